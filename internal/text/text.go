@@ -1,0 +1,120 @@
+// Package text turns values into the words that agtree prints.
+//
+// Its one rule: text from a process is hostile, and passes through Clean
+// before it reaches a terminal.
+package text
+
+import (
+	"fmt"
+	"math"
+	"strconv"
+	"strings"
+	"time"
+	"unicode"
+	"unicode/utf8"
+)
+
+// Clean makes a string safe for one line of a terminal. Line breaks and tabs
+// become spaces; other controls, direction overrides and bad UTF-8 become "?".
+func Clean(s string) string {
+	return strings.Map(func(r rune) rune {
+		switch {
+		case r >= ' ' && r < 0x7f:
+			return r
+		case r == '\n' || r == '\t' || r == '\r':
+			return ' '
+		case r == utf8.RuneError || unicode.In(r, unicode.Cc, unicode.Cf, unicode.Zl, unicode.Zp):
+			return '?'
+		}
+		return r
+	}, s)
+}
+
+// Size writes a number of bytes in at most five cells, such as 740M or 1.3G.
+func Size(bytes int64) string {
+	value := float64(bytes) / 1024
+	for _, unit := range "KMG" {
+		switch {
+		case bytes == 0:
+			return "0"
+		case value < 9.95 && unit != 'K':
+			return strconv.FormatFloat(value, 'f', 1, 64) + string(unit)
+		case value < 999.5:
+			return strconv.FormatFloat(value, 'f', 0, 64) + string(unit)
+		}
+		value /= 1024
+	}
+	return strconv.FormatFloat(value, 'f', 1, 64) + "T"
+}
+
+// ParseSize reads a size such as 512M, 1.5G or 2GiB. Units are powers of 1024.
+func ParseSize(s string) (int64, error) {
+	digits := strings.TrimSuffix(strings.TrimSuffix(strings.ToUpper(strings.TrimSpace(s)), "B"), "I")
+	scale := 1.0
+	if digits != "" {
+		if i := strings.IndexByte("KMGT", digits[len(digits)-1]); i >= 0 {
+			digits, scale = digits[:len(digits)-1], math.Pow(1024, float64(i+1))
+		}
+	}
+	n, err := strconv.ParseFloat(strings.TrimSpace(digits), 64)
+	if bytes := n * scale; err == nil && bytes >= 1 && bytes < 1<<62 {
+		return int64(bytes), nil
+	}
+	return 0, fmt.Errorf("%q is not a size; write it like 512M or 4G", s)
+}
+
+// Age writes a duration in at most six cells, such as 41s or 2h14m.
+func Age(d time.Duration) string {
+	s := int64(max(d, 0) / time.Second)
+	switch {
+	case s < 60:
+		return strconv.FormatInt(s, 10) + "s"
+	case s < 3600:
+		return strconv.FormatInt(s/60, 10) + "m"
+	case s < 86400:
+		return fmt.Sprintf("%dh%02dm", s/3600, s/60%60)
+	case s < 100*86400:
+		return fmt.Sprintf("%dd%dh", s/86400, s/3600%24)
+	}
+	return fmt.Sprintf("%dd", s/86400)
+}
+
+// Count writes a number with its noun, such as "1 process" or "2 processes".
+func Count(n int, noun string) string {
+	switch {
+	case n == 1:
+	case strings.HasSuffix(noun, "s"):
+		noun += "es"
+	default:
+		noun += "s"
+	}
+	return strconv.Itoa(n) + " " + noun
+}
+
+// Ports writes ports as ":3000 :3001".
+func Ports(ports []int) string {
+	words := make([]string, len(ports))
+	for i, port := range ports {
+		words[i] = ":" + strconv.Itoa(port)
+	}
+	return strings.Join(words, " ")
+}
+
+// Path writes a path with ~ for the home directory.
+func Path(path, home string) string {
+	if rest, ok := strings.CutPrefix(path, home); ok && len(home) > 1 && (rest == "" || rest[0] == '/') {
+		return "~" + rest
+	}
+	return path
+}
+
+// Join joins the parts that are not empty.
+func Join(separator string, parts ...string) string {
+	var kept []string
+	for _, part := range parts {
+		if part != "" {
+			kept = append(kept, part)
+		}
+	}
+	return strings.Join(kept, separator)
+}

@@ -1,0 +1,133 @@
+package proctable
+
+import (
+	"sync"
+	"sync/atomic"
+	"time"
+)
+
+const (
+	// patience is how long reads may make no progress before they count as stuck.
+	patience = 200 * time.Millisecond
+	// maxStuck bounds the threads that may be lost to reads that never return.
+	maxStuck = 128
+	// settleTime is how long a new process is given to set its title.
+	settleTime = 2 * time.Second
+)
+
+// stuck holds the identities whose read has not returned. It is shared by all
+// Readers, so that each such process costs one thread and one wait.
+var stuck = struct {
+	sync.Mutex
+	ids map[ID]bool
+}{ids: map[ID]bool{}}
+
+// batch is one round of detail reads. Reading cmdline or environ takes the
+// target's memory lock and can block for ever, so workers do it on copies and
+// the caller can walk away from them.
+type batch struct {
+	reader *Reader
+	jobs   []job
+	next   atomic.Int64
+	left   atomic.Int64
+	done   chan struct{}
+}
+
+type job struct {
+	id         ID
+	early      bool
+	leaderless bool
+	result     atomic.Pointer[Details]
+}
+
+// describe fills in the details of those processes that lack them.
+func (r *Reader) describe(table []Process, now time.Duration) {
+	var wanted []*Process
+	stuck.Lock()
+	for i := range table {
+		p := &table[i]
+		due := !p.Known || p.early && now-p.Started >= settleTime
+		switch {
+		case !due || p.Kernel || p.Zombie():
+		case !stuck.ids[p.ID] && len(stuck.ids) < maxStuck:
+			wanted = append(wanted, p)
+		case !p.Known:
+			p.Details = blocked
+		}
+	}
+	stuck.Unlock()
+	if len(wanted) == 0 {
+		return
+	}
+
+	b := &batch{reader: r, jobs: make([]job, len(wanted)), done: make(chan struct{})}
+	for i, p := range wanted {
+		b.jobs[i].id, b.jobs[i].early, b.jobs[i].leaderless = p.ID, now-p.Started < settleTime, p.State == 'Z'
+	}
+	b.left.Store(int64(len(wanted)))
+	b.run()
+	for i, p := range wanted {
+		if d := b.jobs[i].result.Load(); d != nil && d.Known {
+			p.Details = d
+		} else if d == nil && !p.Known {
+			p.Details = blocked
+		}
+	}
+}
+
+func (b *batch) run() {
+	timer := time.NewTimer(patience)
+	defer timer.Stop()
+	for workers := min(1+len(b.jobs)/64, 4); ; workers *= 4 {
+		for range workers {
+			go b.work()
+		}
+		for left := int64(-1); left != b.left.Load(); timer.Reset(patience) {
+			left = b.left.Load()
+			select {
+			case <-b.done:
+				return
+			case <-timer.C:
+			}
+		}
+		if b.abandon() >= maxStuck || b.next.Load() >= int64(len(b.jobs)) {
+			b.next.Store(int64(len(b.jobs)))
+			return
+		}
+	}
+}
+
+// abandon records the reads in flight as stuck, and returns how many are in all.
+func (b *batch) abandon() int {
+	stuck.Lock()
+	defer stuck.Unlock()
+	for i := range min(int(b.next.Load()), len(b.jobs)) {
+		if b.jobs[i].result.Load() == nil {
+			stuck.ids[b.jobs[i].id] = true
+		}
+	}
+	return len(stuck.ids)
+}
+
+var buffers = sync.Pool{New: func() any { return new(make([]byte, maxArgv)) }}
+
+func (b *batch) work() {
+	buffer := buffers.Get().(*[]byte)
+	defer buffers.Put(buffer)
+	for {
+		i := int(b.next.Add(1)) - 1
+		if i >= len(b.jobs) {
+			return
+		}
+		j := &b.jobs[i]
+		d := b.reader.readDetails(j, buffer)
+		d.early = j.early
+		stuck.Lock()
+		j.result.Store(&d)
+		delete(stuck.ids, j.id)
+		stuck.Unlock()
+		if b.left.Add(-1) == 0 {
+			close(b.done)
+		}
+	}
+}

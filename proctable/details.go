@@ -1,0 +1,94 @@
+package proctable
+
+import (
+	"bytes"
+	"encoding/binary"
+	"errors"
+	"strings"
+)
+
+const (
+	maxArgv    = 16 << 10
+	maxEnviron = 2 << 20
+	maxVar     = 4 << 10
+)
+
+// Details is what a process was started with. It is read once per exec and
+// never changed afterwards, so snapshots share it.
+type Details struct {
+	Argv []string
+	Exe  string
+	// Stdin is a path, or starts with "pipe:" or "socket:". It is empty if unknown.
+	Stdin string
+	// Markers and Places hold only the variables named in Options.
+	Markers, Places Vars
+	UID             int
+	// Namespace is the PID namespace; 0 if unknown.
+	Namespace uint64
+	// Known is false when the read came too late, or is Stuck.
+	Known, Stuck bool
+
+	early bool // read so soon after the start that the process may yet retitle itself
+}
+
+var (
+	unread  = &Details{UID: -1}
+	blocked = &Details{UID: -1, Stuck: true}
+)
+
+// Vars is a few environment variables, each as NAME=VALUE and a NUL.
+type Vars string
+
+// Get returns the value of a variable, or "".
+func (v Vars) Get(name string) string {
+	for rest := string(v); rest != ""; {
+		var entry string
+		entry, rest, _ = strings.Cut(rest, "\x00")
+		if len(entry) > len(name) && entry[len(name)] == '=' && entry[:len(name)] == name {
+			return entry[len(name)+1:]
+		}
+	}
+	return ""
+}
+
+// pick copies the named variables out of an environment block. The rest may be
+// secret, and never leaves the read buffer.
+func pick(block []byte, names map[string]bool) Vars {
+	var kept []byte
+	for entry := range bytes.SplitSeq(block, []byte{0}) {
+		if i := bytes.IndexByte(entry, '='); i > 0 && len(entry) <= maxVar && names[string(entry[:i])] {
+			kept = append(append(kept, entry...), 0)
+		}
+	}
+	return Vars(kept)
+}
+
+func splitArgv(block []byte) []string {
+	// A process that retitles itself pads the old argv with NULs.
+	block = bytes.TrimRight(block[:min(len(block), maxArgv)], "\x00")
+	if len(block) == 0 {
+		return nil
+	}
+	return strings.Split(string(block), "\x00")
+}
+
+var errProcArgs = errors.New("malformed kern.procargs2")
+
+// parseProcArgs splits macOS's kern.procargs2: argc, the executable's path,
+// NUL padding, argc arguments, and then the environment.
+func parseProcArgs(raw []byte) (exe string, argv []string, environ []byte, err error) {
+	if len(raw) < 4 {
+		return "", nil, nil, errProcArgs
+	}
+	argc := binary.LittleEndian.Uint32(raw)
+	path, rest, found := bytes.Cut(raw[4:], []byte{0})
+	if !found {
+		return "", nil, nil, errProcArgs
+	}
+	rest = bytes.TrimLeft(rest, "\x00")
+	environ = rest
+	for ; argc > 0 && len(environ) > 0; argc-- {
+		_, environ, _ = bytes.Cut(environ, []byte{0})
+	}
+	return string(path), splitArgv(rest[:len(rest)-len(environ)]), environ, nil
+}

@@ -1,0 +1,147 @@
+// Package proctable reports what the kernel says about processes: identities,
+// snapshots of the whole table, and details such as argv and ports.
+//
+// Its one rule: a snapshot is the whole table or an error, never part of a
+// table passed off as whole.
+package proctable
+
+import (
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+	"time"
+)
+
+var (
+	// ErrGone means that the process has exited and been reaped.
+	ErrGone = errors.New("no such process")
+	// ErrUnsupported means that this system cannot answer the question.
+	ErrUnsupported = errors.New("unavailable on this system")
+)
+
+// ID is an identity: a pid with the raw start time that tells it from every
+// other holder of that pid. It is written PID@START.
+type ID struct {
+	PID   int
+	Start uint64
+}
+
+func (id ID) String() string {
+	return strconv.Itoa(id.PID) + "@" + strconv.FormatUint(id.Start, 10)
+}
+
+// Before orders identities by age. Within one tick the lower pid is the older.
+func (id ID) Before(other ID) bool {
+	return id.Start < other.Start || id.Start == other.Start && id.PID < other.PID
+}
+
+// MarshalText writes PID@START.
+func (id ID) MarshalText() ([]byte, error) { return []byte(id.String()), nil }
+
+// UnmarshalText reads PID@START.
+func (id *ID) UnmarshalText(text []byte) error {
+	left, right, _ := strings.Cut(string(text), "@")
+	pid, pidErr := strconv.ParseUint(left, 10, 31)
+	start, startErr := strconv.ParseUint(right, 10, 64)
+	if pidErr != nil || startErr != nil {
+		return fmt.Errorf("%q is not PID@START", text)
+	}
+	*id = ID{int(pid), start}
+	return nil
+}
+
+// Process is one entry of the table.
+type Process struct {
+	ID
+	PPID, PGID, SID int
+	Name            string
+	// Started is on the boot clock, like Snapshot.Now.
+	Started time.Duration
+	CPU     time.Duration
+	RSS     int64
+	// Load is the share of one core used since the Reader's previous snapshot.
+	Load    float32
+	Threads int32
+	// State is the letter that ps shows.
+	State    byte
+	Terminal bool
+	Kernel   bool
+	// Forked means that it has not exec'd, and so still wears its parent's name.
+	Forked bool
+
+	// Details is never nil; see Details.Known.
+	*Details
+
+	image uint64        // changes with each exec
+	clock time.Duration // the CPU clock just before this entry was read; 0 if unreadable
+}
+
+// Zombie reports whether the process has exited. State Z with other threads
+// running means only that the main thread has.
+func (p *Process) Zombie() bool {
+	return (p.State == 'Z' || p.State == 'X') && p.Threads <= 1
+}
+
+// Snapshot is the whole table, in pid order.
+type Snapshot struct {
+	Processes []Process
+	Clock
+	// Resolution is the granularity of Process.Started.
+	Resolution time.Duration
+	// Self is the pid of the process that took the snapshot; 0 if Foreign.
+	Self int
+	// Namespace is the PID namespace of Self.
+	Namespace uint64
+	// Restricted says why other users' processes may be missing; empty if none is.
+	Restricted string
+	// Foreign means that these pids belong to another PID namespace than ours.
+	Foreign bool
+}
+
+// Find returns the entry for a pid, or nil.
+func (s *Snapshot) Find(pid int) *Process {
+	if i, found := search(s.Processes, pid); found {
+		return &s.Processes[i]
+	}
+	return nil
+}
+
+// search is slices.BinarySearchFunc without a copy of each large element.
+func search(table []Process, pid int) (int, bool) {
+	low, high := 0, len(table)
+	for low < high {
+		if mid := (low + high) / 2; table[mid].PID < pid {
+			low = mid + 1
+		} else {
+			high = mid
+		}
+	}
+	return low, low < len(table) && table[low].PID == pid
+}
+
+// Clock is one instant on two clocks. Times are compared on the boot clock,
+// which never steps; wall time is for display and input.
+type Clock struct {
+	Now  time.Duration
+	Wall time.Time
+}
+
+// Now reads both clocks.
+func Now() Clock {
+	// The boot clock first: a delay between the two moves a converted turn start earlier.
+	return Clock{Now: bootClock(), Wall: time.Now().Round(0)}
+}
+
+// ToBoot converts a wall time to the boot clock.
+func (c Clock) ToBoot(t time.Time) time.Duration { return c.Now + max(t.Sub(c.Wall), -1<<62) }
+
+// ToWall converts a time on the boot clock to wall time.
+func (c Clock) ToWall(t time.Duration) time.Time { return c.Wall.Add(t - c.Now) }
+
+// Host is the load of the whole machine.
+type Host struct {
+	// Busy and Total are CPU time since boot, summed over cores, in one arbitrary unit.
+	Busy, Total       uint64
+	MemUsed, MemTotal int64
+}

@@ -1,0 +1,130 @@
+package proctable
+
+import (
+	"errors"
+	"os"
+	"slices"
+	"time"
+)
+
+// Options says what a Reader reads.
+type Options struct {
+	// Root is where procfs is mounted; "" means /proc.
+	Root string
+	// Markers and Places name the only environment variables that are kept.
+	Markers, Places []string
+}
+
+// Reader takes snapshots, and carries details from one to the next. It is for
+// one goroutine at a time; the snapshots that it returns are never changed.
+type Reader struct {
+	system
+	root            string
+	markers, places map[string]bool
+	last            *Snapshot
+}
+
+// NewReader returns a Reader. It holds no descriptor between calls.
+func NewReader(o Options) *Reader {
+	r := &Reader{root: o.Root, markers: set(o.Markers), places: set(o.Places), last: &Snapshot{}}
+	if r.root == "" {
+		r.root = "/proc"
+	}
+	return r
+}
+
+func set(names []string) map[string]bool {
+	s := make(map[string]bool, len(names))
+	for _, name := range names {
+		s[name] = true
+	}
+	return s
+}
+
+// Snapshot reads every process afresh.
+func (r *Reader) Snapshot() (*Snapshot, error) { return r.take(false) }
+
+// Refresh is Snapshot for a display: it still covers the whole table, but
+// reuses the entries of processes that have not run since the last call.
+func (r *Reader) Refresh() (*Snapshot, error) { return r.take(true) }
+
+func (r *Reader) take(cheap bool) (*Snapshot, error) {
+	s := &Snapshot{Resolution: resolution, Self: os.Getpid()}
+	if err := r.scan(s, cheap); err != nil {
+		return nil, err
+	}
+	s.Clock = Now()
+	r.carry(s)
+	r.describe(s.Processes, s.Now)
+	r.last = s
+	return s, nil
+}
+
+// carry brings details over from the last snapshot, and measures the load since.
+func (r *Reader) carry(s *Snapshot) {
+	old, elapsed := r.last.Processes, s.Now-r.last.Now
+	for i := range s.Processes {
+		p := &s.Processes[i]
+		for len(old) > 0 && old[0].PID < p.PID {
+			old = old[1:]
+		}
+		if len(old) == 0 || old[0].ID != p.ID {
+			if r.last.Now > 0 {
+				p.Load = share(p.CPU, max(elapsed, s.Now-p.Started))
+			}
+			continue
+		}
+		if p.Zombie() || old[0].image == p.image && old[0].Name == p.Name {
+			p.Details = old[0].Details
+		}
+		if p.clock > 0 && old[0].clock > 0 {
+			p.Load = share(p.clock-old[0].clock, elapsed)
+		} else {
+			p.Load = share(p.CPU-old[0].CPU, elapsed)
+		}
+	}
+}
+
+func share(used, elapsed time.Duration) float32 {
+	return float32(max(used, 0)) / float32(max(elapsed, time.Millisecond))
+}
+
+// Ancestry returns the calling process and its ancestors. It is the one
+// Snapshot that is not the whole table, and says so in Restricted.
+func (r *Reader) Ancestry() (*Snapshot, error) {
+	s := &Snapshot{Resolution: resolution, Self: os.Getpid(), Clock: Now(), Restricted: "only ancestors were read"}
+	for pid := s.Self; pid > 0 && s.Find(pid) == nil; {
+		p, err := Read(pid)
+		if err != nil && pid == s.Self {
+			return nil, err
+		} else if err != nil {
+			break
+		}
+		i, _ := search(s.Processes, pid)
+		s.Processes = slices.Insert(s.Processes, i, p)
+		pid = p.PPID
+	}
+	r.describe(s.Processes, s.Now)
+	return s, nil
+}
+
+// Newcomers calls visit on each process whose pid skip rejects, the moment
+// that it is listed: one that forks and exits every millisecond is gone before
+// a whole snapshot is. It reports whether any slipped away before it was read.
+func (r *Reader) Newcomers(skip func(pid int) bool, visit func(*Process)) (slipped bool, err error) {
+	err = r.eachPID(func(pid int) {
+		if skip(pid) {
+			return
+		}
+		p, err := Read(pid)
+		if err != nil {
+			slipped = slipped || errors.Is(err, ErrGone)
+			return
+		}
+		one := []Process{p}
+		r.describe(one, p.Started)
+		slipped = slipped || !p.Kernel && !one[0].Stuck && one[0].Argv == nil
+		visit(&one[0])
+	})
+	return slipped, err
+}

@@ -1,0 +1,232 @@
+package proctable
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"slices"
+	"time"
+	"unsafe"
+
+	"golang.org/x/sys/unix"
+)
+
+const (
+	resolution = tick
+	// rotation is the number of refreshes in which every entry is read again
+	// regardless: a parent's setpgid, or swapping, moves no clock.
+	rotation = 30
+	// maxRounds bounds how often a scan goes back for what moved under it.
+	maxRounds = 4
+)
+
+type system struct {
+	pids    []int
+	listing []byte
+	round   int
+	ports   portCache
+}
+
+// scanner is one pass over procfs.
+type scanner struct {
+	*Reader
+	dir      procDir
+	snapshot *Snapshot
+	cheap    bool
+	vanished bool
+	line     [statSize]byte
+}
+
+func (r *Reader) scan(s *Snapshot, cheap bool) error {
+	dir, err := openProc(r.root)
+	if err != nil {
+		return err
+	}
+	defer dir.close()
+	dir.survey(s)
+	r.round++
+
+	// CPU clocks are addressed by our own namespace's pids.
+	sc := &scanner{Reader: r, dir: dir, snapshot: s, cheap: cheap && !s.Foreign}
+	if err := sc.readTable(); err != nil {
+		return fmt.Errorf("reading %s: %w", r.root, err)
+	}
+	if len(s.Processes) == 0 {
+		return fmt.Errorf("%s lists no process: is procfs mounted there?", r.root)
+	}
+	if s.Restricted == "" && s.Find(1) == nil {
+		s.Restricted = "pid 1 is hidden, so other processes may be"
+	}
+	return nil
+}
+
+func (sc *scanner) readTable() error {
+	if err := sc.list(); err != nil {
+		return err
+	}
+	table, old := make([]Process, 0, len(sc.pids)), sc.last.Processes
+	for _, pid := range sc.pids {
+		for len(old) > 0 && old[0].PID < pid {
+			old = old[1:]
+		}
+		clock := sc.cpuClock(pid)
+		if len(old) > 0 && old[0].PID == pid && sc.unchanged(&old[0], clock) {
+			table = append(table, old[0])
+			continue
+		}
+		p, ok, err := sc.read(pid, clock)
+		if err != nil {
+			return err
+		} else if ok {
+			table = append(table, p)
+		}
+	}
+	sc.snapshot.Processes = table
+
+	for range maxRounds {
+		if err := sc.addSuccessors(); err != nil {
+			return err
+		}
+		if err := sc.rereadOrphans(); err != nil || !sc.vanished {
+			return err
+		}
+	}
+	return nil
+}
+
+func (sc *scanner) list() error {
+	if sc.listing == nil {
+		sc.listing = make([]byte, 32<<10)
+	}
+	sc.pids = sc.pids[:0]
+	err := sc.dir.eachPID(sc.listing, func(pid int) { sc.pids = append(sc.pids, pid) })
+	slices.Sort(sc.pids)
+	return err
+}
+
+// unchanged reports whether an entry still holds. A process cannot exec, stop,
+// exit or leave its group without running, and a new holder of its pid has a
+// clock of its own.
+func (sc *scanner) unchanged(old *Process, clock time.Duration) bool {
+	return clock > 0 && clock == old.clock && old.State != 'R' && old.State != 'D' &&
+		(old.PID+sc.round)%rotation != 0
+}
+
+// cpuClock reads a process's CPU clock, which takes a tenth of the time of its
+// stat and needs no privilege. It returns 0 where the full read must be done.
+func (sc *scanner) cpuClock(pid int) time.Duration {
+	if !sc.cheap {
+		return 0
+	}
+	const schedClock = 2
+	var ts unix.Timespec
+	_, _, errno := unix.RawSyscall(unix.SYS_CLOCK_GETTIME, uintptr(^pid<<3|schedClock), uintptr(unsafe.Pointer(&ts)), 0)
+	if errno != 0 {
+		return 0
+	}
+	return time.Duration(ts.Nano())
+}
+
+// read reads one entry. Its clock must have been read first, so that whatever
+// happens in between shows as movement next time.
+func (sc *scanner) read(pid int, clock time.Duration) (p Process, ok bool, err error) {
+	p, err = sc.dir.stat(pid, sc.line[:])
+	switch {
+	case errors.Is(err, ErrGone):
+		sc.vanished = true
+		return p, false, nil
+	case errors.Is(err, fs.ErrPermission):
+		if sc.snapshot.Restricted == "" {
+			sc.snapshot.Restricted = "some entries are denied to this user"
+		}
+		return p, false, nil
+	case err != nil:
+		return p, false, fmt.Errorf("pid %d: %w", pid, err)
+	}
+	p.clock = clock
+	return p, true, nil
+}
+
+// addSuccessors lists again after a process vanished: it may have forked first.
+func (sc *scanner) addSuccessors() error {
+	if !sc.vanished {
+		return nil
+	}
+	sc.vanished = false
+	if err := sc.list(); err != nil {
+		return err
+	}
+	var added []Process
+	for _, pid := range sc.pids {
+		if sc.snapshot.Find(pid) != nil {
+			continue
+		}
+		p, ok, err := sc.read(pid, sc.cpuClock(pid))
+		if err != nil {
+			return err
+		} else if ok {
+			added = append(added, p)
+		}
+	}
+	if len(added) > 0 {
+		sc.snapshot.Processes = append(sc.snapshot.Processes, added...)
+		slices.SortFunc(sc.snapshot.Processes, func(a, b Process) int { return a.PID - b.PID })
+	}
+	return nil
+}
+
+// rereadOrphans reads again each process whose parent died after it was read,
+// so that no subtree hangs from a pid that is gone or has a new holder.
+func (sc *scanner) rereadOrphans() error {
+	s := sc.snapshot
+	var parent *Process
+	var reborn, lost bool
+	for i := range s.Processes {
+		p := &s.Processes[i]
+		if p.PPID == 0 {
+			continue
+		}
+		if parent == nil || parent.PID != p.PPID {
+			parent = s.Find(p.PPID)
+			was := sc.last.Find(p.PPID)
+			reborn = parent != nil && was != nil && was.ID != parent.ID
+		}
+		if parent != nil && !reborn && !parent.Zombie() && parent.Start <= p.Start {
+			continue
+		}
+		fresh, ok, err := sc.read(p.PID, sc.cpuClock(p.PID))
+		if err != nil {
+			return err
+		} else if ok {
+			*p = fresh
+		} else {
+			p.Details, lost = nil, true
+		}
+	}
+	if lost {
+		s.Processes = slices.DeleteFunc(s.Processes, func(p Process) bool { return p.Details == nil })
+	}
+	return nil
+}
+
+func (r *Reader) eachPID(visit func(pid int)) error {
+	dir, err := openProc(r.root)
+	if err != nil {
+		return err
+	}
+	defer dir.close()
+	// A few entries at a time, so that each is fresh when it is visited.
+	return dir.eachPID(make([]byte, 256), visit)
+}
+
+// Read reads one process now, without its details.
+func Read(pid int) (Process, error) {
+	var line [statSize]byte
+	return procDir(unix.AT_FDCWD).statAt(fmt.Sprintf("/proc/%d/stat", pid), line[:])
+}
+
+func bootClock() time.Duration {
+	var ts unix.Timespec
+	_ = unix.ClockGettime(unix.CLOCK_BOOTTIME, &ts) // cannot fail on a kernel that Go runs on
+	return time.Duration(ts.Nano())
+}

@@ -1,0 +1,173 @@
+package proctable
+
+import (
+	"errors"
+	"fmt"
+	"hash/maphash"
+	"os"
+	"slices"
+	"time"
+
+	"github.com/shirou/gopsutil/v4/cpu"
+	"github.com/shirou/gopsutil/v4/mem"
+	"github.com/shirou/gopsutil/v4/process"
+	"golang.org/x/sys/unix"
+)
+
+const resolution = time.Microsecond
+
+// From <sys/proc.h>.
+const (
+	stateStopped = 4      // SSTOP
+	stateZombie  = 5      // SZOMB
+	flagTerminal = 0x2    // P_CONTROLT
+	flagSystem   = 0x200  // P_SYSTEM
+	flagExiting  = 0x2000 // P_WEXIT
+	flagExeced   = 0x4000 // P_EXEC
+)
+
+type system struct{}
+
+var imageSeed = maphash.MakeSeed()
+
+func (r *Reader) scan(s *Snapshot, _ bool) error {
+	entries, err := unix.SysctlKinfoProcSlice("kern.proc.all")
+	if err != nil {
+		return fmt.Errorf("reading kern.proc.all: %w", err)
+	}
+	uid := os.Geteuid()
+	for i := range entries {
+		if entries[i].Proc.P_pid == 0 { // kernel_task
+			continue
+		}
+		p := fromKinfo(&entries[i])
+		// Only root may ask for the usage of another user's process.
+		if !p.Zombie() && (uid == 0 || uid == int(entries[i].Eproc.Ucred.Uid)) {
+			addUsage(&p)
+		}
+		s.Processes = append(s.Processes, p)
+	}
+	if len(s.Processes) == 0 {
+		return errors.New("kern.proc.all lists no process")
+	}
+	slices.SortStableFunc(s.Processes, func(a, b Process) int { return a.PID - b.PID })
+	// One that exits during the sysctl is listed both alive and as a zombie.
+	s.Processes = slices.CompactFunc(s.Processes, func(a, b Process) bool { return a.PID == b.PID })
+	return nil
+}
+
+func fromKinfo(k *unix.KinfoProc) Process {
+	started := time.Duration(k.Proc.P_starttime.Nano())
+	p := Process{
+		ID:       ID{int(k.Proc.P_pid), uint64(started / resolution)},
+		PPID:     int(k.Eproc.Ppid),
+		PGID:     int(k.Eproc.Pgid),
+		Name:     unix.ByteSliceToString(k.Proc.P_comm[:]),
+		Started:  started,
+		State:    'S', // p_stat says SRUN of sleeping processes too
+		Terminal: k.Proc.P_flag&flagTerminal != 0,
+		Kernel:   k.Proc.P_flag&flagSystem != 0 && k.Proc.P_pid != 1,
+		Forked:   k.Proc.P_flag&flagExeced == 0,
+		Details:  unread,
+	}
+	switch {
+	case k.Proc.P_stat == stateZombie || k.Proc.P_flag&flagExiting != 0:
+		p.State = 'Z'
+	case k.Proc.P_stat == stateStopped:
+		p.State = 'T'
+	}
+	p.image = maphash.Comparable(imageSeed, struct {
+		forked bool
+		stack  *int8
+	}{p.Forked, k.Proc.User_stack})
+	if sid, err := unix.Getsid(p.PID); err == nil {
+		p.SID = sid
+	}
+	return p
+}
+
+func addUsage(p *Process) {
+	handle := process.Process{Pid: int32(p.PID)}
+	if times, err := handle.Times(); err == nil {
+		p.CPU = time.Duration((times.User + times.System) * float64(time.Second))
+	}
+	if memory, err := handle.MemoryInfo(); err == nil {
+		p.RSS = int64(memory.RSS)
+	}
+}
+
+func readKinfo(pid int) (*unix.KinfoProc, error) {
+	// The slice form tells an absent pid, which gives no entry, from a failure.
+	entries, err := unix.SysctlKinfoProcSlice("kern.proc.pid", pid)
+	if errors.Is(err, unix.ESRCH) || err == nil && len(entries) == 0 {
+		return nil, ErrGone
+	} else if err != nil {
+		return nil, err
+	}
+	return &entries[0], nil
+}
+
+// Read reads one process now, without its details.
+func Read(pid int) (Process, error) {
+	k, err := readKinfo(pid)
+	if err != nil {
+		return Process{}, err
+	}
+	return fromKinfo(k), nil
+}
+
+func (r *Reader) eachPID(visit func(pid int)) error {
+	entries, err := unix.SysctlKinfoProcSlice("kern.proc.all")
+	for i := range entries {
+		if pid := int(entries[i].Proc.P_pid); pid != 0 {
+			visit(pid)
+		}
+	}
+	return err
+}
+
+func (r *Reader) readDetails(j *job, _ *[]byte) Details {
+	d := Details{Known: true}
+	// This is refused for other users, and omits the environment of Apple's own binaries.
+	if raw, err := unix.SysctlRaw("kern.procargs2", j.id.PID); err == nil {
+		var environ []byte
+		if d.Exe, d.Argv, environ, err = parseProcArgs(raw); err == nil {
+			d.Markers, d.Places = pick(environ, r.markers), pick(environ, r.places)
+		}
+	}
+	k, err := readKinfo(j.id.PID)
+	if err != nil || fromKinfo(k).ID != j.id {
+		return *unread
+	}
+	d.UID = int(k.Eproc.Ucred.Uid)
+	return d
+}
+
+// bootClock is the wall clock here, since that is what macOS stamps a start with.
+func bootClock() time.Duration { return time.Duration(time.Now().UnixNano()) }
+
+// Cwd returns a process's working directory, or "".
+func Cwd(pid int) string {
+	dir, _ := (&process.Process{Pid: int32(pid)}).Cwd()
+	return dir
+}
+
+// Realm names the boot, outside which an identity means nothing.
+func Realm() (string, error) { return unix.Sysctl("kern.bootsessionuuid") }
+
+// ReadHost returns the machine's CPU and memory use.
+func ReadHost() (Host, error) {
+	times, err := cpu.Times(false)
+	if err != nil || len(times) == 0 {
+		return Host{}, errors.Join(ErrUnsupported, err)
+	}
+	memory, err := mem.VirtualMemory()
+	if err != nil {
+		return Host{}, err
+	}
+	busy := times[0].User + times[0].System + times[0].Nice
+	return Host{
+		Busy: uint64(busy * 100), Total: uint64((busy + times[0].Idle) * 100),
+		MemUsed: int64(memory.Total - memory.Available), MemTotal: int64(memory.Total),
+	}, nil
+}

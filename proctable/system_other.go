@@ -1,0 +1,32 @@
+//go:build !linux && !darwin
+
+package proctable
+
+import (
+	"fmt"
+	"runtime"
+	"time"
+)
+
+const resolution = time.Second
+
+type system struct{}
+
+var errPlatform = fmt.Errorf("the process table of %s: %w", runtime.GOOS, ErrUnsupported)
+
+func (r *Reader) scan(*Snapshot, bool) error        { return errPlatform }
+func (r *Reader) eachPID(func(int)) error           { return errPlatform }
+func (r *Reader) readDetails(*job, *[]byte) Details { return *unread }
+func bootClock() time.Duration                      { return time.Duration(time.Now().UnixNano()) }
+
+// Read fails: there is no back end for this system.
+func Read(int) (Process, error) { return Process{}, errPlatform }
+
+// Cwd returns "".
+func Cwd(int) string { return "" }
+
+// Realm fails like Read.
+func Realm() (string, error) { return "", errPlatform }
+
+// ReadHost fails like Read.
+func ReadHost() (Host, error) { return Host{}, errPlatform }
