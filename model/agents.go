@@ -1,0 +1,203 @@
+package model
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/agtree/agtree/proctable"
+)
+
+const (
+	kindRun  = "run"
+	kindRoot = "process"
+)
+
+// How the keeper of `agtree run` shows itself: its argv is KeeperProgram and the
+// front's identity, and its name is KeeperPrefix and the command's pid.
+const (
+	KeeperProgram = "agtree-keeper"
+	KeeperPrefix  = "agtree:"
+)
+
+var rootKind = &Kind{Name: kindRoot}
+
+func (b *builder) findAgents() {
+	var keepers []*Node
+	for _, n := range b.order {
+		if n.class.kind != nil && !n.Zombie() && !n.isHelper() && !n.isShim() {
+			b.addAgent(n, n.class.kind).climb()
+		}
+		if len(n.Children) > 0 && !n.Forked && len(n.Argv) > 1 && n.Argv[0] == KeeperProgram {
+			keepers = append(keepers, n)
+		}
+	}
+	for _, keeper := range slices.Backward(keepers) { // innermost first
+		b.contain(keeper)
+	}
+	if heir := b.forest.Node(b.Snapshot.Self); b.Heir.PID != 0 && heir != nil && !heir.link {
+		heir.Wrapper = true
+		b.addAgent(heir, b.Catalog.kind(kindRun)).Keeper = heir
+	}
+	for _, id := range b.Roots {
+		if n := b.forest.Lookup(id); n != nil && !n.link {
+			b.addAgent(n, rootKind)
+		}
+	}
+	slices.SortFunc(b.forest.Agents, func(x, y *Agent) int { return byAge(x.Top(), y.Top()) })
+	for _, a := range b.forest.Agents {
+		b.learnSessions(a)
+	}
+	b.findDaemons()
+}
+
+func (b *builder) addAgent(core *Node, kind *Kind) *Agent {
+	a := &Agent{ID: core.ID, Kind: kind.Name, Core: core, spec: kind, names: []string{core.ID.String()}}
+	if hasArg(core.Argv, kind.DaemonArgs) {
+		a.Shared, a.Kind = true, kind.Name+"-daemon"
+		core.Spared = core.class.spare
+	}
+	core.Agent, core.link = a, true
+	b.forest.Agents = append(b.forest.Agents, a)
+	return a
+}
+
+func (a *Agent) addLauncher(n *Node) {
+	n.Agent, n.link = a, true
+	a.Launchers = slices.Insert(a.Launchers, 0, n)
+}
+
+// isHelper reports whether this is an agent's own binary doing a chore for it:
+// under another name, as Claude Code runs rg, or in a sandbox's PID namespace.
+func (n *Node) isHelper() bool {
+	for above := n.Parent; above != nil; above = above.Parent {
+		if above.class.kind == n.class.kind {
+			sandboxed := above.Namespace != 0 && n.Namespace != 0 && above.Namespace != n.Namespace
+			return sandboxed || n.class.by == byExe && above.class.by != byScript
+		}
+	}
+	return false
+}
+
+// isShim reports whether this looks like an agent but only started the real one.
+func (n *Node) isShim() bool {
+	child := n.onlyChild()
+	if child == nil || child.class.kind != n.class.kind || child.SID != n.SID || child.isHelper() {
+		return false
+	}
+	// A native agent that starts another gives it a pipe, or marks it.
+	return n.class.by == byScript || child.Stdin == n.Stdin && child.Markers == n.Markers
+}
+
+func (n *Node) onlyChild() (only *Node) {
+	for _, c := range n.Children {
+		if c.Zombie() {
+			continue
+		} else if only != nil {
+			return nil
+		}
+		only = c
+	}
+	return only
+}
+
+// launches reports whether this process does nothing but wait for next.
+func (n *Node) launches(next *Node) bool {
+	return n != nil && !n.link && n.onlyChild() == next
+}
+
+// climb adds the launchers above the core. A `sh -c` is one only below a
+// runner such as npx: on its own it may be the user's script.
+func (a *Agent) climb() {
+	for top := a.Core; top.Parent.launches(top); top = a.Top() {
+		switch above := top.Parent; {
+		case above.class.kind == a.spec && above.isShim(), isRunner(above.Argv):
+			a.addLauncher(above)
+		case above.Shell() != "" && above.Parent.launches(above) && isRunner(above.Parent.Argv):
+			a.addLauncher(above)
+			a.addLauncher(above.Parent)
+		default:
+			return
+		}
+	}
+}
+
+// contain makes the command below a keeper an agent, if it is not one already,
+// and the two processes of `agtree run` its launchers.
+func (b *builder) contain(keeper *Node) {
+	command := keeper.Children[0]
+	if digits, named := strings.CutPrefix(keeper.Name, KeeperPrefix); named {
+		pid, _ := strconv.Atoi(digits)
+		command = b.forest.Node(pid)
+	}
+	var a *Agent
+	switch {
+	case command == nil || command.Parent != keeper || command.link && command.Agent.Shared:
+		a = b.addAgent(keeper, b.Catalog.kind(kindRun)) // the command has ended, and its orphans have not
+	case command.link:
+		a = command.Agent
+	default:
+		a = b.addAgent(command, b.Catalog.kind(kindRun))
+	}
+	if !keeper.link {
+		a.addLauncher(keeper)
+	}
+	a.Keeper, keeper.Wrapper = keeper, true
+	a.names = append(a.names, keeper.ID.String())
+	if front := keeper.Parent; front != nil && !front.link && front.PID != 1 && front.ID.String() == keeper.Argv[1] {
+		a.addLauncher(front)
+		front.Wrapper = true
+	}
+}
+
+// learnSessions finds the session ids that name an agent: those in its status
+// files, and those that it gave to its children.
+func (b *builder) learnSessions(a *Agent) {
+	if b.Status != nil {
+		a.status = b.Status(a.spec, a.Core.Process)
+	}
+	a.Cwd, a.Says = a.status.Cwd, a.status.Says
+	for _, session := range a.status.Sessions {
+		a.addSession(session)
+	}
+	var last proctable.Vars
+	for _, child := range a.Core.Children {
+		if child.Markers == last {
+			continue
+		}
+		last = child.Markers
+		for _, marker := range a.spec.SessionMarkers {
+			if session := child.Markers.Get(marker); session != a.Core.Markers.Get(marker) {
+				a.addSession(session)
+			}
+		}
+	}
+	if a.Keeper != nil && a.Keeper.Argv != nil && a.Keeper.Argv[0] == KeeperProgram {
+		a.addSession(a.Keeper.Argv[1])
+	}
+}
+
+func (a *Agent) addSession(session string) {
+	if session != "" && !slices.Contains(a.sessions, session) {
+		a.sessions = append(a.sessions, session)
+	}
+}
+
+// findDaemons links each agent that shows no work of its own to the shared
+// daemon of its kind, if one runs.
+func (b *builder) findDaemons() {
+	for _, daemon := range b.forest.Agents {
+		if !daemon.Shared {
+			continue
+		}
+		for _, a := range b.forest.Agents {
+			own := len(a.sessions)
+			if a.Keeper != nil {
+				own--
+			}
+			if a.spec == daemon.spec && !a.Shared && a.Core.UID == daemon.Core.UID && own <= 0 && !hasArg(a.Core.Argv, a.spec.StandaloneArgs) {
+				a.Daemon = daemon
+			}
+		}
+	}
+}

@@ -1,0 +1,58 @@
+package model
+
+import "fmt"
+
+// Why says in plain words why a process is, or is not, a member.
+func (n *Node) Why() string {
+	a := n.Agent
+	switch {
+	case a == nil:
+		return "it belongs to no agent"
+	case n == a.Core && a.Kind == kindRoot:
+		return "it was named as a root"
+	case n == a.Core:
+		return "it is the agent's own process"
+	case n.link:
+		return "it launched the agent, and waits for it"
+	case n.Suspect():
+		return [...]string{
+			doubtKind:       "its environment names this kind of agent, but no agent in particular",
+			doubtShell:      "it has detached, and its tree holds an interactive shell on a terminal",
+			doubtHost:       "it carries the agent's mark, but you may have started it yourself, in a terminal or editor that the agent opened",
+			doubtRemembered: "it was seen inside a shared program, or as a suspect, so it may be your own",
+			doubtHidden:     "its agent is not visible, but may only be hidden",
+		}[n.doubt]
+	}
+	switch n.Evidence {
+	case EvidenceSeen:
+		return "it has detached, but was seen in the agent's tree earlier"
+	case EvidenceGroup:
+		return "it has detached, but is in a session or process group that a member created"
+	case EvidenceMarker:
+		return "it has detached, but its environment names this very agent"
+	}
+	if n.Detached {
+		return "it has detached, but agtree run holds it"
+	}
+	return fmt.Sprintf("it is a child of %s, pid %d", n.Parent.Program(), n.PPID)
+}
+
+// Reaper says who must reap a zombie.
+func (n *Node) Reaper() string {
+	if n.Parent == nil {
+		return fmt.Sprintf("its parent, pid %d, must reap it", n.PPID)
+	}
+	return fmt.Sprintf("its parent %s, pid %d, must reap it", n.Parent.Program(), n.PPID)
+}
+
+// SharedAs names the shared program that a process is or runs inside, or "".
+// A database that belongs to no agent counts, detached or not.
+func (n *Node) SharedAs() string {
+	switch {
+	case n.Spared != nil:
+		return n.Spared.Name
+	case n.Agent == nil && n.class.spare != nil:
+		return n.class.spare.Name
+	}
+	return ""
+}

@@ -1,0 +1,232 @@
+// Package model says what a snapshot means: which processes are agents, which
+// are their members and on what evidence, each agent's verdict, and what was
+// left behind.
+//
+// Its one rule: it is pure. Facts go in and a forest comes out; it reads no
+// file and sends no signal.
+package model
+
+import (
+	"iter"
+	"sort"
+
+	"github.com/agtree/agtree/proctable"
+)
+
+// Forest is one snapshot, understood. Nothing changes it once it is built.
+type Forest struct {
+	*proctable.Snapshot
+	// Agents are the running agents, nested ones too, oldest first.
+	Agents []*Agent
+	// Leftovers are the agents that are gone but still have members.
+	Leftovers []*Agent
+	// Strays hold, by kind, the suspects that could belong to several agents.
+	Strays []*Agent
+	// Roots are the processes with no parent in the snapshot.
+	Roots []*Node
+
+	nodes   []Node
+	builder *builder
+}
+
+// Node is a process and its place in the forest.
+type Node struct {
+	*proctable.Process
+	// Parent and Children are the kernel's tree; see Branches for the agents'.
+	Parent   *Node
+	Children []*Node
+	// Agent is the innermost agent that it belongs to; nil for a stranger.
+	Agent *Agent
+	// Spared is the shared program that it is, or that it runs inside.
+	Spared *Spare
+	// Thread is the conversation that started it, where an agent has several.
+	Thread   string
+	Evidence Evidence
+	Mark     Mark
+	// Detached means that it is a member although its parent does not make it one.
+	Detached bool
+	// Wrapper means that it is one of the two processes of `agtree run`.
+	Wrapper bool
+	// Asker means that it is this agtree or one of its ancestors.
+	Asker bool
+
+	class  class
+	basis  Evidence // the evidence, were it not a suspect
+	doubt  doubt
+	link   bool // an agent's core or launcher
+	apart  bool // known to be outside the session that its agent was started in
+	linked bool // reached from a root, and so in no cycle
+}
+
+// Agent is a core process with its launchers and members. For leftovers and
+// strays there is no core, and Detached holds all that remains.
+type Agent struct {
+	// ID is the core's identity. Of an agent that was never seen, at most the pid is known.
+	ID   proctable.ID
+	Kind string
+	Core *Node
+	// Launchers are the processes above the core, topmost first.
+	Launchers []*Node
+	// Detached are the tops of the members' trees that have left the core's.
+	Detached []*Node
+	// Parent is the agent that it nests inside, and is stopped with.
+	Parent *Agent
+	// Daemon is the shared daemon that its work runs under.
+	Daemon *Agent
+	// Shared means that it is such a daemon.
+	Shared bool
+	// Keeper is the process of `agtree run` that contains it.
+	Keeper *Node
+	// Gone means that it has provably exited.
+	Gone bool
+	Cwd  string
+	// Says is what the agent says of itself, such as "busy".
+	Says    string
+	Turn    Turn
+	Verdict Verdict
+	Reason  string
+	// Threads are the conversations of a shared daemon.
+	Threads []*Thread
+
+	spec     *Kind
+	status   Status
+	sessions []string
+	names    []string
+	outer    *Agent // who started it, whether or not it nests
+	host     *Node  // its oldest spared terminal host
+}
+
+// Thread is one conversation of a shared daemon.
+type Thread struct {
+	ID      string
+	Says    string
+	Turn    Turn
+	Verdict Verdict
+}
+
+// Node returns the node for a pid, or nil.
+func (f *Forest) Node(pid int) *Node {
+	i := sort.Search(len(f.Processes), func(i int) bool { return f.Processes[i].PID >= pid })
+	if i < len(f.nodes) && f.nodes[i].PID == pid {
+		return &f.nodes[i]
+	}
+	return nil
+}
+
+// Lookup returns the node for an identity, or nil.
+func (f *Forest) Lookup(id proctable.ID) *Node {
+	if n := f.Node(id.PID); n != nil && n.ID == id {
+		return n
+	}
+	return nil
+}
+
+// All yields every node, in pid order.
+func (f *Forest) All() iter.Seq[*Node] {
+	return func(yield func(*Node) bool) {
+		for i := range f.nodes {
+			if !yield(&f.nodes[i]) {
+				return
+			}
+		}
+	}
+}
+
+// Names returns the agent of which this process is the core or a launcher, or nil.
+func (n *Node) Names() *Agent {
+	if n.link {
+		return n.Agent
+	}
+	return nil
+}
+
+// Separate reports whether this is an agent that stands alone, wherever it was started.
+func (n *Node) Separate() bool { return n.heads() && n.Agent.Parent == nil }
+
+func (n *Node) heads() bool { return n.link && n.Agent.Top() == n }
+
+// Suspect reports whether it is only perhaps a member.
+func (n *Node) Suspect() bool { return n.Evidence == EvidenceSuspect }
+
+// Branches yields what hangs directly from a node: a launcher's next link,
+// a process's children, and a core's detached members.
+func (n *Node) Branches() iter.Seq[*Node] {
+	return func(yield func(*Node) bool) {
+		for _, c := range n.Children {
+			ours := n.Agent == nil || !c.Detached && c.Agent != nil
+			if n.link && n != n.Agent.Core {
+				ours = c.link && c.Agent == n.Agent
+			}
+			if ours && !yield(c) {
+				return
+			}
+		}
+		if n.link && n == n.Agent.Core {
+			for _, c := range n.Agent.Detached {
+				if !yield(c) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// Tree yields a node and all that hangs from it, parents first, down to but
+// without the agents that stand alone.
+func (n *Node) Tree() iter.Seq[*Node] {
+	return func(yield func(*Node) bool) { n.walk(yield) }
+}
+
+func (n *Node) walk(yield func(*Node) bool) bool {
+	if !yield(n) {
+		return false
+	}
+	if len(n.Children) == 0 && !n.link {
+		return true
+	}
+	for c := range n.Branches() {
+		if !c.Separate() && !c.walk(yield) {
+			return false
+		}
+	}
+	return true
+}
+
+// Top returns the topmost launcher, or the core.
+func (a *Agent) Top() *Node {
+	if len(a.Launchers) > 0 {
+		return a.Launchers[0]
+	}
+	return a.Core
+}
+
+// Members yields the launchers, the core and every member, parents first. The
+// processes of nested agents are among them.
+func (a *Agent) Members() iter.Seq[*Node] {
+	return func(yield func(*Node) bool) {
+		if a.Core != nil {
+			a.Top().walk(yield)
+			return
+		}
+		for _, n := range a.Detached {
+			if !n.walk(yield) {
+				return
+			}
+		}
+	}
+}
+
+// Aliases returns names by which to know this agent in a later forest, even
+// once it is gone. Two agents are the same if they share one.
+func (a *Agent) Aliases() []string { return a.names }
+
+// Title names the agent for a person.
+func (a *Agent) Title() string {
+	if a.Core != nil && (a.Kind == kindRun || a.Kind == kindRoot) {
+		return a.Core.Program()
+	}
+	if a.Kind == kindRun {
+		return "agtree run"
+	}
+	return a.Kind
+}

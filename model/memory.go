@@ -1,0 +1,187 @@
+package model
+
+import (
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/agtree/agtree/proctable"
+)
+
+const (
+	// mourning is how long an agent with no member left is remembered, in case one turns up.
+	mourning    = time.Minute
+	maxSessions = 32
+)
+
+// Memory is what earlier forests showed: the source of `seen`. Its JSON is stored.
+type Memory struct {
+	Members map[proctable.ID]Sighting `json:"members"`
+	Origins map[proctable.ID]Origin   `json:"origins"`
+}
+
+// Sighting records that a process was a member.
+type Sighting struct {
+	Agent proctable.ID `json:"agent"`
+	// Suspect means that it was a suspect, or inside a spared program.
+	Suspect bool `json:"suspect,omitempty"`
+	// Apart means that it was outside the session that its agent was started in.
+	Apart bool `json:"apart,omitempty"`
+}
+
+// Origin describes an agent well enough to name it once it is gone.
+type Origin struct {
+	Kind     string   `json:"kind"`
+	Cwd      string   `json:"cwd,omitempty"`
+	Sessions []string `json:"sessions,omitempty"`
+	// TopPID is its topmost launcher, which some markers name.
+	TopPID int `json:"top_pid"`
+	// Needed is when, on the boot clock, it last ran or had a member.
+	Needed time.Duration `json:"needed_ns"`
+}
+
+// Learn records a forest's members and forgets those that have exited. It
+// reports whether there is anything new to store.
+func (m *Memory) Learn(f *Forest) (news bool) {
+	m.allocate()
+	for _, a := range f.Agents {
+		old, known := m.Origins[a.ID]
+		origin := Origin{Kind: a.Kind, Cwd: a.Cwd, Sessions: old.Sessions, TopPID: a.Top().PID, Needed: f.Now}
+		for _, session := range a.sessions[max(0, len(a.sessions)-maxSessions):] {
+			if !slices.Contains(origin.Sessions, session) {
+				origin.Sessions = slices.Concat(origin.Sessions[max(0, len(origin.Sessions)-maxSessions+1):], []string{session})
+				known = false
+			}
+		}
+		m.Origins[a.ID], news = origin, news || !known
+	}
+	for n := range f.All() {
+		a := n.Agent
+		if n.link && n == a.Core {
+			a = a.Parent
+		}
+		// A guess from a kind's marker is made afresh each time.
+		if a == nil || a.ID.Start == 0 || n.doubt == doubtKind || n.Zombie() {
+			continue
+		}
+		shielded := n.Suspect() || n.Spared != nil && !n.Spared.OnlyDetached
+		if s := (Sighting{Agent: a.ID, Suspect: shielded, Apart: n.apart}); m.Members[n.ID] != s {
+			m.Members[n.ID], news = s, true
+		}
+	}
+	m.forget(f.Snapshot)
+	return news
+}
+
+func (m *Memory) allocate() {
+	if m.Members == nil {
+		m.Members = map[proctable.ID]Sighting{}
+	}
+	if m.Origins == nil {
+		m.Origins = map[proctable.ID]Origin{}
+	}
+}
+
+func (m *Memory) forget(s *proctable.Snapshot) {
+	var last proctable.ID
+	for id, sighting := range m.Members {
+		// One that another agtree saw after this snapshot is not gone.
+		if p := s.Find(id.PID); (p == nil || p.ID != id) && time.Duration(id.Start+1)*s.Resolution < s.Now {
+			delete(m.Members, id)
+		} else if sighting.Agent != last {
+			if origin, ok := m.Origins[sighting.Agent]; ok {
+				origin.Needed = s.Now
+				m.Origins[sighting.Agent] = origin
+			}
+			last = sighting.Agent
+		}
+	}
+	maps.DeleteFunc(m.Origins, func(id proctable.ID, o Origin) bool {
+		p := s.Find(id.PID)
+		return s.Now-o.Needed > mourning && (p == nil || p.ID != id)
+	})
+}
+
+// Absorb adds what another memory knows and this one does not. Given a
+// snapshot, it then forgets what has exited.
+func (m *Memory) Absorb(other *Memory, s *proctable.Snapshot) {
+	m.allocate()
+	for id, sighting := range other.Members {
+		if _, known := m.Members[id]; !known {
+			m.Members[id] = sighting
+		}
+	}
+	for id, origin := range other.Origins {
+		if _, known := m.Origins[id]; !known {
+			m.Origins[id] = origin
+		}
+	}
+	if s != nil {
+		m.forget(s)
+	}
+}
+
+// Lasting returns a copy without the --pid roots, which are agents for one run only.
+func (m *Memory) Lasting() *Memory {
+	lasting := &Memory{Members: maps.Clone(m.Members), Origins: maps.Clone(m.Origins)}
+	maps.DeleteFunc(lasting.Members, func(_ proctable.ID, s Sighting) bool { return m.Origins[s.Agent].Kind == kindRoot })
+	maps.DeleteFunc(lasting.Origins, func(_ proctable.ID, o Origin) bool { return o.Kind == kindRoot })
+	return lasting
+}
+
+func (m *Memory) vouchesFor(id proctable.ID) bool {
+	s, seen := m.Members[id]
+	return seen && !s.Suspect
+}
+
+func (b *builder) bySighting(n *Node) claim {
+	s, seen := b.Memory.Members[n.ID]
+	if _, described := b.Memory.Origins[s.Agent]; !seen || !described {
+		return claim{}
+	}
+	c := claim{basis: EvidenceSeen}
+	if s.Suspect {
+		c.doubt = doubtRemembered
+	}
+	if core := b.forest.Lookup(s.Agent); core != nil && core.link {
+		c.agent = core.Agent
+	} else if b.exited(s.Agent) {
+		c.agent = b.goneAgent(s.Agent)
+	}
+	if n.link && c.agent == n.Agent {
+		return claim{}
+	}
+	return c
+}
+
+// exited reports whether an identity is provably gone.
+func (b *builder) exited(id proctable.ID) bool {
+	if n := b.forest.Lookup(id); n != nil {
+		return n.Zombie()
+	}
+	return !b.hidden(id.PID)
+}
+
+// rememberedOrigin finds the latest gone agent that a marking names.
+func (b *builder) rememberedOrigin(n *Node, m marking) (latest proctable.ID, found bool) {
+	for id, o := range b.Memory.Origins {
+		bySession := m.session != "" && slices.Contains(o.Sessions, m.session)
+		byPID := m.pid != 0 && (m.pid == id.PID || m.pid == o.TopPID) && o.Kind == m.kind.Name
+		if holder := b.forest.Node(m.pid); byPID && holder != nil && holder.ID != id && holder.Start <= n.Start && holder.Start > id.Start {
+			byPID = false // the pid's new holder could be what the marker names
+		}
+		if (bySession || byPID) && id.Start <= n.Start && b.exited(id) && latest.Before(id) {
+			latest, found = id, true
+		}
+	}
+	return latest, found
+}
+
+func (b *builder) goneAgent(id proctable.ID) *Agent {
+	alias := id.String()
+	if b.gone[alias] == nil {
+		o := b.Memory.Origins[id]
+		b.gone[alias] = &Agent{ID: id, Kind: o.Kind, Cwd: o.Cwd, Gone: true, spec: rootKind, names: []string{alias}}
+	}
+	return b.gone[alias]
+}

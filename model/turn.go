@@ -1,0 +1,83 @@
+package model
+
+import (
+	"time"
+
+	"github.com/agtree/agtree/proctable"
+)
+
+// TurnSource says how a turn start is known.
+type TurnSource string
+
+// The sources of a turn start.
+const (
+	SourceSince  TurnSource = "since"
+	SourceStatus TurnSource = "status-file"
+	SourceHook   TurnSource = "hook"
+	SourceMark   TurnSource = "mark"
+	SourceStart  TurnSource = "agent-start"
+)
+
+// Turn is the start of an agent's current turn, on the boot clock. The zero
+// value is an unknown one.
+type Turn struct {
+	Start  time.Duration
+	Source TurnSource
+}
+
+// Later returns whichever turn started last.
+func (t Turn) Later(other Turn) Turn {
+	if other.Source != "" && (t.Source == "" || other.Start > t.Start) {
+		return other
+	}
+	return t
+}
+
+// Describe names the turn start and its source, to follow the word "after".
+func (t Turn) Describe(clock proctable.Clock) string {
+	at := clock.ToWall(t.Start).Format(time.TimeOnly)
+	switch t.Source {
+	case SourceSince:
+		return "the time given (" + at + ")"
+	case SourceStatus:
+		return "the last prompt (" + at + ", by its status file)"
+	case SourceHook:
+		return "the last prompt (" + at + ", by its hook)"
+	case SourceMark:
+		return "your mark (" + at + ")"
+	}
+	return "its own start (" + at + "; no prompt is known)"
+}
+
+// Activity is what is known of one conversation.
+type Activity struct {
+	Turn Turn
+	Says string
+}
+
+// Status is what an agent's own files and hooks say. Any part may be missing.
+type Status struct {
+	Activity
+	Cwd string
+	// Sessions are the ids by which markers name it.
+	Sessions []string
+	// Threads, by session id, is set where conversations run side by side.
+	Threads map[string]Activity
+}
+
+// turnOf returns the turn start of an agent, or of one of its threads. With
+// nothing better it is the agent's start, which can only err towards live.
+func (b *builder) turnOf(a *Agent, thread string) Turn {
+	if b.Since != nil {
+		return Turn{*b.Since, SourceSince}
+	}
+	known := a.status.Turn
+	if thread != "" {
+		known = a.status.Threads[thread].Turn
+	}
+	turn := Turn{a.Top().Started, SourceStart}.Later(known)
+	if mark, marked := b.Marks[a.ID]; marked {
+		turn = turn.Later(Turn{mark, SourceMark})
+	}
+	return turn
+}
