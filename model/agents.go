@@ -28,7 +28,7 @@ func (b *builder) findAgents() {
 		if n.class.kind != nil && !n.Zombie() && !n.isHelper() && !n.isShim() {
 			b.addAgent(n, n.class.kind).climb()
 		}
-		if len(n.Children) > 0 && !n.Forked && len(n.Argv) > 1 && n.Argv[0] == KeeperProgram {
+		if len(n.Children) > 0 && n.isKeeper() {
 			keepers = append(keepers, n)
 		}
 	}
@@ -122,6 +122,8 @@ func (a *Agent) climb() {
 	}
 }
 
+func (n *Node) isKeeper() bool { return !n.Forked && len(n.Argv) > 1 && n.Argv[0] == KeeperProgram }
+
 // contain makes the command below a keeper an agent, if it is not one already,
 // and the two processes of `agtree run` its launchers.
 func (b *builder) contain(keeper *Node) {
@@ -172,8 +174,12 @@ func (b *builder) learnSessions(a *Agent) {
 			}
 		}
 	}
-	if a.Keeper != nil && a.Keeper.Argv != nil && a.Keeper.Argv[0] == KeeperProgram {
+	switch { // AGTREE_RUN holds the front's identity
+	case a.Keeper == nil:
+	case a.Keeper.isKeeper():
 		a.addSession(a.Keeper.Argv[1])
+	default:
+		a.addSession(a.Keeper.ID.String())
 	}
 }
 

@@ -167,12 +167,16 @@ func (n *Node) bequeath() {
 }
 
 // Place judges a process that appeared after the snapshot, without adding it
-// to the forest. The witness, if any, is the process through which it is a
-// member; that may have gone since, so the caller must check.
-func (f *Forest) Place(p *proctable.Process) (n, witness *Node) {
+// to the forest; parent is for one whose parent was placed so too. The witness,
+// if any, is the process through which it is a member. That may have gone
+// since, so the caller must check.
+func (f *Forest) Place(p *proctable.Process, parent *Node) (n, witness *Node) {
 	b := f.builder
 	n = &Node{Process: p, class: b.Catalog.index.classify(p)}
-	if parent := f.Node(p.PPID); parent != nil && parent.Start <= p.Start {
+	if parent == nil {
+		parent = f.Node(p.PPID)
+	}
+	if parent != nil && parent.Start <= p.Start {
 		n.Parent = parent
 	}
 	c := claim{agent: b.inherited(n), basis: EvidenceChild}

@@ -1,0 +1,116 @@
+package actions
+
+import (
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/agtree/agtree/internal/text"
+	"github.com/agtree/agtree/model"
+	"github.com/agtree/agtree/proctable"
+)
+
+// pidFileSlack allows for coarse file times when a pid file seems older than its process.
+const pidFileSlack = 2 * time.Second
+
+// Resolve returns the processes that a target names. It applies no guard but
+// that of identity: a pid that has changed hands names nothing.
+func (t Target) Resolve(f *model.Forest, ports map[proctable.ID][]int) ([]*model.Node, error) {
+	switch {
+	case t.port != 0:
+		return t.holders(f, ports)
+	case t.thread != "":
+		return t.tools(f)
+	}
+	n := f.Node(t.id.PID)
+	switch {
+	case n == nil:
+		return nil, t.absent(f)
+	case t.hasStart && n.ID != t.id:
+		return nil, refuse("%s is stale: that pid now belongs to another process, %s (%s)", t.id, n.ID, n.Program())
+	case t.file != "" && !t.hasStart && n.Started > f.ToBoot(t.written)+pidFileSlack:
+		return nil, refuse("the pid file %s is stale: it was written %s before pid %d (%s) started",
+			t.file, text.Age(n.Started-f.ToBoot(t.written)), n.PID, n.Program())
+	}
+	return []*model.Node{n}, nil
+}
+
+func (t Target) absent(f *model.Forest) error {
+	pid := t.id.PID
+	switch owner := proctable.ThreadOwner(pid); {
+	case owner != 0:
+		return refuse("%d is a thread of process %d; name the process", pid, owner)
+	case f.Restricted != "" && proctable.Exists(pid):
+		return refuse("pid %d cannot be identified: %s", pid, f.Restricted)
+	case t.file != "":
+		return refuse("the pid file %s is stale: pid %d is not running", t.file, pid)
+	case t.hasStart:
+		return notFound("%s is stale: that process has exited", t.id)
+	}
+	return notFound("no process has pid %d; `agtree ls` shows what is running", pid)
+}
+
+func (t Target) holders(f *model.Forest, ports map[proctable.ID][]int) (nodes []*model.Node, err error) {
+	for n := range f.All() {
+		if slices.Contains(ports[n.ID], t.port) {
+			nodes = append(nodes, n)
+		}
+	}
+	if len(nodes) == 0 {
+		return nil, notFound("no process that this user can inspect listens on TCP port %d", t.port)
+	}
+	return nodes, nil
+}
+
+// tools returns the tops of a thread's trees. Any unambiguous end of its id will do.
+func (t Target) tools(f *model.Forest) (nodes []*model.Node, err error) {
+	for n := range f.All() {
+		named := n.Thread != "" && (strings.HasPrefix(n.Thread, t.thread) || strings.HasSuffix(n.Thread, t.thread))
+		if !named || !n.Detached && n.Parent.Thread == n.Thread {
+			continue
+		}
+		if len(nodes) > 0 && nodes[0].Thread != n.Thread {
+			return nil, refuse("thread:%s could be %s or %s; give more of it", t.thread, nodes[0].Thread, n.Thread)
+		}
+		nodes = append(nodes, n)
+	}
+	if len(nodes) == 0 {
+		return nil, notFound("no tool is running in thread %s", t.thread)
+	}
+	return nodes, nil
+}
+
+// guardForest refuses where no signal may be sent at all.
+func guardForest(f *model.Forest, readOnly bool) error {
+	switch {
+	case readOnly:
+		return refuse("agtree is read-only")
+	case f.Foreign:
+		return refuse("/proc belongs to another PID namespace, so its pids are not ours to signal; mount a procfs for this one")
+	}
+	return nil
+}
+
+// guardNode refuses a process that must never be signalled.
+func guardNode(f *model.Forest, n *model.Node) error {
+	switch {
+	case n.PID == 1:
+		return refuse("pid 1 is init, and everything ends with it")
+	case n.Kernel:
+		return refuse("pid %d (%s) is a kernel thread", n.PID, n.Name)
+	case n.PID == f.Self:
+		return refuse("this agtree (pid %d) runs inside the target; run it from another terminal", n.PID)
+	case n.Asker:
+		return refuse("this agtree runs inside pid %d (%s); run it from another terminal", n.PID, n.Program())
+	}
+	return nil
+}
+
+// guardPort refuses a port whose holder others rely on.
+func guardPort(port int, holder *model.Node) error {
+	if name := holder.SharedAs(); name != "" {
+		return refuse("port %d is held by %s (pid %d), which is spared as a shared %s; name its pid to stop it",
+			port, holder.Program(), holder.PID, name)
+	}
+	return nil
+}
