@@ -1,0 +1,220 @@
+// Package config reads the user's config file over the defaults.
+//
+// Its one rule: a mistake is an error that names its line, never a setting
+// silently ignored. The file is never created, nor read from the working directory.
+package config
+
+import (
+	"bytes"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"syscall"
+	"time"
+	"unicode/utf16"
+
+	"github.com/pelletier/go-toml/v2"
+
+	"github.com/agtree/agtree/actions"
+	"github.com/agtree/agtree/keymap"
+	"github.com/agtree/agtree/model"
+)
+
+const (
+	maxSize = 1_000_000
+	// MinInterval is the shortest refresh interval.
+	MinInterval = 100 * time.Millisecond
+)
+
+// Config is the settings in force.
+type Config struct {
+	Interval              time.Duration
+	Timing                actions.Timing
+	Confirm, Mouse, ASCII bool
+	// Theme is auto, dark or light.
+	Theme  string
+	Keymap *keymap.Keymap
+	// Text is the file that it was read from, which Parse turns into the same Config.
+	Text []byte
+
+	kinds  []*model.Kind
+	spares []*model.Spare
+}
+
+// Catalog returns the built-in catalog with the user's entries.
+func (c *Config) Catalog() *model.Catalog { return model.NewCatalog(c.kinds, c.spares) }
+
+// file is the TOML. Loose types let a wrong one get a plain message.
+type file struct {
+	Interval  any            `toml:"interval"`
+	Grace     any            `toml:"grace"`
+	KillGrace any            `toml:"kill_grace"`
+	Budget    any            `toml:"budget"`
+	Confirm   bool           `toml:"confirm"`
+	Mouse     bool           `toml:"mouse"`
+	ASCII     bool           `toml:"ascii"`
+	Theme     string         `toml:"theme"`
+	Keys      map[string]any `toml:"keys"`
+	Agents    []*model.Kind  `toml:"agent"`
+	Spares    []*model.Spare `toml:"spare"`
+}
+
+// Path returns where the config file is, or "" without a home. A relative
+// directory is ignored: it would be the working directory, which agents can write.
+func Path() string {
+	if dir := os.Getenv("XDG_CONFIG_HOME"); filepath.IsAbs(dir) {
+		return filepath.Join(dir, "agtree", "config.toml")
+	}
+	if home := os.Getenv("HOME"); filepath.IsAbs(home) {
+		return filepath.Join(home, ".config", "agtree", "config.toml")
+	}
+	return ""
+}
+
+// Load reads the user's file. With none, the defaults hold.
+func Load() (*Config, error) {
+	path := Path()
+	text, err := read(path)
+	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) {
+		return Parse(nil)
+	} else if err != nil {
+		return nil, fmt.Errorf("config %s: %w", path, err)
+	}
+	c, err := Parse(text)
+	if err != nil {
+		return nil, fmt.Errorf("config %s, %w", path, err)
+	}
+	return c, nil
+}
+
+func read(path string) ([]byte, error) {
+	f, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK, 0)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = f.Close() }()
+	if info, err := f.Stat(); err != nil || !info.Mode().IsRegular() {
+		return nil, errors.New("it is not a regular file")
+	}
+	text, err := io.ReadAll(io.LimitReader(f, maxSize+1))
+	if len(text) > maxSize {
+		return nil, errors.New("it is over 1 MB, which no config needs; check that it is the right file")
+	}
+	return text, err
+}
+
+// Parse reads the text of a config file. Its errors start with "line N".
+func Parse(text []byte) (*Config, error) {
+	text = toUTF8(text)
+	var f file
+	if len(text) > 0 {
+		if err := toml.NewDecoder(bytes.NewReader(text)).DisallowUnknownFields().Decode(&f); err != nil {
+			return nil, explain(err)
+		}
+	}
+	c := &Config{
+		Interval: time.Second, Timing: actions.DefaultTiming, Confirm: f.Confirm, Mouse: f.Mouse, ASCII: f.ASCII,
+		Theme: strings.ToLower(strings.TrimSpace(f.Theme)), Text: text, kinds: f.Agents, spares: f.Spares,
+	}
+	for _, check := range []func(*file) (key string, err error){c.setDurations, c.setTheme, c.setKeys, checkCatalog} {
+		if key, err := check(&f); err != nil {
+			return nil, fmt.Errorf("line %d: %w", lineOf(text, key), err)
+		}
+	}
+	return c, nil
+}
+
+// toUTF8 undoes what Windows editors add: a byte order mark, or UTF-16.
+func toUTF8(text []byte) []byte {
+	for mark, order := range map[string]binary.ByteOrder{"\xff\xfe": binary.LittleEndian, "\xfe\xff": binary.BigEndian} {
+		if rest, ok := bytes.CutPrefix(text, []byte(mark)); ok {
+			units := make([]uint16, len(rest)/2)
+			for i := range units {
+				units[i] = order.Uint16(rest[2*i:])
+			}
+			return []byte(string(utf16.Decode(units)))
+		}
+	}
+	return bytes.TrimPrefix(text, []byte("\ufeff"))
+}
+
+func (c *Config) setDurations(f *file) (string, error) {
+	for _, d := range []struct {
+		key   string
+		value any
+		into  *time.Duration
+		least time.Duration
+	}{
+		{"interval", f.Interval, &c.Interval, MinInterval},
+		{"grace", f.Grace, &c.Timing.Grace, 0},
+		{"kill_grace", f.KillGrace, &c.Timing.KillGrace, 0},
+		{"budget", f.Budget, &c.Timing.Budget, time.Millisecond},
+	} {
+		if d.value == nil {
+			continue
+		}
+		written, _ := d.value.(string)
+		parsed, err := time.ParseDuration(strings.ReplaceAll(written, " ", ""))
+		if err != nil {
+			return d.key, fmt.Errorf(`%s is %#v; write a duration with its unit, in quotes, such as "2s" or "500ms"`, d.key, d.value)
+		} else if parsed < d.least {
+			return d.key, fmt.Errorf("%s is %s; the least is %s", d.key, parsed, d.least)
+		}
+		*d.into = parsed
+	}
+	return "", nil
+}
+
+func (c *Config) setTheme(*file) (string, error) {
+	if c.Theme == "" {
+		c.Theme = "auto"
+	}
+	if !slices.Contains([]string{"auto", "dark", "light"}, c.Theme) {
+		return "theme", fmt.Errorf(`theme is %q; use "auto", "dark" or "light"`, c.Theme)
+	}
+	return "", nil
+}
+
+func (c *Config) setKeys(f *file) (key string, err error) {
+	rebound := map[keymap.Action][]string{}
+	for name, value := range f.Keys {
+		list, isList := value.([]any)
+		if !isList {
+			list = []any{value}
+		}
+		rebound[keymap.Action(name)] = []string{}
+		for _, item := range list {
+			written, ok := item.(string)
+			if !ok {
+				return "keys." + name, fmt.Errorf(`the keys for %s must be in quotes, such as ["x", "f9"]`, name)
+			}
+			rebound[keymap.Action(name)] = append(rebound[keymap.Action(name)], written)
+		}
+	}
+	c.Keymap, err = keymap.New(rebound)
+	if mistake, ok := errors.AsType[*keymap.Error](err); ok {
+		key = "keys." + string(mistake.Action)
+	}
+	return key, err
+}
+
+func checkCatalog(f *file) (string, error) {
+	for i, kind := range f.Agents {
+		if key, err := kind.Check(); err != nil {
+			return "agent." + strconv.Itoa(i) + "." + key, err
+		}
+	}
+	for i, spare := range f.Spares {
+		if key, err := spare.Check(); err != nil {
+			return "spare." + strconv.Itoa(i) + "." + key, err
+		}
+	}
+	return "", nil
+}

@@ -1,0 +1,60 @@
+package config
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/agtree/agtree/actions"
+	"github.com/agtree/agtree/keymap"
+)
+
+// Default returns a config file with every setting at its default, commented out.
+func Default() string {
+	var keys strings.Builder
+	defaults, _ := keymap.New(nil)
+	for _, b := range defaults.Bindings {
+		setting := fmt.Sprintf(`%s = ["%s"]`, b.Action, strings.Join(b.Keys(), `", "`))
+		fmt.Fprintf(&keys, "# %-36s # %s\n", setting, b.Help().Desc)
+	}
+	return fmt.Sprintf(template, actions.DefaultTiming.Grace, actions.DefaultTiming.KillGrace, keys.String())
+}
+
+const template = `## agtree's config. Save it as ~/.config/agtree/config.toml, or under
+## $XDG_CONFIG_HOME, and uncomment what you want to change. Flags win over it.
+
+## How often the console refreshes.
+# interval = "1s"
+
+## How long an agent gets to end by itself, and then how long its members get
+## after SIGTERM, before SIGKILL.
+# grace = %q
+# kill_grace = %q
+
+## The most that a whole stop may take. Unset, it is both graces and 2s; a
+## smaller budget shrinks the graces.
+# budget = "9s"
+
+## Ask y/n before every stop in the console, instead of counting down.
+# confirm = false
+
+## "auto" asks the terminal for its background; or "dark", or "light".
+# theme = "auto"
+# ascii = false
+# mouse = false
+
+## Keys, by action. A list replaces the action's keys; [] unbinds it.
+[keys]
+%s
+## Another agent. With the kind of a built-in one, this adds to its entry.
+# [[agent]]
+# kind = "mybot"
+# programs = ["mybot"]               # the executable or argv[0]
+# scripts = ["mybot/cli.js"]         # what node, python or a shell runs
+# pid_markers = ["MYBOT_PID"]        # variables that it gives its children
+
+## Another shared program, which a stop leaves running.
+# [[spare]]
+# name = "build server"
+# programs = ["buildd"]
+# only_detached = true               # spare it only once it has left its parent
+`

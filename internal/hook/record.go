@@ -1,0 +1,124 @@
+// Package hook lets an agent tell agtree when its turns begin and end, and
+// edits agents' settings so that they do.
+//
+// Its one rule: never disturb the agent. A hook's output is added to the
+// prompt and its exit code can block one; a settings file is the user's own.
+package hook
+
+import (
+	"encoding/json"
+	"io"
+	"os"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/charmbracelet/x/term"
+
+	"github.com/agtree/agtree/internal/config"
+	"github.com/agtree/agtree/internal/state"
+	"github.com/agtree/agtree/model"
+	"github.com/agtree/agtree/proctable"
+)
+
+const (
+	// inputWait is for an agent that neither writes to our stdin nor closes it.
+	inputWait = 200 * time.Millisecond
+	// timeLimit is the most that a prompt is ever delayed.
+	timeLimit = time.Second
+	maxInput  = 32 << 20
+	maxID     = 128
+)
+
+// payload is the part of a hook's input that matters.
+type payload struct {
+	Event   string  `json:"hook_event_name"`
+	Session string  `json:"session_id"`
+	Prompt  *string `json:"prompt"`
+}
+
+// Record notes a turn's start or end for the nearest agent above this process.
+// Whatever goes wrong, it prints nothing and returns.
+func Record(args []string) {
+	done := make(chan struct{})
+	go func() {
+		defer close(done)
+		defer func() { _ = recover() }() // a panic exits 2, which blocks the prompt
+		record(args)
+	}()
+	select {
+	case <-done:
+	case <-time.After(timeLimit):
+	}
+}
+
+func record(args []string) {
+	now, input := proctable.Now().Now, readInput()
+	turn := state.Turn{Session: input.Session[:min(len(input.Session), maxID)]}
+	switch event(args, input) {
+	case eventStart:
+		turn.Start = now
+	case eventEnd:
+		turn.End = now
+	default:
+		return
+	}
+	if agent := nearestAgent(); agent != nil {
+		// Qwen fires its prompt hook again after each tool result, with no prompt.
+		if agent.Kind != "qwen" || turn.Start == 0 || input.Prompt == nil || *input.Prompt != "" {
+			state.Open(func(error) {}).RecordTurn(agent.ID, turn)
+		}
+	}
+}
+
+func readInput() payload {
+	if term.IsTerminal(os.Stdin.Fd()) {
+		return payload{}
+	}
+	read := make(chan payload, 1)
+	go func() {
+		var p payload
+		_ = json.NewDecoder(io.LimitReader(os.Stdin, maxInput)).Decode(&p) // the flag can do without it
+		read <- p
+	}()
+	select {
+	case p := <-read:
+		return p
+	case <-time.After(inputWait):
+		return payload{}
+	}
+}
+
+// event returns eventStart, eventEnd or "". A false start would hide running
+// work, so whatever is not understood is no event.
+func event(args []string, input payload) string {
+	if len(args) > 0 {
+		flag, value, _ := strings.Cut(strings.Replace(strings.Join(args, " "), "=", " ", 1), " ")
+		if flag != "--event" {
+			return ""
+		}
+		return value
+	}
+	names := func(which string) bool {
+		return slices.ContainsFunc(agents, func(a agent) bool { return a.events[which] == input.Event })
+	}
+	switch {
+	case input.Event == "" || names(eventStart):
+		return eventStart
+	case names(eventEnd):
+		return eventEnd
+	}
+	return ""
+}
+
+func nearestAgent() *model.Agent {
+	catalog := model.NewCatalog(nil, nil)
+	if c, err := config.Load(); err == nil {
+		catalog = c.Catalog()
+	}
+	ancestry, err := proctable.NewReader(proctable.Options{Markers: catalog.Markers()}).Ancestry()
+	if err != nil {
+		return nil
+	}
+	return model.Build(model.Facts{Snapshot: ancestry, Catalog: catalog}).Node(ancestry.Self).Agent
+}

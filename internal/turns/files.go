@@ -1,0 +1,120 @@
+package turns
+
+import (
+	"bytes"
+	"io"
+	"os"
+	"slices"
+	"syscall"
+	"time"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/agtree/agtree/model"
+)
+
+const (
+	firstWindow = 64 << 10
+	maxWindow   = 4 << 20
+)
+
+// openRegular refuses a FIFO or a device, which could block or never end.
+func openRegular(path string) (*os.File, os.FileInfo) {
+	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
+		return nil, nil
+	}
+	file, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK|syscall.O_NOCTTY, 0)
+	if err != nil {
+		return nil, nil
+	}
+	info, err := file.Stat()
+	if err != nil || !info.Mode().IsRegular() {
+		_ = file.Close()
+		return nil, nil
+	}
+	return file, info
+}
+
+func readSmall(path string) []byte {
+	file, _ := openRegular(path)
+	if file == nil {
+		return nil
+	}
+	defer func() { _ = file.Close() }()
+	content, _ := io.ReadAll(io.LimitReader(file, firstWindow))
+	return bytes.TrimPrefix(content, []byte("\ufeff"))
+}
+
+// dialect is how one agent's JSONL log marks its turns.
+type dialect struct {
+	// field is the path of an event's type; the other fields are its values.
+	field      string
+	start      string
+	busy, idle []string
+}
+
+// eventLog is a place in a growing log, and the latest turn before it.
+type eventLog struct {
+	file  os.FileInfo
+	end   int64
+	start time.Time
+	says  string
+}
+
+// follow reads what a log has gained, backwards and at most maxWindow of it. A
+// turn start further back than that is missed, which errs towards live.
+func (a *agent) follow(path string, d dialect) model.Activity {
+	file, info := openRegular(path)
+	if file == nil {
+		return model.Activity{}
+	}
+	defer func() { _ = file.Close() }()
+	log := a.logs[path]
+	if log == nil || !os.SameFile(log.file, info) || info.Size() < log.file.Size() {
+		log = &eventLog{}
+		a.logs[path] = log
+	} else if info.Size() == log.file.Size() {
+		return model.Activity{Turn: a.turnAt(log.start), Says: log.says}
+	}
+	log.file = info
+
+	for window, floor := int64(firstWindow), log.end; window <= maxWindow; window *= 4 {
+		from := max(floor, info.Size()-window)
+		tail := make([]byte, info.Size()-from)
+		n, _ := file.ReadAt(tail, from)
+		tail = tail[:bytes.LastIndexByte(tail[:n], '\n')+1] // the last line may be half-written
+		if len(tail) > 0 {
+			log.end = from + int64(len(tail))
+		}
+		if log.scan(tail, d) || from == floor {
+			break
+		}
+	}
+	return model.Activity{Turn: a.turnAt(log.start), Says: log.says}
+}
+
+// scan reads whole lines, last first, until it finds a turn start.
+func (log *eventLog) scan(lines []byte, d dialect) (found bool) {
+	types, said := slices.Concat([]string{d.start}, d.busy, d.idle), false
+	for len(lines) > 0 && !found {
+		cut := bytes.LastIndexByte(lines[:len(lines)-1], '\n') + 1
+		line := lines[cut:]
+		lines = lines[:cut]
+		if !slices.ContainsFunc(types, func(t string) bool { return bytes.Contains(line, []byte(t)) }) || !gjson.ValidBytes(line) {
+			continue
+		}
+		event := gjson.GetBytes(line, d.field).Str
+		if !slices.Contains(types, event) {
+			continue
+		}
+		if !said {
+			if log.says, said = busy, true; slices.Contains(d.idle, event) {
+				log.says = idle
+			}
+		}
+		if at, err := time.Parse(time.RFC3339, gjson.GetBytes(line, "timestamp").Str); event == d.start && err == nil {
+			log.start, found = at, true
+		}
+	}
+	return found
+}
