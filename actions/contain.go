@@ -128,3 +128,7 @@ func identify(pid int) proctable.ID {
 	}
 	return proctable.ID{PID: pid}
 }
+
+// CanContain reports whether Contain can hold orphans here. It finds out by
+// making the caller a subreaper.
+func CanContain() bool { return becomeSubreaper() }

@@ -1,6 +1,7 @@
 package actions
 
 import (
+	"errors"
 	"slices"
 	"strings"
 	"time"
@@ -25,7 +26,7 @@ func (t Target) Resolve(f *model.Forest, ports map[proctable.ID][]int) ([]*model
 	n := f.Node(t.id.PID)
 	switch {
 	case n == nil:
-		return nil, t.absent(f)
+		return nil, t.absent(f.Restricted)
 	case t.hasStart && n.ID != t.id:
 		return nil, refuse("%s is stale: that pid now belongs to another process, %s (%s)", t.id, n.ID, n.Program())
 	case t.file != "" && !t.hasStart && n.Started > f.ToBoot(t.written)+pidFileSlack:
@@ -35,13 +36,13 @@ func (t Target) Resolve(f *model.Forest, ports map[proctable.ID][]int) ([]*model
 	return []*model.Node{n}, nil
 }
 
-func (t Target) absent(f *model.Forest) error {
+func (t Target) absent(restricted string) error {
 	pid := t.id.PID
 	switch owner := proctable.ThreadOwner(pid); {
 	case owner != 0:
 		return refuse("%d is a thread of process %d; name the process", pid, owner)
-	case f.Restricted != "" && proctable.Exists(pid):
-		return refuse("pid %d cannot be identified: %s", pid, f.Restricted)
+	case restricted != "" && proctable.Exists(pid):
+		return refuse("pid %d cannot be identified: %s", pid, restricted)
 	case t.file != "":
 		return refuse("the pid file %s is stale: pid %d is not running", t.file, pid)
 	case t.hasStart:
@@ -113,4 +114,21 @@ func guardPort(port int, holder *model.Node) error {
 			port, holder.Program(), holder.PID, name)
 	}
 	return nil
+}
+
+// Identify returns the identity of a PID or PID@START as of now, without a forest.
+func (t Target) Identify() (proctable.ID, error) {
+	if t.id.PID == 0 {
+		return t.id, errors.New("a pid is needed here, as PID or PID@START")
+	}
+	p, err := proctable.Read(t.id.PID)
+	switch {
+	case errors.Is(err, proctable.ErrGone) || proctable.ThreadOwner(t.id.PID) != 0:
+		return t.id, t.absent("")
+	case err != nil:
+		return t.id, refuse("pid %d cannot be identified: %v", t.id.PID, err)
+	case t.hasStart && p.ID != t.id:
+		return t.id, refuse("%s is stale: that pid now belongs to another process, %s", t.id, p.ID)
+	}
+	return p.ID, nil
 }

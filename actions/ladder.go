@@ -17,6 +17,8 @@ const (
 	Done
 )
 
+func (r Rung) String() string { return [...]string{"", "cancel", "TERM", "KILL", "done"}[r] }
+
 // killTime is what the default budget leaves for the Kill rung.
 const killTime = 2 * time.Second
 

@@ -66,9 +66,6 @@ func NewPlan(f *model.Forest, ports map[proctable.ID][]int, r Request) (*Plan, e
 			return nil, err
 		}
 	}
-	if len(p.Targets)+len(p.Spared)+len(p.Suspects) == 0 {
-		return nil, notFound("there are no leftovers of yours")
-	}
 	return p, nil
 }
 

@@ -1,6 +1,7 @@
 package actions
 
 import (
+	"fmt"
 	"slices"
 	"sync/atomic"
 	"time"
@@ -40,6 +41,16 @@ type Progress struct {
 	Allowed time.Duration
 	// Left counts the targets that still run.
 	Left int
+}
+
+// Elapsed returns how much of the rung's time has passed.
+func (p Progress) Elapsed(now time.Time) time.Duration {
+	return max(min(now.Sub(p.Entered), p.Allowed), 0)
+}
+
+// Describe says how far the rung has come, such as "1.2s of 2s, 1 left".
+func (p Progress) Describe(now time.Time) string {
+	return fmt.Sprintf("%.1fs of %s, %d left", p.Elapsed(now).Seconds(), p.Allowed.Round(100*time.Millisecond), p.Left)
 }
 
 // Stop is a plan being carried out: the thin driver of a ladder.

@@ -78,3 +78,8 @@ func ParseTarget(text string) (Target, error) {
 
 // IsPort reports whether the target is a :PORT, which can be resolved only with everyone's ports.
 func (t Target) IsPort() bool { return t.port != 0 }
+
+// Cause returns the message of an error without the "refused" or "not found" before it.
+func Cause(err error) string {
+	return strings.TrimPrefix(strings.TrimPrefix(err.Error(), ErrRefused.Error()+": "), ErrNotFound.Error()+": ")
+}

@@ -8,6 +8,7 @@ package model
 
 import (
 	"iter"
+	"slices"
 	"sort"
 
 	"github.com/agtree/agtree/proctable"
@@ -130,6 +131,31 @@ func (f *Forest) All() iter.Seq[*Node] {
 			}
 		}
 	}
+}
+
+// Standing returns the agents that nest in no other, then the leftovers and the
+// strays. Each member of any agent is under exactly one of them.
+func (f *Forest) Standing() []*Agent {
+	alone := slices.DeleteFunc(slices.Clone(f.Agents), func(a *Agent) bool { return a.Parent != nil })
+	return slices.Concat(alone, f.Leftovers, f.Strays)
+}
+
+// Named is Standing for just the agents that these identities name, or named before they exited.
+func (f *Forest) Named(ids []proctable.ID) []*Agent {
+	named := func(a *Agent) bool {
+		return slices.ContainsFunc(ids, func(id proctable.ID) bool {
+			n := f.Lookup(id)
+			return a.ID == id || n != nil && n.Names() == a
+		})
+	}
+	return slices.DeleteFunc(slices.Concat(f.Agents, f.Leftovers), func(a *Agent) bool {
+		for outer := a.Parent; outer != nil; outer = outer.Parent {
+			if named(outer) {
+				return true
+			}
+		}
+		return !named(a)
+	})
 }
 
 // Names returns the agent of which this process is the core or a launcher, or nil.

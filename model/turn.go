@@ -81,3 +81,13 @@ func (b *builder) turnOf(a *Agent, thread string) Turn {
 	}
 	return turn
 }
+
+// Turn returns the turn that a member's mark was judged by.
+func (n *Node) Turn() Turn {
+	for _, t := range n.Agent.Threads {
+		if t.ID == n.Thread {
+			return t.Turn
+		}
+	}
+	return n.Agent.Turn
+}

@@ -1,0 +1,134 @@
+// Package cli is agtree's commands.
+//
+// Its one rule: data goes to stdout and messages to stderr, and the names of
+// commands, flags, JSON fields and exit codes never change.
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/agtree/agtree/actions"
+	"github.com/agtree/agtree/internal/demo"
+	"github.com/agtree/agtree/internal/hook"
+	"github.com/agtree/agtree/internal/text"
+	"github.com/agtree/agtree/model"
+)
+
+const (
+	exitDone     = 0
+	exitNotDone  = 1 // survivors, or nothing by that name
+	exitFailure  = 2
+	exitRefused  = 3
+	exitLive     = 1
+	exitUnknown  = 3
+	hookCommand  = "hook"
+	endOfOptions = "--"
+)
+
+// exit is an exit code that needs no message.
+type exit int
+
+func (e exit) Error() string { return fmt.Sprintf("exit status %d", int(e)) }
+
+// Main runs agtree as whichever of its processes this is, and returns the exit code.
+func Main(argv []string) int {
+	if len(argv) == 0 {
+		return exitFailure
+	}
+	switch args := argv[1:]; {
+	case argv[0] == model.KeeperProgram:
+		return actions.Keep(args, equip)
+	case demo.IsStandIn():
+		return demo.StandIn()
+	case isHookEvent(args):
+		hook.Record(args[1:]) // before any parsing, which could print or fail
+		return exitDone
+	}
+
+	root := Root()
+	root.SetArgs(shieldNegatives(argv[1:]))
+	err := root.Execute()
+	if code, silent := errors.AsType[exit](err); silent || err == nil {
+		return int(code)
+	}
+	complain(err)
+	switch {
+	case errors.Is(err, actions.ErrRefused):
+		return exitRefused
+	case errors.Is(err, actions.ErrNotFound):
+		return exitNotDone
+	}
+	return exitFailure
+}
+
+func isHookEvent(args []string) bool {
+	return len(args) > 0 && args[0] == hookCommand &&
+		(len(args) == 1 || !slices.Contains([]string{"install", "uninstall", "--help", "-h"}, args[1]))
+}
+
+// shieldNegatives keeps a target such as -1 from being read as a flag, so that
+// it meets the guard that explains it. Targets may have spaces around them.
+func shieldNegatives(args []string) []string {
+	if len(args) == 0 || !slices.Contains([]string{"stop", "probe", "why"}, args[0]) {
+		return args
+	}
+	args = slices.Clone(args)
+	for i, arg := range args {
+		if regexp.MustCompile(`^-\d+(@\d+)?$`).MatchString(arg) {
+			args[i] = " " + arg
+		}
+	}
+	return args
+}
+
+// Root returns the whole tree of commands.
+func Root() *cobra.Command {
+	root := consoleCommand()
+	root.Version, root.SilenceErrors, root.SilenceUsage, root.DisableAutoGenTag = version(), true, true, true
+	root.SetVersionTemplate("agtree {{.Version}}\n")
+	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error { return usage(cmd, "%v", err) })
+	root.AddCommand(
+		lsCommand(), probeCommand(), whyCommand(), stopCommand(), runCommand(),
+		hookCommands(), logCommand(), demoCommand(), configCommand(), doctorCommand(),
+	)
+	return root
+}
+
+func usage(cmd *cobra.Command, format string, args ...any) error {
+	return fmt.Errorf("%s; see `%s --help`", fmt.Sprintf(format, args...), cmd.CommandPath())
+}
+
+// oneArg is cobra.ExactArgs(1) with a message that says what the argument is.
+func oneArg(what string) cobra.PositionalArgs {
+	return func(cmd *cobra.Command, args []string) error {
+		if len(args) != 1 {
+			return usage(cmd, "%s takes one %s", cmd.Name(), what)
+		}
+		return nil
+	}
+}
+
+func noArgs(cmd *cobra.Command, args []string) error {
+	if len(args) > 0 {
+		return usage(cmd, "%s takes no arguments, but got %q", cmd.Name(), args[0])
+	}
+	return nil
+}
+
+// complain prints an error, which may quote a process.
+func complain(err error) {
+	lines := strings.Split(err.Error(), "\n")
+	for i, line := range lines {
+		lines[i] = text.Clean(line)
+	}
+	fmt.Fprintln(os.Stderr, "agtree: "+strings.Join(lines, "\n"))
+}
+
+func warn(err error) { complain(fmt.Errorf("warning: %w", err)) }

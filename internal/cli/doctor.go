@@ -1,0 +1,129 @@
+package cli
+
+import (
+	"fmt"
+	"os"
+	"runtime"
+
+	"github.com/spf13/cobra"
+
+	"github.com/agtree/agtree/actions"
+	"github.com/agtree/agtree/internal/config"
+	"github.com/agtree/agtree/internal/hook"
+	"github.com/agtree/agtree/internal/state"
+	"github.com/agtree/agtree/internal/text"
+	"github.com/agtree/agtree/proctable"
+)
+
+const (
+	works   = "ok"
+	limited = "limited"
+	broken  = "broken"
+	off     = "off"
+)
+
+type finding struct{ state, topic, detail string }
+
+func doctorCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "doctor",
+		Short: "Say what works on this machine, and why not",
+		Long:  "Say what works on this machine, and why not. Exit 2 if something is broken.",
+		Args:  noArgs, ValidArgsFunction: cobra.NoFileCompletions,
+		RunE: func(*cobra.Command, []string) error {
+			findings := append(checkTable(), checkSignals()...)
+			findings = append(findings, checkConfig(), checkState())
+			for _, kind := range hook.Kinds() {
+				findings = append(findings, checkHook(kind))
+			}
+			code := exit(exitDone)
+			fmt.Printf("agtree %s on %s/%s\n", version(), runtime.GOOS, runtime.GOARCH)
+			for _, f := range findings {
+				if fmt.Printf("%-8s %-15s %s\n", f.state, f.topic, text.Clean(f.detail)); f.state == broken {
+					code = exitFailure
+				}
+			}
+			return code
+		},
+	}
+}
+
+func checkTable() []finding {
+	reader := proctable.NewReader(proctable.Options{})
+	s, err := reader.Snapshot()
+	if err != nil {
+		return []finding{{broken, "processes", err.Error()}}
+	}
+	table := finding{works, "processes", text.Count(len(s.Processes), "process") + " read"}
+	if s.Foreign {
+		table = finding{broken, "processes", "/proc belongs to another PID namespace, so nothing can be stopped; mount a procfs for this one"}
+	}
+	hidden := finding{works, "hidepid", "no process is hidden"}
+	if s.Restricted != "" {
+		hidden = finding{limited, "hidepid", s.Restricted + "; verdicts can be live or unknown, but not settled"}
+	}
+	ports := finding{works, "ports", "listening TCP ports can be read"}
+	if _, err := reader.Ports(func(func(*proctable.Process) bool) {}); err != nil {
+		ports = finding{limited, "ports", err.Error()}
+	}
+	return []finding{table, hidden, ports}
+}
+
+func checkSignals() []finding {
+	pidfds := finding{works, "pidfds", "a signal cannot reach a later holder of a pid"}
+	groups := finding{works, "group signals", "a whole group is signalled at once, through its leader's pidfd"}
+	run := finding{works, "containment", "`agtree run` is a subreaper, and can prove that nothing is left"}
+	mode := actions.SignalMode()
+	if mode == actions.ModeKill {
+		pidfds = finding{limited, "pidfds", "unavailable (they need Linux 5.3, and a seccomp filter that allows them); the start time is checked before each kill"}
+	}
+	if mode != actions.ModeGroup {
+		groups = finding{limited, "group signals", "unavailable (they need Linux 6.9); groups are signalled member by member"}
+	}
+	if !actions.CanContain() {
+		run = finding{limited, "containment", "there is no subreaper here, so `agtree run` relies on its group and its marker"}
+	}
+	return []finding{pidfds, groups, run}
+}
+
+func checkConfig() finding {
+	if _, err := config.Load(); err != nil {
+		return finding{broken, "config", err.Error()}
+	}
+	if _, err := os.Stat(config.Path()); err != nil {
+		return finding{works, "config", "the defaults; there is no file " + config.Path()}
+	}
+	return finding{works, "config", config.Path()}
+}
+
+func checkState() finding {
+	var trouble error
+	store := state.Open(func(err error) { trouble = err })
+	if store != nil {
+		store.Seen()
+		store.Stops()
+		if err := store.Check(); err != nil {
+			trouble = err
+		}
+	}
+	if trouble != nil {
+		return finding{limited, "state", trouble.Error()}
+	}
+	dir, _ := state.Dir()
+	return finding{works, "state", dir}
+}
+
+func checkHook(kind string) finding {
+	topic := "hook " + kind
+	removal, err := hook.Uninstall(kind)
+	if err != nil {
+		return finding{limited, topic, "its settings cannot be checked; `agtree hook install --dry-run " + kind + "` says why"}
+	}
+	if !removal.Changes() {
+		return finding{off, topic, "`agtree hook install " + kind + "` adds it"}
+	}
+	if again, err := planInstall(kind); err != nil || again.Changes() {
+		return finding{limited, topic, "it is incomplete, or runs another agtree than this; `agtree hook install " + kind + "` mends it"}
+	}
+	return finding{works, topic, removal.Path}
+}

@@ -1,0 +1,77 @@
+package cli
+
+import (
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/agtree/agtree/internal/hook"
+)
+
+func hookCommands() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   hookCommand,
+		Short: "Record a turn's start or end; install that as an agent's hook",
+		Long: `Run by an agent's hook, this records the start or end of a turn for the nearest
+agent above it. The event is --event, or else hook_event_name in the JSON on
+stdin. It prints nothing and always exits 0.`,
+		// Main has run the hook itself, before any flag could be refused.
+		Run: func(*cobra.Command, []string) {},
+	}
+	cmd.Flags().String("event", "", "start or end")
+	cmd.AddCommand(
+		editCommand("install", "Add agtree's hooks to an agent's settings", "Installed agtree's hooks in", "are already in", planInstall),
+		editCommand("uninstall", "Take agtree's hooks out of an agent's settings", "Removed agtree's hooks from", "are not in", hook.Uninstall),
+	)
+	return cmd
+}
+
+func editCommand(name, short, did, unchanged string, plan func(kind string) (*hook.Edit, error)) *cobra.Command {
+	var dryRun bool
+	kinds := strings.Join(hook.Kinds(), ", ")
+	cmd := &cobra.Command{
+		Use: name + " AGENT", Short: short, Long: short + ", and keep the rest of the file as it is.\n\nAGENT is one of " + kinds + ".",
+		Args: oneArg("AGENT, from " + kinds), ValidArgs: hook.Kinds(),
+		RunE: func(_ *cobra.Command, args []string) error {
+			edit, err := plan(args[0])
+			switch {
+			case err != nil:
+				return err
+			case !edit.Changes():
+				fmt.Fprintf(os.Stderr, "Nothing to do: agtree's hooks %s %s.\n", unchanged, edit.Path)
+			case dryRun && edit.After == "":
+				fmt.Fprintf(os.Stderr, "Would delete %s.\n", edit.Path)
+			case dryRun:
+				fmt.Fprintf(os.Stderr, "Would write %s as:\n", edit.Path)
+				_, err = fmt.Print(edit.After)
+			default:
+				if err = edit.Apply(); err == nil {
+					fmt.Fprintln(os.Stderr, strings.TrimSpace(did+" "+edit.Path+". Restart the agent for it to notice. "+edit.Advice))
+				}
+			}
+			return err
+		},
+	}
+	cmd.Flags().BoolVarP(&dryRun, "dry-run", "n", false, "print the file as it would be, and change nothing")
+	return cmd
+}
+
+// planInstall names this binary in full, since an agent's PATH may lack it. The
+// name on our PATH is preferred: a package manager keeps that across upgrades.
+func planInstall(kind string) (*hook.Edit, error) {
+	program, err := os.Executable()
+	if err != nil {
+		return nil, err
+	}
+	if onPath, err := exec.LookPath("agtree"); err == nil && filepath.IsAbs(onPath) {
+		self, selfErr := os.Stat(program)
+		if other, err := os.Stat(onPath); err == nil && selfErr == nil && os.SameFile(self, other) {
+			program = onPath
+		}
+	}
+	return hook.Install(kind, program)
+}

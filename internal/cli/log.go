@@ -1,0 +1,63 @@
+package cli
+
+import (
+	"bufio"
+	"fmt"
+	"os"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/agtree/agtree/actions"
+	"github.com/agtree/agtree/internal/state"
+	"github.com/agtree/agtree/internal/text"
+)
+
+func logCommand() *cobra.Command {
+	var asJSON bool
+	cmd := &cobra.Command{
+		Use:   "log",
+		Short: "List past stops: when, what, each signal and fate",
+		Args:  noArgs, ValidArgsFunction: cobra.NoFileCompletions,
+		RunE: func(*cobra.Command, []string) error {
+			stops := state.Open(warn).Stops()
+			if asJSON {
+				return printJSON(struct {
+					Schema int               `json:"schema"`
+					Stops  []*actions.Report `json:"stops"`
+				}{schema, stops})
+			}
+			if len(stops) == 0 {
+				fmt.Fprintln(os.Stderr, "Nothing has been stopped yet.")
+			}
+			return printLog(stops)
+		},
+	}
+	jsonFlag(cmd, &asJSON)
+	return cmd
+}
+
+func printLog(stops []*actions.Report) error {
+	out := bufio.NewWriter(os.Stdout)
+	line := func(format string, args ...any) {
+		_, _ = fmt.Fprintln(out, text.Clean(strings.TrimRight(fmt.Sprintf(format, args...), " ")))
+	}
+	for _, r := range stops {
+		summary := fmt.Sprintf("%s, in %s", r.Summary(), time.Duration(r.Millis)*time.Millisecond)
+		if r.Outcome == actions.Unfinished {
+			summary = "it is under way, or agtree was killed during it"
+		}
+		line("%s  %s  %s: %s", r.Started.Local().Format(time.DateTime), r.Outcome, r.Target, summary)
+		for _, e := range r.Processes {
+			line("  %-8s %7d  %-24s %s", e.Fate, e.PID, e.Command, text.Join("  ", strings.Join(e.Signals, " "), e.Detail))
+		}
+		if r.Omitted > 0 {
+			line("  and %d more", r.Omitted)
+		}
+		for _, note := range r.Notes {
+			line("  Note: %s.", note)
+		}
+	}
+	return out.Flush()
+}

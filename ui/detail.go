@@ -1,0 +1,219 @@
+package ui
+
+import (
+	"cmp"
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/agtree/agtree/internal/text"
+	"github.com/agtree/agtree/keymap"
+	"github.com/agtree/agtree/model"
+)
+
+const labelWidth = 8
+
+// paragraph is a piece of the detail. With a label it is a field; the zero value is a blank line.
+type paragraph struct {
+	label string
+	span
+}
+
+var stateNames = map[byte]string{
+	'R': "running", 'S': "sleeping", 'D': "uninterruptible", 'T': "stopped", 't': "traced", 'I': "idle", 'Z': "main thread exited",
+}
+
+// facts is what the kernel says of a row.
+func (m *console) facts(r *row) []paragraph {
+	t, n := m.theme, r.node
+	field := func(label, value string) paragraph { return paragraph{label, span{t.plain, value}} }
+	total := field("total", fmt.Sprintf("%s, %s", text.Count(int(r.total.count), "process"), text.Size(r.total.memory)))
+	switch {
+	case r.kind == threadRow:
+		return []paragraph{{span: span{t.strong, "thread " + r.thread.ID}}, total}
+	case r.kind == runRow:
+		return []paragraph{{span: span{t.strong, r.runLabel()}}, total, field("", m.keyName(keymap.Unfold)+" lists them")}
+	}
+
+	command := strings.Join(n.Argv, " ")
+	if n.Shell() != "" && m.mode != reading || command == "" {
+		command = n.Command()
+	}
+	facts := []paragraph{
+		{span: span{t.strong, command}},
+		field("pid", fmt.Sprintf("%d, parent %d", n.PID, n.PPID)),
+		field("group", fmt.Sprintf("%d, session %d", n.PGID, n.SID)),
+	}
+	if r.ghost || n.Zombie() {
+		return facts
+	}
+	state := cmp.Or(stateNames[n.State], string(rune(n.State)))
+	if n.Threads > 0 {
+		state += ", " + text.Count(int(n.Threads), "thread")
+	}
+	cwd := m.cwd
+	if r.kind == agentRow {
+		cwd = r.agent.Cwd
+	}
+	facts = append(facts, field("state", state), field("cwd", cmp.Or(text.Path(cwd, m.home), "unknown")))
+	if ports := m.scene.ports[n.ID]; ports != nil {
+		facts = append(facts, paragraph{"ports", span{t.port, text.Ports(ports)}})
+	} else if m.scene.noPorts {
+		facts = append(facts, paragraph{"ports", span{t.faint, "unavailable"}})
+	}
+	if r.kind == agentRow && len(r.agent.Launchers) > 0 {
+		var launchers []string
+		for _, launcher := range r.agent.Launchers {
+			launchers = append(launchers, launcher.Program()+" "+strconv.Itoa(launcher.PID))
+		}
+		facts = append(facts, field("via", strings.Join(launchers, ", ")))
+	}
+	if r.total.count > 1 {
+		facts = append(facts, total)
+	}
+	return facts
+}
+
+// reason says in plain words why a row is in its state.
+func (m *console) reason(r *row) string {
+	n, clock := r.node, m.scene.Clock
+	switch _, word, _ := m.state(r); {
+	case r.ghost:
+		return "it is no longer here; move the cursor to go on"
+	case m.failure != nil:
+		return "the processes cannot be read"
+	case r.kind == threadRow:
+		return "judged from " + r.thread.Turn.Describe(clock)
+	case r.kind == agentRow:
+		return r.agent.Reason
+	case n.Zombie():
+		return "it has exited; " + n.Reaper()
+	case n.Agent == nil || word == "suspect":
+		return n.Why()
+	case word == "spared":
+		return "a shared " + n.Spared.Name + ", or inside one; it stops only when selected"
+	case n.Mark == model.MarkLeftover:
+		return text.Join(" ", "it still runs, but its agent is gone:", n.Agent.Title(), text.Path(n.Agent.Cwd, m.home))
+	case n.Mark == model.MarkService:
+		return "a server on the agent's stdio, such as MCP; it never counts as work"
+	case n.Mark == model.MarkLive:
+		return "started " + text.Age(clock.Now-n.Started) + " ago, after " + n.Turn().Describe(clock)
+	case n.Asker:
+		return "this agtree, or what runs it; it never counts as work"
+	}
+	return "started before " + n.Turn().Describe(clock)
+}
+
+// meaning is what agtree makes of a row.
+func (m *console) meaning(r *row) []paragraph {
+	t := m.theme
+	glyph, word, st := m.state(r)
+	meaning := []paragraph{{}, {span: span{st, glyph + " " + word}}, {span: span{t.plain, m.reason(r)}}}
+	if word == "" {
+		meaning = append(meaning[:1], meaning[2])
+	}
+	if n := r.node; n != nil && !r.ghost && r.kind != agentRow && n.Agent != nil && !n.Suspect() {
+		meaning = append(meaning, paragraph{}, paragraph{span: span{t.faint, "evidence: " + n.Evidence.String()}}, paragraph{span: span{t.plain, n.Why()}})
+	}
+	return meaning
+}
+
+// planHeadline says what the stop key would do, or why nothing.
+func (m *console) planHeadline() []span {
+	t, key := m.theme, m.keyName(keymap.Stop)
+	o := cmp.Or(m.stops.pending, m.stops.next)
+	if o == nil {
+		return []span{{t.faint, key + " is off: " + m.stops.refusal}}
+	}
+	return []span{{t.key, key}, {t.strong, " stops " + o.plan.Summary()}}
+}
+
+// planNotes says what it stops, and what it leaves.
+func (m *console) planNotes() (notes []span) {
+	t := m.theme
+	o := cmp.Or(m.stops.pending, m.stops.next)
+	if o == nil {
+		return nil
+	}
+	plan := o.plan
+	notes = append(notes, span{t.faint, plan.Title})
+	if len(plan.Targets) > 0 {
+		if top := plan.Targets[0]; len(m.table.picked) == 0 && top.Names() == nil && top.Agent != nil && top.Agent.Core != nil {
+			notes[0].text += "; " + top.Agent.Title() + " keeps running"
+		}
+	}
+	spared, suspects := "", ""
+	if len(plan.Spared) > 0 {
+		spared = strconv.Itoa(len(plan.Spared)) + " spared"
+	}
+	if len(plan.Suspects) > 0 {
+		suspects = text.Count(len(plan.Suspects), "suspect")
+	}
+	if left := text.Join(" and ", spared, suspects); left != "" {
+		notes = append(notes, span{t.warn, "leaves " + left})
+	}
+	for _, note := range plan.Notes {
+		notes = append(notes, span{t.warn, note})
+	}
+	return notes
+}
+
+func (m *console) planParagraphs() []paragraph {
+	var headline span
+	for _, s := range m.planHeadline() {
+		headline = span{s.style, headline.text + s.text}
+	}
+	paragraphs := []paragraph{{span: headline}}
+	for _, note := range m.planNotes() {
+		paragraphs = append(paragraphs, paragraph{span: note})
+	}
+	return paragraphs
+}
+
+// typeset wraps paragraphs, each to at most so many lines if most is not 0.
+func (m *console) typeset(paragraphs []paragraph, width, most int) (lines []string) {
+	t := m.theme
+	for _, p := range paragraphs {
+		indent := 0
+		if p.label != "" {
+			indent = labelWidth
+		}
+		for _, s := range t.wrap(p.text, width-indent, most) {
+			lines = append(lines, t.line(width).add(t.faint, p.label).padTo(width-indent).add(p.style, s).String())
+			p.label = ""
+		}
+	}
+	return lines
+}
+
+// paneLines is the side pane. The plan is pinned to its foot, where nothing can push it off.
+func (m *console) paneLines(width, height int) []string {
+	const most = 4
+	t, lines := m.theme, make([]string, height)
+	if r := m.table.selected(); r != nil {
+		copy(lines, m.typeset(append(m.facts(r), m.meaning(r)...), width-1, most))
+	}
+	plan := append([]string{t.line(width-1).fill(t.rule, t.across).String()}, m.typeset(m.planParagraphs(), width-1, most+1)...)
+	copy(lines[max(0, height-len(plan)):], plan)
+	return lines
+}
+
+// detailLine and planLine are the pane, on a screen too narrow for it.
+func (m *console) detailLine() string {
+	l := m.theme.line(m.width).add("", " ")
+	if r := m.table.selected(); r != nil {
+		if _, word, st := m.state(r); word != "" {
+			l.add(st, word+": ")
+		}
+		l.add(m.theme.plain, m.reason(r))
+	}
+	return l.String()
+}
+
+func (m *console) planLine() string {
+	l := m.theme.line(m.width).add("", " ").spans(m.planHeadline()...)
+	for _, note := range m.planNotes() {
+		l.add(m.theme.faint, " "+m.theme.dot+" ").add(note.style, note.text)
+	}
+	return l.String()
+}

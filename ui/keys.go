@@ -1,0 +1,199 @@
+package ui
+
+import (
+	"strings"
+	"time"
+
+	tea "charm.land/bubbletea/v2"
+
+	"github.com/agtree/agtree/actions"
+	"github.com/agtree/agtree/internal/text"
+	"github.com/agtree/agtree/internal/tmux"
+	"github.com/agtree/agtree/keymap"
+	"github.com/agtree/agtree/model"
+	"github.com/agtree/agtree/proctable"
+)
+
+const (
+	wheelRows = 3
+	maxFilter = 200
+)
+
+type (
+	noticeMsg string
+	logMsg    []*actions.Report
+)
+
+func (m *console) onKey(key tea.KeyPressMsg) tea.Cmd {
+	action := m.Keymap.Action(key)
+	if m.mode != filtering && m.stops.held(action, m.now()) {
+		return nil
+	}
+	m.notice = ""
+	switch m.mode {
+	case filtering:
+		return m.onFilterKey(key, action)
+	case countingDown, confirming:
+		return m.onPendingKey(key, action)
+	case reading:
+		return m.onPageKey(action)
+	}
+	return m.act(action)
+}
+
+func (m *console) act(action keymap.Action) tea.Cmd {
+	if m.table.move(action, m.layout().rows) || m.table.arrange(action) {
+		m.rebuildIfNeeded()
+		return nil
+	}
+	switch action {
+	case keymap.Stop:
+		return m.onStop()
+	case keymap.Force:
+		m.onForce()
+	case keymap.Filter:
+		m.mode = filtering
+	case keymap.Back:
+		m.back()
+	case keymap.All:
+		m.table.all = !m.table.all
+		m.table.loosen()
+		m.rebuild()
+		return m.refresh(0)
+	case keymap.Pause:
+		m.paused = !m.paused
+		return m.refresh(0)
+	case keymap.Mark:
+		return m.toggleMark()
+	case keymap.Jump:
+		return m.jump()
+	case keymap.Detail, keymap.Help, keymap.Log:
+		return m.open(action)
+	case keymap.Quit:
+		m.quitting = true
+	}
+	return nil
+}
+
+func (m *console) rebuildIfNeeded() {
+	if m.table.stale {
+		m.rebuild()
+	} else {
+		m.preview()
+	}
+}
+
+// back undoes one thing, the latest sort first.
+func (m *console) back() {
+	switch {
+	case m.quitting:
+		m.quitting = false
+	case len(m.table.picked) > 0:
+		clear(m.table.picked)
+	case m.table.filter != "":
+		m.table.filter = ""
+	default:
+		m.stops.results, m.warning = nil, ""
+	}
+	m.rebuild()
+}
+
+func (m *console) onFilterKey(key tea.KeyPressMsg, action keymap.Action) tea.Cmd {
+	filter := []rune(m.table.filter)
+	switch {
+	case key.Text != "":
+		filter = append(filter, []rune(key.Text)...)
+	case key.Code == tea.KeyBackspace:
+		filter = filter[:max(0, len(filter)-1)]
+	case key.Code == 'u' && key.Mod == tea.ModCtrl:
+		filter = nil
+	case key.Code == 'w' && key.Mod == tea.ModCtrl:
+		kept := strings.TrimRight(m.table.filter, " ")
+		filter = []rune(kept[:strings.LastIndexByte(kept, ' ')+1])
+	case key.Code == tea.KeyEnter:
+		m.mode = browsing
+		return nil
+	case key.Code == tea.KeyEscape || action == keymap.Back:
+		m.mode, filter = browsing, nil
+	case action == keymap.Stop || action == keymap.Force:
+		return nil
+	default:
+		return m.act(action)
+	}
+	m.setFilter(filter)
+	return nil
+}
+
+func (m *console) setFilter(filter []rune) {
+	m.table.filter = text.Clean(string(filter[:min(len(filter), maxFilter)]))
+	m.table.loosen()
+	m.rebuild()
+}
+
+// onPaste never treats what was pasted as keys.
+func (m *console) onPaste(content string) {
+	if m.mode == filtering {
+		m.setFilter([]rune(m.table.filter + strings.TrimSpace(content)))
+	}
+	m.takeBack()
+}
+
+// onMouse only ever moves the cursor.
+func (m *console) onMouse(msg tea.MouseMsg) {
+	mouse, box := msg.Mouse(), m.layout()
+	_, clicked := msg.(tea.MouseClickMsg)
+	step := map[tea.MouseButton]int{tea.MouseWheelUp: -wheelRows, tea.MouseWheelDown: wheelRows}[mouse.Button]
+	if !clicked && step == 0 {
+		return
+	}
+	m.takeBack()
+	switch row := mouse.Y - box.top; {
+	case m.mode == reading:
+		m.scrollPage(step)
+	case step != 0:
+		m.table.step(step)
+	case row >= 0 && row < box.rows && mouse.X < box.table && m.table.offset+row < len(m.table.rows):
+		m.table.goTo(m.table.offset+row, 1)
+	}
+	m.rebuildIfNeeded()
+}
+
+// selectedAgent returns the running agent that the selected row belongs to, or says that there is none.
+func (m *console) selectedAgent() *model.Agent {
+	if r := m.table.selected(); r != nil && !r.ghost && r.agent != nil && r.agent.Core != nil {
+		return r.agent
+	}
+	m.notice = "Select a running agent first."
+	return nil
+}
+
+func (m *console) toggleMark() tea.Cmd {
+	a := m.selectedAgent()
+	if a == nil {
+		return nil
+	}
+	if _, marked := m.marks[a.ID]; marked {
+		delete(m.marks, a.ID)
+		m.notice = "Unmarked " + a.Title() + "."
+	} else {
+		clock := proctable.Now()
+		m.marks[a.ID] = clock.Now
+		m.notice = "Marked a turn start for " + a.Title() + " at " + clock.Wall.Format(time.TimeOnly) + ": only what starts from now is live."
+	}
+	m.paused = false
+	return m.refresh(0)
+}
+
+func (m *console) jump() tea.Cmd {
+	a := m.selectedAgent()
+	if a == nil {
+		return nil
+	}
+	return func() tea.Msg {
+		did, err := tmux.Jump(a.Core.Process)
+		if err != nil {
+			return noticeMsg("Cannot go to " + a.Title() + ": " + err.Error())
+		}
+		return noticeMsg(did)
+	}
+}
