@@ -97,7 +97,7 @@ func (p *Plan) addTarget(t Target) error {
 }
 
 func (p *Plan) addNode(n *model.Node) {
-	top, head, title := n, n, fmt.Sprintf("%s %d", n.Program(), n.PID)
+	top, head, title := n, n, fmt.Sprintf("%s (pid %d)", n.Program(), n.PID)
 	switch a := n.Names(); {
 	case a != nil:
 		top, head, title = a.Top(), a.Core, fmt.Sprintf("%s %d", a.Title(), a.ID.PID)

@@ -139,7 +139,7 @@ func (m *console) planNotes() (notes []span) {
 	notes = append(notes, span{t.faint, plan.Title})
 	if len(plan.Targets) > 0 {
 		if top := plan.Targets[0]; len(m.table.picked) == 0 && top.Names() == nil && top.Agent != nil && top.Agent.Core != nil {
-			notes[0].text += "; " + top.Agent.Title() + " keeps running"
+			notes = append(notes, span{t.faint, top.Agent.Title() + " keeps running"})
 		}
 	}
 	spared, suspects := "", ""

@@ -137,11 +137,7 @@ func (m *console) drawName(l *line, r *row, width int) {
 	t, end := m.theme, l.room-width
 	l.add(t.rule, m.guides(r, width/2))
 	name, tags := m.name(r)
-	var spark []span
-	if r.kind == agentRow && !r.ghost && l.room-end >= t.width(name...)+t.width(tags...)+historyLength+1 {
-		spark = t.sparkline(m.history.agents[r.agent.ID])
-	}
-	const leastName = 12
+	const leastName, leastSpark = 12, 4
 	room := max(l.room-end-t.width(tags...), min(leastName, l.room-end))
 	for i, s := range slices.Concat(name, tags) {
 		if i == len(name) {
@@ -154,8 +150,8 @@ func (m *console) drawName(l *line, r *row, width int) {
 		room -= cells(s.text)
 		l.add(s.style, s.text)
 	}
-	if spark != nil {
-		l.padTo(end + historyLength).spans(spark...)
+	if width := min(l.room-end-2, historyLength); r.kind == agentRow && !r.ghost && width >= leastSpark {
+		l.padTo(end + width).spans(t.sparkline(m.history.agents[r.agent.ID], width)...)
 	}
 }
 

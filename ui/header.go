@@ -93,7 +93,7 @@ func (m *console) gauges() [][]span {
 	}
 	used := float64(host.MemUsed) / float64(host.MemTotal)
 	memory, space := []span{{t.strong, text.Size(host.MemUsed)}}, []span{{"", " "}}
-	spark, bar := append(t.sparkline(m.history.host), space...), append(t.bar(t.heat(used), used, 8), space...)
+	spark, bar := append(t.sparkline(m.history.host, historyLength), space...), append(t.bar(t.heat(used), used, 8), space...)
 	total := []span{{t.faint, "/" + text.Size(host.MemTotal)}}
 	share := []span{
 		{t.faint, "  agents "},

@@ -1,6 +1,7 @@
 package ui
 
 import (
+	"math"
 	"strings"
 
 	"github.com/charmbracelet/x/ansi"
@@ -147,13 +148,14 @@ func (t *theme) wrap(s string, width, most int) []string {
 }
 
 func (t *theme) bar(st style, share float64, width int) []span {
-	filled := min(max(int(share*float64(width)+0.5), 0), width)
+	filled := min(max(int(math.Ceil(share*float64(width))), 0), width)
 	return []span{{st, strings.Repeat(t.full, filled)}, {t.rule, strings.Repeat(t.hollow, width-filled)}}
 }
 
-// sparkline draws samples, of which 1 fills a cell, at the right of historyLength cells.
-func (t *theme) sparkline(samples []float32) []span {
-	spans := []span{{t.rule, strings.Repeat(t.spark[0], historyLength-len(samples))}}
+// sparkline draws samples, of which 1 fills a cell, at the right of a width.
+func (t *theme) sparkline(samples []float32, width int) []span {
+	samples = samples[max(0, len(samples)-width):]
+	spans := []span{{t.rule, strings.Repeat(t.spark[0], width-len(samples))}}
 	for _, sample := range samples {
 		next := span{t.heat(float64(sample)), t.spark[min(max(int(sample*float32(len(t.spark))+0.6), 0), len(t.spark)-1)]}
 		if sample < 0.02 {

@@ -61,7 +61,7 @@ func (t *table) rebuild(s scene, agents []*model.Agent) {
 	switch {
 	case was == nil || t.loose && (t.index < 0 || t.rows[t.index].context):
 		t.index, t.offset = -1, 0
-		t.goTo(max(0, slices.IndexFunc(t.rows, func(r *row) bool { return !r.context })), 1)
+		t.goTo(max(0, slices.IndexFunc(t.rows, func(r *row) bool { return !r.context && r.kind != headingRow })), 1)
 	case t.index < 0:
 		// A tombstone, so that the stop key cannot land on a neighbour.
 		ghost := *was

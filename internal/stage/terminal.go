@@ -119,7 +119,7 @@ func (t *Terminal) Inspect(look func(*vt.Emulator)) {
 
 // Screen returns the text on the screen.
 func (t *Terminal) Screen() (text string) {
-	t.Inspect(func(e *vt.Emulator) { text = e.String() })
+	t.Inspect(func(e *vt.Emulator) { text = strings.TrimRight(e.String(), "\n") })
 	return text
 }
 

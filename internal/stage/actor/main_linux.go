@@ -68,7 +68,7 @@ func main() {
 	a.startChildren(false)
 	a.startCrowd()
 	if a.UID != 0 {
-		check(syscall.Setuid(a.UID))
+		a.changeUser()
 		check(unix.Prctl(unix.PR_SET_DUMPABLE, 1, 0, 0, 0))
 	}
 	if a.Hop {
@@ -101,6 +101,9 @@ func (a actor) prepare() {
 		title = filepath.Base(os.Args[0])
 	}
 	_ = os.WriteFile("/proc/self/comm", []byte(title), 0)
+	if a.Name != "" { // one that a test started directly was handed no lock
+		kept = append(kept, must(scene.Hold(a.Dir, a.Name)))
+	}
 	if a.Subreaper {
 		check(unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0))
 	}
@@ -213,15 +216,19 @@ func (a actor) startCrowd() {
 	}
 }
 
+func (a actor) changeUser() {
+	check(syscall.Setgroups(nil))
+	check(syscall.Setgid(a.UID))
+	check(syscall.Setuid(a.UID))
+}
+
 // become execs a command under the restrictions that the scene asks for.
 func (a actor) become() {
 	if a.Files != 0 {
 		check(syscall.Setrlimit(unix.RLIMIT_NOFILE, &syscall.Rlimit{Cur: a.Files, Max: a.Files}))
 	}
 	if a.UID != 0 {
-		check(syscall.Setgroups(nil))
-		check(syscall.Setgid(a.UID))
-		check(syscall.Setuid(a.UID))
+		a.changeUser()
 	}
 	if a.Deny != "" {
 		deny(a.Deny)

@@ -1,0 +1,134 @@
+package e2e
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"syscall"
+	"testing"
+
+	"github.com/agtree/agtree/internal/stage"
+	"github.com/agtree/agtree/internal/stage/scene"
+)
+
+// TestSoak stops an agent in seeded random forests. The truth is not agtree's:
+// each doomed process holds a file lock, and each bystander logs its signals.
+// STAGE_FORESTS sets how many, and STAGE_SEED the first.
+func TestSoak(t *testing.T) {
+	const lanes = 4
+	first, count := knob("STAGE_SEED", 1), knob("STAGE_FORESTS", 32)
+	plays := map[string]func(*stage.Stage){}
+	for lane := range lanes {
+		plays[fmt.Sprint("lane ", lane)] = func(s *stage.Stage) {
+			for seed := first + lane; seed < first+count; seed += lanes {
+				s.T = seeded{s.T, seed}
+				soak(s, seed)
+				s.T = s.T.(seeded).T
+			}
+		}
+	}
+	scenes(t, plays)
+}
+
+type seeded struct {
+	stage.T
+	seed int
+}
+
+func (t seeded) Fatalf(format string, args ...any) {
+	t.Helper()
+	t.T.Fatalf("STAGE_SEED=%d STAGE_FORESTS=1: "+format, append([]any{t.seed}, args...)...)
+}
+
+// forest grows random trees, and keeps the names on each side.
+type forest struct {
+	*rand.Rand
+	doomed, bystanders []string
+	// leaf is a doomed process whose pid will come free early.
+	leaf string
+}
+
+func (f *forest) odds(percent int) bool { return f.IntN(100) < percent }
+
+// tree grows one process. While marked it may detach: its marker will trace it.
+func (f *forest) tree(doomed, marked bool, depth int) proc {
+	p := proc{Session: f.odds(35), Group: f.odds(25), Piped: f.odds(15), ClearEnv: f.odds(15)}
+	marked = marked && !p.ClearEnv
+	p.Orphan = marked && f.odds(30)
+	for range f.IntN(depth + 1) {
+		p.Children = append(p.Children, f.tree(doomed, marked, depth-1))
+	}
+	if !doomed {
+		p.Name, p.OnTerm = fmt.Sprint("bystander", len(f.bystanders)), scene.Witness
+		f.bystanders = append(f.bystanders, p.Name)
+		return p
+	}
+
+	p.Name, p.Stopped = fmt.Sprint("doomed", len(f.doomed)), f.odds(15)
+	f.doomed = append(f.doomed, p.Name)
+	switch trait := f.IntN(10); {
+	case trait < 3:
+		p.OnTerm = scene.Witness
+	case trait == 3 && marked:
+		p.OnTerm, p.Children = scene.Flee, append(p.Children, cued(session(proc{Name: p.Name})))
+	case trait == 4:
+		p.OnTerm, p.Children = scene.Witness, append(p.Children, proc{Name: "worker", Session: true, Respawned: true})
+		f.doomed = append(f.doomed, "worker")
+	case trait == 5:
+		p.Children = append(p.Children, proc{Name: "zombie", Zombie: true})
+	case len(p.Children) == 0:
+		f.leaf = p.Name
+	}
+	return p
+}
+
+func (f *forest) agent(name string, doomed bool) proc {
+	agent := claude(name)
+	for range 1 + f.IntN(3) {
+		agent.Children = append(agent.Children, f.tree(doomed, true, 2))
+	}
+	if agent.Group = f.odds(50); !doomed || f.odds(30) {
+		agent.OnTerm = scene.Witness
+	}
+	return agent
+}
+
+func soak(s *stage.Stage, seed int) {
+	s.Clear()
+	f := &forest{Rand: rand.New(rand.NewPCG(uint64(seed), 0)), doomed: []string{"agent"}, bystanders: []string{"script", "other"}}
+	family := []proc{f.agent("agent", true), f.agent("other", false), f.tree(false, true, 1), f.tree(false, true, 1)}
+	f.Shuffle(len(family), func(i, j int) { family[i], family[j] = family[j], family[i] })
+	script := witness("script", family...)
+	script.Subreaper = f.odds(25)
+	s.Start(script)
+	if f.leaf != "" {
+		nextTick()
+		s.Start(proc{Name: "squatter", Children: []proc{with(witness("stranger"), func(p *proc) { p.Squat = s.PID(f.leaf) })}})
+	}
+
+	s.Under.Deny = []scene.Feature{"", "", scene.GroupPidfds, scene.Pidfds}[f.IntN(4)]
+	if f.odds(30) {
+		list(s) // so that some members are `seen`
+	}
+	target := s.Arg("agent")
+	if f.odds(10) {
+		list(s)
+		s.Kill("agent")
+		target = "--leftovers"
+	}
+	r := stop(s, 0, quick, fmt.Sprint("--force=", f.odds(15)), target)
+	equal(s, "the outcome", r.Outcome, "stopped")
+	s.Gone(f.doomed...)
+	if _, pid := s.Events("stranger"); pid != 0 {
+		f.bystanders = append(f.bystanders, "stranger")
+	}
+	s.Untouched(f.bystanders...)
+
+	// Everything here but the namespace's init and this test was started by this scene.
+	s.Await("the stage to empty", func() bool {
+		pids := stage.PIDs()
+		for _, pid := range pids[2:] {
+			_ = syscall.Kill(pid, syscall.SIGKILL)
+		}
+		return len(pids) == 2
+	})
+}
