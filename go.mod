@@ -13,6 +13,7 @@ require (
 	github.com/charmbracelet/x/vt v0.1.0
 	github.com/creack/pty v1.1.24
 	github.com/gofrs/flock v0.13.2
+	github.com/google/go-cmp v0.7.0
 	github.com/google/renameio/v2 v2.0.2
 	github.com/pelletier/go-toml/v2 v2.4.3
 	github.com/shirou/gopsutil/v4 v4.26.11
@@ -20,6 +21,7 @@ require (
 	github.com/tidwall/gjson v1.21.3
 	golang.org/x/image v0.49.0
 	golang.org/x/sys v0.51.0
+	pgregory.net/rapid v1.3.0
 )
 
 require (

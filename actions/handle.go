@@ -50,11 +50,11 @@ type handle struct {
 
 // spareDescriptors is how many more pidfds all stops together may hold open.
 var spareDescriptors = sync.OnceValue(func() *atomic.Int64 {
-	const reserved, most = 64, 4096
+	const reserved, most = 64, 1024 // closing thousands more would delay the report
 	var limit unix.Rlimit
 	spare := new(atomic.Int64)
 	if unix.Getrlimit(unix.RLIMIT_NOFILE, &limit) == nil {
-		spare.Store((int64(min(limit.Cur, 2*most)) - reserved) / 2)
+		spare.Store((int64(min(limit.Cur, most)) - reserved) / 2)
 	}
 	return spare
 })

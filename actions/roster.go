@@ -124,6 +124,13 @@ func (m *member) send(signals ...unix.Signal) {
 	}
 }
 
+func (m *member) kill() {
+	if !m.killed {
+		m.send(unix.SIGKILL)
+		m.killed = m.denied == nil && !m.dead
+	}
+}
+
 func (m *member) note(signals ...unix.Signal) {
 	for _, sig := range signals {
 		if sig != 0 {

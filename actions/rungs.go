@@ -83,15 +83,18 @@ func (s *Stop) kill() {
 		}
 	}
 	slay := func(m *member) {
-		if !m.wrapper && !m.killed {
-			m.send(unix.SIGKILL)
-			m.killed = m.denied == nil && !m.dead
+		if !m.wrapper {
+			m.kill()
 		}
 	}
 
-	s.signalGroups(unix.SIGSTOP)
+	frozen := s.signalGroups(unix.SIGSTOP)
 	for _, m := range r.living() {
-		freeze(m)
+		if !frozen[m.node.PGID] {
+			freeze(m)
+		} else if !m.killed {
+			m.note(unix.SIGSTOP)
+		}
 	}
 	s.hunt(freeze, 1)
 	// Children first: a group left with stopped members by its parent's death gets SIGHUP from the kernel.
@@ -105,10 +108,12 @@ func (s *Stop) kill() {
 	s.killWrappers()
 }
 
-func (s *Stop) signalGroups(sig unix.Signal) {
-	for _, leader := range s.roster.groups {
-		_ = leader.handle.signalGroup(sig) // each member is signalled too, and shows any refusal
+func (s *Stop) signalGroups(sig unix.Signal) (reached map[int]bool) {
+	reached = map[int]bool{}
+	for pgid, leader := range s.roster.groups {
+		reached[pgid] = leader.handle.signalGroup(sig) == nil
 	}
+	return reached
 }
 
 // hunt chases until enough passes in a row are clean. It never waits for state T.
@@ -133,10 +138,7 @@ func (s *Stop) killWrappers() {
 	late := time.Since(s.began) >= l.entered+patience
 	if late && !slices.ContainsFunc(living, func(m *member) bool { return !m.wrapper && !m.killed }) {
 		for _, m := range living {
-			if !m.killed {
-				m.send(unix.SIGKILL)
-				m.killed = m.denied == nil && !m.dead
-			}
+			m.kill()
 		}
 	}
 }

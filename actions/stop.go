@@ -138,7 +138,7 @@ func (s *Stop) run() {
 			s.record(s.report)
 			return
 		}
-		s.wait(max(sweepEvery, 2*cost))
+		s.wait(max(sweepEvery, 3*cost))
 	}
 }
 

@@ -87,6 +87,16 @@ func (b *builder) linkParents() {
 		// A child is never older than its parent: that pid has a new holder.
 		if parent != nil && parent != n && parent.Start <= n.Start {
 			n.Parent = parent
+			parent.childCount++
+		}
+	}
+	// One array holds every list of children.
+	spare := make([]*Node, len(f.nodes))
+	for n := range f.All() {
+		if parent := n.Parent; parent != nil {
+			if parent.Children == nil {
+				parent.Children, spare = spare[:0:parent.childCount], spare[parent.childCount:]
+			}
 			parent.Children = append(parent.Children, n)
 		}
 	}

@@ -51,12 +51,13 @@ type Node struct {
 	// Asker means that it is this agtree or one of its ancestors.
 	Asker bool
 
-	class  class
-	basis  Evidence // the evidence, were it not a suspect
-	doubt  doubt
-	link   bool // an agent's core or launcher
-	apart  bool // known to be outside the session that its agent was started in
-	linked bool // reached from a root, and so in no cycle
+	childCount int32
+	class      class
+	basis      Evidence // the evidence, were it not a suspect
+	doubt      doubt
+	link       bool // an agent's core or launcher
+	apart      bool // known to be outside the session that its agent was started in
+	linked     bool // reached from a root, and so in no cycle
 }
 
 // Agent is a core process with its launchers and members. For leftovers and

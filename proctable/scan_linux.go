@@ -25,6 +25,8 @@ type system struct {
 	listing []byte
 	round   int
 	ports   portCache
+	// listed is the census from just before the latest listing.
+	listed census
 }
 
 // scanner is one pass over procfs.
@@ -61,8 +63,10 @@ func (r *Reader) scan(s *Snapshot, cheap bool) error {
 }
 
 func (sc *scanner) readTable() error {
-	if err := sc.list(); err != nil {
-		return err
+	if !sc.cheap || !sc.listingHolds() {
+		if err := sc.list(); err != nil {
+			return err
+		}
 	}
 	table, old := make([]Process, 0, len(sc.pids)), sc.last.Processes
 	for _, pid := range sc.pids {
@@ -98,10 +102,21 @@ func (sc *scanner) list() error {
 	if sc.listing == nil {
 		sc.listing = make([]byte, 32<<10)
 	}
-	sc.pids = sc.pids[:0]
-	err := sc.dir.eachPID(sc.listing, func(pid int) { sc.pids = append(sc.pids, pid) })
+	before := sc.dir.census()
+	sc.pids, sc.listed = sc.pids[:0], census{}
+	if err := sc.dir.eachPID(sc.listing, func(pid int) { sc.pids = append(sc.pids, pid) }); err != nil {
+		return err
+	}
 	slices.Sort(sc.pids)
-	return err
+	sc.listed = before
+	return nil
+}
+
+// listingHolds reports whether no process can have appeared since the latest
+// listing. A procfs that fakes the census, or hides entries, is always listed.
+func (sc *scanner) listingHolds() bool {
+	credible := sc.listed.lastPID > 0 && sc.listed.processes >= uint64(len(sc.pids)) && sc.snapshot.Restricted == ""
+	return credible && sc.round%rotation != 0 && sc.dir.census() == sc.listed
 }
 
 // unchanged reports whether an entry still holds. A process cannot exec, stop,

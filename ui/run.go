@@ -20,7 +20,7 @@ import (
 )
 
 // framesPerSecond bounds the delay from a key to its frame.
-const framesPerSecond = 60
+const framesPerSecond = 30
 
 // Options says what the console shows and may do.
 type Options struct {

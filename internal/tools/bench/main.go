@@ -34,6 +34,10 @@ func main() {
 		}{
 			{"1,000 processes", func(s *stage.Stage) { compare(s, mixed(1000)) }},
 			{"10,000 processes", func(s *stage.Stage) { compare(s, mixed(10000)) }},
+			{"10,000, and ten forks a second", func(s *stage.Stage) {
+				s.Must(s.Command("sh", "-c", "(for i in $(seq 3000); do sleep 0.1; done) &").Run())
+				compare(s, mixed(10000))
+			}},
 			{"1,000, all busy", func(s *stage.Stage) { compare(s, busy(1000)) }},
 			{"10,000, all busy", func(s *stage.Stage) { compare(s, busy(10000)) }},
 			{"1,000 under one agent", func(s *stage.Stage) { compare(s, oneAgent(1000)) }},

@@ -1,0 +1,114 @@
+package proctable
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"syscall"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/agtree/agtree/internal/stage"
+	"github.com/agtree/agtree/internal/stage/scene"
+)
+
+func TestMain(m *testing.M) { stage.Main(m) }
+
+func TestASnapshotIsWholeOrAnError(t *testing.T) {
+	root := t.TempDir()
+	entry := func(pid, content string) {
+		if err := os.MkdirAll(filepath.Join(root, pid), 0o700); err != nil {
+			t.Fatal(err)
+		}
+		if content != "" {
+			_ = os.WriteFile(filepath.Join(root, pid, "stat"), []byte(content), 0o600)
+		}
+	}
+	reader := NewReader(Options{Root: root})
+	if s, err := reader.Snapshot(); err == nil {
+		t.Errorf("an empty folder gave %+v", s)
+	}
+	entry("42", statLine("sh"))
+	entry("43", "") // it exited
+	if s, err := reader.Snapshot(); err != nil || len(s.Processes) != 1 || !s.Foreign || s.Restricted == "" {
+		t.Errorf("got %+v, %v", s, err)
+	}
+	entry("44", "garbage")
+	if s, err := reader.Refresh(); err == nil || !strings.Contains(err.Error(), "pid 44") {
+		t.Errorf("got %+v, %v", s, err)
+	}
+}
+
+// outline is a table without the test itself, which never rests.
+func outline(s *stage.Stage, take func() (*Snapshot, error)) (lines []string) {
+	snapshot, err := take()
+	s.Must(err)
+	for _, p := range snapshot.Processes {
+		if line := fmt.Sprint(p.ID, p.PPID, p.PGID, p.SID, p.Name, string(p.State), p.Forked); p.Zombie() {
+			lines = append(lines, line)
+		} else if p.PID != 1 && p.PID != os.Getpid() {
+			lines = append(lines, fmt.Sprint(line, p.Argv, p.Markers))
+		}
+	}
+	return lines
+}
+
+func TestTheCheapSnapshotEqualsAFullOneAfterAStorm(t *testing.T) {
+	stage.Run(t, func(s *stage.Stage) {
+		options := Options{Markers: []string{"MARK"}}
+		cheap, random := NewReader(options), rand.New(rand.NewPCG(7, 7))
+		var freed []int
+		for range 60 {
+			for range 1 + random.IntN(8) {
+				freed = gust(s, random, freed)
+				if random.IntN(3) == 0 {
+					outline(s, cheap.Refresh)
+				}
+			}
+			// One refresh must do: the rotation is not there to cover for a missed change.
+			var before, got, after []string
+			s.Await("the storm to rest", func() bool {
+				before, got, after = outline(s, NewReader(options).Snapshot), outline(s, cheap.Refresh), outline(s, NewReader(options).Snapshot)
+				return slices.Equal(before, after) && !slices.ContainsFunc(stage.PIDs()[2:], restless)
+			})
+			if diff := cmp.Diff(after, got); diff != "" {
+				s.Fatalf("%s", diff)
+			}
+		}
+	})
+}
+
+func restless(pid int) bool { return strings.ContainsAny(stage.Stat(pid, 3), "RD") }
+
+// gust forks, execs, ends, stops, continues or orphans a process, or reuses a pid.
+func gust(s *stage.Stage, random *rand.Rand, freed []int) []int {
+	victims := stage.PIDs()[2:]
+	if choice := random.IntN(7); choice > 2 && len(victims) > 0 {
+		pid := victims[random.IntN(len(victims))]
+		_ = syscall.Kill(pid, []syscall.Signal{syscall.SIGKILL, syscall.SIGSTOP, syscall.SIGCONT, syscall.SIGUSR1}[choice-3])
+		return append(freed, pid)
+	} else if choice == 0 && len(freed) > 0 {
+		s.Must(os.WriteFile("/proc/sys/kernel/ns_last_pid", []byte(strconv.Itoa(freed[random.IntN(len(freed))]-1)), 0))
+	}
+	cmd := exec.Command("sh", "-c", `trap 'MARK=$$ exec setsid sleep 99' USR1; sleep 98 & (sleep 97 & wait) & wait`)
+	s.Must(cmd.Start())
+	go func() { _ = cmd.Wait() }()
+	return freed
+}
+
+func TestWithoutCPUClocksEverythingIsRead(t *testing.T) {
+	stage.Run(t, func(s *stage.Stage) {
+		s.Start(scene.Proc{Name: "claude", Children: []scene.Proc{{Name: "tool"}}})
+		s.Under.Deny = scene.CPUClocks
+		console := s.Terminal(120, 30, "agtree", "--interval", "100ms")
+		console.See(`tool`)
+		s.Signal("claude", syscall.SIGSTOP)
+		console.See(`state +stopped`)
+	})
+}
