@@ -12,7 +12,7 @@ func words(argv []string) []string {
 		return argv
 	}
 	first, rest, spaced := strings.Cut(argv[0], " ")
-	if !spaced || strings.HasPrefix(first, "/") && !strings.HasPrefix(rest, "-") {
+	if !spaced || strings.TrimSpace(first) == "" || strings.HasPrefix(first, "/") && !strings.HasPrefix(rest, "-") {
 		return argv
 	}
 	return strings.Fields(argv[0])

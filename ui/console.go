@@ -70,9 +70,9 @@ type scene struct {
 
 type warningMsg struct{ error }
 
-func newConsole(o Options) *console {
+func newConsole(o Options, profile colorprofile.Profile) *console {
 	m := &console{
-		Options: o, now: time.Now, home: os.Getenv("HOME"), dark: o.Theme != "light", profile: colorprofile.ANSI256,
+		Options: o, now: time.Now, home: os.Getenv("HOME"), dark: o.Theme != "light", profile: profile,
 		marks: map[proctable.ID]time.Duration{}, table: newTable(o.All), cores: runtime.NumCPU(),
 	}
 	if o.Theme == "auto" {
@@ -86,11 +86,8 @@ func (m *console) restyle() { m.theme = newTheme(m.dark, m.profile, m.ASCII) }
 
 // Init implements tea.Model.
 func (m *console) Init() tea.Cmd {
-	commands := []tea.Cmd{m.refresh(m.Interval), m.awaitWarning}
-	if m.Theme == "auto" {
-		commands = append(commands, tea.RequestBackgroundColor)
-	}
-	return tea.Batch(commands...)
+	m.cwdOf = proctable.ID{} // commands from before the program began were dropped
+	return tea.Batch(m.refresh(m.Interval), m.awaitWarning, m.readCwd())
 }
 
 func (m *console) awaitWarning() tea.Msg { return warningMsg{<-m.Warnings} }
@@ -120,9 +117,6 @@ func (m *console) handle(msg tea.Msg) tea.Cmd {
 		}
 	case tea.BackgroundColorMsg:
 		m.dark = msg.IsDark()
-		m.restyle()
-	case tea.ColorProfileMsg:
-		m.profile = msg.Profile
 		m.restyle()
 	case refreshMsg:
 		return m.onRefresh(msg)

@@ -33,7 +33,8 @@ func takeCensus(agents []*model.Agent) (c census) {
 	return c
 }
 
-func (m *console) header() string {
+// header returns the first line, and the agents' share if it had no room for that.
+func (m *console) header() (first string, leftOut span) {
 	t, c := m.theme, m.census
 	l := t.line(m.width).add(t.badge, " agtree ")
 	for _, flag := range []struct {
@@ -45,7 +46,7 @@ func (m *console) header() string {
 		}
 	}
 	if m.scene.Forest == nil {
-		return l.String()
+		return l.String(), span{}
 	}
 	if m.failure != nil {
 		c.live, c.settled, c.unknown = 0, 0, c.agents
@@ -72,12 +73,18 @@ func (m *console) header() string {
 		counts = slices.Delete(counts, 2, 3)
 	}
 	l.spans(counts...)
-	for _, spans := range gauges {
+	for _, spans := range gauges[:len(gauges)-1] {
 		if l.flushRight(spans...) {
-			break
+			return l.String(), span{}
 		}
 	}
-	return l.String()
+	l.flushRight(gauges[len(gauges)-1]...)
+	return l.String(), span{t.faint, "agents use " + m.share()}
+}
+
+// share is the agents' part of all cores, and their memory.
+func (m *console) share() string {
+	return fmt.Sprintf("%.0f%% %s", 100*min(m.census.load/float32(m.cores), 1), text.Size(m.census.memory))
 }
 
 // gauges returns the host's CPU and memory with the agents' share, from the fullest form to the barest.
@@ -95,10 +102,7 @@ func (m *console) gauges() [][]span {
 	memory, space := []span{{t.strong, text.Size(host.MemUsed)}}, []span{{"", " "}}
 	spark, bar := append(t.sparkline(m.history.host, historyLength), space...), append(t.bar(t.heat(used), used, 8), space...)
 	total := []span{{t.faint, "/" + text.Size(host.MemTotal)}}
-	share := []span{
-		{t.faint, "  agents "},
-		{t.accent, fmt.Sprintf("%.0f%% %s", 100*min(m.census.load/float32(m.cores), 1), text.Size(m.census.memory))},
-	}
+	share := []span{{t.faint, "  agents "}, {t.accent, m.share()}}
 	return [][]span{
 		slices.Concat(cpuLabel, spark, cpu, memLabel, bar, memory, total, share, space),
 		slices.Concat(cpuLabel, spark, cpu, memLabel, memory, share, space),

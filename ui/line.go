@@ -41,7 +41,7 @@ func (t *theme) clean(s string) string {
 	}, s)
 }
 
-// cells is the width of clean text, by the measure that Bubble Tea draws with.
+// cells is the width of clean text, as wcwidth measures it.
 func cells(s string) int {
 	for i := range len(s) {
 		if s[i] > '~' {

@@ -91,7 +91,8 @@ func (m *console) pageScreen() []string {
 	t, height := m.theme, m.height-pageChrome
 	title, text := m.pageLines()
 	text = text[max(0, min(m.page.offset, len(text)-height)):]
-	lines := []string{m.header(), m.rule(layout{}, "", span{t.title, title})}
+	header, _ := m.header()
+	lines := []string{header, m.rule(layout{}, "", span{t.title, title})}
 	for i := range height {
 		if lines = append(lines, ""); i < len(text) {
 			lines[len(lines)-1] = " " + text[i]

@@ -12,15 +12,13 @@ import (
 	"sync"
 
 	tea "charm.land/bubbletea/v2"
+	"github.com/charmbracelet/colorprofile"
 	"golang.org/x/sys/unix"
 
 	"github.com/agtree/agtree/actions"
 	"github.com/agtree/agtree/internal/config"
 	"github.com/agtree/agtree/internal/watch"
 )
-
-// framesPerSecond bounds the delay from a key to its frame.
-const framesPerSecond = 30
 
 // Options says what the console shows and may do.
 type Options struct {
@@ -39,46 +37,43 @@ type Options struct {
 // Run shows the console until the operator quits or the terminal is lost, and
 // returns once every stop that has begun has ended.
 func Run(o Options) error {
-	m := newConsole(o)
-	// Asked for before the terminal is set up, so that the first frame has agents in it.
-	first := m.refresh(0)()
-	m.Update(first)
-	program := tea.NewProgram(m, tea.WithFPS(framesPerSecond), tea.WithoutSignalHandler())
+	m := newConsole(o, colorprofile.Detect(os.Stdout, os.Environ()))
+	m.Update(m.refresh(0)()) // so that the first frame has its agents
 
 	// These stay caught to the end: nothing may come between a freeze and its kill.
-	signals := make(chan os.Signal, 4)
-	signal.Notify(signals, unix.SIGHUP, unix.SIGTERM, unix.SIGINT, unix.SIGQUIT)
-	signal.Notify(make(chan os.Signal, 1), unix.SIGTSTP, unix.SIGPIPE)
+	endings, changes := make(chan os.Signal, 4), make(chan os.Signal, 1)
+	signal.Notify(endings, unix.SIGHUP, unix.SIGTERM, unix.SIGINT, unix.SIGQUIT)
+	signal.Notify(changes, unix.SIGWINCH, unix.SIGCONT, unix.SIGTSTP)
+	t, err := openTerminal(m)
+	if err != nil {
+		return err
+	}
+	program := tea.NewProgram(t, tea.WithInput(t.in), tea.WithoutRenderer(), tea.WithFPS(1), tea.WithoutSignalHandler())
 	go func() {
-		if awaitHangup(os.Stdin) {
-			signals <- unix.SIGHUP
+		if t.awaitHangup() {
+			endings <- unix.SIGHUP
 		}
 	}()
 	go func() {
-		<-signals
+		for range changes {
+			program.Send(redrawMsg{})
+		}
+	}()
+	go func() {
+		<-endings
 		m.ladders.close()
-		program.Quit()
+		program.Send(tea.Quit())
 	}()
 
-	_, err := program.Run()
-	lost := m.ladders.close()
+	_, err = program.Run()
+	t.close()
+	signalled := m.ladders.close()
 	m.ladders.running.Wait()
 	o.Watcher.Save()
-	if lost || errors.Is(err, unix.EIO) {
+	if signalled || errors.Is(err, unix.EIO) {
 		return nil
 	}
 	return err
-}
-
-// awaitHangup blocks until the terminal is gone. Bubble Tea would read its EOF
-// for ever, and SIGHUP does not reach a process that was disowned.
-func awaitHangup(terminal *os.File) bool {
-	for {
-		fds := []unix.PollFd{{Fd: int32(terminal.Fd())}}
-		if _, err := unix.Poll(fds, -1); !errors.Is(err, unix.EINTR) {
-			return fds[0].Revents&unix.POLLHUP != 0
-		}
-	}
 }
 
 // ladders counts the stops under way, which outlast the screen.

@@ -55,9 +55,12 @@ var (
 func newTheme(dark bool, profile colorprofile.Profile, ascii bool) *theme {
 	// With 16 colours the terminal's own palette is used, since that suits its background.
 	pick := func(onDark, onLight, basic string) string {
-		if profile < colorprofile.ANSI256 {
+		switch {
+		case profile < colorprofile.ANSI:
+			return ""
+		case profile == colorprofile.ANSI:
 			return basic
-		} else if dark {
+		case dark:
 			return onDark
 		}
 		return onLight

@@ -1,6 +1,7 @@
 package ui
 
 import (
+	"cmp"
 	"strings"
 
 	tea "charm.land/bubbletea/v2"
@@ -43,14 +44,7 @@ func (m *console) layout() layout {
 }
 
 // View implements tea.Model. It draws only the visible rows, and does no I/O.
-func (m *console) View() tea.View {
-	view := tea.NewView(strings.Join(m.screen(), "\n"))
-	view.AltScreen = true
-	if m.Mouse {
-		view.MouseMode = tea.MouseModeCellMotion
-	}
-	return view
-}
+func (m *console) View() tea.View { return tea.NewView(strings.Join(m.screen(), "\n")) }
 
 func (m *console) screen() []string {
 	t := m.theme
@@ -67,7 +61,8 @@ func (m *console) screen() []string {
 	}
 
 	box := m.layout()
-	lines := append(make([]string, 0, m.height), m.header(), m.rule(box, t.teeDown, m.banner()))
+	header, leftOut := m.header()
+	lines := append(make([]string, 0, m.height), header, m.rule(box, t.teeDown, cmp.Or(m.banner(), leftOut)))
 	body := m.tableLines(box)
 	if box.pane > 0 {
 		pane := m.paneLines(box.pane-1, len(body))

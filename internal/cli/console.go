@@ -90,7 +90,7 @@ func pidFlag(cmd *cobra.Command, pids *[]string) {
 }
 
 func (s *session) show(view viewFlags, o ui.Options) error {
-	if !isTerminal(os.Stdout) {
+	if !isTerminal(os.Stdout) || os.Getenv("TERM") == "dumb" {
 		return s.list(view.all, false)
 	}
 	debug.SetGCPercent(50)

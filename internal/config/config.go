@@ -185,6 +185,9 @@ func (c *Config) setTheme(*file) (string, error) {
 func (c *Config) setKeys(f *file) (key string, err error) {
 	rebound := map[keymap.Action][]string{}
 	for name, value := range f.Keys {
+		if slices.Contains([]string{"interval", "grace", "kill_grace", "budget", "confirm", "mouse", "ascii", "theme"}, name) {
+			return "keys." + name, fmt.Errorf("%s belongs above [keys]: in TOML, all that follows a table's name is in that table", name)
+		}
 		list, isList := value.([]any)
 		if !isList {
 			list = []any{value}

@@ -1,0 +1,46 @@
+version: "2"
+
+linters:
+  default: standard
+  enable:
+    - depguard
+    - errorlint
+    - forbidigo
+    - gocritic
+    - nolintlint
+    - revive
+    - unconvert
+    - unparam
+    - usestdlibvars
+  settings:
+    depguard:
+      # Imports run one way: ui → actions → model → proctable.
+      rules:
+        proctable:
+          files: ["**/proctable/*.go", "!$test"]
+          deny:
+            - pkg: github.com/agtree/agtree
+        model:
+          files: ["**/model/*.go", "!$test"]
+          deny:
+            - pkg: os
+              desc: model is pure
+            - pkg: golang.org/x/sys
+              desc: model is pure
+            - pkg: github.com/agtree/agtree/actions
+    forbidigo:
+      forbid:
+        - pattern: ^(unix|syscall)\.(Kill|Tgkill|PidfdSendSignal)$
+          msg: only package actions sends a signal
+  exclusions:
+    rules:
+      - linters: [forbidigo]
+        path: ^(actions/|internal/stage/|internal/tools/)|_test\.go$
+
+formatters:
+  enable:
+    - gofumpt
+
+issues:
+  max-issues-per-linter: 0
+  max-same-issues: 0

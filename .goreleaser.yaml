@@ -1,0 +1,41 @@
+version: 2
+project_name: agtree
+
+builds:
+  - env: [CGO_ENABLED=0]
+    goos: [linux, darwin]
+    goarch: [amd64, arm64]
+    flags: [-trimpath]
+    ldflags: ["-s -w -X github.com/agtree/agtree/internal/cli.release={{ .Version }}"]
+    mod_timestamp: "{{ .CommitTimestamp }}"
+
+snapshot:
+  version_template: '{{ if eq .Tag "v0.0.0" }}0.1.0{{ else }}{{ incpatch .Version }}{{ end }}-g{{ .ShortCommit }}'
+
+archives:
+  - files:
+      - LICENSE
+      - README.md
+      - docs/*.md
+      - { src: build/man/*, dst: man, strip_parent: true }
+      - { src: build/completions/*, dst: completions, strip_parent: true }
+
+nfpms:
+  - formats: [deb, rpm]
+    maintainer: The agtree authors
+    description: Watch coding agents' process trees, and stop one with a key
+    license: MIT
+    section: admin
+    contents:
+      - { src: build/man/*.1, dst: /usr/share/man/man1/ }
+      - { src: build/completions/agtree, dst: /usr/share/bash-completion/completions/agtree }
+      - { src: build/completions/agtree.fish, dst: /usr/share/fish/vendor_completions.d/agtree.fish }
+      - { src: build/completions/_agtree, dst: /usr/share/zsh/vendor-completions/_agtree, packager: deb }
+      - { src: build/completions/_agtree, dst: /usr/share/zsh/site-functions/_agtree, packager: rpm }
+      - { src: LICENSE, dst: /usr/share/doc/agtree/copyright }
+
+checksum:
+  name_template: checksums.txt
+
+changelog:
+  disable: true

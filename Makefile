@@ -1,0 +1,69 @@
+PREFIX ?= $(if $(filter 0,$(shell id -u)),/usr/local,$(HOME)/.local)
+FUZZTIME ?= 20s
+
+# Tools are built on first use, at these versions, and cached by Go.
+GOLANGCI_LINT = github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
+ACTIONLINT = github.com/rhysd/actionlint/cmd/actionlint@v1.7.12
+GORELEASER = github.com/goreleaser/goreleaser/v2@v2.17.0
+
+# The race detector needs cgo, and so a C compiler.
+RACE = $(shell [ "$$(go env CGO_ENABLED)" = 1 ] && command -v "$$(go env CC)" >/dev/null && echo -race)
+
+.PHONY: run demo build install test soak fuzz lint bench screenshots manual dist clean
+
+run: build
+	./agtree $(ARGS)
+
+demo: build
+	./agtree demo
+
+build:
+	CGO_ENABLED=0 go build -o agtree .
+
+install: build manual
+	install -d $(addprefix $(DESTDIR)$(PREFIX)/,bin share/man/man1 share/bash-completion/completions share/zsh/site-functions share/fish/vendor_completions.d)
+	install agtree $(DESTDIR)$(PREFIX)/bin/
+	install -m 644 build/man/*.1 $(DESTDIR)$(PREFIX)/share/man/man1/
+	install -m 644 build/completions/agtree $(DESTDIR)$(PREFIX)/share/bash-completion/completions/
+	install -m 644 build/completions/_agtree $(DESTDIR)$(PREFIX)/share/zsh/site-functions/
+	install -m 644 build/completions/agtree.fish $(DESTDIR)$(PREFIX)/share/fish/vendor_completions.d/
+
+# -count=1, because Go's test cache cannot see that a test runs the binary.
+test:
+	go test $(RACE) -count=1 -parallel 6 ./...
+
+soak:
+	STAGE_FORESTS=1000 STAGE_ESCAPES=100 go test -count=1 -parallel 4 -timeout 60m -run 'TestSoak|TestNothingOutlivesRun' ./internal/e2e
+
+fuzz:
+	@set -e; for package in $$(go list ./...); do \
+		for target in $$(go test -list '^Fuzz' $$package | grep '^Fuzz' || true); do \
+			echo "$$package $$target"; \
+			go test -run '^$$' -fuzz "^$$target$$" -fuzztime $(FUZZTIME) $$package; \
+		done; \
+	done
+
+lint: build/golangci-lint
+	for os in linux darwin; do GOOS=$$os go vet ./... && GOOS=$$os build/golangci-lint run || exit; done
+	GOOS=freebsd go build -o /dev/null .
+	go mod tidy -diff
+	go run $(ACTIONLINT)
+
+build/golangci-lint: Makefile
+	GOBIN=$(CURDIR)/build go install $(GOLANGCI_LINT)
+
+bench:
+	go run ./internal/tools/bench $(ARGS)
+
+screenshots:
+	go run ./internal/tools/screenshots $(ARGS)
+
+manual:
+	go run ./internal/tools/manual build
+
+# Without a tag on HEAD, the version is a snapshot's.
+dist: manual
+	go run $(GORELEASER) release --clean $$(git describe --exact-match --tags >/dev/null 2>&1 && echo --skip=publish || echo --snapshot)
+
+clean:
+	rm -rf agtree build dist

@@ -1,0 +1,101 @@
+package config
+
+import (
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+	"time"
+	"unicode/utf16"
+
+	"github.com/agtree/agtree/actions"
+	"github.com/agtree/agtree/keymap"
+)
+
+func TestTheDefaultFileStatesTheDefaults(t *testing.T) {
+	uncommented := regexp.MustCompile(`(?m)^# `).ReplaceAllString(Default(), "")
+	defaults, _ := Parse(nil)
+	for _, text := range []string{Default(), uncommented} {
+		c, err := Parse([]byte(text))
+		if err != nil {
+			t.Fatal(err)
+		}
+		c.Timing.Budget %= 9 * time.Second
+		if c.Interval != time.Second || c.Timing != actions.DefaultTiming || c.Theme != "auto" || c.Keymap.Reference() != defaults.Keymap.Reference() {
+			t.Errorf("got %+v", c)
+		}
+	}
+}
+
+func TestFilesAsPeopleSaveThem(t *testing.T) {
+	const text = "  grace = \"1m 30s\"  \n\ttheme = ' Light '\n\n[keys]\nstop = 'd'\n[[agent]]\nkind = 'claude'\nprograms = ['cc']"
+	wide := []byte("\xff\xfe")
+	for _, unit := range utf16.Encode([]rune(text)) {
+		wide = append(wide, byte(unit), byte(unit>>8))
+	}
+	for _, saved := range []string{text, "\ufeff" + text, strings.ReplaceAll(text, "\n", "\r\n"), string(wide)} {
+		c, err := Parse([]byte(saved))
+		if err != nil {
+			t.Fatalf("%q: %v", saved, err)
+		}
+		programs := strings.Join(c.Catalog().Kinds[0].Programs, " ")
+		if c.Timing.Grace != 90*time.Second || c.Theme != "light" || c.Keymap.First(keymap.Stop) != "d" || !strings.HasSuffix(programs, "* cc") {
+			t.Errorf("%q gave %+v", saved, c)
+		}
+	}
+}
+
+func TestAMistakeNamesItsLine(t *testing.T) {
+	for text, want := range map[string]string{
+		"\nintervall = '1s'":                    `line 2: there is no setting "intervall"`,
+		"# a\n\ninterval = 2":                   "line 3: interval is 2; write a duration",
+		"interval = '1ms'":                      "line 1: interval is 1ms; the least is 100ms",
+		"\ngrace = '-1s'":                       "line 2: grace is -1s",
+		"\nconfirm = 'yes'":                     "line 2: this value must be true or false",
+		"\n\ntheme = 'pink'":                    "line 3: theme is",
+		"mouse = true\nmouse = false":           "line 2:",
+		"\ntheme = \"dark":                      "line 2:",
+		"[keys]\nup = 'w'\nstop = ['q']":        `line 3: the key "q" is bound twice, to stop and to quit`,
+		"[keys]\n\nquit = 'x'":                  `line 3: the key "x" is bound twice`,
+		"[keys]\nkill = 'K'":                    `line 2: there is no action "kill"`,
+		"\nkeys = { stop = 5 }":                 "line 2: the keys for stop must be in quotes",
+		"[keys]\nquit = []":                     "line 2: quit needs a key",
+		"[keys]\n\nconfirm = true":              "line 3: confirm belongs above [keys]",
+		"[[agent]]\nkind = 'a'\nprograms = 'a'": "line 3: this value must be a list",
+		"\n[[agent]]\nkind = 'a'":               "line 2: this entry matches nothing",
+		"[[spare]]\nname = 'a'\nprograms = ['a']\n[[spare]]\nname = 'b'\nprograms = ['*']": `line 6: "*" is not a usable pattern`,
+		"[[agent]]\nkind = 'a'\nscripts = ['a']\npid_markers = ['$A']":                     "line 4: \"$A\" is not the name",
+	} {
+		if _, err := Parse([]byte(text)); err == nil || !strings.HasPrefix(err.Error(), want) {
+			t.Errorf("%q: got %v, want %s", text, err, want)
+		}
+	}
+}
+
+func TestWhichFileIsRead(t *testing.T) {
+	dir := t.TempDir()
+	t.Chdir(dir)
+	t.Setenv("HOME", t.TempDir())
+	_ = os.Mkdir("agtree", 0o700)
+	_ = os.WriteFile(filepath.Join("agtree", "config.toml"), []byte(strings.Repeat("#\n", 500_001)), 0o600)
+	t.Setenv("XDG_CONFIG_HOME", ".")
+	if _, err := Load(); err != nil {
+		t.Errorf("the working directory was read: %v", err)
+	}
+	t.Setenv("XDG_CONFIG_HOME", dir)
+	if _, err := Load(); err == nil || !strings.Contains(err.Error(), "over 1 MB") {
+		t.Errorf("got %v", err)
+	}
+}
+
+func FuzzParse(f *testing.F) {
+	f.Add([]byte("grace = '1s'\n[keys]\nstop = ['ctrl+k']\n[[agent]]\nkind = 'a'\nprograms = ['a/*']\n[[spare]]\nname = 'b'\nscripts = ['b']"))
+	f.Fuzz(func(t *testing.T, text []byte) {
+		if c, err := Parse(text); err == nil {
+			c.Catalog().Markers()
+		} else if !strings.HasPrefix(err.Error(), "line ") {
+			t.Errorf("no line in %v", err)
+		}
+	})
+}

@@ -1,0 +1,125 @@
+package hook
+
+import (
+	"encoding/json"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+	"github.com/tidwall/gjson"
+)
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+var settingsFiles = []string{
+	"{}\n",
+	`{"z":1,"a":[1.50,"\u00e9"]}`,
+	"\ufeff{\r\n\t\"z\": 1,\r\n\t\"a\": {}\r\n}\r\n",
+	"\n {\n    \"hooks\": {\n        \"Stop\": [\n            {\"matcher\": \"\", \"hooks\": [{\"type\": \"command\", \"command\": \"say agtree hook\"}]}\n        ]\n    },\n    \"z\": 1\n}",
+	`{ "hooks" : { "PreToolUse" : [ ] } , "z" : null }`,
+}
+
+func TestInstallAndUninstallKeepEveryOtherByte(t *testing.T) {
+	for _, before := range settingsFiles {
+		installed, err := addEntries(before, promptAndStop, "/it's here/agtree")
+		must(t, err)
+		moved, err := addEntries(installed, promptAndStop, "/bin/agtree")
+		must(t, err)
+		again, err := addEntries(moved, promptAndStop, "/bin/agtree")
+		must(t, err)
+		after, err := removeEntries(again, promptAndStop)
+		must(t, err)
+		start := gjson.Get(strings.TrimPrefix(moved, bom), "hooks.UserPromptSubmit.#.hooks.0.command").Raw
+		if start != `["/bin/agtree hook --event start"]` || again != moved || after != before {
+			t.Errorf("%q\nbecame %q\nand then %q", before, moved, after)
+		}
+	}
+}
+
+func TestWhatIsAddedLooksLikeWhatWasThere(t *testing.T) {
+	got, err := addEntries("{\r\n\t\"z\": 1\r\n}", promptAndStop, "agtree")
+	must(t, err)
+	var want strings.Builder
+	for i, line := range strings.Split(got, "\r\n") {
+		if strings.Contains(line, "\n") || strings.HasPrefix(strings.TrimLeft(line, "\t"), " ") {
+			t.Errorf("line %d is %q", i, line)
+		}
+		want.WriteString(line + "\n")
+	}
+	pretty, _ := json.MarshalIndent(json.RawMessage(got), "", "\t")
+	if diff := cmp.Diff(string(pretty)+"\n", want.String()); diff != "" {
+		t.Error(diff)
+	}
+}
+
+func TestAFileThatCannotBeEditedSafelyIsRefused(t *testing.T) {
+	home := t.TempDir()
+	t.Setenv("HOME", home)
+	t.Setenv("CLAUDE_CONFIG_DIR", home)
+	t.Setenv("COPILOT_HOME", home)
+	for _, content := range []string{"{\n// mine\n}", `{"a":1,}`, "[]", `{"hooks":[]}`, `{"hooks":{"Stop":{}}}`, `{"hooks":{},"hooks":{}}`} {
+		must(t, os.WriteFile(home+"/settings.json", []byte(content), 0o600))
+		if _, err := Install("claude", "agtree"); err == nil || !strings.Contains(err.Error(), "agtree hook --event start") {
+			t.Errorf("%q: %v", content, err)
+		}
+	}
+	must(t, os.Mkdir(home+"/hooks", 0o700))
+	must(t, os.WriteFile(home+"/hooks/agtree.json", []byte(`{"version": 1, "hooks": {}}`), 0o600))
+	if _, err := Uninstall("copilot"); err == nil {
+		t.Error("the user's own file would be deleted")
+	}
+}
+
+func TestALinkAndAModeSurvive(t *testing.T) {
+	home := t.TempDir()
+	t.Setenv("CODEX_HOME", home)
+	target, link := filepath.Join(t.TempDir(), "dotfile"), filepath.Join(home, "hooks.json")
+	must(t, os.WriteFile(target, []byte("{}"), 0o600))
+	must(t, os.Chmod(target, 0o664))
+	must(t, os.Symlink(target, link))
+	edit, err := Install("codex", "agtree")
+	must(t, err)
+	must(t, edit.Apply())
+	content, _ := os.ReadFile(target)
+	info, _ := os.Stat(target)
+	if to, _ := os.Readlink(link); to != target || info.Mode() != 0o664 || string(content) != edit.After {
+		t.Errorf("the link leads to %q, with mode %v and %q", to, info.Mode(), content)
+	}
+
+	edit, err = Uninstall("codex")
+	must(t, err)
+	must(t, os.WriteFile(target, []byte(`{"new": 1}`), 0o600))
+	if err := edit.Apply(); err == nil {
+		t.Error("the agent's own write was overwritten")
+	}
+}
+
+func FuzzSettings(f *testing.F) {
+	for _, seed := range settingsFiles {
+		f.Add(seed)
+	}
+	f.Add(`{"hooks":{"Stop":[1,{"hooks":[{"command":"agtree hook"},{}]}]}}`)
+	f.Fuzz(func(t *testing.T, before string) {
+		installed, err := addEntries(before, promptAndStop, "agtree")
+		if err != nil {
+			return
+		}
+		after, err := removeEntries(installed, promptAndStop)
+		must(t, err)
+		rest := func(text string) (settings map[string]any) {
+			must(t, json.Unmarshal([]byte(strings.TrimPrefix(text, bom)), &settings))
+			delete(settings, "hooks")
+			return settings
+		}
+		if strings.Trim(before, blank) != "" && (!cmp.Equal(rest(before), rest(installed)) || !cmp.Equal(rest(before), rest(after))) {
+			t.Errorf("%q became %q, and then %q", before, installed, after)
+		}
+	})
+}

@@ -1,0 +1,87 @@
+package state
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/agtree/agtree/actions"
+	"github.com/agtree/agtree/internal/stage/table"
+	"github.com/agtree/agtree/model"
+	"github.com/agtree/agtree/proctable"
+)
+
+var agent = proctable.ID{PID: 10, Start: 10}
+
+func store(t *testing.T, dir string) *Store {
+	return &Store{dir: dir, realm: "boot-1", warn: func(err error) { t.Error(err) }}
+}
+
+// The files in testdata are what format 1 looks like. They must open for ever.
+func TestFormat1Opens(t *testing.T) {
+	s := store(t, "testdata/1")
+	seen, stops := s.Seen(), s.Stops()
+	got := fmt.Sprint(seen.Members, seen.Origins, s.Turns(agent), stops[0].Summary(), stops[0].Processes[0].Signals)
+	want := "map[20@20:{10@10 true true}] map[10@10:{claude /src [abc] 9 5ns}] [{abc 7ns 8ns}]" +
+		"3 processes ended, 1 by SIGKILL, freed 1.0M and :3000[SIGTERM SIGKILL]"
+	if got != want {
+		t.Errorf("got  %s\nwant %s", got, want)
+	}
+}
+
+func TestSeveralAgtreesLoseNothingOfEachOthers(t *testing.T) {
+	dir := t.TempDir()
+	var processes []proctable.Process
+	for pid := 20; pid < 24; pid++ {
+		processes = append(processes, table.Process(pid, 1, "x"))
+	}
+	var writers sync.WaitGroup
+	for _, p := range processes {
+		writers.Go(func() {
+			memory := &model.Memory{Members: map[proctable.ID]model.Sighting{p.ID: {Agent: agent}, {PID: 99, Start: 99}: {Agent: agent}}}
+			store(t, dir).SaveSeen(memory, table.Snapshot(processes...))
+		})
+	}
+	writers.Wait()
+	if members := store(t, dir).Seen().Members; len(members) != len(processes) {
+		t.Errorf("got %v", members)
+	}
+	elsewhere := store(t, dir)
+	if elsewhere.realm = "boot-2"; len(elsewhere.Seen().Members) != 0 {
+		t.Error("another boot's identities were believed")
+	}
+}
+
+func TestANewerFormatIsLeftAlone(t *testing.T) {
+	s, warnings := store(t, t.TempDir()), 0
+	s.warn = func(error) { warnings++ }
+	path := filepath.Join(s.dir, s.seenFile())
+	_ = os.Mkdir(filepath.Dir(path), 0o700)
+	_ = os.WriteFile(path, []byte(`{"version": 2, "data": "new"}`), 0o600)
+	s.SaveSeen(s.Seen(), table.Snapshot())
+	if content, _ := os.ReadFile(path); !strings.Contains(string(content), "new") || warnings != 1 {
+		t.Errorf("%d warnings, and the file is %s", warnings, content)
+	}
+}
+
+func TestTheLogIsBounded(t *testing.T) {
+	s := store(t, t.TempDir())
+	_ = os.Mkdir(filepath.Join(s.dir, "stops"), 0o700)
+	for i := range keepStops {
+		_ = os.WriteFile(filepath.Join(s.dir, "stops", fmt.Sprintf("0%03d.json", i)), []byte(`{"version": 1, "data": {}}`), 0o600)
+	}
+	report := &actions.Report{Started: time.Now()}
+	for range 2 * keepProcesses {
+		report.Processes = append(report.Processes, actions.Entry{Fate: actions.Exited})
+	}
+	report.Processes = append(report.Processes, actions.Entry{Fate: actions.Denied})
+	s.RecordStop(report)
+	stops := s.Stops()
+	if last := stops[len(stops)-1]; len(stops) != keepStops || len(last.Processes) != keepProcesses || last.Summary() != report.Summary() {
+		t.Errorf("%d stops, the last with %d processes: %s", len(stops), len(last.Processes), last.Summary())
+	}
+}

@@ -1,0 +1,247 @@
+package ui
+
+import (
+	"errors"
+	"flag"
+	"fmt"
+	"os"
+	"strings"
+	"testing"
+	"time"
+
+	tea "charm.land/bubbletea/v2"
+	"github.com/charmbracelet/colorprofile"
+	"github.com/charmbracelet/x/ansi"
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/agtree/agtree/internal/config"
+	madeup "github.com/agtree/agtree/internal/stage/table"
+	"github.com/agtree/agtree/model"
+	"github.com/agtree/agtree/proctable"
+)
+
+var (
+	update  = flag.Bool("update", false, "rewrite the golden screens")
+	proc    = madeup.Process
+	catalog = model.NewCatalog(nil, nil)
+)
+
+func uses(load float32, megabytes int64) madeup.Option {
+	return func(p *proctable.Process) { p.Load, p.RSS = load, megabytes<<20 }
+}
+
+func machine() []proctable.Process {
+	const recent = 355_900
+	processes := []proctable.Process{
+		proc(100, 1, "claude", uses(0.03, 410)),
+		proc(110, 100, "mcp-server-github", func(p *proctable.Process) { p.Stdin = "pipe:[1]" }),
+		proc(120, 1, "node server.js", madeup.Env("CLAUDE_PID=100"), madeup.Session(120)),
+		proc(130, 100, "npm test", madeup.Start(recent), madeup.Session(130)),
+		proc(131, 130, "node vitest --watch", madeup.Start(recent), uses(0.93, 740), madeup.Session(130)),
+		proc(200, 1, "node /usr/bin/gemini"), proc(201, 200, "node /usr/bin/gemini", uses(0, 270)),
+		proc(210, 1, "sleep 99", madeup.Env("GEMINI_CLI=1")), proc(211, 201, "ssh-agent"),
+		proc(300, 1, "next dev", madeup.Env("CLAUDE_PID=99"), uses(0.012, 1100)),
+		proc(400, 1, "sshd"),
+	}
+	for i := range 6 {
+		processes = append(processes, proc(140+i, 131, fmt.Sprint("node worker.js ", i), madeup.Start(recent)))
+	}
+	return append(processes, proc(150, 131, "esbuild", madeup.Start(recent), madeup.Zombie), proc(151, 131, "esbuild", madeup.Start(recent), madeup.Zombie))
+}
+
+// operator works a console whose commands are never run, so nothing is read or signalled.
+type operator struct {
+	*console
+	clock     time.Time
+	refreshes uint64
+}
+
+func sit(width, height int, profile colorprofile.Profile, settings string, processes ...proctable.Process) *operator {
+	c, err := config.Parse([]byte("theme = 'dark'\n" + settings))
+	if err != nil {
+		panic(err)
+	}
+	o := &operator{console: newConsole(Options{Config: c}, profile), clock: madeup.Snapshot().Wall}
+	o.now, o.home, o.cores = func() time.Time { return o.clock }, "/home/u", 4
+	o.Update(tea.WindowSizeMsg{Width: width, Height: height})
+	o.see(processes...)
+	return o
+}
+
+func (o *operator) see(processes ...proctable.Process) {
+	status := func(kind *model.Kind, _ *proctable.Process) model.Status {
+		says := map[string]string{"claude": "busy", "gemini": "waiting for you"}[kind.Name]
+		return model.Status{Cwd: "/home/u/src/api", Activity: model.Activity{Says: says, Turn: model.Turn{Start: 59 * time.Minute, Source: model.SourceStatus}}}
+	}
+	o.refreshes++
+	o.Update(refreshMsg{generation: o.generation.Load(), scene: scene{
+		Forest: model.Build(model.Facts{Snapshot: madeup.Snapshot(processes...), Catalog: catalog, Status: status}),
+		ports:  map[proctable.ID][]int{{PID: 120, Start: 120}: {3001}, {PID: 300, Start: 300}: {3000}},
+		host:   proctable.Host{Busy: 30 * o.refreshes, Total: 100 * o.refreshes, MemUsed: 9 << 30, MemTotal: 32 << 30},
+	}})
+}
+
+var specialKeys = map[rune]rune{'\r': tea.KeyEnter, '\t': tea.KeyTab, '\x1b': tea.KeyEscape, '\b': tea.KeyBackspace}
+
+func (o *operator) press(keys string) {
+	for _, r := range keys {
+		key := tea.KeyPressMsg{Code: r, Text: string(r)}
+		if code, special := specialKeys[r]; special {
+			key = tea.KeyPressMsg{Code: code}
+		}
+		o.clock = o.clock.Add(300 * time.Millisecond)
+		o.Update(key)
+	}
+}
+
+func (o *operator) text() string { return ansi.Strip(o.View().Content) }
+
+func TestGoldenScreens(t *testing.T) {
+	for name, c := range map[string]struct {
+		width, height  int
+		settings, keys string
+	}{
+		"120x32":     {120, 32, "", "jjjj"},
+		"80x24":      {80, 24, "", ""},
+		"ascii":      {80, 24, "ascii = true", "\tx"},
+		"40x10":      {40, 10, "", ""},
+		"help":       {120, 36, "", "?"},
+		"detail":     {80, 24, "", "\t\r"},
+		"filter":     {80, 14, "", "/:300"},
+		"confirm":    {80, 14, "", "/suspect\rx"},
+		"sorted-all": {80, 24, "", "-ssa"},
+	} {
+		o := sit(c.width, c.height, colorprofile.ANSI256, c.settings, machine()...)
+		o.see(machine()...)
+		o.press(c.keys)
+		var got strings.Builder
+		for line := range strings.Lines(o.text()) {
+			got.WriteString(strings.TrimRight(line, " \n") + "\n")
+		}
+		path := "testdata/" + name + ".golden"
+		if *update {
+			_ = os.WriteFile(path, []byte(got.String()), 0o600)
+		}
+		if want, _ := os.ReadFile(path); string(want) != got.String() {
+			t.Errorf("%s; `go test ./ui -update` rewrites it:\n%s", path, cmp.Diff(string(want), got.String()))
+		}
+	}
+}
+
+func TestColoursSuitTheTerminal(t *testing.T) {
+	for profile, want := range map[colorprofile.Profile]string{
+		colorprofile.ANSI256: "256 colours, inverse false", colorprofile.ANSI: "16 colours, inverse true", colorprofile.ASCII: "0 colours, inverse true",
+	} {
+		screen, colours := sit(120, 32, profile, "", machine()...).View().Content, 0
+		if strings.Contains(screen, "38;5;") {
+			colours = 256
+		} else if strings.Contains(screen, "[32m") {
+			colours = 16
+		}
+		if got := fmt.Sprint(colours, " colours, inverse ", strings.Contains(screen, "\x1b[7m▌")); got != want {
+			t.Errorf("%v: got %s, want %s", profile, got, want)
+		}
+	}
+}
+
+// planned returns the pids that the stop key would take now.
+func (o *operator) planned() string {
+	if o.stops.next == nil {
+		return "nothing"
+	}
+	var pids []int
+	for _, n := range o.stops.next.plan.Targets {
+		pids = append(pids, n.PID)
+	}
+	return fmt.Sprint(pids)
+}
+
+func TestTheSelectionIsAnIdentity(t *testing.T) {
+	agent, a, b := proc(10, 1, "claude"), proc(20, 10, "a"), proc(30, 10, "b")
+	like := func(pids ...int) []proctable.Process {
+		processes := []proctable.Process{agent}
+		for _, pid := range pids {
+			processes = append(processes, proc(pid, 10, "helper"))
+		}
+		return processes
+	}
+	for name, c := range map[string]struct {
+		before []proctable.Process
+		keys   string
+		after  []proctable.Process
+		then   string
+		want   string
+	}{
+		"a row appears above":       {[]proctable.Process{agent, b}, "j", []proctable.Process{agent, a, b}, "", "[30]"},
+		"it exits":                  {[]proctable.Process{agent, a, b}, "j", []proctable.Process{agent, b}, "", "nothing"},
+		"the cursor then moves":     {[]proctable.Process{agent, a, b}, "j", []proctable.Process{agent, b}, "j", "[30]"},
+		"its pid has a new holder":  {[]proctable.Process{agent, a}, "j", []proctable.Process{agent, proc(20, 10, "a", madeup.Start(99))}, "", "nothing"},
+		"a run forms around it":     {like(20, 21), "jj", like(20, 21, 22, 23, 24), "", "[21]"},
+		"a selected run shrinks":    {like(20, 21, 22, 23, 24), "j", like(23, 24), "", "[23 24]"},
+		"one of two picked exits":   {[]proctable.Process{agent, a, b}, "j  ", []proctable.Process{agent, b}, "", "[30]"},
+		"all that was picked exits": {[]proctable.Process{agent, a, b}, "j ", []proctable.Process{agent, b}, "", "nothing"},
+	} {
+		o := sit(80, 24, colorprofile.ANSI256, "", c.before...)
+		o.press(c.keys)
+		o.see(c.after...)
+		if o.press(c.then); o.planned() != c.want {
+			t.Errorf("%s: x would stop %s, want %s\n%s", name, o.planned(), c.want, o.text())
+		}
+	}
+}
+
+func TestWhatStartsAStop(t *testing.T) {
+	keys := func(keys string) func(*operator) { return func(o *operator) { o.press(keys) } }
+	then := func(msg tea.Msg) func(*operator) {
+		return func(o *operator) {
+			o.press("x")
+			o.Update(msg)
+		}
+	}
+	for name, c := range map[string]struct {
+		settings string
+		act      func(*operator)
+		starts   bool
+	}{
+		"x":                        {"", keys("x"), true},
+		"x and X in the countdown": {"", keys("xxX"), true},
+		"a rebound key":            {"[keys]\nstop = 'd'", keys("d"), true},
+		"X and y":                  {"", keys("Xy"), true},
+		"x and y, with confirm":    {"confirm = true", keys("xy"), true},
+		"x on the detail page":     {"", keys("\rx"), true},
+		"the key it replaced":      {"[keys]\nstop = 'd'", keys("x"), false},
+		"x alone, with confirm":    {"confirm = true", keys("x"), false},
+		"X alone":                  {"", keys("XX"), false},
+		"exit":                     {"", keys("exit\r"), false},
+		"x in the filter":          {"", keys("/x"), false},
+		"x on the help page":       {"", keys("?x"), false},
+		"x on a suspect":           {"", keys("/sleep\rx"), false},
+		"x on a spared daemon":     {"", keys("/ssh-agent\rx"), false},
+		"x on a stranger":          {"", keys("a/sshd\rx"), false},
+		"x on zombies":             {"", keys("/zombie\rx"), false},
+		"a pasted x":               {"", func(o *operator) { o.Update(tea.PasteMsg{Content: "x"}) }, false},
+		"x, then a paste":          {"", then(tea.PasteMsg{Content: "y"}), false},
+		"x, then a click":          {"", then(tea.MouseClickMsg{Button: tea.MouseLeft}), false},
+		"x, then a tiny window":    {"", then(tea.WindowSizeMsg{Width: 39, Height: 24}), false},
+		"x, then a failed read": {"", func(o *operator) {
+			o.press("x")
+			o.Update(refreshMsg{generation: o.generation.Load(), err: errors.New("no")})
+		}, false},
+	} {
+		o := sit(80, 24, colorprofile.ANSI256, c.settings, machine()...)
+		c.act(o)
+		o.clock = o.clock.Add(countdown)
+		if o.Update(frameMsg{}); (o.stops.starting == 1) != c.starts {
+			t.Errorf("%s: %d stops began\n%s", name, o.stops.starting, o.text())
+		}
+	}
+}
+
+func TestTheCountdownRunsInFull(t *testing.T) {
+	o := sit(80, 24, colorprofile.ANSI256, "", machine()...)
+	o.press("x")
+	o.clock = o.clock.Add(1499 * time.Millisecond)
+	if o.Update(frameMsg{}); o.stops.starting != 0 {
+		t.Error("it began early")
+	}
+}

@@ -1,0 +1,75 @@
+package ui
+
+import (
+	"fmt"
+	"io/fs"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"testing"
+
+	tea "charm.land/bubbletea/v2"
+	"github.com/charmbracelet/colorprofile"
+
+	"github.com/agtree/agtree/internal/config"
+	"github.com/agtree/agtree/internal/stage"
+	"github.com/agtree/agtree/internal/state"
+	"github.com/agtree/agtree/internal/watch"
+)
+
+func TestMain(m *testing.M) { stage.Main(m) }
+
+type footprint struct{ heap, goroutines, descriptors, stored int }
+
+func measure(s *stage.Stage, m *console) (f footprint) {
+	m.Watcher.Save()
+	runtime.GC()
+	runtime.GC() // the second empties the pools
+	var memory runtime.MemStats
+	runtime.ReadMemStats(&memory)
+	descriptors, _ := os.ReadDir("/proc/self/fd")
+	s.Must(filepath.Walk(s.Home+"/.local", func(_ string, info fs.FileInfo, err error) error {
+		if err == nil && !info.IsDir() {
+			f.stored += int(info.Size())
+		}
+		return nil
+	}))
+	f.heap, f.goroutines, f.descriptors = int(memory.HeapAlloc), runtime.NumGoroutine(), len(descriptors)
+	return f
+}
+
+func TestThousandsOfRefreshesUnderChurnLeaveNothingBehind(t *testing.T) {
+	stage.Run(t, func(s *stage.Stage) {
+		agent := s.Write("claude", "for i in $(seq 50000); do sleep 0.01 & sleep 0.011 & sh -c 'sleep 0.01 &'; wait; done")
+		s.Must(exec.Command("sh", agent).Start())
+		c, err := config.Parse(nil)
+		s.Must(err)
+		store := state.Open(func(err error) { panic(err) })
+		m := newConsole(Options{Config: c, Watcher: watch.New(watch.Options{Catalog: c.Catalog(), Store: store})}, colorprofile.ANSI256)
+		m.Update(tea.WindowSizeMsg{Width: 120, Height: 30})
+		members := map[string]bool{}
+		refresh := func(times int) footprint {
+			for range times {
+				m.Update(m.refresh(0)())
+				m.screen()
+				for _, r := range m.table.rows {
+					if r.node != nil && len(members) < 100 {
+						members[r.node.ID.String()] = true
+					}
+				}
+			}
+			return measure(s, m)
+		}
+
+		before := refresh(500)
+		after := refresh(2000)
+		if len(members) < 100 {
+			s.Fatalf("only %d members came and went", len(members))
+		}
+		s.Await(fmt.Sprintf("%+v to come back to %+v", after, before), func() bool {
+			now := measure(s, m)
+			return now.heap < before.heap+128<<10 && now.goroutines <= before.goroutines && now.descriptors <= before.descriptors && now.stored < 2048
+		})
+	})
+}
