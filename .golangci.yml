@@ -28,6 +28,11 @@ linters:
             - pkg: golang.org/x/sys
               desc: model is pure
             - pkg: github.com/agtree/agtree/actions
+    gocritic:
+      disabled-checks: [mapKey] # tests of stray spaces have them in keys
+    staticcheck:
+      # n.ID.String() says which string is meant.
+      checks: [all, -QF1008]
     forbidigo:
       forbid:
         - pattern: ^(unix|syscall)\.(Kill|Tgkill|PidfdSendSignal)$

@@ -70,7 +70,7 @@ func (w *warden) watch(signals <-chan os.Signal, front <-chan message) ending {
 		deadline, breach = w.limits()
 	}
 	for w.reap(); ; {
-		if w.exited && !w.begun && !(w.subreaper && childless()) {
+		if w.exited && !w.begun && (!w.subreaper || !childless()) {
 			w.begin()
 		}
 		if w.stop == nil && (w.exited || w.begun && w.blindKill == nil) {

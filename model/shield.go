@@ -128,6 +128,9 @@ func (a *Agent) nestIn(outer *Agent, nests bool) {
 	below := EvidenceChild
 	if a.Parent = outer; !nests {
 		a.Parent, below = nil, EvidenceNone
+		if !a.Top().Suspect() {
+			a.Top().Evidence = EvidenceNone
+		}
 	}
 	for n := a.Core; n != a.Top(); n = n.Parent {
 		n.Evidence = below

@@ -209,12 +209,12 @@ func (sc *scanner) rereadOrphans() error {
 		if parent != nil && !reborn && !parent.Zombie() && parent.Start <= p.Start {
 			continue
 		}
-		fresh, ok, err := sc.read(p.PID, sc.cpuClock(p.PID))
-		if err != nil {
+		switch fresh, ok, err := sc.read(p.PID, sc.cpuClock(p.PID)); {
+		case err != nil:
 			return err
-		} else if ok {
+		case ok:
 			*p = fresh
-		} else {
+		default:
 			p.Details, lost = nil, true
 		}
 	}

@@ -28,10 +28,10 @@ func (m *console) facts(r *row) []paragraph {
 	t, n := m.theme, r.node
 	field := func(label, value string) paragraph { return paragraph{label, span{t.plain, value}} }
 	total := field("total", fmt.Sprintf("%s, %s", text.Count(int(r.total.count), "process"), text.Size(r.total.memory)))
-	switch {
-	case r.kind == threadRow:
+	switch r.kind {
+	case threadRow:
 		return []paragraph{{span: span{t.strong, "thread " + r.thread.ID}}, total}
-	case r.kind == runRow:
+	case runRow:
 		return []paragraph{{span: span{t.strong, r.runLabel()}}, total, field("", m.keyName(keymap.Unfold)+" lists them")}
 	}
 

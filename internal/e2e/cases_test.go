@@ -130,11 +130,11 @@ var stoppingCases = map[string]func(*stage.Stage){
 		s.Start(proc{Name: "squatter", Children: []proc{with(witness("stranger", witness("follower")), func(p *proc) { p.Squat = s.PID("tool") })}})
 		stopping := s.Command(slices.Concat([]string{"agtree", "stop", "--yes", s.Arg("agent")}, patient)...)
 		wait := s.Begin(stopping)
-		awaitEvent(s, "agent", "SIGTERM")
+		awaitTerm(s, "agent")
 		s.Kill("tool")
 		equal(s, "the stranger's pid", s.PID("stranger"), s.PID("tool"))
 		s.Kill("agent")
-		awaitEvent(s, "last", "SIGTERM")
+		awaitTerm(s, "last")
 		s.Must(stopping.Process.Signal(syscall.SIGINT))
 		wait().Want(0)
 		s.Gone("last")
@@ -208,11 +208,11 @@ var stoppingCases = map[string]func(*stage.Stage){
 	},
 }
 
-func awaitEvent(s *stage.Stage, name, event string) {
+func awaitTerm(s *stage.Stage, name string) {
 	s.Helper()
-	s.Await(name+" to log "+event, func() bool {
+	s.Await(name+" to get SIGTERM", func() bool {
 		events, _ := s.Events(name)
-		return slices.Contains(events, event)
+		return slices.Contains(events, "SIGTERM")
 	})
 }
 

@@ -102,7 +102,7 @@ func TestConsole(t *testing.T) {
 			t.Type("x")
 			t.See(`\? y/n`)
 			t.Type("y")
-			awaitEvent(s, "first", "SIGTERM")
+			awaitTerm(s, "first")
 			t.HangUp()
 			t.Exited()
 			s.Gone("first", "tool")

@@ -34,7 +34,8 @@ func inOwnSession(cmd *exec.Cmd) *exec.Cmd {
 	return cmd
 }
 
-func escapee(name string) proc { return orphan(session(unmarked(proc{Name: name}))) }
+// escapee is out of reach from outside.
+var escapee = orphan(session(unmarked(proc{Name: "job"})))
 
 func TestNothingOutlivesRun(t *testing.T) {
 	plays := map[string]func(*stage.Stage){}
@@ -109,7 +110,7 @@ func TestRun(t *testing.T) {
 			s.Begin(s.Command(contained(s, tree, "--max-procs", "6", "--max-mem", "1G", "--deadline", "500ms")...))().Want(124)
 		},
 		"it says in one line what it cleaned up, and logs it": func(s *stage.Stage) {
-			r := s.Begin(s.Command(contained(s, proc{Name: "command", Exits: true, Status: 3, Children: []proc{escapee("job")}})...))()
+			r := s.Begin(s.Command(contained(s, proc{Name: "command", Exits: true, Status: 3, Children: []proc{escapee}})...))()
 			equal(s, "the lines", strings.Count(r.Want(3, "cleaned up after actor", "none left").Stderr, "\n"), 1)
 			s.Gone("job")
 			s.Agtree("log").Want(0, "agtree run actor", "SIGTERM")
@@ -127,7 +128,7 @@ func TestRun(t *testing.T) {
 		"a contained command is an agent, and is stopped through its wrapper": func(s *stage.Stage) {
 			for _, force := range []string{"--force=false", "--force"} {
 				s.Clear()
-				tree := proc{Name: "command", Children: []proc{escapee("job")}}
+				tree := proc{Name: "command", Children: []proc{escapee}}
 				wait := s.Begin(s.Command(contained(s, tree)...))
 				s.AwaitTrees(tree)
 				a := only(s, list(s).Agents)
@@ -165,7 +166,7 @@ func TestRun(t *testing.T) {
 			equal(s, "the fatal signal", wait().Status.Signal(), syscall.SIGKILL)
 		},
 		"the keeper is killed": func(s *stage.Stage) {
-			tree := proc{Name: "command", Children: []proc{escapee("job")}}
+			tree := proc{Name: "command", Children: []proc{escapee}}
 			wait := s.Begin(s.Command(s.Play(tree), "sh", "-c", "sleep 100 & echo $!; exec agtree run actor"))
 			s.AwaitTrees(tree)
 			var keeper, earlier int
@@ -181,7 +182,7 @@ func TestRun(t *testing.T) {
 		},
 		"as pid 1 it reaps, and ends on SIGTERM": func(s *stage.Stage) {
 			s.Need("mount")
-			tree := witness("command", orphan(proc{Name: "brief", Exits: true}), stubborn(escapee("job")))
+			tree := witness("command", orphan(proc{Name: "brief", Exits: true}), stubborn(escapee))
 			cmd := s.Command(s.Play(tree), "sh", "-c", "mount -t proc proc /proc && exec agtree run --budget 400ms actor")
 			cmd.SysProcAttr = asPID1()
 			wait := s.Begin(cmd)

@@ -50,11 +50,11 @@ func TestStopCommand(t *testing.T) {
 			s.Start(stubborn(claude("agent", witness("server"), session(witness("tool", witness("worker"))))))
 			stopping := s.Command(slices.Concat([]string{"agtree", "stop", "--yes", s.Arg("agent")}, patient)...)
 			wait := s.Begin(stopping)
-			awaitEvent(s, "agent", "SIGTERM")
+			awaitTerm(s, "agent")
 			s.Untouched("server", "tool", "worker")
 			s.Kill("agent")
 			for _, name := range []string{"server", "tool", "worker"} {
-				awaitEvent(s, name, "SIGTERM")
+				awaitTerm(s, name)
 				equal(s, "how many SIGTERMs "+name+" got", strings.Count(fmt.Sprint(s.Signals(name)), "SIGTERM"), 1)
 			}
 			s.Must(stopping.Process.Signal(syscall.SIGINT))
@@ -169,7 +169,7 @@ func stopsAreLogged(s *stage.Stage) {
 	s.Start(stubborn(claude("agent", running(proc{Name: "tool", Env: []string{"TOKEN=hunter2"}}, "curl", "--user", "me:hunter2"))))
 	stopping := s.Command(slices.Concat([]string{"agtree", "stop", "--yes", s.Arg("agent")}, patient)...)
 	wait := s.Begin(stopping)
-	awaitEvent(s, "agent", "SIGTERM")
+	awaitTerm(s, "agent")
 	s.Agtree("log").Want(0, "unfinished", "planned")
 	s.Must(stopping.Process.Signal(syscall.SIGINT))
 	wait().Want(0)
