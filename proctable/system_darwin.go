@@ -26,7 +26,10 @@ const (
 	flagExeced   = 0x4000 // P_EXEC
 )
 
-type system struct{}
+type system struct {
+	// kept is how many entries the last snapshot had.
+	kept int
+}
 
 var imageSeed = maphash.MakeSeed()
 
@@ -36,6 +39,7 @@ func (r *Reader) scan(s *Snapshot, _ bool) error {
 		return fmt.Errorf("reading kern.proc.all: %w", err)
 	}
 	uid := os.Geteuid()
+	s.Processes = make([]Process, 0, r.kept)
 	for i := range entries {
 		if entries[i].Proc.P_pid == 0 { // kernel_task
 			continue
@@ -53,6 +57,7 @@ func (r *Reader) scan(s *Snapshot, _ bool) error {
 	slices.SortStableFunc(s.Processes, func(a, b Process) int { return a.PID - b.PID })
 	// One that exits during the sysctl is listed both alive and as a zombie.
 	s.Processes = slices.CompactFunc(s.Processes, func(a, b Process) bool { return a.PID == b.PID })
+	r.kept = len(s.Processes)
 	return nil
 }
 
