@@ -1,5 +1,5 @@
 PREFIX ?= $(if $(filter 0,$(shell id -u)),/usr/local,$(HOME)/.local)
-FUZZTIME ?= 20s
+FUZZTIME ?= 200000x
 
 # Tools are built on first use, at these versions, and cached by Go.
 GOLANGCI_LINT = github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0

@@ -12,8 +12,8 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// portCache spares the walk through a process's descriptors until it has run,
-// and then until a listener appears or it is known to hold one.
+// portCache spares the walk through a process's descriptors, unless a listener
+// has appeared, or the process holds one and has run since.
 type portCache struct {
 	listeners listeners
 	held      map[ID]holding
@@ -51,7 +51,6 @@ func (r *Reader) Ports(processes iter.Seq[*Process]) (map[ID][]int, error) {
 	}
 	for p := range processes {
 		h, known := c.held[p.ID]
-		// A listener opened just after the snapshot comes with a clock that has not moved yet.
 		stale := appeared || h.inodes != nil && (p.clock == 0 || p.clock != h.clock)
 		if !known || stale {
 			h.inodes = c.walk(p)

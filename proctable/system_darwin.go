@@ -3,10 +3,10 @@ package proctable
 import (
 	"errors"
 	"fmt"
-	"hash/maphash"
 	"os"
 	"slices"
 	"time"
+	"unsafe"
 
 	"github.com/shirou/gopsutil/v4/cpu"
 	"github.com/shirou/gopsutil/v4/mem"
@@ -30,8 +30,6 @@ type system struct {
 	// kept is how many entries the last snapshot had.
 	kept int
 }
-
-var imageSeed = maphash.MakeSeed()
 
 func (r *Reader) scan(s *Snapshot, _ bool) error {
 	entries, err := unix.SysctlKinfoProcSlice("kern.proc.all")
@@ -81,10 +79,8 @@ func fromKinfo(k *unix.KinfoProc) Process {
 	case k.Proc.P_stat == stateStopped:
 		p.State = 'T'
 	}
-	p.image = maphash.Comparable(imageSeed, struct {
-		forked bool
-		stack  *int8
-	}{p.Forked, k.Proc.User_stack})
+	// Each exec puts the stack at a new random address.
+	p.image = uint64(uintptr(unsafe.Pointer(k.Proc.User_stack))) ^ uint64(k.Proc.P_flag&flagExeced)
 	if sid, err := unix.Getsid(p.PID); err == nil {
 		p.SID = sid
 	}

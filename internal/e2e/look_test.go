@@ -156,6 +156,7 @@ func TestVerdicts(t *testing.T) {
 		"a hook starts the turn": func(s *stage.Stage) {
 			script := `sleep 100 & sleep 0.03
 				echo '{"hook_event_name":"AfterAgent"}' | agtree hook; echo '{"hook_event_name":"PreToolUse"}' | agtree hook
+				echo '{"stopReason":"end_turn"}' | agtree hook; echo garbage | agtree hook
 				agtree probe $$ >before
 				echo '{"hook_event_name":"BeforeAgent","prompt":"hi"}' | agtree hook
 				agtree probe $$ >after; cat before after`

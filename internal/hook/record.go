@@ -7,6 +7,7 @@ package hook
 
 import (
 	"encoding/json"
+	"errors"
 	"io"
 	"os"
 	"slices"
@@ -35,6 +36,8 @@ type payload struct {
 	Event   string  `json:"hook_event_name"`
 	Session string  `json:"session_id"`
 	Prompt  *string `json:"prompt"`
+	// none means that there was no input at all, as when a person runs the hook.
+	none bool
 }
 
 // Record notes a turn's start or end for the nearest agent above this process.
@@ -73,12 +76,13 @@ func record(args []string) {
 
 func readInput() payload {
 	if term.IsTerminal(os.Stdin.Fd()) {
-		return payload{}
+		return payload{none: true}
 	}
 	read := make(chan payload, 1)
 	go func() {
 		var p payload
-		_ = json.NewDecoder(io.LimitReader(os.Stdin, maxInput)).Decode(&p) // the flag can do without it
+		err := json.NewDecoder(io.LimitReader(os.Stdin, maxInput)).Decode(&p)
+		p.none = errors.Is(err, io.EOF)
 		read <- p
 	}()
 	select {
@@ -100,10 +104,10 @@ func event(args []string, input payload) string {
 		return value
 	}
 	names := func(which string) bool {
-		return slices.ContainsFunc(agents, func(a agent) bool { return a.events[which] == input.Event })
+		return input.Event != "" && slices.ContainsFunc(agents, func(a agent) bool { return a.events[which] == input.Event })
 	}
 	switch {
-	case input.Event == "" || names(eventStart):
+	case input.none || input.Event == "" && input.Prompt != nil || names(eventStart):
 		return eventStart
 	case names(eventEnd):
 		return eventEnd
