@@ -124,6 +124,9 @@ func (a *Agent) climb() {
 
 func (n *Node) isKeeper() bool { return !n.Forked && len(n.Argv) > 1 && n.Argv[0] == KeeperProgram }
 
+// keeps reports whether this holds its agent's orphans. An agent wrapped twice has two such.
+func (n *Node) keeps() bool { return n.Wrapper && (n.isKeeper() || n == n.Agent.Keeper) }
+
 // contain makes the command below a keeper an agent, if it is not one already,
 // and the two processes of `agtree run` its launchers.
 func (b *builder) contain(keeper *Node) {
@@ -174,12 +177,13 @@ func (b *builder) learnSessions(a *Agent) {
 			}
 		}
 	}
-	switch { // AGTREE_RUN holds the front's identity
-	case a.Keeper == nil:
-	case a.Keeper.isKeeper():
-		a.addSession(a.Keeper.Argv[1])
-	default:
-		a.addSession(a.Keeper.ID.String())
+	a.works = len(a.sessions) > 0
+	for n := a.Core; a.Keeper != nil && n != nil && n.Agent == a; n = n.Parent {
+		if n.isKeeper() { // AGTREE_RUN holds the front's identity
+			a.addSession(n.Argv[1])
+		} else if n.keeps() {
+			a.addSession(n.ID.String())
+		}
 	}
 }
 
@@ -197,11 +201,7 @@ func (b *builder) findDaemons() {
 			continue
 		}
 		for _, a := range b.forest.Agents {
-			own := len(a.sessions)
-			if a.Keeper != nil {
-				own--
-			}
-			if a.spec == daemon.spec && !a.Shared && a.Core.UID == daemon.Core.UID && own <= 0 && !hasArg(a.Core.Argv, a.spec.StandaloneArgs) {
+			if a.spec == daemon.spec && !a.Shared && a.Core.UID == daemon.Core.UID && !a.works && !hasArg(a.Core.Argv, a.spec.StandaloneArgs) {
 				a.Daemon = daemon
 			}
 		}

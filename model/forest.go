@@ -93,6 +93,7 @@ type Agent struct {
 	spec     *Kind
 	status   Status
 	sessions []string
+	works    bool // it shows a session of its own
 	names    []string
 	outer    *Agent // who started it, whether or not it nests
 	host     *Node  // its oldest spared terminal host

@@ -117,7 +117,7 @@ func (b *builder) mightRun(n *Node, m marking) bool {
 		return holder != nil && !holder.Zombie() && holder.Start <= n.Start || holder == nil && b.hidden(m.pid)
 	}
 	// A daemon outlives its threads, and an agent whose sessions are unknown could have any.
-	return slices.ContainsFunc(elders, func(a *Agent) bool { return a.Shared || len(a.sessions) == 0 })
+	return slices.ContainsFunc(elders, func(a *Agent) bool { return a.Shared || !a.works })
 }
 
 func (b *builder) hidden(pid int) bool {

@@ -60,7 +60,7 @@ func (b *builder) assign(n *Node) {
 	case own.agent != nil && (inherited == nil || own.agent.startedAfter(inherited)):
 		// Also an orphan that fell to a subreaper inside some outer agent.
 		b.attach(n, own)
-	case inherited != nil && n.Parent == inherited.Keeper:
+	case inherited != nil && n.Parent.keeps():
 		b.attach(n, claim{inherited, EvidenceChild, own.doubt})
 	case inherited != nil:
 		n.join(inherited)
@@ -75,8 +75,8 @@ func (b *builder) inherited(n *Node) *Agent {
 	switch {
 	case parent == nil || parent.Agent == nil:
 		return nil
-	case parent.Wrapper && parent != parent.Agent.Keeper:
-		return nil // the shell gave the front this child before the exec, as with >(tee log)
+	case parent.link && parent != parent.Agent.Core && !parent.keeps():
+		return nil // a launcher had this child before its exec, as from the shell's >(tee log)
 	case parent.PID == b.Snapshot.Self && n.Before(b.Heir):
 		return nil // likewise
 	}
@@ -182,7 +182,7 @@ func (f *Forest) Place(p *proctable.Process, parent *Node) (n, witness *Node) {
 	c := claim{agent: b.inherited(n), basis: EvidenceChild}
 	switch {
 	case c.agent != nil:
-		witness, n.Detached = n.Parent, n.Parent == c.agent.Keeper
+		witness, n.Detached = n.Parent, n.Parent.keeps()
 	case n.class.kind != nil:
 		return n, nil // a new agent, perhaps the user's own
 	default:

@@ -1,6 +1,8 @@
 package e2e
 
 import (
+	"regexp"
+	"strconv"
 	"testing"
 
 	"github.com/agtree/agtree/internal/stage"
@@ -41,10 +43,13 @@ func converse(t *stage.Terminal, word string) {
 	t.See(`got ` + word)
 }
 
-func suspendAndResume(t *stage.Terminal, keys string) {
+func suspendAndResume(s *stage.Stage, t *stage.Terminal, keys string) {
 	converse(t, "one")
 	t.Type(keys)
 	t.See(`Stopped`, `^14[78]>`)
+	// The shell waits only for its own child, and an agent that has yet to stop would read our next line.
+	agent, _ := strconv.Atoi(regexp.MustCompile(`up (\d+)`).FindStringSubmatch(t.Screen())[1])
+	s.Await("the agent to stop", func() bool { return stage.Stat(agent, 3) == "T" })
 	t.Type("fg\r")
 	converse(t, "two")
 	t.Type("bye\r")
@@ -67,14 +72,14 @@ var jobScenes = map[string]func(s *stage.Stage, t *stage.Terminal, agent string)
 		t.Type("bye\r")
 		t.See(`^4>`)
 	},
-	"Ctrl-Z and fg": func(_ *stage.Stage, t *stage.Terminal, agent string) {
+	"Ctrl-Z and fg": func(s *stage.Stage, t *stage.Terminal, agent string) {
 		t.Type(agent + "\r")
-		suspendAndResume(t, "\x1a")
+		suspendAndResume(s, t, "\x1a")
 		t.See(`^4>`)
 	},
-	"an agent that suspends itself": func(_ *stage.Stage, t *stage.Terminal, agent string) {
+	"an agent that suspends itself": func(s *stage.Stage, t *stage.Terminal, agent string) {
 		t.Type(agent + "\r")
-		suspendAndResume(t, "nap\r")
+		suspendAndResume(s, t, "nap\r")
 		t.See(`^4>`)
 	},
 	"a start in the background": func(_ *stage.Stage, t *stage.Terminal, agent string) {
@@ -92,9 +97,9 @@ var jobScenes = map[string]func(s *stage.Stage, t *stage.Terminal, agent string)
 		t.See(`^130>`)
 		t.Miss("script-went-on")
 	},
-	"Ctrl-Z in a script": func(_ *stage.Stage, t *stage.Terminal, _ string) {
+	"Ctrl-Z in a script": func(s *stage.Stage, t *stage.Terminal, _ string) {
 		t.Type("bash script\r")
-		suspendAndResume(t, "\x1a")
+		suspendAndResume(s, t, "\x1a")
 		t.See(`script-went-on-4`)
 	},
 	"a pipe to a pager": func(s *stage.Stage, t *stage.Terminal, agent string) {

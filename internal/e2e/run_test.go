@@ -115,11 +115,21 @@ func TestRun(t *testing.T) {
 			s.Gone("job")
 			s.Agtree("log").Want(0, "agtree run actor", "SIGTERM")
 		},
+		"wrapped twice": func(s *stage.Stage) {
+			tree := proc{Name: "command", Children: []proc{escapee}}
+			wait := s.Begin(s.Command(contained(s, tree, "agtree", "run")...))
+			s.AwaitTrees(tree)
+			find(s, only(s, list(s).Agents).Processes, "job")
+			s.Kill("command")
+			equal(s, "the lines", strings.Count(wait().Want(-1, "none left").Stderr, "\n"), 1)
+			s.Gone("job")
+		},
 		"descriptors pass unchanged, and their ends arrive": runPassesDescriptors,
 		"what is spared elsewhere is spared here": func(s *stage.Stage) {
 			tree := agentWithTmux(orphan(session(witness("job"))))
 			wait := s.Begin(s.Command(contained(s, tree, quick...)...))
 			s.AwaitTrees(tree)
+			list(s) // or the tool, once stranded, could have come from the tmux too
 			s.Kill("agent")
 			wait().Want(-1, "2 spared", "1 suspect")
 			s.Gone("tool")
