@@ -75,9 +75,14 @@ func (l ladder) next(o observation) ladder {
 	default:
 		rung = Cancel
 	}
-	if rung != l.rung {
-		l.rung, l.entered = rung, o.elapsed
+	switch {
+	case rung == l.rung || rung == Cancel:
+	case expired: // a slow sweep must not push the later rungs past the budget
+		l.entered = l.deadline()
+	default:
+		l.entered = o.elapsed
 	}
+	l.rung = rung
 	return l
 }
 

@@ -14,8 +14,9 @@ type scope struct {
 	held, left map[proctable.ID]bool
 	// aliases and threads name the agents and threads whose members all go.
 	aliases, threads map[string]bool
-	// named are the strangers that the user named, whose own session is not theirs to give.
-	named map[proctable.ID]bool
+	// guests were started in a session and group that are not theirs to give, even
+	// if they lead them: agents with their launchers, and strangers that the user named.
+	guests map[proctable.ID]bool
 	// offered are taken in the first forest, unless they are spared or suspects.
 	offered []*model.Node
 	// inside is this process, when all below it is to go.
@@ -26,7 +27,7 @@ type scope struct {
 
 func newScope(withSuspects bool) *scope {
 	return &scope{
-		held: map[proctable.ID]bool{}, left: map[proctable.ID]bool{}, named: map[proctable.ID]bool{},
+		held: map[proctable.ID]bool{}, left: map[proctable.ID]bool{}, guests: map[proctable.ID]bool{},
 		aliases: map[string]bool{}, threads: map[string]bool{}, withSuspects: withSuspects,
 	}
 }
@@ -34,7 +35,7 @@ func newScope(withSuspects bool) *scope {
 func (s *scope) name(n *model.Node) {
 	s.held[n.ID] = true
 	if n.Agent == nil {
-		s.named[n.ID] = true
+		s.guests[n.ID] = true
 	}
 }
 
@@ -130,6 +131,7 @@ func (g *gathering) take(n *model.Node) {
 	}
 	if a := n.Names(); a != nil {
 		g.follow(a)
+		g.guests[n.ID] = true // as a zombie it will not look like an agent
 	}
 	for child := range n.Branches() {
 		g.consider(child)
@@ -151,7 +153,7 @@ func (g *gathering) consider(n *model.Node) {
 func (g *gathering) takeScattered(f *model.Forest) {
 	leads := map[int]*model.Node{}
 	for _, n := range g.targets {
-		if n.PID == n.PGID && n.Names() == nil && !g.named[n.ID] && (n.Agent == nil || !g.covers(n.Agent)) {
+		if n.PID == n.PGID && !g.guests[n.ID] && (n.Agent == nil || !g.covers(n.Agent)) {
 			leads[n.PID] = n
 		}
 	}

@@ -73,6 +73,9 @@ func (b *builder) created(n *Node, e enclave) bool {
 			}
 		}
 	}
+	if a.Gone && (e.number == a.ID.PID || e.number == b.Memory.Origins[a.ID].TopPID) {
+		return false // its launcher may live on, and lead the job that it was started in
+	}
 	if leader := b.forest.Node(e.number); leader != nil {
 		return leader.Agent == a && !leader.link && leader.Spared == nil && !leader.Suspect()
 	}

@@ -71,10 +71,17 @@ var stoppingCases = map[string]func(*stage.Stage){
 		s.Gone("agent", "server")
 		s.Untouched("script", "sibling", "job")
 	},
-	"the agent leads a pipeline": func(s *stage.Stage) {
-		s.Start(with(claude("agent", witness("server")), func(p *proc) { p.Children = append(p.Children, orphan(unmarked(witness("tee")))) }))
-		stop(s, 0, quick, s.Arg("agent"))
+	"the agent leads a pipeline, and is not reaped": func(s *stage.Stage) {
+		agent := session(claude("agent", witness("server"), orphan(unmarked(witness("tee")))))
+		s.Start(proc{Name: "shell", Stopped: true, Children: []proc{agent}})
+		equal(s, "its fate", find(s, stop(s, 0, quick, s.Arg("agent")).Processes, "agent").Fate, "zombie")
 		s.Gone("agent", "server")
+		s.Untouched("tee")
+	},
+	"a launcher leads a pipeline, and outlives the agent": func(s *stage.Stage) {
+		s.Start(running(witness("launcher", claude("agent"), orphan(witness("tee"))), "npx", "claude"))
+		stop(s, 0, quick, s.Arg("agent"))
+		s.Gone("launcher", "agent")
 		s.Untouched("tee")
 	},
 	"a launcher forwards nothing": func(s *stage.Stage) {

@@ -86,6 +86,10 @@ func (f *forest) agent(name string, doomed bool) proc {
 	for range 1 + f.IntN(3) {
 		agent.Children = append(agent.Children, f.tree(doomed, true, 2))
 	}
+	if f.odds(40) { // as the rest of a pipeline is: in the agent's own group, but none of its work
+		piped := orphan(unmarked(witness(name + "-pipeline")))
+		agent.Children, f.bystanders = append(agent.Children, piped), append(f.bystanders, piped.Name)
+	}
 	if agent.Group = f.odds(50); !doomed || f.odds(30) {
 		agent.OnTerm = scene.Witness
 	}

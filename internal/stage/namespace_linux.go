@@ -4,10 +4,18 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"runtime"
 	"syscall"
 
 	"golang.org/x/sys/unix"
 )
+
+// A real init reaps on its main thread, whose state is the one that shows.
+func init() {
+	if os.Getenv(levelVar) == "init" {
+		runtime.LockOSThread()
+	}
+}
 
 func isolation() (*syscall.SysProcAttr, error) {
 	a := &syscall.SysProcAttr{Cloneflags: unix.CLONE_NEWPID | unix.CLONE_NEWNS | unix.CLONE_NEWNET, Setsid: true, Pdeathsig: unix.SIGKILL}
