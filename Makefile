@@ -33,7 +33,7 @@ test:
 	go test $(RACE) -count=1 -parallel 6 ./...
 
 soak:
-	STAGE_FORESTS=1000 STAGE_ESCAPES=100 go test -count=1 -parallel 4 -timeout 60m -run 'TestSoak|TestNothingOutlivesRun' ./internal/e2e
+	STAGE_FORESTS=1000 STAGE_ESCAPES=100 go test -count=1 -parallel 4 -timeout 60m -run 'TestSoak|TestNothingOutlivesRun|TestStopping' ./internal/e2e
 
 fuzz:
 	@set -e; for package in $$(go list ./...); do \

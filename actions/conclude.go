@@ -116,6 +116,8 @@ func (s *Stop) qualify(r *Report) {
 	case r.Outcome == Stopped && !s.clean && !r.Proven:
 		r.Outcome = Survivors
 		r.Notes = append(r.Notes, "members may remain: the budget ended before a sweep came back clean")
+	case s.blurred && !r.Proven:
+		r.Notes = append(r.Notes, "some processes came and went too fast to be read; `agtree ls` would show any that is a leftover")
 	}
 	for _, head := range s.plan.heads {
 		if a := head.Names(); a != nil && a.Core.Terminal && s.roster.byID[a.ID] != nil && s.roster.byID[a.ID].killed {

@@ -119,13 +119,10 @@ func (s *Stop) signalGroups(sig unix.Signal) (reached map[int]bool) {
 // hunt chases until enough passes in a row are clean. It never waits for state T.
 func (s *Stop) hunt(act func(*member), wanted int) {
 	until := time.Now().Add(min(freezeTime, s.ladder.Budget/8))
-	for clean, idle := 0, 0; clean < wanted && idle < maxPasses && time.Now().Before(until); {
+	for clean := 0; clean < wanted && time.Now().Before(until); {
 		found, slipped := s.chase(act)
 		if clean++; found || slipped {
 			clean = 0
-		}
-		if idle++; found {
-			idle = 0
 		}
 	}
 }

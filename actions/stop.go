@@ -67,6 +67,10 @@ type Stop struct {
 	blind error
 	// clean means that the latest sweep left nothing to stop.
 	clean bool
+	// blurred means that it was clean only of the processes that lived long enough to be read.
+	blurred bool
+	// corpses are the pids of zombies met since that sweep.
+	corpses map[int]bool
 	// proof, if set, is the kernel's word that nothing is left.
 	proof func() bool
 	// leader is a handle on a group's leader that was taken before the stop.

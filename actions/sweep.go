@@ -3,6 +3,7 @@ package actions
 import (
 	"errors"
 	"slices"
+	"time"
 
 	"golang.org/x/sys/unix"
 
@@ -10,8 +11,8 @@ import (
 	"github.com/agtree/agtree/proctable"
 )
 
-// maxPasses bounds the search for two clean passes on a machine that never stops forking.
-const maxPasses = 24
+// doubtTime bounds the search for two clean passes on a machine that never stops forking.
+const doubtTime = 500 * time.Millisecond
 
 // sweep reads the whole table, takes on new members, and finds the groups that are wholly ours.
 func (s *Stop) sweep() {
@@ -26,7 +27,7 @@ func (s *Stop) sweep() {
 		}
 		return
 	}
-	s.forest = f
+	s.forest, s.corpses = f, map[int]bool{}
 	scope, r := s.plan.scope, &s.roster
 	if len(r.groups) > 0 {
 		for n := range f.All() {
@@ -104,23 +105,26 @@ func (s *Stop) chase(act func(*member)) (found, slipped bool) {
 	r := &s.roster
 	swept := func(pid int) bool {
 		m := r.byPID[pid]
-		return s.forest.Node(pid) != nil || m != nil && !m.dead
+		return s.forest.Node(pid) != nil || s.corpses[pid] || m != nil && !m.dead
 	}
+	unsure := false
 	slipped, s.blind = s.Eyes.Newcomers(swept, func(p *proctable.Process) {
-		if p.Zombie() || r.byID[p.ID] != nil {
+		if s.corpses[p.PID] = p.Zombie(); p.Zombie() || r.byID[p.ID] != nil {
 			return
 		}
-		if n := s.claim(p); n != nil {
+		n, sure := s.claim(p)
+		if unsure = unsure || !sure; n != nil {
 			s.plan.scope.held[n.ID], found = true, true
 			act(r.add(n))
 		}
 	})
-	return found, slipped
+	return found, slipped || unsure
 }
 
 // claim decides whether a newcomer is a target. The forest is a moment old, so
-// whatever it leans on is checked again, after the newcomer was read.
-func (s *Stop) claim(p *proctable.Process) *model.Node {
+// whatever it leans on is checked again, after the newcomer was read. If that
+// has gone, the answer is not sure.
+func (s *Stop) claim(p *proctable.Process) (target *model.Node, sure bool) {
 	var above *model.Node
 	parent := s.roster.byPID[p.PPID]
 	if parent != nil && parent.node != nil && parent.node.Start <= p.Start && !parent.hasExited() {
@@ -140,12 +144,15 @@ func (s *Stop) claim(p *proctable.Process) *model.Node {
 		ours = true
 	case scope.held[witness.ID]:
 		now, err := proctable.Read(witness.PID)
-		ours = err == nil && now.ID == witness.ID && now.SID == witness.SID && now.PGID == witness.PGID
+		if err != nil || now.ID != witness.ID || now.SID != witness.SID || now.PGID != witness.PGID {
+			return nil, false
+		}
+		ours = true
 	}
 	if !ours {
-		return nil
+		return nil, true
 	}
-	return n
+	return n, true
 }
 
 // pidRetaken reports whether a marker that holds this agent's pid could mean a new holder of it.
@@ -174,7 +181,8 @@ func (s *Stop) allExited() bool {
 	if s.proof != nil && s.proof() {
 		return true
 	}
-	for clean, pass := 0, 0; clean < 2 && pass < maxPasses; pass++ {
+	clean, until := 0, time.Now().Add(min(doubtTime, s.ladder.Budget/8))
+	for pass := 0; clean < 2 && (pass < 2 || time.Now().Before(until)); pass++ {
 		found, slipped := s.chase(s.onSight)
 		if clean++; found {
 			return false
@@ -182,6 +190,7 @@ func (s *Stop) allExited() bool {
 			clean = 0
 		}
 	}
+	s.blurred = clean < 2
 	return s.blind == nil && !s.someoneHides()
 }
 

@@ -44,6 +44,9 @@ func (r *Reader) readDetails(j *job, shared *[]byte) Details {
 		return d
 	}
 	block, _ := from.read("environ", buffer, maxEnviron)
+	if len(block) == 0 && from.link("exe", buffer) == nil { // it is exiting, which is not the same as unmarked
+		return *unread
+	}
 	d.Markers, d.Places = pick(block, r.markers), pick(block, r.places)
 	d.Stdin = string(from.link("fd/0", buffer))
 	d.Namespace = from.namespace(buffer)

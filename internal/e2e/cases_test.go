@@ -119,10 +119,14 @@ var stoppingCases = map[string]func(*stage.Stage){
 	},
 	"a child forks and exits every millisecond": func(s *stage.Stage) {
 		s.Start(with(witness("crowd"), func(p *proc) { p.Sleepers = 300 }))
-		s.Start(claude("agent", proc{Name: "hopper", Hop: true, HopSessions: true, OnTerm: scene.Witness}))
-		equal(s, "whether it hops", s.Alive("hopper"), true)
-		stop(s, 0, quick, s.Arg("agent"))
-		s.Gone("hopper")
+		for i := range knob("STAGE_ESCAPES", 3) {
+			agent := fmt.Sprint("agent", i)
+			s.Start(claude(agent, proc{Name: "hopper", Hop: true, HopSessions: true, OnTerm: scene.Witness}))
+			equal(s, "whether it hops", s.Alive("hopper"), true)
+			if r := stop(s, 0, quick, s.Arg(agent)); s.Alive("hopper") {
+				s.Fatalf("it escaped: %+v", r)
+			}
+		}
 		crowd := slices.DeleteFunc(stage.PIDs(), func(pid int) bool { return stage.Stat(pid, 4) != s.Arg("crowd") || stage.Stat(pid, 3) != "S" })
 		equal(s, "the bystanders", len(crowd), 300)
 	},
