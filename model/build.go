@@ -119,7 +119,6 @@ func (b *builder) linkParents() {
 }
 
 func (b *builder) addRoot(n *Node) {
-	b.forest.Roots = append(b.forest.Roots, n)
 	if n.PPID == 0 && n.Markers != "" {
 		b.outside = append(b.outside, n.Markers)
 	}

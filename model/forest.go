@@ -23,8 +23,6 @@ type Forest struct {
 	Leftovers []*Agent
 	// Strays hold, by kind, the suspects that could belong to several agents.
 	Strays []*Agent
-	// Roots are the processes with no parent in the snapshot.
-	Roots []*Node
 
 	nodes   []Node
 	builder *builder
@@ -142,6 +140,16 @@ func (f *Forest) Standing() []*Agent {
 	return slices.Concat(alone, f.Leftovers, f.Strays)
 }
 
+// Strangers returns the tops of the trees that belong to no agent, without kernel threads.
+func (f *Forest) Strangers() (tops []*Node) {
+	for n := range f.All() {
+		if n.Agent == nil && !n.Kernel && (n.Parent == nil || n.Parent.Agent != nil || n.Parent.Kernel) {
+			tops = append(tops, n)
+		}
+	}
+	return tops
+}
+
 // Named is Standing for just the agents that these identities name, or named before they exited.
 func (f *Forest) Named(ids []proctable.ID) []*Agent {
 	named := func(a *Agent) bool {
@@ -194,6 +202,18 @@ func (n *Node) Branches() iter.Seq[*Node] {
 				if !yield(c) {
 					return
 				}
+			}
+		}
+	}
+}
+
+// Shown is Branches for a display, without what has a place of its own: an
+// agent that stands alone, or a member below a stranger.
+func (n *Node) Shown() iter.Seq[*Node] {
+	return func(yield func(*Node) bool) {
+		for c := range n.Branches() {
+			if !c.Separate() && (n.Agent != nil || c.Agent == nil) && !yield(c) {
+				return
 			}
 		}
 	}

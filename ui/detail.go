@@ -78,8 +78,10 @@ func (m *console) facts(r *row) []paragraph {
 func (m *console) reason(r *row) string {
 	n, clock := r.node, m.scene.Clock
 	switch _, word, _ := m.state(r); {
+	case n != nil && !n.Zombie() && m.stops.covering(n.ID) != nil:
+		return "it is on the ladder; " + m.keyName(keymap.Force) + " skips to SIGKILL"
 	case r.ghost:
-		return "it is no longer here; move the cursor to go on"
+		return "it has gone from here; move the cursor to go on"
 	case m.failure != nil:
 		return "the processes cannot be read"
 	case r.kind == threadRow:

@@ -72,7 +72,7 @@ func (m *console) onRefresh(msg refreshMsg) tea.Cmd {
 // rebuild makes the rows and the preview again, after anything that they depend on has changed.
 func (m *console) rebuild() {
 	if m.scene.Forest != nil {
-		m.table.rebuild(m.scene, m.agents())
+		m.table.rebuild(m.scene, m.agents(), &m.stops)
 	}
 	m.preview()
 }

@@ -83,40 +83,34 @@ type rowMaker struct {
 	arena []row
 }
 
-func (t *table) makeRows(s scene, agents []*model.Agent) (tops []*row) {
+func (t *table) makeRows(s scene, agents []*model.Agent, under *stops) (tops []*row) {
 	b := &rowMaker{table: t, scene: s, terms: filterTerms(t.filter)}
-	var running, leftovers, strays, strangers []*model.Node
+	section := func(label string) *row { return &row{kind: headingRow, key: rowKey{name: label}, label: label} }
+	running, leftovers := section(""), section("Leftovers: their agent is gone")
+	strays, strangers := section("Suspects: several agents could have started them"), section("Other processes")
 	for _, a := range agents {
-		switch {
+		switch head := under.head(a.ID); {
 		case a.Core != nil:
-			running = append(running, a.Core)
+			b.hang(running, b.tree(a.Core))
+		case head != nil: // its members stay under it until the ladder has ended
+			r := &row{kind: agentRow, key: rowKey{id: a.ID}, node: head, agent: head.Agent}
+			b.hangAll(r, a.Detached)
+			b.tidy(r)
+			r.context = !b.matches(r)
+			b.hang(running, r)
 		case a.Gone:
-			leftovers = append(leftovers, a.Detached...)
+			b.hangAll(leftovers, a.Detached)
 		default:
-			strays = append(strays, a.Detached...)
+			b.hangAll(strays, a.Detached)
 		}
 	}
-	for n := range s.All() {
-		if t.all && n.Agent == nil && !n.Kernel && (n.Parent == nil || n.Parent.Agent != nil) {
-			strangers = append(strangers, n)
-		}
+	if t.all {
+		b.hangAll(strangers, s.Strangers())
 	}
 
-	for _, section := range []struct {
-		label string
-		nodes []*model.Node
-	}{
-		{"", running},
-		{"Leftovers: their agent is gone", leftovers},
-		{"Suspects: several agents could have started them", strays},
-		{"Other processes", strangers},
-	} {
-		heading := &row{kind: headingRow, key: rowKey{name: section.label}, label: section.label}
-		for _, n := range section.nodes {
-			b.hang(heading, b.tree(n))
-		}
+	for _, heading := range []*row{running, leftovers, strays, strangers} {
 		b.tidy(heading)
-		if section.label != "" && len(heading.below) > 0 {
+		if heading != running && len(heading.below) > 0 {
 			tops = append(tops, heading)
 		}
 		tops = append(tops, heading.below...)
@@ -158,10 +152,7 @@ func (b *rowMaker) hangBranches(r *row) {
 			threads = append(threads, &row{kind: threadRow, key: rowKey{r.node.ID, t.ID}, agent: r.agent, thread: t})
 		}
 	}
-	for child := range r.node.Branches() {
-		if child.Separate() || r.agent == nil && child.Agent != nil {
-			continue // it has a place of its own
-		}
+	for child := range r.node.Shown() {
 		under := r
 		if i := slices.IndexFunc(threads, func(t *row) bool { return t.thread.ID == child.Thread }); i >= 0 {
 			under = threads[i]
@@ -181,6 +172,12 @@ func (b *rowMaker) hang(parent, child *row) {
 	parent.total.add(child.total)
 	if !child.context || len(child.below) > 0 {
 		parent.below = append(parent.below, child)
+	}
+}
+
+func (b *rowMaker) hangAll(parent *row, nodes []*model.Node) {
+	for _, n := range nodes {
+		b.hang(parent, b.tree(n))
 	}
 }
 
@@ -211,6 +208,6 @@ func (o sortOrder) sort(rows []*row) {
 		case byMemory:
 			return cmp.Compare(b.total.memory, a.total.memory)
 		}
-		return cmp.Compare(a.node.Start, b.node.Start)
+		return compareKeys(rowKey{id: a.node.ID}, rowKey{id: b.node.ID})
 	})
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/agtree/agtree/actions"
 	"github.com/agtree/agtree/keymap"
+	"github.com/agtree/agtree/model"
 	"github.com/agtree/agtree/proctable"
 )
 
@@ -53,7 +54,7 @@ type order struct {
 type running struct {
 	*actions.Stop
 	title   string
-	targets map[proctable.ID]bool
+	targets map[proctable.ID]*model.Node
 }
 
 type (
@@ -77,9 +78,17 @@ func (s *stops) held(action keymap.Action, now time.Time) bool {
 // covering returns the stop under way that covers a process, or nil.
 func (s *stops) covering(id proctable.ID) *running {
 	for _, r := range s.running {
-		if r.targets[id] {
+		if r.targets[id] != nil {
 			return r
 		}
+	}
+	return nil
+}
+
+// head returns the core of an agent that is being stopped, as its plan saw it, or nil.
+func (s *stops) head(id proctable.ID) *model.Node {
+	if r := s.covering(id); r != nil && r.targets[id].Names() != nil {
+		return r.targets[id]
 	}
 	return nil
 }
@@ -103,19 +112,21 @@ func (m *console) plan() (*order, error) {
 		return nil, errors.New("this console is read-only")
 	}
 	request := actions.Request{ReadOnly: m.ReadOnly}
-	if len(m.table.picked) > 0 {
+	switch r := m.table.selected(); {
+	case len(m.table.picked) > 0:
 		for _, key := range slices.SortedFunc(maps.Keys(m.table.picked), compareKeys) {
 			request.Targets = append(request.Targets, m.table.picked[key]...)
 		}
-		request.Targets = surviving(request.Targets, m.scene)
-		if len(request.Targets) == 0 {
+		if request.Targets = surviving(request.Targets, m.scene); len(request.Targets) == 0 {
 			return nil, errors.New("all that you selected has exited")
 		}
-	} else if r := m.table.selected(); r == nil {
+	case r == nil:
 		return nil, errors.New("nothing is selected")
-	} else if r.ghost {
+	case r.node != nil && m.stops.covering(r.node.ID) != nil:
+		return nil, errors.New("it is being stopped")
+	case r.ghost:
 		return nil, errors.New("the selected row is gone")
-	} else {
+	default:
 		request.Targets = r.targets()
 	}
 
@@ -127,8 +138,6 @@ func (m *console) plan() (*order, error) {
 		return nil, errors.New("all of it is spared or suspect")
 	case plan.Running == 0:
 		return nil, errors.New("a zombie has exited already; " + plan.Targets[0].Reaper())
-	case len(request.Targets) == 1 && m.stops.covering(plan.Targets[0].ID) != nil:
-		return nil, errors.New("it is being stopped")
 	}
 	return &order{request: request, plan: plan}, nil
 }
@@ -246,9 +255,9 @@ func (m *console) fire() tea.Cmd {
 		} else if plan.Caution != "" && !o.asked {
 			return begunMsg{err: errors.New("it has changed, and now " + plan.Caution)}
 		}
-		r := &running{title: plan.Title, targets: map[proctable.ID]bool{}}
+		r := &running{title: plan.Title, targets: map[proctable.ID]*model.Node{}}
 		for _, n := range plan.Targets {
-			r.targets[n.ID] = true
+			r.targets[n.ID] = n
 		}
 		options.Eyes = eyes
 		if r.Stop = m.ladders.start(plan, options); r.Stop == nil {

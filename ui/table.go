@@ -44,14 +44,14 @@ func (t *table) selected() *row {
 
 func (t *table) loosen() { t.loose = true }
 
-func (t *table) rebuild(s scene, agents []*model.Agent) {
+func (t *table) rebuild(s scene, agents []*model.Agent, under *stops) {
 	was, wasAt := t.selected(), t.index
 	if n := s.Lookup(t.cursor.id); n != nil && t.cursor.name == "" && n.Names() != nil {
 		t.cursor.id = n.Names().ID // a launcher's row is its agent's
 	}
 	maps.DeleteFunc(t.toggled, func(key rowKey, _ bool) bool { return key.id.PID != 0 && s.Lookup(key.id) == nil })
 	t.shapes.age(len(s.Processes))
-	tops := t.makeRows(s, agents)
+	tops := t.makeRows(s, agents, under)
 	t.rows = nil
 	for _, top := range tops {
 		t.show(top, nil)

@@ -78,16 +78,6 @@ func (s *session) list(all, asJSON bool) error {
 	return l.print(s.config.ASCII)
 }
 
-// strangers returns the tops of the trees that belong to no agent.
-func (l listing) strangers() (tops []*model.Node) {
-	for n := range l.All() {
-		if l.all && n.Agent == nil && !n.Kernel && (n.Parent == nil || n.Parent.Agent != nil) {
-			tops = append(tops, n)
-		}
-	}
-	return tops
-}
-
 // treePrinter writes one line a process.
 type treePrinter struct {
 	listing
@@ -120,8 +110,10 @@ func (l listing) print(ascii bool) error {
 			p.tree(n, "", "")
 		}
 	}
-	for _, n := range l.strangers() {
-		p.tree(n, "", "")
+	if l.all {
+		for _, n := range l.Strangers() {
+			p.tree(n, "", "")
+		}
 	}
 	return p.out.Flush()
 }
@@ -134,9 +126,7 @@ func (p treePrinter) tree(n *model.Node, guide, below string) {
 	_, _ = fmt.Fprintf(p.out, lineFormat+"%s\n", n.PID, state, dash(n.Evidence.String()), text.Age(p.Now-n.Started), text.Size(n.RSS),
 		ansi.Truncate(guide+text.Join("  ", name, tags), p.width, p.ellipsis))
 
-	children := slices.DeleteFunc(slices.Collect(n.Branches()), func(c *model.Node) bool {
-		return c.Separate() || n.Agent == nil && c.Agent != nil
-	})
+	children := slices.Collect(n.Shown())
 	for i, child := range children {
 		joint, trunk := p.branch, p.trunk
 		if i == len(children)-1 {

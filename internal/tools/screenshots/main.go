@@ -34,7 +34,7 @@ func main() {
 		t.Type("jjjjj")
 		t.See(`x stops 7 processes`)
 		shoot(t, dark, "main")
-		t.Type("-\t\t\t")
+		t.Type("gh\t\t\t")
 		t.See(`^▌ .*next dev`)
 		shoot(t, dark, "leftovers")
 		t.Type("+g\tx")
