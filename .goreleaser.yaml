@@ -7,10 +7,9 @@ builds:
     goarch: [amd64, arm64]
     flags: [-trimpath]
     ldflags: ["-s -w -X github.com/agtree/agtree/internal/cli.release={{ .Version }}"]
-    mod_timestamp: "{{ .CommitTimestamp }}"
 
 snapshot:
-  version_template: '{{ if eq .Tag "v0.0.0" }}0.1.0{{ else }}{{ incpatch .Version }}{{ end }}-g{{ .ShortCommit }}'
+  version_template: '{{ trimprefix .Env.AGTREE_VERSION "v" }}'
 
 archives:
   - files:

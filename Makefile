@@ -1,4 +1,5 @@
 PREFIX ?= $(if $(filter 0,$(shell id -u)),/usr/local,$(HOME)/.local)
+RELEASE = $(shell sed -n 's/^var release = "\(.*\)"/\1/p' internal/cli/version.go)
 FUZZTIME ?= 200000x
 
 # Tools are built on first use, at these versions, and cached by Go.
@@ -61,9 +62,10 @@ screenshots:
 manual:
 	go run ./internal/tools/manual build
 
-# Without a tag on HEAD, the version is a snapshot's.
+# Named for the tag on HEAD, or else for the source's release and the commit. It publishes nothing.
 dist: manual
-	go run $(GORELEASER) release --clean $$(git describe --exact-match --tags >/dev/null 2>&1 && echo --skip=publish || echo --snapshot)
+	AGTREE_VERSION=$$(git describe --exact-match --tags 2>/dev/null || echo "$(RELEASE)+g$$(git rev-parse --short HEAD)") \
+		go run $(GORELEASER) release --clean --snapshot
 
 clean:
 	rm -rf agtree build dist

@@ -81,7 +81,9 @@ func (m *console) name(r *row) (name, tags []span) {
 		if r.agent.Cwd != "" && !r.agent.Shared {
 			name = append(name, span{"", "  " + shorten(text.Path(r.agent.Cwd, m.home), t.ellipsis)})
 		}
-		tag(m.saysStyle(r.agent.Says), r.agent.Says)
+		if !r.ghost && m.stops.covering(n.ID) == nil {
+			tag(m.saysStyle(r.agent.Says), r.agent.Says)
+		}
 		if r.agent.Keeper != nil {
 			tag(t.faint, "contained")
 		} else if r.agent.Shared {
