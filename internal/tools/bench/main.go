@@ -15,7 +15,7 @@ import (
 )
 
 var (
-	window = flag.Duration("window", 15*time.Second, "how long each monitor's CPU is measured")
+	window = flag.Duration("window", 10*time.Second, "how long each monitor's CPU is measured")
 	only   = flag.String("only", "", "run just the parts whose name holds this")
 	peers  = flag.Bool("peers", true, "measure htop, btop and ps too")
 )
