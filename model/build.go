@@ -39,6 +39,7 @@ type builder struct {
 	anchors map[enclave]*Node
 	// outside are the markers that came into this PID namespace from another.
 	outside []proctable.Vars
+	marked  map[environment][]marking
 }
 
 // Build makes sense of a snapshot.
@@ -46,7 +47,7 @@ func Build(facts Facts) *Forest {
 	if facts.Memory == nil {
 		facts.Memory = &Memory{}
 	}
-	b := &builder{Facts: facts, gone: map[string]*Agent{}, strays: map[string]*Agent{}}
+	b := &builder{Facts: facts, gone: map[string]*Agent{}, strays: map[string]*Agent{}, marked: map[environment][]marking{}}
 	b.forest = &Forest{Snapshot: facts.Snapshot, builder: b}
 	b.makeNodes()
 	b.linkParents()

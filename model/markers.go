@@ -18,7 +18,23 @@ type marking struct {
 	kindOnly bool
 }
 
-func (b *builder) markings(n *Node) (found []marking) {
+// environment is all that markings depend on. Siblings mostly share one.
+type environment struct {
+	markers   proctable.Vars
+	namespace uint64
+}
+
+func (b *builder) markings(n *Node) []marking {
+	key := environment{n.Markers, n.Namespace}
+	found, known := b.marked[key]
+	if !known {
+		found = b.readMarkings(n)
+		b.marked[key] = found
+	}
+	return found
+}
+
+func (b *builder) readMarkings(n *Node) (found []marking) {
 	value := func(markers []string) string {
 		for _, marker := range markers {
 			name, want, exact := strings.Cut(marker, "=")
