@@ -4,29 +4,20 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
-	"io"
-	"os"
 	"strings"
-	"syscall"
+
+	"github.com/agtree/agtree/internal/files"
 )
 
 // ReadPIDFile returns the target that a pid file names on its first line that is not blank.
 func ReadPIDFile(path string) (Target, error) {
-	file, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK, 0) // a FIFO must not block
-	if errors.Is(err, os.ErrNotExist) {
+	content, info, err := files.Read(path, 64<<10)
+	switch {
+	case files.Absent(err):
 		return Target{}, notFound("there is no pid file %s", path)
-	} else if err != nil {
-		return Target{}, err
-	}
-	defer func() { _ = file.Close() }()
-	info, err := file.Stat()
-	if err != nil {
-		return Target{}, err
-	} else if !info.Mode().IsRegular() {
+	case errors.Is(err, files.ErrIrregular):
 		return Target{}, refuse("the pid file %s is not a regular file", path)
-	}
-	content, err := io.ReadAll(io.LimitReader(file, 64<<10))
-	if err != nil {
+	case err != nil:
 		return Target{}, err
 	}
 	t, err := parsePIDFile(path, content)

@@ -99,7 +99,7 @@ func (s *Stop) kill() {
 	s.hunt(freeze, 1)
 	// Children first: a group left with stopped members by its parent's death gets SIGHUP from the kernel.
 	doomed := r.living()
-	slices.SortFunc(doomed, func(a, b *member) int { return byAge(b.node.ID, a.node.ID) })
+	slices.SortFunc(doomed, func(a, b *member) int { return b.node.Compare(a.node.ID) })
 	for _, m := range doomed {
 		slay(m)
 	}

@@ -91,7 +91,7 @@ func (s *scope) gather(f *model.Forest) *gathering {
 	if self := f.Lookup(s.inside); self != nil {
 		seeds = append(seeds, self)
 	}
-	slices.SortFunc(seeds, func(a, b *model.Node) int { return byAge(a.ID, b.ID) })
+	slices.SortFunc(seeds, func(a, b *model.Node) int { return a.Compare(b.ID) })
 	for _, n := range seeds {
 		g.take(n)
 	}
@@ -109,15 +109,6 @@ func (s *scope) gather(f *model.Forest) *gathering {
 	g.listShielded()
 	s.offered, s.begun = nil, true
 	return g
-}
-
-func byAge(a, b proctable.ID) int {
-	if a.Before(b) {
-		return -1
-	} else if b.Before(a) {
-		return 1
-	}
-	return 0
 }
 
 func (g *gathering) take(n *model.Node) {

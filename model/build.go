@@ -137,14 +137,7 @@ func (b *builder) addOrder(n *Node) {
 	}
 }
 
-func byAge(a, b *Node) int {
-	if a.Before(b.ID) {
-		return -1
-	} else if b.Before(a.ID) {
-		return 1
-	}
-	return 0
-}
+func byAge(a, b *Node) int { return a.Compare(b.ID) }
 
 func (n *Node) descendsFrom(ancestor *Node) bool {
 	for n != nil && n != ancestor {

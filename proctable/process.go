@@ -6,6 +6,7 @@
 package proctable
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"strconv"
@@ -31,10 +32,13 @@ func (id ID) String() string {
 	return strconv.Itoa(id.PID) + "@" + strconv.FormatUint(id.Start, 10)
 }
 
-// Before orders identities by age. Within one tick the lower pid is the older.
-func (id ID) Before(other ID) bool {
-	return id.Start < other.Start || id.Start == other.Start && id.PID < other.PID
+// Compare orders identities by age, oldest first. Within one tick the lower pid is the older.
+func (id ID) Compare(other ID) int {
+	return cmp.Or(cmp.Compare(id.Start, other.Start), cmp.Compare(id.PID, other.PID))
 }
+
+// Before reports whether this identity is the older.
+func (id ID) Before(other ID) bool { return id.Compare(other) < 0 }
 
 // MarshalText writes PID@START.
 func (id ID) MarshalText() ([]byte, error) { return []byte(id.String()), nil }

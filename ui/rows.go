@@ -27,7 +27,7 @@ type rowKey struct {
 }
 
 func compareKeys(a, b rowKey) int {
-	return cmp.Or(cmp.Compare(a.id.Start, b.id.Start), cmp.Compare(a.id.PID, b.id.PID), cmp.Compare(a.name, b.name))
+	return cmp.Or(a.id.Compare(b.id), cmp.Compare(a.name, b.name))
 }
 
 // usage is what a row and all below it use.
@@ -208,6 +208,6 @@ func (o sortOrder) sort(rows []*row) {
 		case byMemory:
 			return cmp.Compare(b.total.memory, a.total.memory)
 		}
-		return compareKeys(rowKey{id: a.node.ID}, rowKey{id: b.node.ID})
+		return a.node.Compare(b.node.ID)
 	})
 }

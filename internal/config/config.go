@@ -9,20 +9,18 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
-	"io"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
-	"syscall"
 	"time"
 	"unicode/utf16"
 
 	"github.com/pelletier/go-toml/v2"
 
 	"github.com/agtree/agtree/actions"
+	"github.com/agtree/agtree/internal/files"
 	"github.com/agtree/agtree/keymap"
 	"github.com/agtree/agtree/model"
 )
@@ -81,11 +79,14 @@ func Path() string {
 // Load reads the user's file. With none, the defaults hold.
 func Load() (*Config, error) {
 	path := Path()
-	text, err := read(path)
-	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) {
+	text, _, err := files.Read(path, maxSize+1)
+	switch {
+	case files.Absent(err):
 		return Parse(nil)
-	} else if err != nil {
+	case err != nil:
 		return nil, fmt.Errorf("config %s: %w", path, err)
+	case len(text) > maxSize:
+		return nil, fmt.Errorf("config %s is over 1 MB, which no config needs; check that it is the right file", path)
 	}
 	c, err := Parse(text)
 	if err != nil {
@@ -94,29 +95,13 @@ func Load() (*Config, error) {
 	return c, nil
 }
 
-func read(path string) ([]byte, error) {
-	f, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK, 0)
-	if err != nil {
-		return nil, err
-	}
-	defer func() { _ = f.Close() }()
-	if info, err := f.Stat(); err != nil || !info.Mode().IsRegular() {
-		return nil, errors.New("it is not a regular file")
-	}
-	text, err := io.ReadAll(io.LimitReader(f, maxSize+1))
-	if len(text) > maxSize {
-		return nil, errors.New("it is over 1 MB, which no config needs; check that it is the right file")
-	}
-	return text, err
-}
-
 // Parse reads the text of a config file. Its errors start with "line N".
 func Parse(text []byte) (*Config, error) {
 	text = toUTF8(text)
 	var f file
 	if len(text) > 0 {
 		if err := toml.NewDecoder(bytes.NewReader(text)).DisallowUnknownFields().Decode(&f); err != nil {
-			return nil, explain(err)
+			return nil, explain(text, err)
 		}
 	}
 	c := &Config{
@@ -210,6 +195,7 @@ func (c *Config) setKeys(f *file) (key string, err error) {
 
 func checkCatalog(f *file) (string, error) {
 	for i, kind := range f.Agents {
+		kind.Name = strings.ToLower(strings.TrimSpace(kind.Name))
 		if key, err := kind.Check(); err != nil {
 			return "agent." + strconv.Itoa(i) + "." + key, err
 		}

@@ -29,7 +29,7 @@ func TestTheDefaultFileStatesTheDefaults(t *testing.T) {
 }
 
 func TestFilesAsPeopleSaveThem(t *testing.T) {
-	const text = "  grace = \"1m 30s\"  \n\ttheme = ' Light '\n\n[keys]\nstop = 'd'\n[[agent]]\nkind = 'claude'\nprograms = ['cc']"
+	const text = "  grace = \"1m 30s\"  \n\ttheme = ' Light '\n\n[keys]\nstop = 'd'\n[[agent]]\nkind = 'Claude'\nprograms = ['cc']"
 	wide := []byte("\xff\xfe")
 	for _, unit := range utf16.Encode([]rune(text)) {
 		wide = append(wide, byte(unit), byte(unit>>8))
@@ -50,6 +50,7 @@ func TestAMistakeNamesItsLine(t *testing.T) {
 	for text, want := range map[string]string{
 		"\nintervall = '1s'":                    `line 2: there is no setting "intervall"`,
 		"# a\n\ninterval = 2":                   "line 3: interval is 2; write a duration",
+		"\ngrace\u00a0= '1s'":                   "line 2: this line has a no-break space",
 		"interval = '1ms'":                      "line 1: interval is 1ms; the least is 100ms",
 		"\ngrace = '-1s'":                       "line 2: grace is -1s",
 		"\nconfirm = 'yes'":                     "line 2: this value must be true or false",

@@ -11,7 +11,7 @@ import (
 )
 
 // explain rewords an error of the TOML decoder for someone who has never seen our Go types.
-func explain(err error) error {
+func explain(text []byte, err error) error {
 	if unknown, ok := errors.AsType[*toml.StrictMissingError](err); ok {
 		line, _ := unknown.Errors[0].Position()
 		return fmt.Errorf("line %d: there is no setting %q; `agtree config` shows them all", line, strings.Join(unknown.Errors[0].Key(), "."))
@@ -22,6 +22,9 @@ func explain(err error) error {
 	}
 	line, _ := mistake.Position()
 	reason := strings.TrimPrefix(mistake.Error(), "toml: ")
+	if lines := strings.Split(string(text), "\n"); line <= len(lines) && strings.Contains(lines[line-1], "\u00a0") {
+		reason = "this line has a no-break space, as text pasted from a web page can; type a plain one"
+	}
 	if strings.HasPrefix(reason, "cannot decode") || strings.HasPrefix(reason, "cannot store") {
 		reason = "this is the wrong type of value; `agtree config` shows how it is written"
 		for suffix, wanted := range map[string]string{

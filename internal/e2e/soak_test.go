@@ -3,7 +3,6 @@ package e2e
 import (
 	"fmt"
 	"math/rand/v2"
-	"syscall"
 	"testing"
 
 	"github.com/agtree/agtree/internal/stage"
@@ -97,7 +96,6 @@ func (f *forest) agent(name string, doomed bool) proc {
 }
 
 func soak(s *stage.Stage, seed int) {
-	s.Clear()
 	f := &forest{Rand: rand.New(rand.NewPCG(uint64(seed), 0)), doomed: []string{"agent"}, bystanders: []string{"script", "other"}}
 	family := []proc{f.agent("agent", true), f.agent("other", false), f.tree(false, true, 1), f.tree(false, true, 1)}
 	f.Shuffle(len(family), func(i, j int) { family[i], family[j] = family[j], family[i] })
@@ -126,13 +124,5 @@ func soak(s *stage.Stage, seed int) {
 		f.bystanders = append(f.bystanders, "stranger")
 	}
 	s.Untouched(f.bystanders...)
-
-	// Everything here but the namespace's init and this test was started by this scene.
-	s.Await("the stage to empty", func() bool {
-		pids := stage.PIDs()
-		for _, pid := range pids[2:] {
-			_ = syscall.Kill(pid, syscall.SIGKILL)
-		}
-		return len(pids) == 2
-	})
+	s.Empty()
 }

@@ -12,6 +12,8 @@ import (
 
 	"github.com/google/renameio/v2"
 	"golang.org/x/sys/unix"
+
+	"github.com/agtree/agtree/internal/files"
 )
 
 const maxSettings = 4 << 20
@@ -101,14 +103,11 @@ func open(kind string) (agent, *Edit, error) {
 	if e.target, err = filepath.EvalSymlinks(path); err != nil {
 		return a, e, fmt.Errorf("it cannot be followed (%w)", err)
 	}
-	if e.info, err = os.Stat(e.target); err != nil {
-		return a, e, err
+	text, info, err := files.Read(e.target, maxSettings+1)
+	if len(text) > maxSettings {
+		return a, e, errors.New("it is too large for a settings file")
 	}
-	if !e.info.Mode().IsRegular() || e.info.Size() > maxSettings {
-		return a, e, errors.New("it is not a regular file of a sensible size")
-	}
-	text, err := os.ReadFile(e.target)
-	e.Before = string(text)
+	e.Before, e.info = string(text), info
 	return a, e, err
 }
 

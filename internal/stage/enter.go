@@ -22,7 +22,6 @@ import (
 const (
 	// levelVar is "init" for a namespace's pid 1, and "inside" for its child.
 	levelVar = "AGTREE_STAGE"
-	binVar   = "AGTREE_STAGE_BIN"
 	// knobPrefix starts the only other variables that are let in.
 	knobPrefix = "STAGE_"
 	// exitNoNamespace is how init says that it could not set up.
@@ -135,7 +134,7 @@ func enter(output io.Writer, args ...string) error {
 	cmd := exec.Command(self, args...)
 	cmd.Stdout, cmd.Stderr, cmd.SysProcAttr = output, output, attributes
 	cmd.Env = []string{
-		levelVar + "=init", binVar + "=" + bin, "HOME=" + home, "PATH=" + bin + ":/usr/local/bin:/usr/bin:/bin",
+		levelVar + "=init", "HOME=" + home, "PATH=" + bin + ":/usr/local/bin:/usr/bin:/bin",
 		"TERM=xterm-256color", "LANG=C.UTF-8", "TZ=UTC", "GORACE=atexit_sleep_ms=0 halt_on_error=1",
 	}
 	for _, entry := range os.Environ() {
@@ -173,14 +172,4 @@ func build() (string, error) {
 		}
 	}
 	return bin, nil
-}
-
-// Binary returns the path of agtree, built from this source.
-func Binary() (string, error) {
-	bin := os.Getenv(binVar)
-	if bin != "" {
-		return filepath.Join(bin, "agtree"), nil
-	}
-	bin, err := binaries()
-	return filepath.Join(bin, "agtree"), err
 }

@@ -54,6 +54,19 @@ func (s *Stage) Clear() {
 	s.Must(errors.Join(os.Chmod(s.Dir, 0o777), os.Chmod(filepath.Join(s.Dir, "events"), 0o666)))
 }
 
+// Empty kills the scene: all in this namespace but its init and the test itself.
+func (s *Stage) Empty() {
+	s.Helper()
+	s.Await("the stage to empty", func() bool {
+		scene := slices.DeleteFunc(PIDs(), func(pid int) bool { return pid == 1 || pid == os.Getpid() })
+		for _, pid := range scene {
+			_ = syscall.Kill(pid, syscall.SIGKILL)
+		}
+		return len(scene) == 0
+	})
+	s.Clear()
+}
+
 // Must ends the test on an error.
 func (s *Stage) Must(err error) {
 	s.Helper()

@@ -10,7 +10,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -22,6 +21,7 @@ import (
 	"github.com/gofrs/flock"
 	"github.com/google/renameio/v2"
 
+	"github.com/agtree/agtree/internal/files"
 	"github.com/agtree/agtree/proctable"
 )
 
@@ -90,7 +90,7 @@ type envelope struct {
 // load reads a file into data, and reports whether it did. An absent file is no trouble.
 func (s *Store) load(name string, data any) (ok bool, err error) {
 	path := filepath.Join(s.dir, name)
-	if err = decode(path, data); errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) {
+	if err = decode(path, data); files.Absent(err) {
 		return false, nil
 	} else if err != nil {
 		s.complain("ignoring "+path, err)
@@ -99,15 +99,7 @@ func (s *Store) load(name string, data any) (ok bool, err error) {
 }
 
 func decode(path string, data any) error {
-	file, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK, 0)
-	if err != nil {
-		return err
-	}
-	defer func() { _ = file.Close() }()
-	if info, err := file.Stat(); err != nil || !info.Mode().IsRegular() {
-		return errors.New("it is not a regular file")
-	}
-	content, err := io.ReadAll(io.LimitReader(file, maxFile))
+	content, _, err := files.Read(path, maxFile)
 	if err != nil {
 		return err
 	}
@@ -145,14 +137,14 @@ func prune(dir string, keep int) {
 	if len(entries) <= keep {
 		return
 	}
-	var files []fs.FileInfo
+	var infos []fs.FileInfo
 	for _, entry := range entries {
 		if info, err := entry.Info(); err == nil {
-			files = append(files, info)
+			infos = append(infos, info)
 		}
 	}
-	slices.SortStableFunc(files, func(a, b fs.FileInfo) int { return a.ModTime().Compare(b.ModTime()) })
-	for _, old := range files[:max(0, len(files)-keep)] {
+	slices.SortStableFunc(infos, func(a, b fs.FileInfo) int { return a.ModTime().Compare(b.ModTime()) })
+	for _, old := range infos[:max(0, len(infos)-keep)] {
 		_ = os.Remove(filepath.Join(dir, old.Name()))
 	}
 }

@@ -1,6 +1,7 @@
 package turns
 
 import (
+	"bytes"
 	"fmt"
 	"maps"
 	"os"
@@ -12,6 +13,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"github.com/agtree/agtree/internal/files"
 	"github.com/agtree/agtree/model"
 )
 
@@ -24,7 +26,8 @@ const (
 
 // claude reads sessions/PID.json, which outlives a SIGKILL and so may be an earlier holder's of the pid.
 func (a *agent) claude() (status model.Status) {
-	content := readSmall(filepath.Join(a.home("CLAUDE_CONFIG_DIR", ".claude"), "sessions", strconv.Itoa(a.PID)+".json"))
+	content, _, _ := files.Read(filepath.Join(a.home("CLAUDE_CONFIG_DIR", ".claude"), "sessions", strconv.Itoa(a.PID)+".json"), firstWindow)
+	content = bytes.TrimPrefix(content, []byte("\ufeff"))
 	if !gjson.ValidBytes(content) {
 		return status
 	}

@@ -2,14 +2,13 @@ package turns
 
 import (
 	"bytes"
-	"io"
 	"os"
 	"slices"
-	"syscall"
 	"time"
 
 	"github.com/tidwall/gjson"
 
+	"github.com/agtree/agtree/internal/files"
 	"github.com/agtree/agtree/model"
 )
 
@@ -17,33 +16,6 @@ const (
 	firstWindow = 64 << 10
 	maxWindow   = 4 << 20
 )
-
-// openRegular refuses a FIFO or a device, which could block or never end.
-func openRegular(path string) (*os.File, os.FileInfo) {
-	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
-		return nil, nil
-	}
-	file, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK|syscall.O_NOCTTY, 0)
-	if err != nil {
-		return nil, nil
-	}
-	info, err := file.Stat()
-	if err != nil || !info.Mode().IsRegular() {
-		_ = file.Close()
-		return nil, nil
-	}
-	return file, info
-}
-
-func readSmall(path string) []byte {
-	file, _ := openRegular(path)
-	if file == nil {
-		return nil
-	}
-	defer func() { _ = file.Close() }()
-	content, _ := io.ReadAll(io.LimitReader(file, firstWindow))
-	return bytes.TrimPrefix(content, []byte("\ufeff"))
-}
 
 // dialect is how one agent's JSONL log marks its turns.
 type dialect struct {
@@ -64,8 +36,8 @@ type eventLog struct {
 // follow reads what a log has gained, backwards and at most maxWindow of it. A
 // turn start further back than that is missed, which errs towards live.
 func (a *agent) follow(path string, d dialect) model.Activity {
-	file, info := openRegular(path)
-	if file == nil {
+	file, info, err := files.Open(path)
+	if err != nil {
 		return model.Activity{}
 	}
 	defer func() { _ = file.Close() }()

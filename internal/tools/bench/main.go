@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"syscall"
 	"time"
 
 	"github.com/agtree/agtree/internal/stage"
@@ -48,7 +47,7 @@ func main() {
 			if strings.Contains(part.name, *only) {
 				fmt.Printf("\n## %s\n", part.name)
 				part.run(s)
-				empty(s)
+				s.Empty()
 			}
 		}
 	})
@@ -96,18 +95,6 @@ func oneAgent(size int) []scene.Proc {
 	tree := agent("agent")
 	tree.Wakers, tree.Programs = size/50, size-size/50
 	return lifelike(tree)
-}
-
-// empty kills the population: all in this namespace but its init and ourselves.
-func empty(s *stage.Stage) {
-	s.Await("the stage to empty", func() bool {
-		pids := stage.PIDs()
-		for _, pid := range pids[2:] {
-			_ = syscall.Kill(pid, syscall.SIGKILL)
-		}
-		return len(pids) == 2
-	})
-	s.Clear()
 }
 
 func repeat(times int, measure func() time.Duration) (median, worst time.Duration) {

@@ -34,7 +34,7 @@ func stops(s *stage.Stage) {
 			s.Under.Files = c.files
 			took, lag := timeStop(s)
 			s.Under.Files, whole = 0, max(whole, took)
-			empty(s)
+			s.Empty()
 			return lag
 		})
 		fmt.Printf("%-46s %9.0f %22.0f\n", c.name, ms(whole), ms(lag))

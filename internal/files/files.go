@@ -1,0 +1,46 @@
+// Package files reads files that others control.
+//
+// Its one rule: no read blocks or runs without end, so only regular files are
+// opened, and only so much of them is read.
+package files
+
+import (
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"syscall"
+)
+
+// ErrIrregular is the error for a FIFO, a device or a folder.
+var ErrIrregular = errors.New("it is not a regular file")
+
+// Open opens a regular file for reading.
+func Open(path string) (*os.File, fs.FileInfo, error) {
+	// Checked before, since opening a device can act on it; and after, since the path can change.
+	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
+		return nil, nil, ErrIrregular
+	}
+	file, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK|syscall.O_NOCTTY, 0)
+	if err != nil {
+		return nil, nil, err
+	}
+	info, err := file.Stat()
+	if err != nil || !info.Mode().IsRegular() {
+		return nil, nil, errors.Join(ErrIrregular, file.Close())
+	}
+	return file, info, nil
+}
+
+// Read returns at most limit bytes from the start of a regular file.
+func Read(path string, limit int64) ([]byte, fs.FileInfo, error) {
+	file, info, err := Open(path)
+	if err != nil {
+		return nil, nil, err
+	}
+	content, err := io.ReadAll(io.LimitReader(file, limit))
+	return content, info, errors.Join(err, file.Close())
+}
+
+// Absent reports whether an error means that there is no such file.
+func Absent(err error) bool { return errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) }
