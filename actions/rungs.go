@@ -16,8 +16,19 @@ const (
 
 // cancel signals the heads alone. SIGCONT lets a stopped one act on it.
 func (s *Stop) cancel() {
+	s.thaw()
 	for _, head := range s.roster.heads {
 		head.send(unix.SIGTERM, unix.SIGCONT)
+	}
+}
+
+// thaw continues the targets that are stopped. If one still were when its
+// parent died, the kernel would hang up its whole group, bystanders and all.
+func (s *Stop) thaw() {
+	for _, m := range s.roster.living() {
+		if m.node.State == 'T' && !m.wrapper {
+			m.send(unix.SIGCONT)
+		}
 	}
 }
 
@@ -25,6 +36,9 @@ func (s *Stop) cancel() {
 func (s *Stop) term() {
 	living := s.roster.living()
 	first := !slices.ContainsFunc(s.roster.all, func(m *member) bool { return m.termed })
+	if first {
+		s.thaw()
+	}
 	inGroup := map[int][]*member{}
 	for _, m := range living {
 		inGroup[m.node.PGID] = append(inGroup[m.node.PGID], m)

@@ -36,12 +36,14 @@ func TestStopping(t *testing.T) {
 
 func lockIsRemoved(stopped bool) func(*stage.Stage) {
 	return func(s *stage.Stage) {
-		s.Start(claude("agent", proc{Name: "child", OnTerm: scene.CleanUp, Stopped: stopped, Session: true}))
+		job := claude("agent", proc{Name: "child", OnTerm: scene.CleanUp, Stopped: stopped}, orphan(unmarked(witness("tee"))))
+		s.Start(witness("shell", with(job, func(p *proc) { p.Group = true })))
 		r := stop(s, 0, patient, s.Arg("agent"))
 		equal(s, "its fate", find(s, r.Processes, "child").Fate, "exited")
 		if _, err := os.Stat(filepath.Join(s.Dir, "child.lock")); err == nil {
 			s.Fatalf("the lock file is still there")
 		}
+		s.Untouched("shell", "tee")
 	}
 }
 

@@ -3,6 +3,7 @@ package e2e
 import (
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"testing"
 
 	"github.com/agtree/agtree/internal/stage"
@@ -112,7 +113,8 @@ func soak(s *stage.Stage, seed int) {
 		list(s) // so that some members are `seen`
 	}
 	target := s.Arg("agent")
-	if f.odds(10) {
+	// A crash makes the kernel itself signal the agent's group, if anything in it is stopped.
+	if f.odds(15) && !slices.Contains(f.bystanders, "agent-pipeline") {
 		list(s)
 		s.Kill("agent")
 		target = "--leftovers"
