@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"os/signal"
 	"runtime"
 	"syscall"
 
@@ -33,6 +34,8 @@ func beInit() int {
 		fmt.Fprintln(os.Stderr, err)
 		return exitNoNamespace
 	}
+	// What our caller ignores, as under nohup, the scenes would inherit. What we catch, they do not.
+	signal.Notify(make(chan os.Signal, 1), unix.SIGHUP, unix.SIGINT, unix.SIGTSTP, unix.SIGTTIN, unix.SIGTTOU)
 	_ = os.Setenv(levelVar, "inside")
 	child, err := syscall.ForkExec("/proc/self/exe", os.Args, &syscall.ProcAttr{Env: os.Environ(), Files: []uintptr{0, 1, 2}})
 	for err == nil || errors.Is(err, unix.EINTR) {
