@@ -16,6 +16,7 @@ import (
 	"runtime"
 	"strings"
 	"sync"
+	"syscall"
 	"testing"
 )
 
@@ -32,7 +33,7 @@ var (
 	errNoNamespace = errors.New("no private PID namespace can be made here")
 	scratch        = sync.OnceValues(func() (string, error) {
 		dir, err := os.MkdirTemp("", "agtree-stage-")
-		return dir, errors.Join(err, os.Chmod(dir, 0o755)) // some scenes run as another user
+		return dir, errors.Join(err, os.Chmod(dir, 0o755))
 	})
 	binaries = sync.OnceValues(build)
 )
@@ -41,6 +42,7 @@ var (
 func Main(m *testing.M) { os.Exit(around(m.Run)) }
 
 func around(run func() int) int {
+	syscall.Umask(0o022) // some scenes run as another user
 	switch os.Getenv(levelVar) {
 	case "init":
 		return beInit()
