@@ -141,16 +141,29 @@ func (s *Stage) Start(trees ...scene.Proc) {
 // AwaitTrees returns when these trees are in place, but for what is cued or squats.
 func (s *Stage) AwaitTrees(trees ...scene.Proc) {
 	s.Helper()
-	for _, p := range trees {
-		if p.Cued || p.Squat != 0 {
-			continue
-		}
-		pid := s.PID(p.Name)
-		if state := map[bool]string{p.Zombie || p.MainExits: "Z", p.Stopped: "T"}[true]; state != "" {
-			s.Await(p.Name+" to be in state "+state, func() bool { return Stat(pid, 3) == state })
-		}
-		s.AwaitTrees(p.Children...)
+	present := flatten(trees)
+	for _, p := range present {
+		s.PID(p.Name)
 	}
+	// Only now: the kernel hangs up a group that is orphaned while a member is stopped.
+	for _, p := range present {
+		pid := s.PID(p.Name)
+		if p.Stopped {
+			s.Signal(p.Name, syscall.SIGSTOP)
+			s.Await(p.Name+" to stop", func() bool { return Stat(pid, 3) == "T" })
+		} else if p.Zombie || p.MainExits {
+			s.Await(p.Name+" to exit", func() bool { return Stat(pid, 3) == "Z" })
+		}
+	}
+}
+
+func flatten(trees []scene.Proc) (present []scene.Proc) {
+	for _, p := range trees {
+		if !p.Cued && p.Squat == 0 {
+			present = append(append(present, p), flatten(p.Children)...)
+		}
+	}
+	return present
 }
 
 // Events returns what a name has logged: "ready", and the signals that a witness got.

@@ -1,4 +1,4 @@
-// Command actor plays one scene.Proc for the test stage. It signals no process but itself.
+// Command actor plays one scene.Proc for the test stage. It sends no signal.
 package main
 
 import (
@@ -81,8 +81,6 @@ func main() {
 	switch {
 	case a.Exits || a.Hop:
 		os.Exit(a.Status)
-	case a.Stopped:
-		check(unix.Kill(os.Getpid(), unix.SIGSTOP))
 	case a.MainExits:
 		_, _, _ = unix.Syscall(unix.SYS_EXIT, 0, 0, 0)
 	}
