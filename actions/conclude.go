@@ -21,10 +21,7 @@ func (s *Stop) intent() *Report {
 }
 
 func (s *Stop) conclude() *Report {
-	r := &Report{
-		Outcome: Stopped, Target: s.plan.Title, Started: s.began, Mode: signalMode(),
-		FreedPorts: []int{}, Notes: append([]string{}, s.plan.Notes...), Processes: []Entry{},
-	}
+	r := s.plan.blankReport(Stopped, s.began)
 	now, stillHeld := time.Now(), map[int]bool{}
 	reaping := &reaping{until: now.Add(reapTime), atMost: now.Add(min(busyReapTime, s.ladder.Budget-now.Sub(s.began)))}
 	for _, m := range s.roster.all {

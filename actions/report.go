@@ -74,12 +74,16 @@ func Refusal(why error) *Report {
 	return &Report{Outcome: Refused, Started: time.Now(), FreedPorts: []int{}, Notes: []string{why.Error()}, Processes: []Entry{}}
 }
 
-// Report returns the report of a dry run.
-func (p *Plan) Report() *Report {
-	r := &Report{
-		Outcome: DryRun, Target: p.Title, Started: time.Now(), Mode: signalMode(),
+func (p *Plan) blankReport(outcome Outcome, started time.Time) *Report {
+	return &Report{
+		Outcome: outcome, Target: p.Title, Started: started, Mode: signalMode(),
 		FreedPorts: []int{}, Notes: append([]string{}, p.Notes...), Processes: []Entry{},
 	}
+}
+
+// Report returns the report of a dry run.
+func (p *Plan) Report() *Report {
+	r := p.blankReport(DryRun, time.Now())
 	for _, n := range p.Targets {
 		r.Processes = append(r.Processes, entry(n, Planned, text.Ports(p.ports[n.ID])))
 	}

@@ -124,6 +124,11 @@ func (m *member) send(signals ...unix.Signal) {
 	}
 }
 
+func (m *member) term() {
+	m.termed = true
+	m.send(unix.SIGTERM, unix.SIGCONT)
+}
+
 func (m *member) kill() {
 	if !m.killed {
 		m.send(unix.SIGKILL)

@@ -48,8 +48,7 @@ func (s *Stop) term() {
 		case m.termed || m.wrapper || !first && s.cleansUp(m):
 		case first && leader != nil && termGroup(leader, inGroup[m.node.PGID]):
 		default:
-			m.termed = true
-			m.send(unix.SIGTERM, unix.SIGCONT)
+			m.term()
 		}
 	}
 	for pgid, leader := range s.roster.groups {

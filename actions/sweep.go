@@ -5,8 +5,6 @@ import (
 	"slices"
 	"time"
 
-	"golang.org/x/sys/unix"
-
 	"github.com/agtree/agtree/model"
 	"github.com/agtree/agtree/proctable"
 )
@@ -197,8 +195,7 @@ func (s *Stop) allExited() bool {
 // onSight gives a newcomer what the current rung gives, before it can fork and exit.
 func (s *Stop) onSight(m *member) {
 	if s.ladder.rung == Term && !m.wrapper {
-		m.termed = true
-		m.send(unix.SIGTERM, unix.SIGCONT)
+		m.term()
 	}
 }
 

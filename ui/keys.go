@@ -83,7 +83,7 @@ func (m *console) rebuildIfNeeded() {
 	}
 }
 
-// back undoes one thing, the latest sort first.
+// back undoes one thing at a time.
 func (m *console) back() {
 	switch {
 	case m.quitting:

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"bufio"
+	"cmp"
 	"fmt"
 	"os"
 	"slices"
@@ -123,7 +124,7 @@ func (p treePrinter) tree(n *model.Node, guide, below string) {
 	tags = text.Clean(tags)
 	room := p.width - ansi.StringWidth(guide)
 	name = ansi.Truncate(text.Clean(name), max(room-ansi.StringWidth(tags)-2, room/2), p.ellipsis)
-	_, _ = fmt.Fprintf(p.out, lineFormat+"%s\n", n.PID, state, dash(n.Evidence.String()), text.Age(p.Now-n.Started), text.Size(n.RSS),
+	_, _ = fmt.Fprintf(p.out, lineFormat+"%s\n", n.PID, state, cmp.Or(n.Evidence.String(), "-"), text.Age(p.Now-n.Started), text.Size(n.RSS),
 		ansi.Truncate(guide+text.Join("  ", name, tags), p.width, p.ellipsis))
 
 	children := slices.Collect(n.Shown())
@@ -140,7 +141,7 @@ func (p treePrinter) tree(n *model.Node, guide, below string) {
 }
 
 func (p treePrinter) describe(n *model.Node) (state, name, tags string) {
-	state, name, tags = dash(n.Mark.String()), n.Command(), text.Ports(p.ports[n.ID])
+	state, name, tags = cmp.Or(n.Mark.String(), "-"), n.Command(), text.Ports(p.ports[n.ID])
 	tag := func(when bool, word string) {
 		if when {
 			tags = text.Join("  ", tags, word)
@@ -162,11 +163,4 @@ func (p treePrinter) describe(n *model.Node) (state, name, tags string) {
 		tag(n.Detached && a.Core != nil, "detached")
 	}
 	return state, name, tags
-}
-
-func dash(s string) string {
-	if s == "" {
-		return "-"
-	}
-	return s
 }

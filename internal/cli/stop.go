@@ -85,10 +85,12 @@ func (f *stopFlags) run(cmd *cobra.Command, args []string) error {
 		return err
 	}
 
-	report := plan.Report()
+	var report *actions.Report
 	switch {
 	case f.dryRun:
+		report = plan.Report()
 	case len(plan.Targets) == 0:
+		report = plan.Report()
 		report.Outcome = actions.Stopped
 	case !f.yes && !isTerminal(os.Stdin):
 		return usage(cmd, "there is no terminal to ask on: add --yes to stop %s (%s), or --dry-run to see the plan", plan.Title, plan.Summary())
