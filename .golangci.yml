@@ -40,7 +40,7 @@ linters:
   exclusions:
     rules:
       - linters: [forbidigo]
-        path: ^(actions/|internal/stage/|internal/tools/)|_test\.go$
+        path: ^(actions/|internal/dev/)|_test\.go$
 
 formatters:
   enable:

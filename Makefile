@@ -34,7 +34,7 @@ test:
 	go test $(RACE) -count=1 -parallel 6 ./...
 
 soak:
-	STAGE_FORESTS=1000 STAGE_ESCAPES=100 go test -count=1 -parallel 4 -timeout 60m -run 'TestSoak|TestNothingOutlivesRun|TestStopping' ./internal/e2e
+	STAGE_FORESTS=1000 STAGE_ESCAPES=100 go test -count=1 -parallel 4 -timeout 60m -run 'TestSoak|TestNothingOutlivesRun|TestStopping' ./internal/dev/e2e
 
 fuzz:
 	@set -e; for package in $$(go list ./...); do \
@@ -54,13 +54,13 @@ build/golangci-lint: Makefile
 	GOBIN=$(CURDIR)/build go install $(GOLANGCI_LINT)
 
 bench:
-	go run ./internal/tools/bench $(ARGS)
+	go run ./internal/dev/bench $(ARGS)
 
 screenshots:
-	go run ./internal/tools/screenshots $(ARGS)
+	go run ./internal/dev/screenshots $(ARGS)
 
 manual:
-	go run ./internal/tools/manual build
+	go run ./internal/dev/manual build
 
 # Named for the tag on HEAD, or else for the source's release and the commit. It publishes nothing.
 dist: manual

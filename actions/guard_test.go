@@ -8,7 +8,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/agtree/agtree/internal/stage/table"
+	"github.com/agtree/agtree/internal/dev/table"
 	"github.com/agtree/agtree/model"
 	"github.com/agtree/agtree/proctable"
 )

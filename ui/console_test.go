@@ -15,7 +15,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/agtree/agtree/internal/config"
-	madeup "github.com/agtree/agtree/internal/stage/table"
+	madeup "github.com/agtree/agtree/internal/dev/table"
 	"github.com/agtree/agtree/model"
 	"github.com/agtree/agtree/proctable"
 )

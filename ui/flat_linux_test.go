@@ -13,7 +13,7 @@ import (
 	"github.com/charmbracelet/colorprofile"
 
 	"github.com/agtree/agtree/internal/config"
-	"github.com/agtree/agtree/internal/stage"
+	"github.com/agtree/agtree/internal/dev/stage"
 	"github.com/agtree/agtree/internal/state"
 	"github.com/agtree/agtree/internal/watch"
 )

@@ -13,7 +13,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/agtree/agtree/actions"
-	madeup "github.com/agtree/agtree/internal/stage/table"
+	madeup "github.com/agtree/agtree/internal/dev/table"
 	"github.com/agtree/agtree/proctable"
 )
 

@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"github.com/agtree/agtree/actions"
-	"github.com/agtree/agtree/internal/stage/table"
+	"github.com/agtree/agtree/internal/dev/table"
 	"github.com/agtree/agtree/model"
 	"github.com/agtree/agtree/proctable"
 )

@@ -11,7 +11,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/agtree/agtree/internal/stage/table"
+	"github.com/agtree/agtree/internal/dev/table"
 	"github.com/agtree/agtree/model"
 	"github.com/agtree/agtree/proctable"
 )

@@ -9,7 +9,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/agtree/agtree/internal/stage/table"
+	"github.com/agtree/agtree/internal/dev/table"
 	"github.com/agtree/agtree/internal/state"
 	"github.com/agtree/agtree/model"
 	"github.com/agtree/agtree/proctable"

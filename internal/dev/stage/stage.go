@@ -14,7 +14,7 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/agtree/agtree/internal/stage/scene"
+	"github.com/agtree/agtree/internal/dev/stage/scene"
 )
 
 // patience is how long a condition may take on a loaded machine.

@@ -10,7 +10,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/agtree/agtree/internal/stage"
+	"github.com/agtree/agtree/internal/dev/stage"
 )
 
 // nextTick waits until what starts next is younger than all before it, by the kernel's coarse count.

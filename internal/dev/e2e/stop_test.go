@@ -10,8 +10,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/agtree/agtree/internal/stage"
-	"github.com/agtree/agtree/internal/stage/scene"
+	"github.com/agtree/agtree/internal/dev/stage"
+	"github.com/agtree/agtree/internal/dev/stage/scene"
 )
 
 func TestStopCommand(t *testing.T) {

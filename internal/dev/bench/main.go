@@ -9,8 +9,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/agtree/agtree/internal/stage"
-	"github.com/agtree/agtree/internal/stage/scene"
+	"github.com/agtree/agtree/internal/dev/stage"
+	"github.com/agtree/agtree/internal/dev/stage/scene"
 )
 
 var (

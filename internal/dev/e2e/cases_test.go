@@ -10,8 +10,8 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/agtree/agtree/internal/stage"
-	"github.com/agtree/agtree/internal/stage/scene"
+	"github.com/agtree/agtree/internal/dev/stage"
+	"github.com/agtree/agtree/internal/dev/stage/scene"
 )
 
 // TestStopping plays the faults that people have reported against agents and

@@ -12,8 +12,8 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/agtree/agtree/internal/stage"
-	"github.com/agtree/agtree/internal/stage/scene"
+	"github.com/agtree/agtree/internal/dev/stage"
+	"github.com/agtree/agtree/internal/dev/stage/scene"
 )
 
 // knob reads a count from the environment, for `make soak`.

@@ -4,8 +4,8 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/agtree/agtree/internal/stage"
-	"github.com/agtree/agtree/internal/stage/scene"
+	"github.com/agtree/agtree/internal/dev/stage"
+	"github.com/agtree/agtree/internal/dev/stage/scene"
 )
 
 func TestMain(m *testing.M) { stage.Main(m) }

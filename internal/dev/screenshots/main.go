@@ -10,7 +10,7 @@ import (
 
 	"github.com/charmbracelet/x/vt"
 
-	"github.com/agtree/agtree/internal/stage"
+	"github.com/agtree/agtree/internal/dev/stage"
 )
 
 func main() {

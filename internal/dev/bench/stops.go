@@ -7,8 +7,8 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/agtree/agtree/internal/stage"
-	"github.com/agtree/agtree/internal/stage/scene"
+	"github.com/agtree/agtree/internal/dev/stage"
+	"github.com/agtree/agtree/internal/dev/stage/scene"
 )
 
 func stops(s *stage.Stage) {

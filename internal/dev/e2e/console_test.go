@@ -7,7 +7,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/agtree/agtree/internal/stage"
+	"github.com/agtree/agtree/internal/dev/stage"
 )
 
 // pastCountdown is how long to watch for a stop that must not come.

@@ -8,7 +8,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/agtree/agtree/internal/stage"
+	"github.com/agtree/agtree/internal/dev/stage"
 )
 
 // holdAtExit traces a process, so that even SIGKILL leaves it in being.

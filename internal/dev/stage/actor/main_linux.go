@@ -19,7 +19,7 @@ import (
 	"github.com/creack/pty"
 	"golang.org/x/sys/unix"
 
-	"github.com/agtree/agtree/internal/stage/scene"
+	"github.com/agtree/agtree/internal/dev/stage/scene"
 )
 
 const holdFD = 3

@@ -6,8 +6,8 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/agtree/agtree/internal/stage"
-	"github.com/agtree/agtree/internal/stage/scene"
+	"github.com/agtree/agtree/internal/dev/stage"
+	"github.com/agtree/agtree/internal/dev/stage/scene"
 )
 
 // TestSoak stops an agent in seeded random forests. The truth is not agtree's:

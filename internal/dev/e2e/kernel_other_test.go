@@ -5,7 +5,7 @@ package e2e
 import (
 	"syscall"
 
-	"github.com/agtree/agtree/internal/stage"
+	"github.com/agtree/agtree/internal/dev/stage"
 )
 
 func holdAtExit(s *stage.Stage, _ int) { s.Skipf("only Linux can stage this") }
