@@ -14,20 +14,24 @@ linters:
     - usestdlibvars
   settings:
     depguard:
-      # Imports run one way: ui → actions → model → proctable.
+      # docs/architecture.md draws which way imports run.
       rules:
-        proctable:
-          files: ["**/proctable/*.go", "!$test"]
+        leaves:
+          files: ["**/proctable/*.go", "**/view/*.go", "**/identity/*.go"]
+          list-mode: lax
+          allow:
+            - github.com/agtree/agtree/identity
+            - github.com/agtree/agtree/internal/text
+            - github.com/agtree/agtree/internal/dev
           deny:
             - pkg: github.com/agtree/agtree
-        model:
-          files: ["**/model/*.go", "!$test"]
+        pure:
+          files: ["**/model/*.go", "**/internal/agents/*.go", "!$test"]
           deny:
             - pkg: os
-              desc: model is pure
+              desc: it is pure
             - pkg: golang.org/x/sys
-              desc: model is pure
-            - pkg: github.com/agtree/agtree/actions
+              desc: it is pure
     gocritic:
       disabled-checks: [mapKey] # tests of stray spaces have them in keys
     staticcheck:

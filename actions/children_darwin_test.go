@@ -10,15 +10,16 @@ import (
 
 	"github.com/agtree/agtree/model"
 	"github.com/agtree/agtree/proctable"
+	"github.com/agtree/agtree/view"
 )
 
-// ownEyes see only the session that the test started: macOS has no namespace to keep a bug from reaching further.
-type ownEyes struct {
+// ownSession sees only the session that the test started: macOS has no namespace to keep a bug from reaching further.
+type ownSession struct {
 	*proctable.Reader
 	session int
 }
 
-func (e ownEyes) Look() (*model.Forest, error) {
+func (e ownSession) Look() (*model.Forest, error) {
 	whole, err := e.Snapshot()
 	if err != nil {
 		return nil, err
@@ -28,7 +29,7 @@ func (e ownEyes) Look() (*model.Forest, error) {
 	return model.Build(model.Facts{Snapshot: &part, Catalog: model.NewCatalog(nil, nil)}), nil
 }
 
-func (e ownEyes) Newcomers(skip func(int) bool, visit func(*proctable.Process)) (bool, error) {
+func (e ownSession) Newcomers(skip func(int) bool, visit func(*proctable.Process)) (bool, error) {
 	return e.Reader.Newcomers(func(pid int) bool {
 		session, err := syscall.Getsid(pid)
 		return err != nil || session != e.session || skip(pid)
@@ -48,17 +49,17 @@ func TestOwnChildrenAreStopped(t *testing.T) {
 	go func() { _ = cmd.Wait() }()
 	_, _ = ready.Read(make([]byte, 1))
 
-	eyes := ownEyes{proctable.NewReader(proctable.Options{}), cmd.Process.Pid}
-	forest, err := eyes.Look()
+	observer := ownSession{proctable.NewReader(proctable.Options{}), cmd.Process.Pid}
+	forest, err := observer.Look()
 	if err != nil {
 		t.Fatal(err)
 	}
-	plan, err := NewPlan(forest, nil, Request{Targets: []Target{Identity(identify(cmd.Process.Pid))}})
+	plan, err := NewPlan(forest, nil, Request{Targets: []Target{Identity(forest.Node(cmd.Process.Pid).ID)}})
 	if err != nil {
 		t.Fatal(err)
 	}
-	report := Start(plan, Options{Timing: Timing{50 * time.Millisecond, 50 * time.Millisecond, 10 * time.Second}, Eyes: eyes}).Wait()
-	if report.Outcome != Stopped || len(report.Processes) != 2 || report.Count(Killed) == 0 {
+	report := Start(plan, Options{Timing: view.Timing{Grace: 50 * time.Millisecond, KillGrace: 50 * time.Millisecond, Budget: 10 * time.Second}, Observer: observer}).Wait()
+	if report.Outcome != view.Stopped || len(report.Processes) != 2 || report.Count(view.Killed) == 0 {
 		t.Errorf("got %+v", report)
 	}
 }

@@ -1,6 +1,7 @@
 package actions
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -8,120 +9,134 @@ import (
 	"github.com/agtree/agtree/internal/text"
 	"github.com/agtree/agtree/model"
 	"github.com/agtree/agtree/proctable"
+	"github.com/agtree/agtree/view"
 )
 
 // A parent gets reapTime to reap before its children are called zombies, and up
 // to busyReapTime while it is running, since it may just be waiting for a core.
 const reapTime, busyReapTime = 20 * time.Millisecond, 250 * time.Millisecond
 
-func (s *Stop) intent() *Report {
+func (s *Stop) intent() *view.Report {
 	r := s.plan.Report()
-	r.Outcome, r.Started = Unfinished, s.began
+	r.Outcome, r.Started = view.Unfinished, s.began
 	return r
 }
 
-func (s *Stop) conclude() *Report {
-	r := s.plan.blankReport(Stopped, s.began)
-	now, stillHeld := time.Now(), map[int]bool{}
-	reaping := &reaping{until: now.Add(reapTime), atMost: now.Add(min(busyReapTime, s.ladder.Budget-now.Sub(s.began)))}
+func (s *Stop) conclude() *view.Report {
+	r := s.plan.blankReport(view.Stopped, s.began, s.Kernel.Mode())
+	now := s.Kernel.Now()
+	reaping := &reaping{kernel: s.Kernel, until: now.Add(reapTime), atMost: now.Add(min(busyReapTime, s.ladder.Budget-s.elapsed()))}
 	for _, m := range s.roster.all {
 		e := s.fate(m, reaping)
-		r.Processes = append(r.Processes, e)
-		ports := s.plan.ports[e.ID]
-		if e.Survived() {
-			r.Outcome = Survivors
-			for _, port := range ports {
-				stillHeld[port] = true
-			}
-			continue
-		}
-		r.FreedBytes, r.FreedPorts = r.FreedBytes+m.memory, append(r.FreedPorts, ports...)
-	}
-	for id, ports := range s.plan.ports { // a socket may be shared with a process that was no target
-		for _, port := range ports {
-			stillHeld[port] = stillHeld[port] || s.roster.byID[id] == nil && s.forest.Lookup(id) != nil
+		if r.Processes = append(r.Processes, e); !e.Survived() {
+			r.FreedBytes += m.memory
 		}
 	}
-	slices.Sort(r.FreedPorts)
-	r.FreedPorts = slices.DeleteFunc(slices.Compact(r.FreedPorts), func(port int) bool { return stillHeld[port] })
-	r.addLeft(s.stillLeft())
+	for _, n := range s.left {
+		if s.roster.byID[n.ID] == nil && s.stillRuns(n.ID) {
+			r.Processes = append(r.Processes, s.scope.leftEntry(n))
+		}
+	}
+	if slices.ContainsFunc(r.Processes, view.Entry.Survived) {
+		r.Outcome = view.Survivors
+	}
+	r.FreedPorts = s.freedPorts()
 	s.qualify(r)
-	r.Millis = time.Since(s.began).Milliseconds()
+	r.Millis = s.elapsed().Milliseconds()
 	return r
 }
 
-// stillLeft returns what was spared or suspect and runs on, even if the death
-// of its agent has since cut it loose.
-func (s *Stop) stillLeft() (spared, suspects []*model.Node) {
-	listed := map[proctable.ID]bool{}
-	keep := func(lists ...[]*model.Node) (kept []*model.Node) {
-		for _, n := range slices.Concat(lists...) {
-			if now := s.forest.Lookup(n.ID); now != nil && !now.Zombie() && !listed[n.ID] && s.roster.byID[n.ID] == nil {
-				kept, listed[n.ID] = append(kept, n), true
-			}
-		}
-		return kept
-	}
-	suspects = keep(s.plan.Suspects)
-	spared = keep(s.plan.Spared, s.left.spared)
-	return spared, append(suspects, keep(s.left.suspects)...)
+func (s *Stop) stillRuns(id proctable.ID) bool {
+	p, err := s.Kernel.Read(id.PID)
+	return err == nil && p.ID == id && !p.Zombie() || err != nil && !errors.Is(err, proctable.ErrGone)
 }
 
-func (s *Stop) fate(m *member, reaping *reaping) Entry {
-	e := Entry{ID: m.node.ID, PID: m.node.PID, Command: m.command, Fate: Exited, Signals: append([]string{}, m.signals...), program: m.program}
-	if m.killed {
-		e.Fate = Killed
+// freedPorts are those whose every holder has ended: a socket may be shared with a process that was no target.
+func (s *Stop) freedPorts() []int {
+	freed, held := []int{}, map[int]bool{}
+	for id, ports := range s.plan.ports {
+		m := s.roster.byID[id]
+		if m != nil && m.dead {
+			freed = append(freed, ports...)
+		} else if m != nil || s.latest.forest.Lookup(id) != nil {
+			for _, port := range ports {
+				held[port] = true
+			}
+		}
+	}
+	slices.Sort(freed)
+	return slices.DeleteFunc(slices.Compact(freed), func(port int) bool { return held[port] })
+}
+
+func (s *Stop) fate(m *member, reaping *reaping) view.Entry {
+	e := view.Entry{ID: m.node.ID, PID: m.node.PID, Command: m.command, Fate: view.Exited, Signals: append([]string{}, m.signals...), Program: m.program}
+	if m.rung == view.Kill {
+		e.Fate = view.Killed
 	}
 	switch {
-	case !m.hasExited() && m.denied != nil:
-		e.Fate, e.Detail = Denied, m.denied.Error()
-	case !m.dead:
-		e.Fate, e.Detail = Stuck, fmt.Sprintf("state %c after SIGKILL; it is uninterruptible or traced, and ends when that does", m.node.State)
-	case s.forest.Lookup(e.ID) != nil && m.handle != nil && !m.handle.unreaped:
-		if p, remains := reaping.await(m.handle); remains && p.PPID != s.plan.scope.inside.PID {
-			e.Fate, e.Detail = Zombie, (&model.Node{Process: &p, Parent: s.forest.Node(p.PPID)}).Reaper()
+	case !m.hasExited():
+		e.Fate, e.Detail = m.whyItSurvives()
+	case s.latest.forest.Lookup(e.ID) != nil && m.handle != nil && !m.handle.Unreaped:
+		if p, remains := reaping.await(m); remains && p.PPID != s.scope.inside.PID {
+			e.Fate, e.Detail = view.Zombie, (&model.Node{Process: &p, Parent: s.latest.forest.Node(p.PPID)}).Reaper()
 		}
 	}
 	return e
 }
 
-// reaping is the time that all of a stop's dead share to be reaped in.
-type reaping struct{ until, atMost time.Time }
+func (m *member) whyItSurvives() (view.Fate, string) {
+	switch {
+	case m.denied != nil:
+		return view.Denied, m.denied.Error()
+	case m.failed != nil && m.frozen:
+		return view.Stuck, "it is frozen, and SIGKILL could not be sent: " + m.failed.Error()
+	case m.failed != nil:
+		return view.Stuck, "it could not be signalled: " + m.failed.Error()
+	case m.rung != view.Kill:
+		return view.Stuck, "the stop ended before it got SIGKILL"
+	}
+	return view.Stuck, fmt.Sprintf("state %c after SIGKILL; it is uninterruptible or traced, and ends when that does", m.node.State)
+}
 
-func (r *reaping) await(h *handle) (zombie proctable.Process, remains bool) {
+// reaping is the time that all of a stop's dead share to be reaped in.
+type reaping struct {
+	kernel        Kernel
+	until, atMost time.Time
+}
+
+func (r *reaping) await(m *member) (zombie proctable.Process, remains bool) {
 	for {
-		p, err := h.verify()
-		if err != nil || time.Now().After(r.atMost) {
+		p, err := m.handle.Verify()
+		if err != nil || r.kernel.Now().After(r.atMost) {
 			return p, err == nil
 		}
-		if parent, err := proctable.Read(p.PPID); err == nil && parent.State == 'R' {
-			r.until = time.Now().Add(reapTime)
-		} else if time.Now().After(r.until) {
+		if parent, err := r.kernel.Read(p.PPID); err == nil && parent.State == 'R' {
+			r.until = r.kernel.Now().Add(reapTime)
+		} else if r.kernel.Now().After(r.until) {
 			return p, true
 		}
-		time.Sleep(time.Millisecond)
+		r.kernel.Sleep(time.Millisecond)
 	}
 }
 
 // qualify says what the stop could not be sure of, and what the user must now do.
-func (s *Stop) qualify(r *Report) {
-	r.Proven = r.Outcome == Stopped && s.proof != nil && s.proof()
-	switch {
-	case s.blind != nil:
-		r.Outcome = Survivors
-		r.Notes = append(r.Notes, "members may remain, because the last sweep failed: "+s.blind.Error())
-	case r.Outcome == Stopped && !s.clean && !r.Proven:
-		r.Outcome = Survivors
-		r.Notes = append(r.Notes, "members may remain: the budget ended before a sweep came back clean")
-	case s.blurred && !r.Proven:
-		r.Notes = append(r.Notes, "some processes came and went too fast to be read; `agtree ls` would show any that is a leftover")
+func (s *Stop) qualify(r *view.Report) {
+	if r.Proven = r.Outcome == view.Stopped && s.proof != nil && s.proof(); !r.Proven {
+		// The passes that ended the stop have made up for any churn.
+		addDoubts(r, slices.DeleteFunc(slices.Concat(s.plan.Doubts, s.scope.doubts(s.latest.forest)), func(d view.Doubt) bool {
+			return d.Kind == view.DoubtChurn || d.Process != proctable.ID{} && !s.stillRuns(d.Process)
+		})...)
+	}
+	if s.failure != nil && !r.Proven && (r.Outcome == view.Stopped || s.failure != budgetEnded) {
+		r.Outcome = view.Survivors
+		addDoubts(r, *s.failure)
 	}
 	for _, head := range s.plan.heads {
-		if a := head.Names(); a != nil && a.Core.Terminal && s.roster.byID[a.ID] != nil && s.roster.byID[a.ID].killed {
+		if a := head.AsAgent(); a != nil && a.Core.Terminal && s.roster.byID[a.ID] != nil && s.roster.byID[a.ID].rung == view.Kill {
 			r.Notes = append(r.Notes, text.Clean(a.Title())+" was killed before it could restore its terminal; run `reset` there")
 		}
 	}
-	if r.Mode == ModeKill && len(s.roster.all) > 0 {
+	if r.Mode == view.ModeKill && len(s.roster.all) > 0 {
 		r.Notes = append(r.Notes, "without pidfds, each identity was checked just before its signal instead")
 	}
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/agtree/agtree/internal/text"
 	"github.com/agtree/agtree/model"
 	"github.com/agtree/agtree/proctable"
+	"github.com/agtree/agtree/view"
 )
 
 // pidFileSlack allows for coarse file times when a pid file seems older than its process.
@@ -28,9 +29,9 @@ func (t Target) Resolve(f *model.Forest, ports map[proctable.ID][]int) ([]*model
 	case n == nil:
 		return nil, t.absent(f.Restricted)
 	case t.hasStart && n.ID != t.id:
-		return nil, refuse("%s is stale: that pid now belongs to another process, %s (%s)", t.id, n.ID, n.Program())
+		return nil, view.Refuse("%s is stale: that pid now belongs to another process, %s (%s)", t.id, n.ID, n.Program())
 	case t.file != "" && !t.hasStart && n.Started > f.ToBoot(t.written)+pidFileSlack:
-		return nil, refuse("the pid file %s is stale: it was written %s before pid %d (%s) started",
+		return nil, view.Refuse("the pid file %s is stale: it was written %s before pid %d (%s) started",
 			t.file, text.Age(n.Started-f.ToBoot(t.written)), n.PID, n.Program())
 	}
 	return []*model.Node{n}, nil
@@ -40,15 +41,15 @@ func (t Target) absent(restricted string) error {
 	pid := t.id.PID
 	switch owner := proctable.ThreadOwner(pid); {
 	case owner != 0:
-		return refuse("%d is a thread of process %d; name the process", pid, owner)
+		return view.Refuse("%d is a thread of process %d; name the process", pid, owner)
 	case restricted != "" && proctable.Exists(pid):
-		return refuse("pid %d cannot be identified: %s", pid, restricted)
+		return view.Refuse("pid %d cannot be identified: %s", pid, restricted)
 	case t.file != "":
-		return refuse("the pid file %s is stale: pid %d is not running", t.file, pid)
+		return view.Refuse("the pid file %s is stale: pid %d is not running", t.file, pid)
 	case t.hasStart:
-		return notFound("%s is stale: that process has exited", t.id)
+		return view.NotFound("%s is stale: that process has exited", t.id)
 	}
-	return notFound("no process has pid %d; `agtree ls` shows what is running", pid)
+	return view.NotFound("no process has pid %d; `agtree ls` shows what is running", pid)
 }
 
 func (t Target) holders(f *model.Forest, ports map[proctable.ID][]int) (nodes []*model.Node, err error) {
@@ -58,7 +59,7 @@ func (t Target) holders(f *model.Forest, ports map[proctable.ID][]int) (nodes []
 		}
 	}
 	if len(nodes) == 0 {
-		return nil, notFound("no process that this user can inspect listens on TCP port %d", t.port)
+		return nil, view.NotFound("no process that this user can inspect listens on TCP port %d", t.port)
 	}
 	return nodes, nil
 }
@@ -71,12 +72,12 @@ func (t Target) tools(f *model.Forest) (nodes []*model.Node, err error) {
 			continue
 		}
 		if len(nodes) > 0 && nodes[0].Thread != n.Thread {
-			return nil, refuse("thread:%s could be %s or %s; give more of it", t.thread, nodes[0].Thread, n.Thread)
+			return nil, view.Refuse("thread:%s could be %s or %s; give more of it", t.thread, nodes[0].Thread, n.Thread)
 		}
 		nodes = append(nodes, n)
 	}
 	if len(nodes) == 0 {
-		return nil, notFound("no tool is running in thread %s", t.thread)
+		return nil, view.NotFound("no tool is running in thread %s", t.thread)
 	}
 	return nodes, nil
 }
@@ -85,9 +86,9 @@ func (t Target) tools(f *model.Forest) (nodes []*model.Node, err error) {
 func guardForest(f *model.Forest, readOnly bool) error {
 	switch {
 	case readOnly:
-		return refuse("agtree is read-only")
+		return view.Refuse("agtree is read-only")
 	case f.Foreign:
-		return refuse("/proc belongs to another PID namespace, so its pids are not ours to signal; mount a procfs for this one")
+		return view.Refuse("/proc belongs to another PID namespace, so its pids are not ours to signal; mount a procfs for this one")
 	}
 	return nil
 }
@@ -96,22 +97,21 @@ func guardForest(f *model.Forest, readOnly bool) error {
 func guardNode(f *model.Forest, n *model.Node) error {
 	switch {
 	case n.PID == 1:
-		return refuse("pid 1 is init, and everything ends with it")
+		return view.Refuse("pid 1 is init, and everything ends with it")
 	case n.Kernel:
-		return refuse("pid %d (%s) is a kernel thread", n.PID, n.Name)
+		return view.Refuse("pid %d (%s) is a kernel thread", n.PID, n.Name)
 	case n.PID == f.Self:
-		return refuse("this agtree (pid %d) runs inside the target; run it from another terminal", n.PID)
+		return view.Refuse("this agtree (pid %d) runs inside the target; run it from another terminal", n.PID)
 	case n.Asker:
-		return refuse("this agtree runs inside pid %d (%s); run it from another terminal", n.PID, n.Program())
+		return view.Refuse("this agtree runs inside pid %d (%s); run it from another terminal", n.PID, n.Program())
 	}
 	return nil
 }
 
 // guardPort refuses a port whose holder others rely on.
 func guardPort(port int, holder *model.Node) error {
-	if name := holder.SharedAs(); name != "" {
-		return refuse("port %d is held by %s (pid %d), which is spared as a shared %s; name its pid to stop it",
-			port, holder.Program(), holder.PID, name)
+	if why := holder.WhySpared(); why != "" {
+		return view.Refuse("port %d is held by %s (pid %d), which is spared as %s; name its pid to stop it", port, holder.Program(), holder.PID, why)
 	}
 	return nil
 }
@@ -126,9 +126,9 @@ func (t Target) Identify() (proctable.ID, error) {
 	case errors.Is(err, proctable.ErrGone) || proctable.ThreadOwner(t.id.PID) != 0:
 		return t.id, t.absent("")
 	case err != nil:
-		return t.id, refuse("pid %d cannot be identified: %v", t.id.PID, err)
+		return t.id, view.Refuse("pid %d cannot be identified: %v", t.id.PID, err)
 	case t.hasStart && p.ID != t.id:
-		return t.id, refuse("%s is stale: that pid now belongs to another process, %s", t.id, p.ID)
+		return t.id, view.Refuse("%s is stale: that pid now belongs to another process, %s", t.id, p.ID)
 	}
 	return p.ID, nil
 }

@@ -8,45 +8,21 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/agtree/agtree/internal/dev/sim"
 	"github.com/agtree/agtree/internal/dev/table"
 	"github.com/agtree/agtree/model"
 	"github.com/agtree/agtree/proctable"
+	"github.com/agtree/agtree/view"
 )
 
-// record swaps the calls that deliver signals for a count.
-func record(t *testing.T) *int {
-	signalMode()
-	sent, kill, pidfd := new(int), sysKill, sysPidfdSignal
-	sysKill = func(int, unix.Signal) error { *sent++; return nil }
-	sysPidfdSignal = func(int, unix.Signal, bool) error { *sent++; return nil }
-	t.Cleanup(func() { sysKill, sysPidfdSignal = kill, pidfd })
-	return sent
-}
-
 func TestHandlesRefuseWhatNoPlanShouldHold(t *testing.T) {
-	sent := record(t)
 	for _, pid := range []int{0, 1, -1, -20, math.MaxInt32 + 1, 1<<32 + 20, os.Getpid()} {
 		var r roster
-		r.begin(nil, nil, nil)
+		r.begin(sim.New(view.ModeKill), nil, nil, nil)
 		m := r.add(&model.Node{Process: new(table.Process(pid, 1, "x"))})
-		if m.send(unix.SIGTERM); !errors.Is(m.denied, ErrRefused) || *sent > 0 {
-			t.Errorf("pid %d: %v, and %d signals", pid, m.denied, *sent)
+		if sent := r.send(m, unix.SIGTERM); sent || !errors.Is(m.denied, view.ErrRefused) {
+			t.Errorf("pid %d: %v", pid, m.denied)
 		}
-	}
-}
-
-func TestAHandleOnAnotherStartTimeSendsNothing(t *testing.T) {
-	sent, self := record(t), identify(os.Getpid())
-	if self.Start == 0 {
-		t.Skip("this system has no back end")
-	}
-	stale := &handle{id: proctable.ID{PID: self.PID, Start: self.Start - 1}, fd: -1}
-	stale.pin()
-	if err := stale.signal(unix.SIGTERM); !errors.Is(err, proctable.ErrGone) || stale.signalGroup(unix.SIGTERM) == nil || *sent > 0 {
-		t.Errorf("%v, and %d signals", err, *sent)
-	}
-	if err := (&handle{id: self, fd: -1}).signal(unix.SIGTERM); err != nil || *sent != 1 {
-		t.Errorf("with the right one: %v, and %d signals", err, *sent)
 	}
 }
 
@@ -66,14 +42,14 @@ func TestPlansAreGuarded(t *testing.T) {
 		return err
 	}
 	for _, written := range []string{"0", "1", "-1", "4294967326", "2", "10", "20", "21", "30@29"} {
-		if err := plan(written, false); !errors.Is(err, ErrRefused) {
+		if err := plan(written, false); !errors.Is(err, view.ErrRefused) {
 			t.Errorf("%s: %v", written, err)
 		}
 	}
 	if err := plan("30@30", false); err != nil {
 		t.Error(err)
 	}
-	if err := plan("30@30", true); !errors.Is(err, ErrRefused) {
+	if err := plan("30@30", true); !errors.Is(err, view.ErrRefused) {
 		t.Errorf("read-only: %v", err)
 	}
 }
@@ -87,7 +63,7 @@ func FuzzTargets(f *testing.F) {
 		if target, err := ParseTarget(text); err == nil && !usable(target.id.PID) && target.port == 0 && target.thread == "" {
 			t.Errorf("%q gave %+v", text, target)
 		}
-		if target, err := parsePIDFile("file", []byte(text)); err == nil && !usable(target.id.PID) || err != nil && !errors.Is(err, ErrRefused) {
+		if target, err := parsePIDFile("file", []byte(text)); err == nil && !usable(target.id.PID) || err != nil && !errors.Is(err, view.ErrRefused) {
 			t.Errorf("as a pid file, %q gave %+v, %v", text, target, err)
 		}
 	})

@@ -1,15 +1,16 @@
 package actions
 
 import (
+	"errors"
 	"fmt"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/agtree/agtree/internal/text"
 	"github.com/agtree/agtree/model"
 	"github.com/agtree/agtree/proctable"
+	"github.com/agtree/agtree/view"
 )
 
 // Request is what the user asked to stop.
@@ -20,9 +21,11 @@ type Request struct {
 	// Suspects takes suspects too.
 	Suspects bool
 	ReadOnly bool
+	// SkipGone passes over the targets that have exited, unless that is all of them.
+	SkipGone bool
 }
 
-// Plan is what a stop would do, as of one forest.
+// Plan is what a stop would do, as of one forest. Nothing changes it once it is made.
 type Plan struct {
 	// Title names what was asked for.
 	Title string
@@ -36,40 +39,70 @@ type Plan struct {
 	Ports   []int
 	// Notes say what goes on running, and how to stop that.
 	Notes []string
-	// Caution, if set, is why the user should be asked first.
-	Caution string
+	// Cautions are why the user should be asked first, and Caution is all of them in one line.
+	Cautions []string
+	Caution  string
+	// Doubts are those of the forest that could affect what is stopped.
+	Doubts []view.Doubt
 
 	forest *model.Forest
 	ports  map[proctable.ID][]int
 	scope  *scope
 	heads  []*model.Node
+	// pinned is the request, with identities for targets.
+	pinned view.Request
+}
+
+// planner is the scratch of one plan.
+type planner struct {
+	*Plan
 	titles []string
+}
+
+func newPlanner(f *model.Forest, ports map[proctable.ID][]int, r Request) (*planner, error) {
+	p := &Plan{forest: f, ports: ports, scope: newScope(r.Suspects), pinned: view.Request{Leftovers: r.Leftovers, Suspects: r.Suspects}}
+	return &planner{Plan: p}, guardForest(f, r.ReadOnly)
 }
 
 // NewPlan checks a request against the guards and works out what it covers. It sends no signal.
 func NewPlan(f *model.Forest, ports map[proctable.ID][]int, r Request) (*Plan, error) {
-	if err := guardForest(f, r.ReadOnly); err != nil {
+	p, err := newPlanner(f, ports, r)
+	if err != nil {
 		return nil, err
 	}
-	p := &Plan{forest: f, ports: ports, scope: newScope(r.Suspects)}
+	return p.plan(r)
+}
+
+func (p *planner) plan(r Request) (*Plan, error) {
 	for _, t := range r.Targets {
-		if err := p.addTarget(t); err != nil {
+		if err := p.addTarget(t); err != nil && (!r.SkipGone || !t.isGone(p.forest, err)) {
 			return nil, err
 		}
 	}
 	if r.Leftovers {
 		p.addLeftovers()
 	}
-	p.fill()
+	if p.fill(); len(r.Targets) > 0 && len(p.titles)+len(p.Targets) == 0 {
+		return nil, view.NotFound("what was selected has exited already")
+	}
 	for _, n := range p.Targets {
-		if err := guardNode(f, n); err != nil {
+		if err := guardNode(p.forest, n); err != nil {
 			return nil, err
 		}
 	}
-	return p, nil
+	p.scope.begun = true
+	if p.scope.made == 0 {
+		p.scope.made = p.forest.Began
+	}
+	return p.Plan, nil
 }
 
-func (p *Plan) addTarget(t Target) error {
+// isGone reports whether a target failed only because it has exited, whoever has its pid now.
+func (t Target) isGone(f *model.Forest, err error) bool {
+	return errors.Is(err, view.ErrNotFound) || t.hasStart && f.Node(t.id.PID) != nil && f.Lookup(t.id) == nil
+}
+
+func (p *planner) addTarget(t Target) error {
 	nodes, err := t.Resolve(p.forest, p.ports)
 	if err != nil {
 		return err
@@ -77,6 +110,7 @@ func (p *Plan) addTarget(t Target) error {
 	if t.thread != "" {
 		p.scope.threads[nodes[0].Thread] = true
 		p.titles = append(p.titles, "thread "+nodes[0].Thread)
+		p.pinned.Targets = append(p.pinned.Targets, threadPrefix+nodes[0].Thread)
 		return nil
 	}
 	for _, n := range nodes {
@@ -96,78 +130,66 @@ func (p *Plan) addTarget(t Target) error {
 	return nil
 }
 
-func (p *Plan) addNode(n *model.Node) {
+func (p *planner) addNode(n *model.Node) {
 	top, head, title := n, n, fmt.Sprintf("%s (pid %d)", n.Program(), n.PID)
-	switch a := n.Names(); {
-	case a != nil:
-		top, head, title = a.Top(), a.Core, fmt.Sprintf("%s %d", a.Title(), a.ID.PID)
+	if a := n.AsAgent(); a != nil {
+		n, top, head, title = a.Core, a.Top(), a.Core, fmt.Sprintf("%s %d", a.Title(), a.ID.PID)
 		if a.Keeper != nil {
 			head = a.Keeper // which runs the ladder from inside, where nothing can escape it
 		}
-		if a.Shared {
-			p.Caution = "this daemon does the work of every console of its kind"
-		}
-	case n.Spared != nil:
-		p.Caution = "this is spared: a shared " + n.Spared.Name + ", or inside one"
-	case n.Suspect():
-		p.Caution = "this is only a suspect, and may be your own"
-	case n.Agent == nil:
-		p.Caution = "this belongs to no agent"
 	}
-	if !p.scope.held[top.ID] {
-		p.scope.name(top)
-		p.heads, p.titles = append(p.heads, head), append(p.titles, title)
+	if p.scope.standings[top.ID] == target {
+		return
 	}
+	p.caution(cautionFor(n))
+	if p.scope.standings[top.ID] = target; top.Agent == nil {
+		p.scope.inBorrowedGroup[top.ID] = true
+	}
+	p.heads, p.titles = append(p.heads, head), append(p.titles, title)
+	p.pinned.Targets = append(p.pinned.Targets, n.ID.String())
 }
 
-func (p *Plan) addLeftovers() {
+// cautionFor says why to ask before stopping a process that was named, or "".
+func cautionFor(n *model.Node) string {
+	switch a := n.AsAgent(); {
+	case a != nil && a.Shared:
+		return "this daemon does the work of every console of its kind"
+	case a != nil || n.Zombie():
+		return ""
+	case n.Spared != nil:
+		return "this is spared: " + n.WhySpared()
+	case n.Suspect():
+		return "this is only a suspect, and may be your own"
+	case n.Agent == nil:
+		return "this belongs to no agent"
+	}
+	return ""
+}
+
+func (p *planner) addLeftovers() {
 	p.titles = append(p.titles, "leftovers")
 	for _, a := range p.forest.Leftovers {
-		mine := slices.DeleteFunc(slices.Clone(a.Detached), func(n *model.Node) bool { return n.UID != os.Geteuid() })
-		if i := slices.IndexFunc(mine, func(n *model.Node) bool { return n.Asker }); i >= 0 {
-			p.Notes = append(p.Notes, fmt.Sprintf("the tree of pid %d is left alone: this agtree runs inside it", mine[i].PID))
-			for n := range mine[i].Tree() {
-				p.scope.left[n.ID] = true
+		for _, n := range a.Detached {
+			switch {
+			case n.UID != os.Geteuid() && !n.Stuck:
+			case n.Asker:
+				p.note(fmt.Sprintf("the tree of pid %d is left alone: this agtree runs inside it", n.PID))
+				p.scope.standings[n.ID] = spared
+			default:
+				p.scope.follow(a.Aliases(), ownLeftovers)
 			}
-			mine = slices.Delete(mine, i, i+1)
-		}
-		if len(mine) > 0 {
-			p.scope.follow(a)
-			p.scope.offered = append(p.scope.offered, mine...)
 		}
 	}
 }
 
-// planInside is the plan of `agtree run`: all that hangs from this very process.
-func planInside(f *model.Forest, command proctable.ID, name string) (*Plan, error) {
-	if err := guardForest(f, false); err != nil {
-		return nil, err
-	}
-	self := f.Node(f.Self)
-	if self == nil {
-		return nil, refuse("agtree cannot find itself among the processes")
-	}
-	p := &Plan{forest: f, scope: newScope(false), titles: []string{"agtree run " + filepath.Base(name)}}
-	p.scope.inside = self.ID
-	if head := f.Lookup(command); head != nil {
-		p.scope.held[command] = true
-		if a := head.Names(); a != nil {
-			head = a.Core
-		}
-		p.heads = []*model.Node{head}
-	}
-	p.fill()
-	return p, nil
-}
-
-func (p *Plan) fill() {
+func (p *planner) fill() {
 	const named = 3
 	if p.Title = strings.Join(p.titles, ", "); len(p.titles) > named {
 		p.Title = fmt.Sprintf("%s and %d more", strings.Join(p.titles[:named], ", "), len(p.titles)-named)
 	}
 	p.Title = text.Clean(p.Title)
-	g := p.scope.gather(p.forest)
-	p.Targets, p.Spared, p.Suspects = g.targets, g.spared, g.suspects
+	g := p.scope.gather(p.forest, nil)
+	p.Targets = g.targets
 	for _, n := range p.Targets {
 		if !n.Zombie() {
 			p.Running++
@@ -176,26 +198,44 @@ func (p *Plan) fill() {
 		if len(p.ports) > 0 {
 			p.Ports = append(p.Ports, p.ports[n.ID]...)
 		}
-		if a := n.Names(); a != nil && a.Core == n && a.Daemon != nil && !p.scope.covers(a.Daemon) {
+		if a := n.AsAgent(); a != nil && a.Core == n && a.Daemon != nil && p.scope.coverageOf(a.Daemon) == 0 {
 			p.note(daemonNote(a.Daemon))
 		}
 	}
 	slices.Sort(p.Ports)
 	p.Ports = slices.Compact(p.Ports)
-	for _, n := range p.Spared {
-		if a := n.Names(); a != nil && a.Shared {
+	for _, n := range g.left {
+		if p.scope.fateOfLeft(n) == view.Suspect {
+			p.Suspects = append(p.Suspects, n)
+			continue
+		}
+		p.Spared = append(p.Spared, n)
+		if a := n.AsAgent(); a != nil && a.Shared {
 			p.note(daemonNote(a))
 		}
 	}
-	if p.forest.Restricted != "" {
-		p.note("members that belong to other users may be missed: " + p.forest.Restricted)
-	}
+	p.Doubts, p.Caution = p.scope.doubts(p.forest), strings.Join(p.Cautions, "; ")
 }
 
-func (p *Plan) note(note string) {
-	if !slices.Contains(p.Notes, note) {
-		p.Notes = append(p.Notes, note)
+// doubts returns those of a forest that could hide something that the scope covers.
+func (s *scope) doubts(f *model.Forest) (doubts []view.Doubt) {
+	for _, d := range f.Doubts {
+		affected := func(a *model.Agent) bool { return s.coverageOf(a) != 0 && d.Affects(a.ID) }
+		if len(d.Agents) == 0 || s.standings[d.Process].isLeft() || s.standings[d.Process] != target && slices.ContainsFunc(f.Agents, affected) {
+			doubts = append(doubts, d)
+		}
 	}
+	return doubts
+}
+
+func (p *planner) note(note string)       { p.Notes = appendNew(p.Notes, note) }
+func (p *planner) caution(caution string) { p.Cautions = appendNew(p.Cautions, caution) }
+
+func appendNew(list []string, s string) []string {
+	if s == "" || slices.Contains(list, s) {
+		return list
+	}
+	return append(list, s)
 }
 
 func daemonNote(daemon *model.Agent) string {
@@ -205,5 +245,5 @@ func daemonNote(daemon *model.Agent) string {
 
 // Summary says in a few words what the plan covers, such as "3 processes, 740M, :3000".
 func (p *Plan) Summary() string {
-	return text.Join(", ", text.Count(p.Running, "process"), text.Size(p.Memory), text.Ports(p.Ports))
+	return (&view.Plan{Running: p.Running, Memory: p.Memory, Ports: p.Ports}).Summary()
 }

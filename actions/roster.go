@@ -2,32 +2,41 @@ package actions
 
 import (
 	"errors"
+	"io/fs"
 	"slices"
 
 	"golang.org/x/sys/unix"
 
+	"github.com/agtree/agtree/actions/internal/kernel"
 	"github.com/agtree/agtree/model"
 	"github.com/agtree/agtree/proctable"
+	"github.com/agtree/agtree/view"
 )
 
 // member is one target of a stop, and what has been done to it.
 type member struct {
 	// node is from the latest forest that held it.
 	node   *model.Node
-	handle *handle
+	handle *kernel.Handle
 	// command, program and memory are from when it was first seen: a zombie has none.
 	command, program string
 	memory           int64
 	signals          []string
-	// denied is why it cannot be signalled.
-	denied               error
-	dead, termed, killed bool
+	// denied is why it may never be signalled. failed is why the latest signal
+	// did not go out, for a cause that may pass.
+	denied, failed error
+	// rung is the highest whose signal it has had.
+	rung view.Rung
+	dead bool
+	// frozen means that it has had SIGSTOP, and so must get SIGKILL.
+	frozen bool
 	// wrapper means that it is part of `agtree run`, which must die last.
 	wrapper bool
 }
 
 // roster is every target that a stop has seen.
 type roster struct {
+	kernel Kernel
 	// all is in the order found, which puts parents first.
 	all   []*member
 	heads []*member
@@ -36,15 +45,17 @@ type roster struct {
 	// groups are the leaders of the groups that the latest sweep found wholly ours.
 	groups map[int]*member
 	// early is a handle that was taken before the stop began.
-	early *handle
+	early *kernel.Handle
+	// outOfDescriptors means that no more pidfds are held open.
+	outOfDescriptors bool
 }
 
-func (r *roster) begin(early *handle, heads, targets []*model.Node) {
+func (r *roster) begin(k Kernel, early *kernel.Handle, heads, targets []*model.Node) {
 	r.byID, r.byPID, r.groups = make(map[proctable.ID]*member, len(targets)), make(map[int]*member, len(targets)), map[int]*member{}
-	r.early = early
-	if early != nil && !slices.ContainsFunc(targets, func(n *model.Node) bool { return n.ID == early.id }) {
+	r.kernel, r.early = k, early
+	if early != nil && !slices.ContainsFunc(targets, func(n *model.Node) bool { return n.ID == early.ID() }) {
 		// It has been reaped, but its pidfd still reaches its group.
-		r.byPID[early.id.PID] = &member{handle: early, dead: true}
+		r.byPID[early.ID().PID] = &member{handle: early, dead: true}
 	}
 	for _, n := range targets {
 		r.add(n)
@@ -60,7 +71,7 @@ func (r *roster) begin(early *handle, heads, targets []*model.Node) {
 
 func (r *roster) add(n *model.Node) *member {
 	m := &member{node: n, command: n.Command(), program: n.Program(), memory: n.RSS, dead: n.Zombie(), wrapper: n.Wrapper}
-	if m.handle, m.denied = newHandle(n.ID); r.early != nil && r.early.id == n.ID {
+	if m.handle, m.denied = kernel.NewHandle(r.kernel, n.ID); r.early != nil && r.early.ID() == n.ID {
 		m.handle = r.early
 	}
 	r.all, r.byID[n.ID], r.byPID[n.PID] = append(r.all, m), m, m
@@ -71,22 +82,32 @@ func (r *roster) add(n *model.Node) *member {
 func (r *roster) pin(members []*member) {
 	for _, leaders := range []bool{true, false} {
 		for _, m := range members {
-			if leads := m.node.PID == m.node.PGID; leads == leaders && (leads || !m.dead) {
+			if leads := m.node.PID == m.node.PGID; leads == leaders && (leads || !m.dead) && !r.outOfDescriptors {
 				m.pin()
 			}
 		}
 	}
 }
 
-func (r *roster) release() {
+func (r *roster) unpin() {
 	for _, m := range r.all {
 		if m.handle != nil {
-			m.handle.release()
+			m.handle.Unpin()
 		}
 	}
 }
 
-// living returns the members that may still run, but for those we cannot signal.
+// makeRoom gives up the pidfds that are held, if a lack of descriptors is the trouble. It reports whether it did.
+func (r *roster) makeRoom(trouble error) bool {
+	if r.outOfDescriptors || !errors.Is(trouble, unix.EMFILE) && !errors.Is(trouble, unix.ENFILE) {
+		return false
+	}
+	r.outOfDescriptors = true
+	r.unpin()
+	return true
+}
+
+// living returns the members that may still run, but for those we may not signal.
 func (r *roster) living() (members []*member) {
 	for _, m := range r.all {
 		if !m.dead && m.denied == nil {
@@ -98,41 +119,48 @@ func (r *roster) living() (members []*member) {
 
 func (m *member) pin() {
 	if m.handle != nil {
-		m.handle.pin()
+		m.handle.Pin()
 	}
 }
 
 func (m *member) hasExited() bool {
-	if !m.dead && m.handle != nil && m.handle.exited() {
+	if !m.dead && m.handle != nil && m.handle.Exited() {
 		m.dead = true
 	}
 	return m.dead
 }
 
-// send signals a member. Any failure but its absence makes it a survivor.
-func (m *member) send(signals ...unix.Signal) {
+// send signals a member, and reports whether it did. Only a refusal is final:
+// after any other failure the member is still living, and is tried again.
+func (r *roster) send(m *member, signals ...unix.Signal) bool {
 	if m.dead || m.denied != nil {
-		return
+		return false
 	}
-	switch err := m.handle.signal(signals...); {
+	err := m.handle.Signal(signals...)
+	if r.makeRoom(err) {
+		err = m.handle.Signal(signals...)
+	}
+	switch m.failed = nil; {
+	case err == nil:
+		m.note(signals...)
 	case errors.Is(err, proctable.ErrGone):
 		m.dead = true
-	case err != nil:
+	case errors.Is(err, fs.ErrPermission):
 		m.denied = err
 	default:
-		m.note(signals...)
+		m.failed = err
 	}
+	return err == nil
 }
 
-func (m *member) term() {
-	m.termed = true
-	m.send(unix.SIGTERM, unix.SIGCONT)
-}
-
-func (m *member) kill() {
-	if !m.killed {
-		m.send(unix.SIGKILL)
-		m.killed = m.denied == nil && !m.dead
+// climb gives a member the signals of a rung, once.
+func (r *roster) climb(m *member, rung view.Rung) {
+	signals := []unix.Signal{unix.SIGTERM, unix.SIGCONT} // a stopped process cannot act on SIGTERM
+	if rung == view.Kill {
+		signals = []unix.Signal{unix.SIGKILL}
+	}
+	if m.rung < rung && r.send(m, signals...) {
+		m.rung = rung
 	}
 }
 

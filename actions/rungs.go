@@ -1,10 +1,13 @@
 package actions
 
 import (
+	"maps"
 	"slices"
 	"time"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/agtree/agtree/view"
 )
 
 const (
@@ -14,11 +17,13 @@ const (
 	wrapperTime = 500 * time.Millisecond
 )
 
-// cancel signals the heads alone. SIGCONT lets a stopped one act on it.
-func (s *Stop) cancel() {
-	s.thaw()
+// cancel signals the heads alone.
+func (s *Stop) cancel(first bool) {
+	if first {
+		s.thaw()
+	}
 	for _, head := range s.roster.heads {
-		head.send(unix.SIGTERM, unix.SIGCONT)
+		s.roster.climb(head, view.Cancel)
 	}
 }
 
@@ -27,47 +32,47 @@ func (s *Stop) cancel() {
 func (s *Stop) thaw() {
 	for _, m := range s.roster.living() {
 		if m.node.State == 'T' && !m.wrapper {
-			m.send(unix.SIGCONT)
+			s.roster.send(m, unix.SIGCONT)
 		}
 	}
 }
 
 // term signals each member once, parents first so that none respawns a child.
-func (s *Stop) term() {
-	living := s.roster.living()
-	first := !slices.ContainsFunc(s.roster.all, func(m *member) bool { return m.termed })
+func (s *Stop) term(first bool) {
+	r := &s.roster
 	if first {
 		s.thaw()
 	}
-	inGroup := map[int][]*member{}
+	living, inGroup := r.living(), map[int][]*member{}
 	for _, m := range living {
 		inGroup[m.node.PGID] = append(inGroup[m.node.PGID], m)
 	}
 	for _, m := range living {
-		switch leader := s.roster.groups[m.node.PGID]; {
-		case m.termed || m.wrapper || !first && s.cleansUp(m):
-		case first && leader != nil && termGroup(leader, inGroup[m.node.PGID]):
+		switch leader := r.groups[m.node.PGID]; {
+		case m.rung >= view.Term || m.wrapper || !first && m.failed == nil && s.cleansUp(m):
+		case first && leader != nil && r.termGroup(leader, inGroup[m.node.PGID]):
 		default:
-			m.term()
+			r.climb(m, view.Term)
 		}
 	}
-	for pgid, leader := range s.roster.groups {
+	for _, pgid := range r.groupNumbers() {
 		if first && inGroup[pgid] == nil {
-			termGroup(leader, nil)
+			r.termGroup(r.groups[pgid], nil)
 		}
 	}
 }
 
-func termGroup(leader *member, members []*member) bool {
+func (r *roster) termGroup(leader *member, members []*member) bool {
 	for _, m := range members {
-		m.send(0) // a group signal succeeds if anyone gets it, and hides who was denied
+		r.send(m, 0) // a group signal succeeds if anyone gets it, and hides who was denied
 	}
-	if leader.handle.signalGroup(unix.SIGTERM) != nil {
+	if leader.handle.SignalGroup(unix.SIGTERM) != nil {
 		return false
 	}
-	_ = leader.handle.signalGroup(unix.SIGCONT)
+	_ = leader.handle.SignalGroup(unix.SIGCONT)
 	for _, m := range members {
-		if m.termed = true; m.denied == nil && !m.dead {
+		if m.denied == nil && !m.dead {
+			m.rung = view.Term
 			m.note(unix.SIGTERM, unix.SIGCONT)
 		}
 	}
@@ -78,7 +83,7 @@ func termGroup(leader *member, members []*member) bool {
 // on its SIGTERM, as the rm in a shell's trap does. It is left until that one exits.
 func (s *Stop) cleansUp(m *member) bool {
 	for n := m.node; n.Parent != nil && !n.Detached; n = n.Parent {
-		if above := s.roster.byID[n.Parent.ID]; above != nil && above.termed && !above.dead {
+		if above := s.roster.byID[n.Parent.ID]; above != nil && above.rung == view.Term && !above.dead {
 			return true
 		}
 	}
@@ -89,53 +94,78 @@ func (s *Stop) cleansUp(m *member) bool {
 // killed. A freeze cannot be undone, since the user's shell has moved on: from
 // the first SIGSTOP to the last SIGKILL, nothing here may block or give up.
 func (s *Stop) kill() {
-	r := &s.roster
-	freeze := func(m *member) {
-		if !m.wrapper && !m.killed {
-			m.send(unix.SIGSTOP)
-		}
-	}
-	slay := func(m *member) {
-		if !m.wrapper {
-			m.kill()
-		}
-	}
-
-	frozen := s.signalGroups(unix.SIGSTOP)
-	for _, m := range r.living() {
-		if !frozen[m.node.PGID] {
-			freeze(m)
-		} else if !m.killed {
-			m.note(unix.SIGSTOP)
-		}
-	}
-	s.hunt(freeze, 1)
-	// Children first: a group left with stopped members by its parent's death gets SIGHUP from the kernel.
-	doomed := r.living()
-	slices.SortFunc(doomed, func(a, b *member) int { return b.node.Compare(a.node.ID) })
-	for _, m := range doomed {
-		slay(m)
-	}
-	s.signalGroups(unix.SIGKILL)
-	s.hunt(slay, 2)
+	s.freezeAll()
+	s.killAll()
+	s.hunt(s.slay, 2)
 	s.killWrappers()
 }
 
-func (s *Stop) signalGroups(sig unix.Signal) (reached map[int]bool) {
-	reached = map[int]bool{}
-	for pgid, leader := range s.roster.groups {
-		reached[pgid] = leader.handle.signalGroup(sig) == nil
+func (s *Stop) freezeAll() {
+	r := &s.roster
+	frozen := r.signalGroups(unix.SIGSTOP)
+	for _, m := range r.living() {
+		if frozen[m.node.PGID] == nil {
+			s.freeze(m)
+		} else if !m.frozen {
+			m.frozen = true
+			m.note(unix.SIGSTOP)
+		}
+	}
+	s.hunt(s.freeze, 1)
+	// A shared program that was born into a group just before its freeze must not stay frozen.
+	for pgid, leader := range frozen {
+		if r.groups[pgid] == nil {
+			_ = leader.handle.SignalGroup(unix.SIGCONT)
+		}
+	}
+}
+
+func (s *Stop) freeze(m *member) {
+	if !m.wrapper && !m.frozen && m.rung != view.Kill {
+		m.frozen = s.roster.send(m, unix.SIGSTOP)
+	}
+}
+
+// killAll goes children first: a group left with stopped members by its parent's death gets SIGHUP from the kernel.
+func (s *Stop) killAll() {
+	doomed := s.roster.living()
+	slices.SortFunc(doomed, func(a, b *member) int { return b.node.Compare(a.node.ID) })
+	for _, m := range doomed {
+		s.slay(m)
+	}
+	s.roster.signalGroups(unix.SIGKILL)
+}
+
+func (s *Stop) slay(m *member) {
+	if !m.wrapper {
+		s.roster.climb(m, view.Kill)
+	}
+}
+
+// signalGroups returns the leaders of the groups that it reached.
+func (r *roster) signalGroups(sig unix.Signal) map[int]*member {
+	reached := map[int]*member{}
+	for _, pgid := range r.groupNumbers() {
+		if leader := r.groups[pgid]; leader.handle.SignalGroup(sig) == nil {
+			reached[pgid] = leader
+		}
 	}
 	return reached
 }
 
+func (r *roster) groupNumbers() []int { return slices.Sorted(maps.Keys(r.groups)) }
+
 // hunt chases until enough passes in a row are clean. It never waits for state T.
 func (s *Stop) hunt(act func(*member), wanted int) {
-	until := time.Now().Add(min(freezeTime, s.ladder.Budget/8))
-	for clean := 0; clean < wanted && time.Now().Before(until); {
-		found, slipped := s.chase(act)
-		if clean++; found || slipped {
+	until := s.Kernel.Now().Add(min(freezeTime, s.ladder.Budget/8))
+	for clean := 0; clean < wanted && s.Kernel.Now().Before(until); {
+		switch s.chase(act) {
+		case passClean:
+			clean++
+		case passSlipped, passFound:
 			clean = 0
+		default: // only the next sweep can do better
+			return
 		}
 	}
 }
@@ -145,10 +175,10 @@ func (s *Stop) hunt(act func(*member), wanted int) {
 func (s *Stop) killWrappers() {
 	living, l := s.roster.living(), s.ladder
 	patience := min(wrapperTime, (l.Budget-l.entered)/2)
-	late := time.Since(s.began) >= l.entered+patience
-	if late && !slices.ContainsFunc(living, func(m *member) bool { return !m.wrapper && !m.killed }) {
+	late := s.elapsed() >= l.entered+patience
+	if late && !slices.ContainsFunc(living, func(m *member) bool { return !m.wrapper && m.rung != view.Kill }) {
 		for _, m := range living {
-			m.kill()
+			s.roster.climb(m, view.Kill)
 		}
 	}
 }

@@ -1,185 +1,211 @@
 package actions
 
 import (
-	"slices"
+	"maps"
+	"os"
+	"time"
 
 	"github.com/agtree/agtree/model"
 	"github.com/agtree/agtree/proctable"
 )
 
-// scope is what a stop covers, in terms that outlast one forest. It only grows:
-// a member stays a target after the head that made it one has died.
+// forkSlack allows for a fork that had its start time, but was not listed yet, when a plan's look began.
+const forkSlack = 50 * time.Millisecond
+
+// standing is what a stop makes of one process.
+type standing uint8
+
+const (
+	// outside is none of the stop's business.
+	outside standing = iota
+	target
+	// unsure is left for now, because something could not be read. The rest are left for good.
+	unsure
+	spared
+	suspect
+	unplanned
+)
+
+func (s standing) isLeft() bool { return s >= unsure }
+
+// coverage is how much of an agent a stop takes.
+type coverage uint8
+
+const (
+	// ownLeftovers is the caller's part of what a gone agent left, but no running agent in that.
+	ownLeftovers coverage = iota + 1
+	wholeAgent
+)
+
+// scope is what a stop covers, in terms that outlast one forest. A target stays
+// one after the head that made it one has died, and what was left stays left.
 type scope struct {
-	// held are the targets so far, and left what was spared or suspect when met.
-	held, left map[proctable.ID]bool
-	// aliases and threads name the agents and threads whose members all go.
-	aliases, threads map[string]bool
-	// guests were started in a session and group that are not theirs to give, even
+	standings map[proctable.ID]standing
+	// agents, by alias, and threads are those whose members go.
+	agents  map[string]coverage
+	threads map[string]bool
+	// touched are the agents that have a target among their members.
+	touched map[proctable.ID]bool
+	// inBorrowedGroup were started in a session and group that are not theirs to give, even
 	// if they lead them: agents with their launchers, and strangers that the user named.
-	guests map[proctable.ID]bool
-	// offered are taken in the first forest, unless they are spared or suspects.
-	offered []*model.Node
+	inBorrowedGroup map[proctable.ID]bool
+	// leftSessions hold no target, so whatever is born in them is not a target's child.
+	leftSessions map[int]standing
 	// inside is this process, when all below it is to go.
 	inside       proctable.ID
 	withSuspects bool
-	begun        bool
+	// made is when the plan was, on the boot clock; 0 while it is being made. From
+	// then on only what is younger, or was confirmed, can become a target.
+	made      time.Duration
+	confirmed map[proctable.ID]bool
+	// begun means that the guards have passed the plan.
+	begun bool
 }
 
 func newScope(withSuspects bool) *scope {
 	return &scope{
-		held: map[proctable.ID]bool{}, left: map[proctable.ID]bool{}, guests: map[proctable.ID]bool{},
-		aliases: map[string]bool{}, threads: map[string]bool{}, withSuspects: withSuspects,
+		standings: map[proctable.ID]standing{}, agents: map[string]coverage{}, threads: map[string]bool{}, touched: map[proctable.ID]bool{},
+		inBorrowedGroup: map[proctable.ID]bool{}, leftSessions: map[int]standing{}, withSuspects: withSuspects,
 	}
 }
 
-func (s *scope) name(n *model.Node) {
-	s.held[n.ID] = true
-	if n.Agent == nil {
-		s.guests[n.ID] = true
+// clone returns a scope for a stop to grow, which leaves the plan's as it is.
+func (s *scope) clone() *scope {
+	c := *s
+	c.standings, c.agents, c.touched = maps.Clone(s.standings), maps.Clone(s.agents), maps.Clone(s.touched)
+	c.inBorrowedGroup, c.leftSessions = maps.Clone(s.inBorrowedGroup), maps.Clone(s.leftSessions)
+	return &c
+}
+
+func (s *scope) follow(aliases []string, c coverage) {
+	for _, alias := range aliases {
+		s.agents[alias] = max(s.agents[alias], c)
 	}
 }
 
-func (s *scope) follow(a *model.Agent) {
+func (s *scope) coverageOf(a *model.Agent) (c coverage) {
+	if a == nil {
+		return 0
+	}
 	for _, alias := range a.Aliases() {
-		s.aliases[alias] = true
+		c = max(c, s.agents[alias])
 	}
+	return c
 }
 
-func (s *scope) covers(a *model.Agent) bool {
-	return slices.ContainsFunc(a.Aliases(), func(alias string) bool { return s.aliases[alias] })
+func (s *scope) standingOf(n *model.Node) standing {
+	if n == nil {
+		return outside
+	}
+	return s.standings[n.ID]
 }
 
-// shields says why a process that hangs from a target is not one: Spared,
-// Suspect, or "" if it is. What the user picked on purpose shields nothing of
-// its own sort below it.
-func (s *scope) shields(n *model.Node) Fate {
+// decide is the one rule for whether a stop takes a process, in a sweep and on
+// sight alike. What it hangs from must have been decided. The leader, if any,
+// is the target whose session or group it was reached through.
+func (g *gathering) decide(n *model.Node) (_ standing, leader *model.Node) {
+	if was := g.standingOf(n); was != outside {
+		return was, nil
+	}
+	if above := g.standingAbove(n); above.isLeft() {
+		return leftBelow(n, above), nil
+	}
+	reached, leader := g.reaches(n)
+	if !reached || g.begun && n.Asker { // at first it is taken, so that the guards refuse the plan
+		return outside, nil
+	}
+	return g.shield(n), leader
+}
+
+// standingAbove is that of a process's parent or, failing that, of the core that it detached from.
+func (s *scope) standingAbove(n *model.Node) standing {
+	if above := s.standingOf(n.Parent); above != outside && n.Parent.Carries(n) {
+		return above
+	} else if a := n.DetachedFrom(); a != nil {
+		return s.standingOf(a.Core)
+	}
+	return outside
+}
+
+// leftBelow is the standing of what hangs from a process that is left running.
+func leftBelow(n *model.Node, above standing) standing {
+	switch {
+	case n.Separate():
+		return outside
+	case above == suspect && n.Spared != nil:
+		return spared
+	}
+	return above
+}
+
+// reaches reports whether anything ties a process to what was asked for.
+func (g *gathering) reaches(n *model.Node) (_ bool, leader *model.Node) {
+	if g.standingAbove(n) == target || g.coverageOf(n.DetachedFrom()) != 0 || g.threads[n.Thread] {
+		return true, nil
+	}
+	if g.belongsElsewhere(n) {
+		return false, nil
+	}
+	for _, number := range []int{n.SID, n.PGID} {
+		if leader := g.leaders[number]; leader != nil && !n.Newborn && isOrphanOf(leader, n) {
+			return true, leader
+		}
+	}
+	return g.inHeldGroup != nil && g.inHeldGroup(n.PGID), nil
+}
+
+// belongsElsewhere is for another agent's process that has got into a target's group.
+func (s *scope) belongsElsewhere(n *model.Node) bool {
+	return n.Agent != nil && !s.touched[n.Agent.ID] && s.coverageOf(n.Agent) == 0
+}
+
+// isOrphanOf is for a process that has left the tree of the leader whose session or group it is in.
+func isOrphanOf(leader, n *model.Node) bool {
+	return n.Agent == leader.Agent && (n.Detached || n.Agent == nil && (n.Parent == nil || n.Parent.SID != n.SID))
+}
+
+// shield says whether a process that the stop reaches is a target, or why not.
+// What the user picked on purpose shields nothing of its own sort below it.
+func (s *scope) shield(n *model.Node) standing {
 	above := n.Parent
 	if n.Detached || above == nil {
 		above = &model.Node{}
 	}
 	switch {
-	case s.held[n.ID]:
-		return ""
-	case n.Separate() && (n.Agent.Shared || !s.begun && above.Agent != nil && above.Agent.Gone):
-		return Spared // a running agent is never a leftover
+	case n.Unsure() && (n.Stuck || !above.Unsure()):
+		return unsure
+	case n.Separate() && (n.Agent.Shared || s.isAmongLeftovers(above)):
+		return spared
 	case n.Spared != nil && n.Spared != above.Spared:
-		return Spared
+		return spared
+	case n.Detached && s.isAnotherUsersLeftover(n):
+		return spared
 	case n.Suspect() && !above.Suspect() && !s.withSuspects:
-		return Suspect
-	case s.left[n.ID]:
-		return Spared
+		return suspect
+	case s.wasBornInLeftSession(n):
+		return s.leftSessions[n.SID]
+	case s.predatesPlan(n):
+		return unplanned
 	}
-	return ""
+	return target
 }
 
-// gathering is a scope applied to one forest.
-type gathering struct {
-	*scope
-	taken                     map[*model.Node]bool
-	targets, spared, suspects []*model.Node
-	shielded                  []*model.Node
+// isAnotherUsersLeftover is for what --leftovers does not take, although the caller's own agent left it.
+func (s *scope) isAnotherUsersLeftover(n *model.Node) bool {
+	return s.coverageOf(n.Agent) == ownLeftovers && n.UID != os.Geteuid()
 }
 
-func (s *scope) gather(f *model.Forest) *gathering {
-	g := &gathering{scope: s, taken: make(map[*model.Node]bool, len(s.held))}
-	var seeds []*model.Node
-	for id := range s.held {
-		if n := f.Lookup(id); n != nil {
-			seeds = append(seeds, n)
-		}
-	}
-	if self := f.Lookup(s.inside); self != nil {
-		seeds = append(seeds, self)
-	}
-	slices.SortFunc(seeds, func(a, b *model.Node) int { return a.Compare(b.ID) })
-	for _, n := range seeds {
-		g.take(n)
-	}
-	for _, n := range s.offered {
-		g.consider(n)
-	}
-	for _, a := range f.Leftovers {
-		if s.begun && s.covers(a) {
-			for _, n := range a.Detached {
-				g.consider(n)
-			}
-		}
-	}
-	g.takeScattered(f)
-	g.listShielded()
-	s.offered, s.begun = nil, true
-	return g
+// isAmongLeftovers is for the parent of a running agent, which is never a leftover itself.
+func (s *scope) isAmongLeftovers(n *model.Node) bool {
+	return n.Agent != nil && n.Agent.Gone && s.coverageOf(n.Agent) != wholeAgent
 }
 
-func (g *gathering) take(n *model.Node) {
-	if g.taken[n] {
-		return
-	}
-	g.taken[n] = true
-	if n.ID != g.inside {
-		g.held[n.ID] = true
-		g.targets = append(g.targets, n)
-	}
-	if a := n.Names(); a != nil {
-		g.follow(a)
-		g.guests[n.ID] = true // as a zombie it will not look like an agent
-	}
-	for child := range n.Branches() {
-		g.consider(child)
-	}
+// wasBornInLeftSession is for a shared daemon's job whose parent exited before either was seen.
+func (s *scope) wasBornInLeftSession(n *model.Node) bool {
+	return n.Detached && n.PID != n.SID && s.leftSessions[n.SID] != outside
 }
 
-func (g *gathering) consider(n *model.Node) {
-	switch {
-	case g.begun && n.Asker: // at first it is taken, so that the guards refuse the plan
-	case g.shields(n) == "":
-		g.take(n)
-	default:
-		g.shielded = append(g.shielded, n)
-	}
-}
-
-// takeScattered finds what belongs to a part of an agent, or to a tree outside
-// any: a thread's tools, and orphans in a session or group that a target leads.
-func (g *gathering) takeScattered(f *model.Forest) {
-	leads := map[int]*model.Node{}
-	for _, n := range g.targets {
-		if n.PID == n.PGID && !g.guests[n.ID] && (n.Agent == nil || !g.covers(n.Agent)) {
-			leads[n.PID] = n
-		}
-	}
-	if len(leads)+len(g.threads) == 0 {
-		return
-	}
-	for n := range f.All() {
-		leader := leads[n.SID]
-		if leader == nil {
-			leader = leads[n.PGID]
-		}
-		switch {
-		case g.taken[n]:
-		case g.threads[n.Thread] && (n.Detached || n.Parent.Thread != n.Thread):
-			g.consider(n)
-		case leader == nil || n.Agent != leader.Agent:
-		case n.Detached || n.Agent == nil && (n.Parent == nil || n.Parent.SID != n.SID):
-			g.consider(n)
-		}
-	}
-}
-
-func (g *gathering) listShielded() {
-	for _, top := range g.shielded {
-		fate := g.shields(top)
-		for n := range top.Tree() {
-			if g.taken[n] || n.Zombie() {
-				continue
-			}
-			g.taken[n], g.left[n.ID] = true, true
-			if fate == Suspect && n.Spared == nil {
-				g.suspects = append(g.suspects, n)
-			} else {
-				g.spared = append(g.spared, n)
-			}
-		}
-	}
+// predatesPlan is for a process that the plan could have listed, and did not.
+func (s *scope) predatesPlan(n *model.Node) bool {
+	return n.Started < s.made-forkSlack && !s.confirmed[n.ID] && !n.Zombie()
 }

@@ -6,170 +6,199 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/agtree/agtree/actions/internal/kernel"
 	"github.com/agtree/agtree/model"
-	"github.com/agtree/agtree/proctable"
+	"github.com/agtree/agtree/view"
 )
 
 const (
-	// glance is how often exits are polled for; sweepEvery how often the table is, at most.
-	glance     = 2 * time.Millisecond
+	// pollEvery is how often exits are polled for; sweepEvery how often the table is, at most.
+	pollEvery  = 2 * time.Millisecond
 	sweepEvery = 40 * time.Millisecond
 )
 
-// Eyes is how a stop sees. A stop has them to itself.
-type Eyes interface {
-	// Look reads everything afresh.
-	Look() (*model.Forest, error)
-	// Newcomers is proctable.Reader.Newcomers.
-	Newcomers(skip func(pid int) bool, visit func(*proctable.Process)) (slipped bool, err error)
-}
-
 // Options says how to carry a plan out.
 type Options struct {
-	Timing
-	Eyes Eyes
+	view.Timing
+	Observer Observer
+	// Kernel is this machine's, unless a test sets it.
+	Kernel Kernel
 	// Record, if set, gets the report before the first signal, and again when it is complete.
-	Record func(*Report)
+	Record func(*view.Report)
+	// Notify, if set, hears where the stop stands before the first signal and after each sweep.
+	Notify func(view.Progress)
 	Force  bool
+	// Deprecated: use Observer.
+	Eyes Eyes
+
+	// leader and proof are those of a supervisor.Ending.
+	leader *kernel.Handle
+	proof  func() bool
 }
 
-// Progress is where a stop stands.
-type Progress struct {
-	Rung Rung
-	// Entered is when the rung began, and Allowed how long it may take.
-	Entered time.Time
-	Allowed time.Duration
-	// Left counts the targets that still run.
-	Left int
-}
-
-// Elapsed returns how much of the rung's time has passed.
-func (p Progress) Elapsed(now time.Time) time.Duration {
-	return max(min(now.Sub(p.Entered), p.Allowed), 0)
-}
-
-// Describe says how far the rung has come, such as "1.2s of 2s, 1 left".
-func (p Progress) Describe(now time.Time) string {
-	return fmt.Sprintf("%.1fs of %s, %d left", p.Elapsed(now).Seconds(), p.Allowed.Round(100*time.Millisecond), p.Left)
+func (o *Options) observer() Observer {
+	if o.Observer == nil {
+		return o.Eyes
+	}
+	return o.Observer
 }
 
 // Stop is a plan being carried out: the thin driver of a ladder.
 type Stop struct {
 	Options
 	plan   *Plan
+	scope  *scope
 	began  time.Time
 	ladder ladder
 	roster roster
-	// forest and left are from the latest sweep.
-	forest *model.Forest
-	left   *gathering
-	// blind is why the latest sweep failed.
-	blind error
-	// clean means that the latest sweep left nothing to stop.
-	clean bool
-	// blurred means that it was clean only of the processes that lived long enough to be read.
-	blurred bool
-	// corpses are the pids of zombies met since that sweep.
-	corpses map[int]bool
-	// proof, if set, is the kernel's word that nothing is left.
-	proof func() bool
-	// leader is a handle on a group's leader that was taken before the stop.
-	leader *handle
+	latest sweep
+	// left is all that the stop has left running, as it was first met.
+	left     []*model.Node
+	leftByID map[view.ID]bool
+	// resweeps counts the sweeps that were made only to settle what could not be read.
+	resweeps int
+	// failure, if set, is why it cannot be known that nothing is left.
+	failure *view.Doubt
 
 	forced   atomic.Bool
-	progress atomic.Pointer[Progress]
+	progress atomic.Pointer[view.Progress]
 	done     chan struct{}
-	report   *Report
+	report   *view.Report
+}
+
+// Begin looks afresh, plans on what it sees, and carries that plan out in the background.
+func Begin(plan func(*model.Forest) (*Plan, error), o Options) (*Stop, error) {
+	s := newStop(o) // the budget covers the look too
+	f, err := s.Observer.Look()
+	if err != nil {
+		return nil, err
+	}
+	p, err := plan(f)
+	if err != nil {
+		return nil, err
+	}
+	s.start(p, f)
+	return s, nil
 }
 
 // Start carries out a plan in the background. The caller must not exit before
 // Done: a frozen process cannot be thawed into what it was.
 func Start(p *Plan, o Options) *Stop {
-	s := newStop(p, o)
-	go s.run()
+	s := newStop(o)
+	s.start(p, nil)
 	return s
 }
 
-func newStop(p *Plan, o Options) *Stop {
-	s := &Stop{Options: o, plan: p, began: time.Now(), ladder: newLadder(o.Timing), forest: p.forest, done: make(chan struct{})}
-	s.left = &gathering{spared: p.Spared, suspects: p.Suspects}
-	s.forced.Store(o.Force)
-	s.progress.Store(&Progress{Rung: Cancel, Entered: s.began, Allowed: s.ladder.Grace, Left: p.Running})
-	return s
+func newStop(o Options) *Stop {
+	if o.Observer = o.observer(); o.Kernel == nil {
+		o.Kernel = kernel.Real
+	}
+	return &Stop{Options: o, began: o.Kernel.Now(), ladder: newLadder(o.Timing), leftByID: map[view.ID]bool{}, done: make(chan struct{})}
+}
+
+// start takes fresh, if there is one, for the first sweep's forest.
+func (s *Stop) start(p *Plan, fresh *model.Forest) {
+	s.plan, s.scope, s.latest.forest = p, p.scope.clone(), p.forest
+	s.noteLeft(slices.Concat(p.Spared, p.Suspects)...)
+	s.forced.Store(s.Options.Force)
+	s.publish(view.Progress{Rung: view.Cancel, Entered: s.began, Allowed: s.ladder.Grace, Left: p.Running})
+	go s.run(fresh)
 }
 
 // Force skips to the Kill rung.
 func (s *Stop) Force() { s.forced.Store(true) }
 
 // Progress returns where the stop stands. It never blocks.
-func (s *Stop) Progress() Progress { return *s.progress.Load() }
+func (s *Stop) Progress() view.Progress { return *s.progress.Load() }
 
 // Done is closed when the stop has ended.
 func (s *Stop) Done() <-chan struct{} { return s.done }
 
 // Wait returns the report, once the stop has ended.
-func (s *Stop) Wait() *Report {
+func (s *Stop) Wait() *view.Report {
 	<-s.done
 	return s.report
 }
 
-func (s *Stop) run() {
+func (s *Stop) run(fresh *model.Forest) {
 	defer close(s.done)
-	defer s.roster.release()
-	s.roster.begin(s.leader, s.plan.heads, s.plan.Targets)
-	s.record(s.intent())
+	defer s.roster.unpin()
+	s.roster.begin(s.Kernel, s.leader, s.plan.heads, s.plan.Targets)
+	s.record(s.intent)
+	s.climb(fresh)
+	s.killFrozen()
+	s.report = s.conclude()
+	s.record(func() *view.Report { return s.report })
+}
 
-	for {
-		swept := time.Now()
-		s.sweep()
-		cost, before := time.Since(swept), s.ladder.rung
-		s.clean = s.allExited()
-		s.ladder = s.ladder.next(observation{
-			headExited: s.headExited(), allExited: s.clean, force: s.forced.Load(), elapsed: time.Since(s.began),
-		})
-		s.publish()
-		switch s.ladder.rung {
-		case Cancel:
-			if before != Cancel {
-				s.cancel()
-			}
-		case Term:
-			s.term()
-		case Kill:
+// climb returns when the ladder is done. A panic ends it too, and not the
+// program, since that would leave frozen whatever had not been killed yet.
+func (s *Stop) climb(fresh *model.Forest) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			s.failure = &view.Doubt{Kind: view.DoubtUnfinished, Reason: fmt.Sprintf("members may remain, because agtree failed in mid-stop: %v", cause)}
+		}
+	}()
+	for ; ; fresh = nil {
+		swept := s.Kernel.Now()
+		s.sweep(fresh)
+		cost, before := s.Kernel.Now().Sub(swept), s.ladder.rung
+		s.failure = s.confirmNoneLeft()
+		l := s.ladder.next(observation{headExited: s.headExited(), allExited: s.failure == nil, force: s.forced.Load(), elapsed: s.elapsed()})
+		s.ladder = l
+		s.publish(view.Progress{Rung: l.rung, Entered: s.began.Add(l.entered), Allowed: l.deadline() - l.entered, Left: len(s.roster.living())})
+		switch l.rung {
+		case view.Cancel:
+			s.cancel(before != view.Cancel)
+		case view.Term:
+			s.term(before != view.Term)
+		case view.Kill:
 			s.kill()
-		case Done:
-			s.report = s.conclude()
-			s.record(s.report)
+		case view.Done:
 			return
 		}
 		s.wait(max(sweepEvery, 3*cost))
 	}
 }
 
-func (s *Stop) record(r *Report) {
-	if s.Record != nil && len(r.Processes) > 0 {
+// killFrozen is the last try for those that a failure left between SIGSTOP and SIGKILL.
+func (s *Stop) killFrozen() {
+	if slices.ContainsFunc(s.roster.living(), func(m *member) bool { return m.frozen && m.rung != view.Kill }) {
+		s.killAll()
+		s.wait(sweepEvery)
+	}
+}
+
+func (s *Stop) elapsed() time.Duration { return s.Kernel.Now().Sub(s.began) }
+
+func (s *Stop) record(report func() *view.Report) {
+	if s.Record == nil {
+		return
+	}
+	if r := report(); len(r.Processes) > 0 {
 		s.Record(r)
 	}
 }
 
-func (s *Stop) publish() {
-	l := s.ladder
-	s.progress.Store(&Progress{l.rung, s.began.Add(l.entered), l.deadline() - l.entered, len(s.roster.living())})
+func (s *Stop) publish(p view.Progress) {
+	if s.progress.Store(&p); s.Notify != nil {
+		s.Notify(p)
+	}
 }
 
 // wait returns after a while, or as soon as the ladder might move.
 func (s *Stop) wait(most time.Duration) {
-	until := time.Now().Add(min(most, s.ladder.deadline()-time.Since(s.began)))
+	until := s.Kernel.Now().Add(min(most, s.ladder.deadline()-s.elapsed()))
 	awaited := s.roster.living()
-	if s.ladder.rung == Cancel {
+	if s.ladder.rung == view.Cancel {
 		awaited = s.roster.heads
 	}
 	for {
-		time.Sleep(glance)
+		s.Kernel.Sleep(pollEvery)
 		for len(awaited) > 0 && (awaited[0].denied != nil || awaited[0].hasExited()) {
 			awaited = awaited[1:]
 		}
-		if len(awaited) == 0 || !time.Now().Before(until) || s.forced.Load() && s.ladder.rung != Kill {
+		if len(awaited) == 0 || !s.Kernel.Now().Before(until) || s.forced.Load() && s.ladder.rung != view.Kill {
 			return
 		}
 	}

@@ -1,43 +1,55 @@
 package actions
 
 import (
-	"errors"
 	"slices"
 	"time"
 
 	"github.com/agtree/agtree/model"
-	"github.com/agtree/agtree/proctable"
+	"github.com/agtree/agtree/view"
 )
 
-// doubtTime bounds the search for two clean passes on a machine that never stops forking.
-const doubtTime = 500 * time.Millisecond
+const (
+	// searchTime bounds one search for two clean passes, on a machine that never stops forking.
+	searchTime = 500 * time.Millisecond
+	// maxResweeps bounds the wait for a young process that cannot be read, as in a slow exec.
+	maxResweeps = 5
+)
 
-// sweep reads the whole table, takes on new members, and finds the groups that are wholly ours.
-func (s *Stop) sweep() {
-	f, err := s.Eyes.Look()
-	if err == nil {
-		err = guardForest(f, false)
-	}
-	if s.blind = err; err != nil {
-		clear(s.roster.groups) // no fresh scan, so no group signal
-		for _, m := range s.roster.all {
-			m.hasExited()
-		}
-		return
-	}
-	s.forest, s.corpses = f, map[int]bool{}
-	scope, r := s.plan.scope, &s.roster
-	if len(r.groups) > 0 {
-		for n := range f.All() {
-			if r.groups[n.PGID] != nil && r.byID[n.ID] == nil && !n.Asker && scope.shields(n) == "" && s.inHeldGroup(n.PGID) {
-				scope.held[n.ID] = true
+var budgetEnded = &view.Doubt{Kind: view.DoubtUnfinished, Reason: "members may remain: the budget ended before a sweep came back clean"}
+
+// sweep is the latest reading of the whole table, and what has been met since.
+type sweep struct {
+	forest    *model.Forest
+	gathering *gathering
+	newcomers *model.Newcomers
+	// corpses are the pids of the zombies met since.
+	corpses map[int]bool
+	// err is why the table could not be read. The rest is then of an earlier sweep.
+	err error
+}
+
+// sweep reads the whole table, unless it is given a fresh forest. It takes on
+// new members, and finds the groups that are wholly ours.
+func (s *Stop) sweep(f *model.Forest) {
+	r := &s.roster
+	if f == nil {
+		if f, s.latest.err = s.look(); s.latest.err != nil {
+			clear(r.groups) // no fresh scan, so no group signal
+			for _, m := range r.all {
+				m.hasExited()
 			}
+			return
 		}
 	}
+	var inHeldGroup func(int) bool
+	if s.Kernel.Mode() == view.ModeGroup || s.leader != nil {
+		inHeldGroup = r.inHeldGroup
+	}
+	s.latest = sweep{forest: f, gathering: s.scope.gather(f, inHeldGroup), newcomers: f.Newcomers(), corpses: map[int]bool{}}
+	s.noteLeft(s.latest.gathering.left...)
 
-	s.left = scope.gather(f)
 	known := len(r.all)
-	for _, n := range s.left.targets {
+	for _, n := range s.latest.gathering.targets {
 		if m := r.byID[n.ID]; m != nil {
 			m.node, m.dead, m.wrapper = n, m.dead || n.Zombie(), m.wrapper || n.Wrapper
 		} else {
@@ -50,17 +62,36 @@ func (s *Stop) sweep() {
 			m.hasExited() // it may only be hidden
 		}
 		if m.dead && m.handle != nil && m.node.PID != m.node.PGID {
-			m.handle.release()
+			m.handle.Unpin()
 		}
 	}
-	s.findGroups()
+	r.findGroups(f)
+}
+
+func (s *Stop) look() (*model.Forest, error) {
+	f, err := s.Observer.Look()
+	if s.roster.makeRoom(err) {
+		f, err = s.Observer.Look()
+	}
+	if err != nil {
+		return nil, err
+	}
+	return f, guardForest(f, false)
+}
+
+func (s *Stop) noteLeft(nodes ...*model.Node) {
+	for _, n := range nodes {
+		if !s.leftByID[n.ID] {
+			s.left, s.leftByID[n.ID] = append(s.left, n), true
+		}
+	}
 }
 
 // findGroups keeps the groups whose leader we hold, and in which every process is a target.
-func (s *Stop) findGroups() {
-	r, was := &s.roster, s.roster.groups
+func (r *roster) findGroups(f *model.Forest) {
+	was := r.groups
 	r.groups = map[int]*member{}
-	if s.forest.Restricted != "" {
+	if mayHideGroupMembers(f) {
 		return
 	}
 	for pgid, leader := range was {
@@ -69,10 +100,10 @@ func (s *Stop) findGroups() {
 		}
 	}
 	foreign := map[int]bool{}
-	for n := range s.forest.All() {
+	for n := range f.All() {
 		leader, m := r.byPID[n.PGID], r.byID[n.ID]
 		switch {
-		case leader == nil || leader.handle == nil || !leader.handle.reachesGroup():
+		case leader == nil || leader.handle == nil || !leader.handle.ReachesGroup():
 		case m == nil && !n.Zombie() || m != nil && m.wrapper:
 			foreign[n.PGID] = true
 		default:
@@ -84,126 +115,77 @@ func (s *Stop) findGroups() {
 	}
 }
 
+// mayHideGroupMembers is for hidepid, under which a group may hold a stranger that no scan shows.
+func mayHideGroupMembers(f *model.Forest) bool {
+	return slices.ContainsFunc(f.Doubts, func(d view.Doubt) bool { return d.Kind == view.DoubtRestricted })
+}
+
 // inHeldGroup reports whether a group that was wholly ours has lived on since.
 // If so its number cannot have passed to a stranger, and all in it are ours.
-func (s *Stop) inHeldGroup(pgid int) bool {
-	leader := s.roster.groups[pgid]
+func (r *roster) inHeldGroup(pgid int) bool {
+	leader := r.groups[pgid]
 	return leader != nil && leader.groupLives()
 }
 
-func (m *member) groupLives() bool { return m.handle.signalGroup(0) == nil }
+func (m *member) groupLives() bool { return m.handle.SignalGroup(0) == nil }
 
-// chase passes over the processes that the latest sweep lacks, and hands each
-// new member to act the moment it is seen. It reports whether it found any, and
-// whether some process, perhaps a stranger, slipped away unread.
-func (s *Stop) chase(act func(*member)) (found, slipped bool) {
-	if s.blind != nil {
-		return false, false
+// confirmNoneLeft returns nil if every known target has gone and no other can
+// be found. Otherwise it returns what the report must say, were the stop to end now.
+func (s *Stop) confirmNoneLeft() *view.Doubt {
+	living := len(s.roster.living()) > 0
+	if !living && (s.proof != nil && s.proof() || s.searchFindsNobody()) {
+		return nil
 	}
-	r := &s.roster
-	swept := func(pid int) bool {
-		m := r.byPID[pid]
-		return s.forest.Node(pid) != nil || s.corpses[pid] || m != nil && !m.dead
+	if err := s.latest.err; err != nil {
+		return &view.Doubt{Kind: view.DoubtBlind, Reason: "members may remain, because the last sweep failed: " + err.Error()}
 	}
-	unsure := false
-	slipped, s.blind = s.Eyes.Newcomers(swept, func(p *proctable.Process) {
-		if s.corpses[p.PID] = p.Zombie(); p.Zombie() || r.byID[p.ID] != nil {
-			return
-		}
-		n, sure := s.claim(p)
-		if unsure = unsure || !sure; n != nil {
-			s.plan.scope.held[n.ID], found = true, true
-			act(r.add(n))
-		}
-	})
-	return found, slipped || unsure
+	return budgetEnded
 }
 
-// claim decides whether a newcomer is a target. The forest is a moment old, so
-// whatever it leans on is checked again, after the newcomer was read. If that
-// has gone, the answer is not sure.
-func (s *Stop) claim(p *proctable.Process) (target *model.Node, sure bool) {
-	var above *model.Node
-	parent := s.roster.byPID[p.PPID]
-	if parent != nil && parent.node != nil && parent.node.Start <= p.Start && !parent.hasExited() {
-		above = parent.node
-	}
-	n, witness := s.forest.Place(p, above)
-	scope := s.plan.scope
-	ours := false
-	switch {
-	case scope.shields(n) != "":
-	case above != nil && (!above.Wrapper || n.Agent != nil) || s.inHeldGroup(p.PGID):
-		ours = true
-	case n.Agent == nil || !scope.covers(n.Agent):
-	case witness == nil:
-		ours = !pidRetaken(n.Agent, p)
-	case witness.ID == scope.inside:
-		ours = true
-	case scope.held[witness.ID]:
-		now, err := proctable.Read(witness.PID)
-		if err != nil || now.ID != witness.ID || now.SID != witness.SID || now.PGID != witness.PGID {
-			return nil, false
-		}
-		ours = true
-	}
-	if !ours {
-		return nil, true
-	}
-	return n, true
-}
-
-// pidRetaken reports whether a marker that holds this agent's pid could mean a new holder of it.
-func pidRetaken(a *model.Agent, p *proctable.Process) bool {
-	ids := []proctable.ID{a.ID}
-	if a.Core != nil {
-		ids = append(ids, a.Top().ID)
-	}
-	for _, id := range ids {
-		if id.PID == 0 {
-			continue
-		}
-		holder, err := proctable.Read(id.PID)
-		if err == nil && holder.ID != id && holder.Start <= p.Start || err != nil && !errors.Is(err, proctable.ErrGone) {
-			return true
-		}
-	}
-	return false
-}
-
-// allExited reports whether every known target has gone and no other can be found.
-func (s *Stop) allExited() bool {
-	if len(s.roster.living()) > 0 {
-		return false
-	}
-	if s.proof != nil && s.proof() {
-		return true
-	}
-	clean, until := 0, time.Now().Add(min(doubtTime, s.ladder.Budget/8))
-	for pass := 0; clean < 2 && (pass < 2 || time.Now().Before(until)); pass++ {
-		found, slipped := s.chase(s.onSight)
-		if clean++; found {
+// searchFindsNobody looks for two clean passes in a row, since a member may have forked just before it died.
+func (s *Stop) searchFindsNobody() bool {
+	clean, until := 0, s.Kernel.Now().Add(min(searchTime, s.ladder.Budget/8))
+	for passes := 0; clean < 2; passes++ {
+		switch result := s.chase(s.onSight); {
+		case result == passClean:
+			clean++
+		case result != passSlipped || passes >= 2 && !s.Kernel.Now().Before(until):
 			return false
-		} else if slipped {
+		default:
 			clean = 0
 		}
 	}
-	s.blurred = clean < 2
-	return s.blind == nil && !s.someoneHides()
+	return !s.someoneHides() && !s.awaitsReading()
 }
 
 // onSight gives a newcomer what the current rung gives, before it can fork and exit.
 func (s *Stop) onSight(m *member) {
-	if s.ladder.rung == Term && !m.wrapper {
-		m.term()
+	if s.ladder.rung == view.Term && !m.wrapper {
+		s.roster.climb(m, view.Term)
 	}
+}
+
+// awaitsReading reports whether a process that could not be read may yet turn out to be a target.
+func (s *Stop) awaitsReading() bool {
+	waiting := slices.ContainsFunc(s.latest.gathering.left, func(n *model.Node) bool {
+		return s.scope.standings[n.ID] == unsure && !s.scope.predatesPlan(n)
+	})
+	if waiting && s.resweeps < maxResweeps {
+		s.resweeps++
+		s.Kernel.Sleep(sweepEvery)
+		return true
+	}
+	return false
 }
 
 // someoneHides reports whether the kernel knows of a member that no pass saw.
 func (s *Stop) someoneHides() bool {
+	f := s.latest.forest
 	visible := map[int]bool{}
-	for n := range s.forest.All() {
-		visible[n.PGID] = true // zombies keep a group in being too
+	for n := range f.All() {
+		if s.roster.groups[n.PGID] != nil {
+			visible[n.PGID] = true // zombies keep a group in being too
+		}
 	}
 	for pgid, leader := range s.roster.groups {
 		if !visible[pgid] && leader.groupLives() {
@@ -211,6 +193,6 @@ func (s *Stop) someoneHides() bool {
 		}
 	}
 	denied := slices.ContainsFunc(s.roster.all, func(m *member) bool { return m.denied != nil })
-	explained := denied || len(s.left.spared)+len(s.left.suspects) > 0 || s.forest.Restricted != ""
+	explained := denied || len(s.latest.gathering.left) > 0 || mayHideGroupMembers(f)
 	return s.proof != nil && !explained
 }

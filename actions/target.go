@@ -1,35 +1,19 @@
-// Package actions stops processes: the guards, the plan, the ladder, its
-// report, and the containment of `agtree run`.
-//
-// Its one rule: it is the only package that sends a signal, and it sends one
-// only through a handle whose identity has been verified.
 package actions
 
 import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
 
 	"github.com/agtree/agtree/proctable"
+	"github.com/agtree/agtree/view"
 )
 
-var (
-	// ErrRefused is wrapped by the error of every guard.
-	ErrRefused = errors.New("refused")
-	// ErrNotFound is wrapped by the error for a target that does not exist.
-	ErrNotFound = errors.New("not found")
-)
-
-func refuse(format string, args ...any) error {
-	return fmt.Errorf("%w: %s", ErrRefused, fmt.Sprintf(format, args...))
-}
-
-func notFound(format string, args ...any) error {
-	return fmt.Errorf("%w: %s", ErrNotFound, fmt.Sprintf(format, args...))
-}
+const threadPrefix = "thread:"
 
 // Target names something to stop: a process, a port's holders, or a thread of a shared daemon.
 type Target struct {
@@ -58,7 +42,7 @@ func ParseTarget(text string) (Target, error) {
 		}
 		return Target{port: int(port)}, nil
 	}
-	if id, ok := strings.CutPrefix(text, "thread:"); ok && id != "" {
+	if id, ok := strings.CutPrefix(text, threadPrefix); ok && id != "" {
 		return Thread(id), nil
 	}
 
@@ -69,9 +53,9 @@ func ParseTarget(text string) (Target, error) {
 	case errors.Is(err, strconv.ErrSyntax) || hasStart && startErr != nil:
 		return Target{}, fmt.Errorf("%q is not a target; give PID, PID@START or :PORT, as `agtree ls` shows them", text)
 	case pid <= 0:
-		return Target{}, refuse("%s is not a pid: to the kernel, zero and below mean whole groups of processes", digits)
+		return Target{}, view.Refuse("%s is not a pid: to the kernel, zero and below mean whole groups of processes", digits)
 	case pid > math.MaxInt32:
-		return Target{}, refuse("%s is too large for a pid, and would wrap around to another process", digits)
+		return Target{}, view.Refuse("%s is too large for a pid, and would wrap around to another process", digits)
 	}
 	return Target{id: proctable.ID{PID: int(pid), Start: start}, hasStart: hasStart}, nil
 }
@@ -79,7 +63,19 @@ func ParseTarget(text string) (Target, error) {
 // IsPort reports whether the target is a :PORT, which can be resolved only with everyone's ports.
 func (t Target) IsPort() bool { return t.port != 0 }
 
-// Cause returns the message of an error without the "refused" or "not found" before it.
-func Cause(err error) string {
-	return strings.TrimPrefix(strings.TrimPrefix(err.Error(), ErrRefused.Error()+": "), ErrNotFound.Error()+": ")
+// ParseRequest reads the targets and pid files of a request.
+func ParseRequest(written view.Request) (Request, error) {
+	r := Request{Leftovers: written.Leftovers, Suspects: written.Suspects, SkipGone: written.SkipGone}
+	for i, text := range slices.Concat(written.Targets, written.PIDFiles) {
+		parse := ParseTarget
+		if i >= len(written.Targets) {
+			parse = ReadPIDFile
+		}
+		t, err := parse(text)
+		if err != nil {
+			return r, err
+		}
+		r.Targets = append(r.Targets, t)
+	}
+	return r, nil
 }

@@ -25,7 +25,7 @@ var rootKind = &Kind{Name: kindRoot}
 func (b *builder) findAgents() {
 	var keepers []*Node
 	for _, n := range b.order {
-		if n.class.kind != nil && !n.Zombie() && !n.isHelper() && !n.isShim() {
+		if n.isAgent() {
 			b.addAgent(n, n.class.kind).climb()
 		}
 		if len(n.Children) > 0 && n.isKeeper() {
@@ -35,9 +35,9 @@ func (b *builder) findAgents() {
 	for _, keeper := range slices.Backward(keepers) { // innermost first
 		b.contain(keeper)
 	}
-	if heir := b.forest.Node(b.Snapshot.Self); b.Heir.PID != 0 && heir != nil && !heir.link {
-		heir.Wrapper = true
-		b.addAgent(heir, b.Catalog.kind(kindRun)).Keeper = heir
+	if front := b.forest.Node(b.Snapshot.Self); b.deadKeeper.PID != 0 && front != nil && !front.link {
+		front.Wrapper = true
+		b.addAgent(front, b.Catalog.kind(kindRun)).Keeper = front
 	}
 	for _, id := range b.Roots {
 		if n := b.forest.Lookup(id); n != nil && !n.link {
@@ -49,16 +49,27 @@ func (b *builder) findAgents() {
 		b.learnSessions(a)
 	}
 	b.findDaemons()
+	b.agents = b.forest.Agents
+}
+
+// isAgent reports whether a process is an agent's core.
+func (n *Node) isAgent() bool {
+	return n.class.kind != nil && !n.Zombie() && !n.isHelper() && !n.isShim()
 }
 
 func (b *builder) addAgent(core *Node, kind *Kind) *Agent {
-	a := &Agent{ID: core.ID, Kind: kind.Name, Core: core, spec: kind, names: []string{core.ID.String()}}
+	a := newAgent(core, kind)
+	b.forest.Agents = append(b.forest.Agents, a)
+	return a
+}
+
+func newAgent(core *Node, kind *Kind) *Agent {
+	a := &Agent{ID: core.ID, Kind: kind.Name, Core: core, spec: kind, aliases: []string{core.ID.String()}}
 	if hasArg(core.Argv, kind.DaemonArgs) {
 		a.Shared, a.Kind = true, kind.Name+"-daemon"
 		core.Spared = core.class.spare
 	}
 	core.Agent, core.link = a, true
-	b.forest.Agents = append(b.forest.Agents, a)
 	return a
 }
 
@@ -124,8 +135,8 @@ func (a *Agent) climb() {
 
 func (n *Node) isKeeper() bool { return !n.Forked && len(n.Argv) > 1 && n.Argv[0] == KeeperProgram }
 
-// keeps reports whether this holds its agent's orphans. An agent wrapped twice has two such.
-func (n *Node) keeps() bool { return n.Wrapper && (n.isKeeper() || n == n.Agent.Keeper) }
+// holdsOrphans reports whether this holds its agent's orphans. An agent wrapped twice has two such.
+func (n *Node) holdsOrphans() bool { return n.Wrapper && (n.isKeeper() || n == n.Agent.Keeper) }
 
 // contain makes the command below a keeper an agent, if it is not one already,
 // and the two processes of `agtree run` its launchers.
@@ -148,7 +159,7 @@ func (b *builder) contain(keeper *Node) {
 		a.addLauncher(keeper)
 	}
 	a.Keeper, keeper.Wrapper = keeper, true
-	a.names = append(a.names, keeper.ID.String())
+	a.aliases = append(a.aliases, keeper.ID.String())
 	if front := keeper.Parent; front != nil && !front.link && front.PID != 1 && front.ID.String() == keeper.Argv[1] {
 		a.addLauncher(front)
 		front.Wrapper = true
@@ -177,11 +188,11 @@ func (b *builder) learnSessions(a *Agent) {
 			}
 		}
 	}
-	a.works = len(a.sessions) > 0
+	a.hasOwnSession = len(a.sessions) > 0
 	for n := a.Core; a.Keeper != nil && n != nil && n.Agent == a; n = n.Parent {
 		if n.isKeeper() { // AGTREE_RUN holds the front's identity
 			a.addSession(n.Argv[1])
-		} else if n.keeps() {
+		} else if n.holdsOrphans() {
 			a.addSession(n.ID.String())
 		}
 	}
@@ -201,7 +212,7 @@ func (b *builder) findDaemons() {
 			continue
 		}
 		for _, a := range b.forest.Agents {
-			if a.spec == daemon.spec && !a.Shared && a.Core.UID == daemon.Core.UID && !a.works && !hasArg(a.Core.Argv, a.spec.StandaloneArgs) {
+			if a.spec == daemon.spec && !a.Shared && a.Core.UID == daemon.Core.UID && !a.hasOwnSession && !hasArg(a.Core.Argv, a.spec.StandaloneArgs) {
 				a.Daemon = daemon
 			}
 		}

@@ -1,6 +1,7 @@
 package model
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -20,7 +21,9 @@ type Facts struct {
 	Since *time.Duration
 	// Marks are the turn starts that the operator set, by core.
 	Marks map[proctable.ID]time.Duration
-	// Heir is a keeper that has died: the asker holds its children now.
+	// DeadKeeper is a keeper of `agtree run` that has died: the asker holds its children now.
+	DeadKeeper proctable.ID
+	// Deprecated: use DeadKeeper.
 	Heir proctable.ID
 	// Status returns what an agent's files and hooks say.
 	Status func(*Kind, *proctable.Process) Status
@@ -28,34 +31,34 @@ type Facts struct {
 	Exists func(pid int) bool
 }
 
+// builder is the scratch of one Build.
 type builder struct {
 	Facts
+	*judge
 	forest *Forest
 	// order has every node, parents first.
 	order []*Node
-	// gone and strays find the core-less agents made so far by alias.
-	gone, strays map[string]*Agent
-	// anchors has, for each session and group that a member created, a member in it.
-	anchors map[enclave]*Node
-	// outside are the markers that came into this PID namespace from another.
-	outside []proctable.Vars
-	marked  map[environment][]marking
 }
 
 // Build makes sense of a snapshot.
 func Build(facts Facts) *Forest {
-	if facts.Memory == nil {
-		facts.Memory = &Memory{}
+	f := &Forest{Snapshot: facts.Snapshot}
+	f.judge = &judge{
+		catalog: facts.Catalog, snapshot: facts.Snapshot, memory: cmp.Or(facts.Memory, &Memory{}), exists: facts.Exists,
+		deadKeeper: cmp.Or(facts.DeadKeeper, facts.Heir), node: f.Node,
+		gone: map[string]*Agent{}, strays: map[string]*Agent{}, anchors: map[group]*Node{},
+		terminals: map[*Agent]*Node{}, markings: map[environment][]marking{},
 	}
-	b := &builder{Facts: facts, gone: map[string]*Agent{}, strays: map[string]*Agent{}, marked: map[environment][]marking{}}
-	b.forest = &Forest{Snapshot: facts.Snapshot, builder: b}
+	b := &builder{Facts: facts, judge: f.judge, forest: f}
 	b.makeNodes()
 	b.linkParents()
 	b.findAgents()
-	b.findMembers()
-	b.judge()
-	b.Previous, b.order = nil, nil // or each forest would keep all earlier ones alive
-	return b.forest
+	b.placeAll(b.order)
+	f.gatherDetached(b.order)
+	f.findDoubts()
+	b.giveVerdicts()
+	b.seal()
+	return f
 }
 
 func (b *builder) makeNodes() {
@@ -67,6 +70,7 @@ func (b *builder) makeNodes() {
 	for i := range b.forest.nodes {
 		n := &b.forest.nodes[i]
 		n.Process = &b.Snapshot.Processes[i]
+		n.Newborn = b.Snapshot.BornDuring(n.Process)
 		for len(old) > 0 && old[0].PID < n.PID {
 			old = old[1:]
 		}
@@ -81,24 +85,27 @@ func (b *builder) makeNodes() {
 func (b *builder) linkParents() {
 	f := b.forest
 	var parent *Node
+	parentAt, counts := 0, make([]int32, len(f.nodes))
 	for n := range f.All() {
 		if parent == nil || parent.PID != n.PPID {
-			parent = f.Node(n.PPID)
+			parentAt, parent = f.find(n.PPID)
 		}
 		// A child is never older than its parent: that pid has a new holder.
 		if parent != nil && parent != n && parent.Start <= n.Start {
 			n.Parent = parent
-			parent.childCount++
+			counts[parentAt]++
 		}
 	}
 	// One array holds every list of children.
-	spare := make([]*Node, len(f.nodes))
+	room := make([]*Node, len(f.nodes))
+	for i, count := range counts {
+		if count > 0 {
+			f.nodes[i].Children, room = room[:0:count], room[count:]
+		}
+	}
 	for n := range f.All() {
-		if parent := n.Parent; parent != nil {
-			if parent.Children == nil {
-				parent.Children, spare = spare[:0:parent.childCount], spare[parent.childCount:]
-			}
-			parent.Children = append(parent.Children, n)
+		if n.Parent != nil {
+			n.Parent.Children = append(n.Parent.Children, n)
 		}
 	}
 	b.order = make([]*Node, 0, len(f.nodes))
@@ -107,15 +114,26 @@ func (b *builder) linkParents() {
 			b.addRoot(n)
 		}
 	}
-	for n := range f.All() {
-		if !n.linked { // in or below a cycle of parents, which ends here
+	if len(b.order) < len(f.nodes) {
+		b.breakCycles()
+	}
+	for n := f.Node(f.Self); n != nil; n = n.Parent {
+		n.Asker = true
+	}
+}
+
+// breakCycles makes a root of each process that no root leads to, as when pids changed hands during a scan.
+func (b *builder) breakCycles() {
+	reached := map[*Node]bool{}
+	for n := range b.forest.All() {
+		for _, ordered := range b.order[len(reached):] {
+			reached[ordered] = true
+		}
+		if !reached[n] {
 			n.Parent.Children = slices.DeleteFunc(n.Parent.Children, func(c *Node) bool { return c == n })
 			n.Parent = nil
 			b.addRoot(n)
 		}
-	}
-	for n := f.Node(f.Self); n != nil; n = n.Parent {
-		n.Asker = true
 	}
 }
 
@@ -127,7 +145,6 @@ func (b *builder) addRoot(n *Node) {
 }
 
 func (b *builder) addOrder(n *Node) {
-	n.linked = true
 	b.order = append(b.order, n)
 	if len(n.Children) > 1 && !slices.IsSortedFunc(n.Children, byAge) {
 		slices.SortFunc(n.Children, byAge)

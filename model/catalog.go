@@ -11,6 +11,8 @@ import (
 	"sync"
 
 	"github.com/pelletier/go-toml/v2"
+
+	"github.com/agtree/agtree/internal/agents"
 )
 
 //go:embed catalog.toml
@@ -130,8 +132,8 @@ func (k *Kind) Check() (key string, err error) {
 	if !regexp.MustCompile(`^[\w.-]+$`).MatchString(k.Name) {
 		return "kind", errors.New(`an agent needs a one-word kind, such as kind = "mybot"`)
 	}
-	if !slices.Contains([]string{"", "claude", "codex", "copilot"}, k.TurnSource) {
-		return "turn_source", fmt.Errorf("turn_source is %q; use claude, codex or copilot", k.TurnSource)
+	if sources := agents.With(func(a *agents.Agent) bool { return a.Status != nil }); k.TurnSource != "" && !slices.Contains(sources, k.TurnSource) {
+		return "turn_source", fmt.Errorf("turn_source is %q; use one of %s", k.TurnSource, strings.Join(sources, ", "))
 	}
 	name, nameOrPair := regexp.MustCompile(`^\w+$`), regexp.MustCompile(`^\w+(=.+)?$`)
 	for _, field := range []struct {

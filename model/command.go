@@ -4,6 +4,8 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"github.com/agtree/agtree/internal/agents"
 )
 
 // Command returns the command that a person would recognise: the one inside a
@@ -63,45 +65,13 @@ func scriptName(script string) string {
 	return base(script)
 }
 
-// unwrap finds the user's command in the script that an agent wraps around it.
+// unwrap finds the user's command in the script that an agent or npm wraps around it.
 func unwrap(script string) string {
-	// Claude Code: SET-UP && eval 'COMMAND' < /dev/null && pwd -P >| FILE
-	if _, rest, ok := strings.Cut(script, "&& eval "); ok {
-		if command := shellWord(rest); command != "" {
-			return command
-		}
+	if command, found := agents.Unwrap(script); found {
+		return command
 	}
-	// Gemini CLI: SET-UP ( trap '…' EXIT ⏎ COMMAND ⏎ ) ⏎ __code=$?
-	if _, rest, ok := strings.Cut(script, "' EXIT\n"); ok {
-		if end := strings.LastIndex(rest, "\n)\n"); end > 0 {
-			return rest[:end]
-		}
-	}
-	// npm: 'PROGRAM' ARGS
-	if rest, ok := strings.CutPrefix(script, "'"); ok {
+	if rest, ok := strings.CutPrefix(script, "'"); ok { // npm: 'PROGRAM' ARGS
 		return strings.Replace(rest, "'", "", 1)
 	}
 	return script
-}
-
-// shellWord returns the first word of a script, unquoted.
-func shellWord(script string) string {
-	var word []byte
-	var quote byte
-	for i := 0; i < len(script); i++ {
-		switch c := script[i]; {
-		case quote != 0 && c == quote:
-			quote = 0
-		case quote == 0 && (c == '\'' || c == '"'):
-			quote = c
-		case quote == 0 && c == ' ':
-			return string(word)
-		case quote != '\'' && c == '\\' && i+1 < len(script):
-			i++
-			word = append(word, script[i])
-		default:
-			word = append(word, c)
-		}
-	}
-	return string(word)
 }

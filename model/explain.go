@@ -2,6 +2,16 @@ package model
 
 import "fmt"
 
+var suspicions = [...]string{
+	suspectKind:          "its environment names this kind of agent, but no agent in particular",
+	suspectShell:         "it has detached, and its tree holds an interactive shell on a terminal",
+	suspectTerminal:      "it carries the agent's mark, but you may have started it yourself, in a terminal or editor that the agent opened",
+	suspectSession:       "it has detached, in a session that a shared program or a suspect leads",
+	suspectRemembered:    "it was seen inside a shared program, or as a suspect, so it may be your own",
+	suspectHiddenAgent:   "its agent is not visible, but may only be hidden",
+	suspectUnknownParent: "its parent cannot be seen, and may be a shared program",
+}
+
 // Why says in plain words why a process is, or is not, a member.
 func (n *Node) Why() string {
 	a := n.Agent
@@ -15,13 +25,7 @@ func (n *Node) Why() string {
 	case n.link:
 		return "it launched the agent, and waits for it"
 	case n.Suspect():
-		return [...]string{
-			doubtKind:       "its environment names this kind of agent, but no agent in particular",
-			doubtShell:      "it has detached, and its tree holds an interactive shell on a terminal",
-			doubtHost:       "it carries the agent's mark, but you may have started it yourself, in a terminal or editor that the agent opened",
-			doubtRemembered: "it was seen inside a shared program, or as a suspect, so it may be your own",
-			doubtHidden:     "its agent is not visible, but may only be hidden",
-		}[n.doubt]
+		return suspicions[n.suspicion]
 	}
 	switch n.Evidence {
 	case EvidenceSeen:
@@ -55,4 +59,16 @@ func (n *Node) SharedAs() string {
 		return n.class.spare.Name
 	}
 	return ""
+}
+
+// WhySpared says what shared program a process is or runs inside, or "".
+func (n *Node) WhySpared() string {
+	switch name := n.SharedAs(); {
+	case name == "":
+		return ""
+	case n.Spared == unreadable:
+		return "perhaps a shared program, or inside one, since a command line cannot be read"
+	default:
+		return "a shared " + name + ", or inside one"
+	}
 }

@@ -14,7 +14,7 @@ import (
 	"github.com/agtree/agtree/proctable"
 )
 
-// Forest is one snapshot, understood. Nothing changes it once it is built.
+// Forest is one snapshot, understood. Nothing changes it once it is built, so it is safe to share.
 type Forest struct {
 	*proctable.Snapshot
 	// Agents are the running agents, nested ones too, oldest first.
@@ -23,9 +23,11 @@ type Forest struct {
 	Leftovers []*Agent
 	// Strays hold, by kind, the suspects that could belong to several agents.
 	Strays []*Agent
+	// Doubts are what the snapshot could not show.
+	Doubts []Doubt
 
-	nodes   []Node
-	builder *builder
+	nodes []Node
+	judge *judge
 }
 
 // Node is a process and its place in the forest.
@@ -48,14 +50,14 @@ type Node struct {
 	Wrapper bool
 	// Asker means that it is this agtree or one of its ancestors.
 	Asker bool
+	// Newborn means that it started during the scan. The numbers of its session and group
+	// may then have changed hands since their other members were read, and prove nothing.
+	Newborn bool
 
-	childCount int32
-	class      class
-	basis      Evidence // the evidence, were it not a suspect
-	doubt      doubt
-	link       bool // an agent's core or launcher
-	apart      bool // known to be outside the session that its agent was started in
-	linked     bool // reached from a root, and so in no cycle
+	suspicion suspicion
+	link      bool // an agent's core or launcher
+	apart     bool // known to be outside the session that its agent was started in
+	class     class
 }
 
 // Agent is a core process with its launchers and members. For leftovers and
@@ -88,13 +90,13 @@ type Agent struct {
 	// Threads are the conversations of a shared daemon.
 	Threads []*Thread
 
-	spec     *Kind
-	status   Status
-	sessions []string
-	works    bool // it shows a session of its own
-	names    []string
-	outer    *Agent // who started it, whether or not it nests
-	host     *Node  // its oldest spared terminal host
+	spec          *Kind
+	status        Status
+	sessions      []string
+	aliases       []string
+	outer         *Agent // who started it, whether or not it nests
+	hasOwnSession bool
+	sealed        bool // its forest is built, and may be shared
 }
 
 // Thread is one conversation of a shared daemon.
@@ -107,11 +109,16 @@ type Thread struct {
 
 // Node returns the node for a pid, or nil.
 func (f *Forest) Node(pid int) *Node {
+	_, n := f.find(pid)
+	return n
+}
+
+func (f *Forest) find(pid int) (int, *Node) {
 	i := sort.Search(len(f.Processes), func(i int) bool { return f.Processes[i].PID >= pid })
 	if i < len(f.nodes) && f.nodes[i].PID == pid {
-		return &f.nodes[i]
+		return i, &f.nodes[i]
 	}
-	return nil
+	return i, nil
 }
 
 // Lookup returns the node for an identity, or nil.
@@ -140,6 +147,8 @@ func (f *Forest) Standing() []*Agent {
 	return slices.Concat(alone, f.Leftovers, f.Strays)
 }
 
+func (f *Forest) owners() []*Agent { return slices.Concat(f.Agents, f.Leftovers, f.Strays) }
+
 // Strangers returns the tops of the trees that belong to no agent, without kernel threads.
 func (f *Forest) Strangers() (tops []*Node) {
 	for n := range f.All() {
@@ -155,7 +164,7 @@ func (f *Forest) Named(ids []proctable.ID) []*Agent {
 	named := func(a *Agent) bool {
 		return slices.ContainsFunc(ids, func(id proctable.ID) bool {
 			n := f.Lookup(id)
-			return a.ID == id || n != nil && n.Names() == a
+			return a.ID == id || n != nil && n.AsAgent() == a
 		})
 	}
 	return slices.DeleteFunc(slices.Concat(f.Agents, f.Leftovers), func(a *Agent) bool {
@@ -168,8 +177,8 @@ func (f *Forest) Named(ids []proctable.ID) []*Agent {
 	})
 }
 
-// Names returns the agent of which this process is the core or a launcher, or nil.
-func (n *Node) Names() *Agent {
+// AsAgent returns the agent of which this process is the core or a launcher, or nil.
+func (n *Node) AsAgent() *Agent {
 	if n.link {
 		return n.Agent
 	}
@@ -177,23 +186,35 @@ func (n *Node) Names() *Agent {
 }
 
 // Separate reports whether this is an agent that stands alone, wherever it was started.
-func (n *Node) Separate() bool { return n.heads() && n.Agent.Parent == nil }
+func (n *Node) Separate() bool { return n.isTop() && n.Agent.Parent == nil }
 
-func (n *Node) heads() bool { return n.link && n.Agent.Top() == n }
+func (n *Node) isTop() bool { return n.link && n.Agent.Top() == n }
 
 // Suspect reports whether it is only perhaps a member.
 func (n *Node) Suspect() bool { return n.Evidence == EvidenceSuspect }
+
+// Carries reports whether a child hangs from this process in the agents' trees, as it does in the kernel's.
+func (n *Node) Carries(child *Node) bool {
+	if n.link && n != n.Agent.Core {
+		return child.link && child.Agent == n.Agent
+	}
+	return n.Agent == nil || !child.Detached && child.Agent != nil
+}
+
+// DetachedFrom returns the agent of which this is the top of a detached tree, or nil.
+func (n *Node) DetachedFrom() *Agent {
+	if !n.Detached {
+		return nil
+	}
+	return n.owner()
+}
 
 // Branches yields what hangs directly from a node: a launcher's next link,
 // a process's children, and a core's detached members.
 func (n *Node) Branches() iter.Seq[*Node] {
 	return func(yield func(*Node) bool) {
 		for _, c := range n.Children {
-			ours := n.Agent == nil || !c.Detached && c.Agent != nil
-			if n.link && n != n.Agent.Core {
-				ours = c.link && c.Agent == n.Agent
-			}
-			if ours && !yield(c) {
+			if n.Carries(c) && !yield(c) {
 				return
 			}
 		}
@@ -266,7 +287,7 @@ func (a *Agent) Members() iter.Seq[*Node] {
 
 // Aliases returns names by which to know this agent in a later forest, even
 // once it is gone. Two agents are the same if they share one.
-func (a *Agent) Aliases() []string { return a.names }
+func (a *Agent) Aliases() []string { return a.aliases }
 
 // Title names the agent for a person.
 func (a *Agent) Title() string {

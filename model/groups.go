@@ -1,96 +1,101 @@
 package model
 
-// enclave is a session or a process group, by number.
-type enclave struct {
-	number  int
-	session bool
+// group is a session or a process group, by number.
+type group struct {
+	number    int
+	isSession bool
 }
 
-func (n *Node) enclaves() [2]enclave { return [2]enclave{{n.PGID, false}, {n.SID, true}} }
+func (n *Node) groups() [2]group { return [2]group{{n.PGID, false}, {n.SID, true}} }
 
-// claimEnclaves claims the strangers in sessions and groups that members
-// created, and reports whether there were any.
-func (b *builder) claimEnclaves() (claimed bool) {
-	b.findAnchors()
-	if len(b.anchors) == 0 {
+// findAnchors adds the sessions and groups that members created, and reports
+// whether a new one holds a process that it could claim.
+func (j *judge) findAnchors(order []*Node) (news bool) {
+	found := map[group]*Node{}
+	for _, n := range order {
+		if !n.canAnchor() {
+			continue
+		}
+		for _, g := range n.groups() {
+			if held := found[g]; held == nil && j.anchors[g] == nil && j.memberCreated(g, n) || held != nil && n.PID == g.number {
+				found[g] = n
+			}
+		}
+	}
+	if len(found) == 0 {
 		return false
 	}
-	for _, n := range b.order {
-		switch {
-		case n.Agent == nil:
-			if c, _ := b.byEnclave(n); c.agent != nil {
-				b.adopt(n, c)
-				claimed = true
-			}
-		case n.Evidence == EvidenceSeen:
-			// Evidence that can be checked now is the better account.
-			if c, anchor := b.byEnclave(n); c.agent == n.Agent && !anchor.descendsFrom(n) {
-				n.basis, n.Evidence = EvidenceGroup, EvidenceGroup
-			}
-		}
-	}
-	return claimed
-}
-
-func (b *builder) findAnchors() {
-	b.anchors = map[enclave]*Node{}
-	for _, n := range b.order {
-		if n.Agent == nil || n.link && n != n.Agent.Keeper || n.Spared != nil || n.Suspect() {
+	for _, n := range order {
+		if !n.lacksPresentProof() {
 			continue
 		}
-		for _, e := range n.enclaves() {
-			if held := b.anchors[e]; held == nil && b.created(n, e) || held != nil && n.PID == e.number {
-				b.anchors[e] = n
+		for _, g := range n.groups() {
+			if anchor := found[g]; anchor != nil && n.predatesAgentOf(anchor) {
+				delete(found, g)
+			} else if anchor != nil {
+				news = true
 			}
 		}
 	}
-	// An enclave that holds something older than the agent was not made by a member.
-	for _, n := range b.order {
-		if n.Agent != nil || len(b.anchors) == 0 {
-			continue
-		}
-		for _, e := range n.enclaves() {
-			if anchor := b.anchors[e]; anchor != nil && n.Start < anchor.Agent.ID.Start {
-				delete(b.anchors, e)
-			}
-		}
+	before := len(j.anchors)
+	for g, anchor := range found {
+		j.anchors[g] = anchor
 	}
+	return news && len(j.anchors) > before
 }
 
-// created reports whether a member's session or group was made by a member of its agent.
-func (b *builder) created(n *Node, e enclave) bool {
+// canAnchor reports whether a process is proven enough to vouch for its session and group.
+func (n *Node) canAnchor() bool {
+	return n.Agent != nil && !n.Newborn && (!n.link || n == n.Agent.Keeper) && n.Spared == nil && !n.Suspect()
+}
+
+// lacksPresentProof reports whether a group could add to what is known of a process.
+func (n *Node) lacksPresentProof() bool {
+	return n.Agent == nil || n.suspicion == suspectKind || n.Evidence == EvidenceSeen
+}
+
+// predatesAgentOf is for a group that holds something older than the agent, and so was not made by a member.
+func (n *Node) predatesAgentOf(anchor *Node) bool { return n.Start < anchor.Agent.ID.Start }
+
+// memberCreated reports whether a member's session or group was made by a member of its agent.
+func (j *judge) memberCreated(g group, n *Node) bool {
 	a := n.Agent
-	if e.number <= 1 {
+	switch {
+	case g.number <= 1:
+		return false
+	case n == a.Keeper:
+		return g.isSession && g.number == n.PID && j.deadKeeper.PID == 0
+	case j.agentStartedIn(g, a):
 		return false
 	}
-	if n == a.Keeper {
-		return e.session && e.number == n.PID && b.Heir.PID == 0
-	}
-	if a.Core != nil {
-		for _, link := range [...]*Node{a.Core, a.Top()} {
-			if own := link.enclaves(); e == own[0] || e == own[1] {
-				return false
-			}
-		}
-	}
-	if a.Gone && (e.number == a.ID.PID || e.number == b.Memory.Origins[a.ID].TopPID) {
-		return false // its launcher may live on, and lead the job that it was started in
-	}
-	if leader := b.forest.Node(e.number); leader != nil {
-		return leader.Agent == a && !leader.link && leader.Spared == nil && !leader.Suspect()
+	if leader := j.node(g.number); leader != nil {
+		return leader.Agent == a && !leader.link && leader.canAnchor()
 	}
 	// With both leader and agent gone, only memory tells this from the user's own session.
-	return !b.hidden(e.number) && (a.Core != nil || n.apart)
+	return !j.hidden(g.number) && (a.Core != nil || n.apart)
 }
 
-func (b *builder) byEnclave(n *Node) (claim, *Node) {
-	if n.Kernel || n.PID == 1 {
-		return claim{}, nil
+// agentStartedIn is for the job that an agent was started in, which may hold the rest of a pipeline.
+func (j *judge) agentStartedIn(g group, a *Agent) bool {
+	if a.Core == nil {
+		return a.Gone && (g.number == a.ID.PID || g.number == j.memory.Origins[a.ID].TopPID)
 	}
-	for _, e := range n.enclaves() {
-		if anchor := b.anchors[e]; anchor != nil && n.Start >= anchor.Agent.ID.Start && anchor.Agent.mayOwn(n) {
-			return claim{agent: anchor.Agent, basis: EvidenceGroup}, anchor
+	for _, link := range [...]*Node{a.Core, a.Top()} {
+		if own := link.groups(); g == own[0] || g == own[1] {
+			return true
 		}
 	}
-	return claim{}, nil
+	return false
+}
+
+func (j *judge) byGroup(n *Node) claim {
+	if len(j.anchors) == 0 || n.Kernel || n.PID == 1 || n.Newborn {
+		return claim{}
+	}
+	for _, g := range n.groups() {
+		if anchor := j.anchors[g]; anchor != nil && anchor.Agent != nil && !n.predatesAgentOf(anchor) && anchor.Agent.mayOwn(n) {
+			return claim{agent: anchor.Agent, evidence: EvidenceGroup, detached: true, anchor: anchor}
+		}
+	}
+	return claim{}
 }

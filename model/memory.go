@@ -9,9 +9,9 @@ import (
 )
 
 const (
-	// mourning is how long an agent with no member left is remembered, in case one turns up.
-	mourning    = time.Minute
-	maxSessions = 32
+	// goneAgentMemory is how long an agent with no member left is remembered, in case one turns up.
+	goneAgentMemory = time.Minute
+	maxSessions     = 32
 )
 
 // Memory is what earlier forests showed: the source of `seen`. Its JSON is stored.
@@ -60,8 +60,7 @@ func (m *Memory) Learn(f *Forest) (news bool) {
 		if n.link && n == a.Core {
 			a = a.Parent
 		}
-		// A guess from a kind's marker is made afresh each time.
-		if a == nil || a.ID.Start == 0 || n.doubt == doubtKind || n.Zombie() {
+		if a == nil || a.ID.Start == 0 || n.isGuess() || n.Zombie() {
 			continue
 		}
 		shielded := n.Suspect() || n.Spared != nil && !n.Spared.OnlyDetached
@@ -72,6 +71,9 @@ func (m *Memory) Learn(f *Forest) (news bool) {
 	m.forget(f.Snapshot)
 	return news
 }
+
+// isGuess reports whether a process's standing is made afresh each time, and never remembered.
+func (n *Node) isGuess() bool { return n.suspicion == suspectKind || n.Unsure() }
 
 func (m *Memory) allocate() {
 	if m.Members == nil {
@@ -98,7 +100,7 @@ func (m *Memory) forget(s *proctable.Snapshot) {
 	}
 	maps.DeleteFunc(m.Origins, func(id proctable.ID, o Origin) bool {
 		p := s.Find(id.PID)
-		return s.Now-o.Needed > mourning && (p == nil || p.ID != id)
+		return s.Now-o.Needed > goneAgentMemory && (p == nil || p.ID != id)
 	})
 }
 
@@ -134,19 +136,19 @@ func (m *Memory) vouchesFor(id proctable.ID) bool {
 	return seen && !s.Suspect
 }
 
-func (b *builder) bySighting(n *Node) claim {
-	s, seen := b.Memory.Members[n.ID]
-	if _, described := b.Memory.Origins[s.Agent]; !seen || !described {
+func (j *judge) bySighting(n *Node) claim {
+	s, seen := j.memory.Members[n.ID]
+	if _, described := j.memory.Origins[s.Agent]; !seen || !described {
 		return claim{}
 	}
-	c := claim{basis: EvidenceSeen}
+	c := claim{evidence: EvidenceSeen}
 	if s.Suspect {
-		c.doubt = doubtRemembered
+		c.suspicion = suspectRemembered
 	}
-	if core := b.forest.Lookup(s.Agent); core != nil && core.link {
+	if core := j.lookup(s.Agent); core != nil && core.link {
 		c.agent = core.Agent
-	} else if b.exited(s.Agent) {
-		c.agent = b.goneAgent(s.Agent)
+	} else if j.exited(s.Agent) {
+		c.agent = j.goneAgent(s.Agent)
 	}
 	if n.link && c.agent == n.Agent {
 		return claim{}
@@ -154,34 +156,41 @@ func (b *builder) bySighting(n *Node) claim {
 	return c
 }
 
+func (j *judge) lookup(id proctable.ID) *Node {
+	if n := j.node(id.PID); n != nil && n.ID == id {
+		return n
+	}
+	return nil
+}
+
 // exited reports whether an identity is provably gone.
-func (b *builder) exited(id proctable.ID) bool {
-	if n := b.forest.Lookup(id); n != nil {
+func (j *judge) exited(id proctable.ID) bool {
+	if n := j.lookup(id); n != nil {
 		return n.Zombie()
 	}
-	return !b.hidden(id.PID)
+	return !j.hidden(id.PID)
 }
 
 // rememberedOrigin finds the latest gone agent that a marking names.
-func (b *builder) rememberedOrigin(n *Node, m marking) (latest proctable.ID, found bool) {
-	for id, o := range b.Memory.Origins {
+func (j *judge) rememberedOrigin(n *Node, m marking) (latest proctable.ID, found bool) {
+	for id, o := range j.memory.Origins {
 		bySession := m.session != "" && slices.Contains(o.Sessions, m.session)
 		byPID := m.pid != 0 && (m.pid == id.PID || m.pid == o.TopPID) && o.Kind == m.kind.Name
-		if holder := b.forest.Node(m.pid); byPID && holder != nil && holder.ID != id && holder.Start <= n.Start && holder.Start > id.Start {
+		if holder := j.node(m.pid); byPID && holder != nil && holder.ID != id && holder.Start <= n.Start && holder.Start > id.Start {
 			byPID = false // the pid's new holder could be what the marker names
 		}
-		if (bySession || byPID) && id.Start <= n.Start && b.exited(id) && latest.Before(id) {
+		if (bySession || byPID) && id.Start <= n.Start && j.exited(id) && latest.Before(id) {
 			latest, found = id, true
 		}
 	}
 	return latest, found
 }
 
-func (b *builder) goneAgent(id proctable.ID) *Agent {
+func (j *judge) goneAgent(id proctable.ID) *Agent {
 	alias := id.String()
-	if b.gone[alias] == nil {
-		o := b.Memory.Origins[id]
-		b.gone[alias] = &Agent{ID: id, Kind: o.Kind, Cwd: o.Cwd, Gone: true, spec: rootKind, names: []string{alias}}
+	if j.gone[alias] == nil {
+		o := j.memory.Origins[id]
+		j.gone[alias] = &Agent{ID: id, Kind: o.Kind, Cwd: o.Cwd, Gone: true, spec: rootKind, aliases: []string{alias}}
 	}
-	return b.gone[alias]
+	return j.gone[alias]
 }

@@ -2,7 +2,9 @@ package model
 
 import (
 	"fmt"
+	"slices"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -40,6 +42,8 @@ func namespace(n uint64) table.Option { return func(p *process) { p.Namespace = 
 
 func stdin(link string) table.Option { return func(p *process) { p.Stdin = link } }
 
+func environUnread(p *process) { p.EnvironUnread = true }
+
 func onTerminal(p *process) { p.Terminal = true }
 
 // standing says whose a process is, and why.
@@ -62,6 +66,8 @@ func TestVerdict(t *testing.T) {
 	agent := proc(10, 1, "claude")
 	restricted := table.Snapshot(agent)
 	restricted.Restricted = "hidepid"
+	churning := table.Snapshot(agent)
+	churning.Churn = true
 	asking := table.Snapshot(agent, proc(20, 10, "sh"), proc(21, 20, "agtree"))
 	asking.Self = 21
 	root := Facts{Roots: []proctable.ID{{PID: 10, Start: 10}}}
@@ -84,13 +90,17 @@ func TestVerdict(t *testing.T) {
 		"a zombie root":                             {root, scene{proc(10, 1, "x", table.Zombie)}, Unknown},
 		"a restricted snapshot":                     {Facts{Snapshot: restricted}, nil, Unknown},
 		"a stranger that cannot be read":            {Facts{}, scene{agent, proc(20, 1, "x", func(p *process) { p.Stuck = true })}, Unknown},
+		"an orphan whose environment is unreadable": {Facts{}, scene{agent, proc(20, 1, "x", environUnread)}, Unknown},
+		"such an orphan from before the turn":       {since(time.Second), scene{agent, proc(20, 1, "x", environUnread)}, Settled},
+		"such an orphan of another user":            {Facts{}, scene{agent, proc(20, 1, "x", environUnread, func(p *process) { p.UID = 7 })}, Settled},
+		"a scan that did not converge":              {Facts{Snapshot: churning}, nil, Unknown},
 		"a cycle of parents ends":                   {root, scene{proc(10, 11, "x"), proc(11, 10, "y", table.Start(10))}, Live},
 		"a child is never older than its parent":    {since(0), scene{agent, proc(20, 10, "x", table.Start(5))}, Settled},
 		"the operator's mark": {
 			Facts{Marks: map[proctable.ID]time.Duration{agent.ID: time.Second}}, scene{agent, proc(20, 10, "x")}, Settled,
 		},
 	} {
-		if a := build(c.facts, c.scene...).Node(10).Names(); a.Verdict != c.want || a.Reason == "" {
+		if a := build(c.facts, c.scene...).Node(10).AsAgent(); a.Verdict != c.want || a.Reason == "" {
 			t.Errorf("%s: %s (%s), want %s", name, a.Verdict, a.Reason, c.want)
 		}
 	}
@@ -132,7 +142,7 @@ func TestRecognition(t *testing.T) {
 	} {
 		for _, p := range processes {
 			got := ""
-			if a := build(Facts{}, p).Node(10).Names(); a != nil {
+			if a := build(Facts{}, p).Node(10).AsAgent(); a != nil {
 				got = a.Kind
 			}
 			if got != want {
@@ -188,8 +198,10 @@ func TestEvidence(t *testing.T) {
 		"a marker that came in with pid 1": {
 			scene{proc(1, 0, "init", env("CLAUDE_PID=10", "CLAUDECODE=1")), agent, proc(50, 1, "x", env("CLAUDE_PID=10"))}, "stranger",
 		},
-		"a marker for a living stranger": {scene{proc(10, 1, "x"), proc(50, 1, "x", env("CLAUDE_PID=10", "CLAUDECODE=1"))}, "stranger"},
-		"a marker for a zombie":          {scene{proc(10, 1, "claude", table.Zombie), proc(50, 1, "x", marked)}, "leftover marker"},
+		"a marker, under a parent that is not seen": {scene{agent, proc(50, 49, "x", marked)}, "10 suspect"},
+		"an orphan in a spared daemon's session":    {scene{agent, proc(40, 1, "sccache", marked, session(40)), proc(50, 1, "x", marked, session(40))}, "10 suspect"},
+		"a marker for a living stranger":            {scene{proc(10, 1, "x"), proc(50, 1, "x", env("CLAUDE_PID=10", "CLAUDECODE=1"))}, "stranger"},
+		"a marker for a zombie":                     {scene{proc(10, 1, "claude", table.Zombie), proc(50, 1, "x", marked)}, "leftover marker"},
 		"the inner of two markers": {
 			scene{agent, proc(30, 10, "opencode"), proc(50, 1, "x", env("CLAUDE_PID=10", "OPENCODE_PID=30"))}, "30 marker",
 		},
@@ -307,4 +319,48 @@ func FuzzForest(f *testing.F) {
 			}
 		}
 	})
+}
+
+func TestAForestIsSafeToShare(t *testing.T) {
+	memory := &Memory{}
+	f := build(Facts{Memory: memory}, proc(10, 1, "claude"), proc(20, 1, "x", env("CLAUDE_PID=7")))
+	var placers sync.WaitGroup
+	for lane := range 4 {
+		placers.Go(func() {
+			for pid := 100; pid < 300; pid++ {
+				p := proc(pid, 1, "x", env("CLAUDE_PID=7", fmt.Sprint("CLAUDE_CODE_SESSION_ID=", lane, pid)))
+				if n, _ := f.Place(&p, nil); n.Agent != f.Leftovers[0] {
+					t.Errorf("pid %d is %s", pid, standing(n))
+				}
+			}
+		})
+	}
+	for range 200 {
+		memory.Learn(f)
+	}
+	if placers.Wait(); len(f.Leftovers[0].Aliases()) != 1 || len(f.Leftovers[0].Detached) != 1 {
+		t.Errorf("the forest changed: %+v", f.Leftovers[0])
+	}
+}
+
+// Each scene is of processes that come after the agent, parents first.
+func TestNewcomersAreJudgedAsASnapshotIs(t *testing.T) {
+	marked := env("CLAUDE_PID=10")
+	before := scene{proc(10, 1, "claude"), proc(20, 10, "sh", marked, session(20)), proc(21, 1, "sccache", marked, session(21))}
+	for _, later := range []scene{
+		{proc(50, 20, "x"), proc(51, 50, "y")},
+		{proc(50, 21, "x", marked), proc(51, 50, "y", marked), proc(52, 1, "z", marked, session(21))},
+		{proc(50, 1, "x", session(20)), proc(51, 1, "y", env("CLAUDECODE=1")), proc(52, 51, "z")},
+		{proc(50, 1, "tmux", marked), proc(51, 1, "x", marked), proc(52, 50, "codex"), proc(53, 52, "y")},
+		{proc(50, 1, "codex", marked), proc(51, 50, "x"), proc(52, 1, "opencode"), proc(53, 1, "y", env("OPENCODE_PID=52"))},
+		{proc(50, 49, "x", marked), proc(51, 20, "y", func(p *process) { p.Details = &proctable.Details{Stuck: true} }), proc(52, 51, "z")},
+	} {
+		whole, newcomers := build(Facts{}, slices.Concat(before, later)...), build(Facts{}, before...).Newcomers()
+		for _, p := range later {
+			n, _ := newcomers.Place(&p)
+			if newcomers.Remember(n); standing(n) != standing(whole.Node(p.PID)) {
+				t.Errorf("%v: on sight it is %s, in a snapshot %s", p.Argv, standing(n), standing(whole.Node(p.PID)))
+			}
+		}
+	}
 }

@@ -4,18 +4,19 @@ import (
 	"time"
 
 	"github.com/agtree/agtree/proctable"
+	"github.com/agtree/agtree/view"
 )
 
 // TurnSource says how a turn start is known.
-type TurnSource string
+type TurnSource = view.TurnSource
 
 // The sources of a turn start.
 const (
-	SourceSince  TurnSource = "since"
-	SourceStatus TurnSource = "status-file"
-	SourceHook   TurnSource = "hook"
-	SourceMark   TurnSource = "mark"
-	SourceStart  TurnSource = "agent-start"
+	SourceSince  = view.SourceSince
+	SourceStatus = view.SourceStatus
+	SourceHook   = view.SourceHook
+	SourceMark   = view.SourceMark
+	SourceStart  = view.SourceStart
 )
 
 // Turn is the start of an agent's current turn, on the boot clock. The zero
@@ -33,21 +34,13 @@ func (t Turn) Later(other Turn) Turn {
 	return t
 }
 
-// Describe names the turn start and its source, to follow the word "after".
-func (t Turn) Describe(clock proctable.Clock) string {
-	at := clock.ToWall(t.Start).Format(time.TimeOnly)
-	switch t.Source {
-	case SourceSince:
-		return "the time given (" + at + ")"
-	case SourceStatus:
-		return "the last prompt (" + at + ", by its status file)"
-	case SourceHook:
-		return "the last prompt (" + at + ", by its hook)"
-	case SourceMark:
-		return "your mark (" + at + ")"
-	}
-	return "its own start (" + at + "; no prompt is known)"
+// OnWall returns the turn with its start as a wall time.
+func (t Turn) OnWall(clock proctable.Clock) view.Turn {
+	return view.Turn{Start: view.At(clock.ToWall(t.Start)), Source: t.Source}
 }
+
+// Describe names the turn start and its source, to follow the word "after".
+func (t Turn) Describe(clock proctable.Clock) string { return t.OnWall(clock).Describe() }
 
 // Activity is what is known of one conversation.
 type Activity struct {

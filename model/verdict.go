@@ -7,17 +7,18 @@ import (
 	"time"
 
 	"github.com/agtree/agtree/internal/text"
+	"github.com/agtree/agtree/view"
 )
 
 // Verdict says whether anything that an agent started in this turn still runs.
 // A false Settled is the costly error, so rounding and doubt lean the other way.
-type Verdict string
+type Verdict = view.Verdict
 
 // The verdicts.
 const (
-	Live    Verdict = "live"
-	Settled Verdict = "settled"
-	Unknown Verdict = "unknown"
+	Live    = view.Live
+	Settled = view.Settled
+	Unknown = view.Unknown
 )
 
 // Mark is one member's part in the verdict.
@@ -38,7 +39,7 @@ func (m Mark) String() string {
 	return [...]string{"", "live", "settled", "zombie", "service", "launcher", "leftover"}[m]
 }
 
-func (b *builder) judge() {
+func (b *builder) giveVerdicts() {
 	for n := range b.forest.All() {
 		if n.Zombie() {
 			n.Mark = MarkZombie
@@ -48,17 +49,16 @@ func (b *builder) judge() {
 		a.Turn = b.turnOf(a, "")
 		a.markServices()
 	}
-	for _, a := range b.owners() {
+	for _, a := range b.forest.owners() {
 		b.markMembers(a)
 	}
-	unread := b.youngestUnread()
 	for _, a := range b.forest.Agents {
-		a.Verdict, a.Reason = b.verdict(a, unread)
+		a.Verdict, a.Reason = b.verdict(a)
 		b.judgeThreads(a)
 	}
 }
 
-func (b *builder) verdict(a *Agent, unread *Node) (Verdict, string) {
+func (b *builder) verdict(a *Agent) (Verdict, string) {
 	if a.Core.Zombie() {
 		return Unknown, "the process has exited, and is a zombie"
 	}
@@ -79,10 +79,9 @@ func (b *builder) verdict(a *Agent, unread *Node) (Verdict, string) {
 		return Live, fmt.Sprintf("%s started after %s, the newest being %s", text.Count(count, "process"), since, newest.Program())
 	case a.Daemon != nil:
 		return Unknown, fmt.Sprintf("its work runs under the shared %s, pid %d", a.Daemon.Kind, a.Daemon.ID.PID)
-	case b.Snapshot.Restricted != "":
-		return Unknown, "no work is visible, but " + b.Snapshot.Restricted
-	case unread != nil && b.inTurn(unread, a.Turn):
-		return Unknown, fmt.Sprintf("pid %d started in this turn, and its details cannot be read", unread.PID)
+	}
+	if d := b.forest.unsettling(a, a.Turn); d != nil {
+		return Unknown, "no work is visible, but " + d.Reason
 	}
 	return Settled, "nothing that started after " + since + " is running"
 }
@@ -93,36 +92,22 @@ func (b *builder) counts(a *Agent, n *Node) bool {
 		return false
 	}
 	if n.Agent == a && n.Thread != "" {
-		return b.inTurn(n, b.turnOf(a, n.Thread))
+		return b.forest.inTurn(n, b.turnOf(a, n.Thread))
 	}
-	return b.inTurn(n, a.Turn)
+	return b.forest.inTurn(n, a.Turn)
 }
 
 // inTurn truncates the turn start to the resolution of start times, so that a
 // process from the turn's first instant is never taken for an older one.
-func (b *builder) inTurn(n *Node, turn Turn) bool {
-	return n.Started >= turn.Start.Truncate(max(b.Snapshot.Resolution, time.Nanosecond))
-}
-
-// youngestUnread returns the latest stranger that may carry a marker we could not see.
-func (b *builder) youngestUnread() (youngest *Node) {
-	for n := range b.forest.All() {
-		if n.Agent == nil && n.Stuck && (youngest == nil || youngest.Before(n.ID)) {
-			youngest = n
-		}
-	}
-	return youngest
+func (f *Forest) inTurn(n *Node, turn Turn) bool {
+	return n.Started >= turn.Start.Truncate(max(f.Resolution, time.Nanosecond))
 }
 
 func (b *builder) markMembers(a *Agent) {
 	for _, n := range a.Launchers {
 		n.Mark = MarkLauncher
 	}
-	threaded := a.Shared || len(a.status.Threads) > 0
-	a.visit(func(n, above *Node) {
-		if threaded && !n.link {
-			n.Thread = a.threadOf(n, above)
-		}
+	a.visit(func(n *Node) {
 		if n.link {
 			n = n.Agent.Core // a nested agent is marked as the member that it is
 		}
@@ -136,6 +121,28 @@ func (b *builder) markMembers(a *Agent) {
 			n.Mark = MarkSettled
 		}
 	})
+}
+
+// visit calls do on each member, and on the top of each agent that one started.
+func (a *Agent) visit(do func(*Node)) {
+	var descend func(*Node)
+	descend = func(n *Node) {
+		if do(n); n.link {
+			return
+		}
+		for _, c := range n.Children {
+			if n.Carries(c) && (!c.link || c.Agent.outer == a) {
+				descend(c)
+			}
+		}
+	}
+	tops := slices.Values(a.Detached)
+	if a.Core != nil {
+		tops = a.Core.Branches()
+	}
+	for n := range tops {
+		descend(n)
+	}
 }
 
 // markServices marks the agent's stdio servers, through their launchers. What
@@ -158,8 +165,12 @@ func (a *Agent) markServices() {
 	}
 }
 
-func (a *Agent) threadOf(n, above *Node) string {
-	if above != nil && above.Thread != "" {
+// threadOf returns the conversation that started a member, where its agent has several.
+func (a *Agent) threadOf(n *Node) string {
+	if a.Core == nil || !a.Shared && len(a.status.Threads) == 0 {
+		return ""
+	}
+	if above := n.memberAbove(); above != nil && above.Thread != "" {
 		return above.Thread
 	}
 	for _, marker := range a.spec.SessionMarkers {
@@ -178,7 +189,7 @@ func (b *builder) judgeThreads(a *Agent) {
 	thread := func(id string) *Thread {
 		if threads[id] == nil {
 			threads[id] = &Thread{ID: id, Says: a.status.Threads[id].Says, Turn: b.turnOf(a, id), Verdict: Settled}
-			if b.Snapshot.Restricted != "" {
+			if b.forest.unsettling(a, threads[id].Turn) != nil {
 				threads[id].Verdict = Unknown
 			}
 			a.Threads = append(a.Threads, threads[id])

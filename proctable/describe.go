@@ -35,9 +35,24 @@ type batch struct {
 
 type job struct {
 	id         ID
+	image      uint64
 	early      bool
 	leaderless bool
-	result     atomic.Pointer[Details]
+	// program is published once its Argv, Exe and UID are final, in case the rest blocks.
+	program, result atomic.Pointer[Details]
+}
+
+// outcome returns the best that is known of a process, given what was known before.
+func (j *job) outcome(before *Details) *Details {
+	switch result, program := j.result.Load(), j.program.Load(); {
+	case result != nil && (result.Known || !before.Known):
+		return result
+	case before.Known:
+		return before
+	case program != nil:
+		return &Details{Argv: program.Argv, Exe: program.Exe, UID: program.UID, Known: true, EnvironUnread: true, partial: true}
+	}
+	return blocked
 }
 
 // describe fills in the details of those processes that lack them.
@@ -46,7 +61,7 @@ func (r *Reader) describe(table []Process, now time.Duration) {
 	stuck.Lock()
 	for i := range table {
 		p := &table[i]
-		due := !p.Known || p.early && now-p.Started >= settleTime
+		due := !p.Known || p.partial || p.early && now-p.Started >= settleTime
 		switch {
 		case !due || p.Kernel || p.Zombie():
 		case !stuck.ids[p.ID] && len(stuck.ids) < maxStuck:
@@ -62,16 +77,13 @@ func (r *Reader) describe(table []Process, now time.Duration) {
 
 	b := &batch{reader: r, jobs: make([]job, len(wanted)), done: make(chan struct{})}
 	for i, p := range wanted {
-		b.jobs[i].id, b.jobs[i].early, b.jobs[i].leaderless = p.ID, now-p.Started < settleTime, p.State == 'Z'
+		j := &b.jobs[i]
+		j.id, j.image, j.early, j.leaderless = p.ID, p.image, now-p.Started < settleTime, p.State == 'Z'
 	}
 	b.left.Store(int64(len(wanted)))
 	b.run()
 	for i, p := range wanted {
-		if d := b.jobs[i].result.Load(); d != nil && d.Known {
-			p.Details = d
-		} else if d == nil && !p.Known {
-			p.Details = blocked
-		}
+		p.Details = b.jobs[i].outcome(p.Details)
 	}
 }
 
@@ -121,9 +133,11 @@ func (b *batch) work() {
 		}
 		j := &b.jobs[i]
 		d := b.reader.readDetails(j, buffer)
-		d.early = j.early
+		if d.Known {
+			d.early = j.early
+		}
 		stuck.Lock()
-		j.result.Store(&d)
+		j.result.Store(d)
 		delete(stuck.ids, j.id)
 		stuck.Unlock()
 		if b.left.Add(-1) == 0 {

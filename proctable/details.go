@@ -25,10 +25,14 @@ type Details struct {
 	UID             int
 	// Namespace is the PID namespace; 0 if unknown.
 	Namespace uint64
-	// Known is false when the read came too late, or is Stuck.
+	// Known means that the command line was read. If not, the process had exited,
+	// or the read is Stuck: it blocked or failed, and a later snapshot tries again.
 	Known, Stuck bool
+	// EnvironUnread means that its environment is denied or blocked, which is not the same as unmarked.
+	EnvironUnread bool
 
-	early bool // read so soon after the start that the process may yet retitle itself
+	early   bool // read so soon after the start that the process may yet retitle itself
+	partial bool // the read blocked after the command line
 }
 
 var (

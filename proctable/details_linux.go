@@ -2,7 +2,10 @@ package proctable
 
 import (
 	"bytes"
+	"cmp"
+	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"strconv"
 	"strings"
@@ -11,52 +14,99 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-func (r *Reader) readDetails(j *job, shared *[]byte) Details {
-	buffer := *shared
+// errMidExec means that the process is between two programs.
+var errMidExec = errors.New("in the middle of an exec")
+
+func (r *Reader) readDetails(j *job, shared *[]byte) *Details {
+	const tries = 4
 	dir, err := openProc(r.root + "/" + strconv.Itoa(j.id.PID))
 	if err != nil {
-		return *unread
+		return unreadFor(err)
 	}
 	defer dir.close()
-	var owner unix.Stat_t
-	if unix.Fstat(int(dir), &owner) != nil {
-		return *unread
-	}
 	from := dir
 	if j.leaderless {
-		if from, err = dir.livingThread(j.id.PID, buffer); err != nil {
-			return *unread
+		if from, err = dir.livingThread(j.id.PID, *shared); err != nil {
+			return unreadFor(err)
 		}
 		defer from.close()
+		if p, err := dir.statAt("stat", *shared); err != nil || p.ID != j.id {
+			return unreadFor(cmp.Or(err, ErrGone))
+		}
 	}
-
-	d := Details{UID: int(owner.Uid), Known: true}
-	d.Exe = string(bytes.TrimSuffix(from.link("exe", buffer), []byte(" (deleted)")))
-	for try := 0; ; try++ {
-		block, _ := from.read("cmdline", buffer, maxArgv)
-		// In the middle of an exec there is an executable, but no argv yet.
-		if d.Argv = splitArgv(block); d.Argv != nil || d.Exe == "" || try == 3 {
-			break
+	var owner unix.Stat_t
+	if err := unix.Fstat(int(dir), &owner); err != nil {
+		return unreadFor(err)
+	}
+	for try := 1; ; try++ {
+		d := &Details{UID: int(owner.Uid), Known: true}
+		switch err := r.readImage(from, j, d, *shared); {
+		case err == nil:
+			return d
+		case !errors.Is(err, errMidExec) || try == tries:
+			return unreadFor(err)
 		}
 		time.Sleep(time.Millisecond)
 	}
-	if d.Exe == "" { // another user's, and so is the rest
-		return d
+}
+
+// unreadFor returns the details of a process whose read failed: it has either gone, or is in doubt.
+func unreadFor(err error) *Details {
+	if isGone(err) {
+		return unread
 	}
-	block, _ := from.read("environ", buffer, maxEnviron)
-	if len(block) == 0 && from.link("exe", buffer) == nil { // it is exiting, which is not the same as unmarked
-		return *unread
+	return blocked
+}
+
+// readImage reads what the process's latest exec gave it.
+func (r *Reader) readImage(dir procDir, j *job, d *Details, buffer []byte) error {
+	exe, exeErr := dir.readLink("exe", buffer)
+	d.Exe = string(bytes.TrimSuffix(exe, []byte(" (deleted)")))
+	block, err := dir.read("cmdline", buffer, maxArgv)
+	if err != nil {
+		return err
+	} else if len(block) == 0 {
+		return cmp.Or(j.recheck(dir, buffer), errMidExec)
 	}
+	d.Argv = splitArgv(block)
+	if d.EnvironUnread = errors.Is(exeErr, fs.ErrPermission); d.EnvironUnread { // and so is the rest
+		return nil
+	}
+	j.program.Store(d)
+
+	if block, err = dir.read("environ", buffer, maxEnviron); isGone(err) {
+		return err
+	} else if err != nil {
+		d.EnvironUnread, d.partial = true, !errors.Is(err, fs.ErrPermission)
+	}
+	empty := len(block) == 0
 	d.Markers, d.Places = pick(block, r.markers), pick(block, r.places)
-	d.Stdin = string(from.link("fd/0", buffer))
-	d.Namespace = from.namespace(buffer)
-	if d.Markers != "" {
-		// A marker can make a target, so be sure that the pid had not changed hands.
-		if p, err := dir.statAt("stat", buffer); err != nil || p.ID != j.id {
-			return *unread
-		}
+	d.Stdin = string(dir.link("fd/0", buffer))
+	d.Namespace = dir.namespace(buffer)
+	// A marker can make a target, and an exit or an exec empties any environment for a moment.
+	if d.Markers != "" || empty {
+		return j.recheck(dir, buffer)
 	}
-	return d
+	return nil
+}
+
+// recheck fails unless what was just read is of the process that was listed, in one program that still runs.
+func (j *job) recheck(dir procDir, buffer []byte) error {
+	p, err := dir.statAt("stat", buffer)
+	switch {
+	case err != nil:
+		return err
+	case p.exiting:
+		return ErrGone
+	case j.leaderless: // this is one of its threads, whose start and image are not the ones listed
+		return nil
+	case p.ID != j.id:
+		return ErrGone
+	case p.image != j.image:
+		j.image = p.image
+		return errMidExec
+	}
+	return nil
 }
 
 // livingThread opens a thread other than the main one, which has exited and

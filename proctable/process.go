@@ -6,12 +6,10 @@
 package proctable
 
 import (
-	"cmp"
 	"errors"
-	"fmt"
-	"strconv"
-	"strings"
 	"time"
+
+	"github.com/agtree/agtree/identity"
 )
 
 var (
@@ -21,39 +19,8 @@ var (
 	ErrUnsupported = errors.New("unavailable on this system")
 )
 
-// ID is an identity: a pid with the raw start time that tells it from every
-// other holder of that pid. It is written PID@START.
-type ID struct {
-	PID   int
-	Start uint64
-}
-
-func (id ID) String() string {
-	return strconv.Itoa(id.PID) + "@" + strconv.FormatUint(id.Start, 10)
-}
-
-// Compare orders identities by age, oldest first. Within one tick the lower pid is the older.
-func (id ID) Compare(other ID) int {
-	return cmp.Or(cmp.Compare(id.Start, other.Start), cmp.Compare(id.PID, other.PID))
-}
-
-// Before reports whether this identity is the older.
-func (id ID) Before(other ID) bool { return id.Compare(other) < 0 }
-
-// MarshalText writes PID@START.
-func (id ID) MarshalText() ([]byte, error) { return []byte(id.String()), nil }
-
-// UnmarshalText reads PID@START.
-func (id *ID) UnmarshalText(text []byte) error {
-	left, right, _ := strings.Cut(string(text), "@")
-	pid, pidErr := strconv.ParseUint(left, 10, 31)
-	start, startErr := strconv.ParseUint(right, 10, 64)
-	if pidErr != nil || startErr != nil {
-		return fmt.Errorf("%q is not PID@START", text)
-	}
-	*id = ID{int(pid), start}
-	return nil
-}
+// ID is an identity: a pid with its start time.
+type ID = identity.ID
 
 // Process is one entry of the table.
 type Process struct {
@@ -72,7 +39,8 @@ type Process struct {
 	Terminal bool
 	Kernel   bool
 	// Forked means that it has not exec'd, and so still wears its parent's name.
-	Forked bool
+	Forked  bool
+	exiting bool // its main thread is on its way out, and has let go of its details
 
 	// Details is never nil; see Details.Known.
 	*Details
@@ -87,10 +55,15 @@ func (p *Process) Zombie() bool {
 	return (p.State == 'Z' || p.State == 'X') && p.Threads <= 1
 }
 
+// DiedUnread reports whether the process exited before its details were read.
+func (p *Process) DiedUnread() bool { return !p.Known && !p.Stuck && !p.Kernel }
+
 // Snapshot is the whole table, in pid order.
 type Snapshot struct {
 	Processes []Process
 	Clock
+	// Began is when the scan did, on the boot clock. All that is older was listed.
+	Began time.Duration
 	// Resolution is the granularity of Process.Started.
 	Resolution time.Duration
 	// Self is the pid of the process that took the snapshot; 0 if Foreign.
@@ -101,6 +74,13 @@ type Snapshot struct {
 	Restricted string
 	// Foreign means that these pids belong to another PID namespace than ours.
 	Foreign bool
+	// Churn means that processes kept dying before they could be read, so their children may be missing.
+	Churn bool
+}
+
+// BornDuring reports whether a process may be younger than some other entry's reading.
+func (s *Snapshot) BornDuring(p *Process) bool {
+	return s.Began > 0 && p.Started+s.Resolution > s.Began
 }
 
 // Find returns the entry for a pid, or nil.

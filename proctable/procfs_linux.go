@@ -60,12 +60,22 @@ func (d procDir) read(name string, buffer []byte, limit int) ([]byte, error) {
 	}
 }
 
-func (d procDir) link(name string, buffer []byte) []byte {
+func (d procDir) readLink(name string, buffer []byte) ([]byte, error) {
 	n, err := unix.Readlinkat(int(d), name, buffer)
 	if err != nil {
-		return nil
+		return nil, err
 	}
-	return buffer[:n]
+	return buffer[:n], nil
+}
+
+// link is readLink where any failure means no link.
+func (d procDir) link(name string, buffer []byte) []byte {
+	target, _ := d.readLink(name, buffer)
+	return target
+}
+
+func isGone(err error) bool {
+	return errors.Is(err, ErrGone) || errors.Is(err, unix.ENOENT) || errors.Is(err, unix.ESRCH)
 }
 
 func (d procDir) stat(pid int, buffer []byte) (Process, error) {
@@ -74,7 +84,7 @@ func (d procDir) stat(pid int, buffer []byte) (Process, error) {
 
 func (d procDir) statAt(name string, buffer []byte) (Process, error) {
 	line, err := d.read(name, buffer, statSize)
-	if errors.Is(err, unix.ENOENT) || errors.Is(err, unix.ESRCH) {
+	if isGone(err) {
 		return Process{}, ErrGone
 	} else if err != nil {
 		return Process{}, err

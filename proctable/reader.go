@@ -1,7 +1,6 @@
 package proctable
 
 import (
-	"errors"
 	"os"
 	"slices"
 	"time"
@@ -49,15 +48,24 @@ func (r *Reader) Snapshot() (*Snapshot, error) { return r.take(false) }
 func (r *Reader) Refresh() (*Snapshot, error) { return r.take(true) }
 
 func (r *Reader) take(cheap bool) (*Snapshot, error) {
-	s := &Snapshot{Resolution: resolution, Self: os.Getpid()}
+	s := &Snapshot{Resolution: resolution, Self: os.Getpid(), Began: bootClock()}
 	if err := r.scan(s, cheap); err != nil {
 		return nil, err
 	}
 	s.Clock = Now()
 	r.carry(s)
 	r.describe(s.Processes, s.Now)
+	if err := r.converge(s); err != nil {
+		return nil, err
+	}
+	r.checkYoungParents(s)
 	r.last = s
 	return s, nil
+}
+
+// Fork returns a Reader for another goroutine, which starts from the details that this one has.
+func (r *Reader) Fork() *Reader {
+	return &Reader{root: r.root, markers: r.markers, places: r.places, last: r.last}
 }
 
 // carry brings details over from the last snapshot, and measures the load since.
@@ -74,7 +82,7 @@ func (r *Reader) carry(s *Snapshot) {
 			}
 			continue
 		}
-		if p.Zombie() || old[0].image == p.image && old[0].Name == p.Name {
+		if p.Zombie() || p.exiting && p.State != 'Z' || old[0].image == p.image && old[0].Name == p.Name {
 			p.Details = old[0].Details
 		}
 		if p.clock > 0 && old[0].clock > 0 {
@@ -106,25 +114,4 @@ func (r *Reader) Ancestry() (*Snapshot, error) {
 	}
 	r.describe(s.Processes, s.Now)
 	return s, nil
-}
-
-// Newcomers calls visit on each process whose pid skip rejects, the moment
-// that it is listed: one that forks and exits every millisecond is gone before
-// a whole snapshot is. It reports whether any slipped away before it was read.
-func (r *Reader) Newcomers(skip func(pid int) bool, visit func(*Process)) (slipped bool, err error) {
-	err = r.eachPID(func(pid int) {
-		if skip(pid) {
-			return
-		}
-		p, err := Read(pid)
-		if err != nil {
-			slipped = slipped || errors.Is(err, ErrGone)
-			return
-		}
-		one := []Process{p}
-		r.describe(one, p.Started)
-		slipped = slipped || !p.Kernel && !one[0].Stuck && one[0].Argv == nil
-		visit(&one[0])
-	})
-	return slipped, err
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io/fs"
 	"slices"
+	"strconv"
 	"time"
 	"unsafe"
 
@@ -39,6 +40,7 @@ type scanner struct {
 	line     [statSize]byte
 }
 
+// scan reads every entry, and sets Churn if one vanished first.
 func (r *Reader) scan(s *Snapshot, cheap bool) error {
 	dir, err := openProc(r.root)
 	if err != nil {
@@ -88,9 +90,7 @@ func (sc *scanner) readTable() error {
 	sc.snapshot.Processes = table
 
 	for range maxRounds {
-		if err := sc.addSuccessors(); err != nil {
-			return err
-		}
+		sc.snapshot.Churn, sc.vanished = sc.snapshot.Churn || sc.vanished, false
 		if err := sc.rereadOrphans(); err != nil || !sc.vanished {
 			return err
 		}
@@ -162,34 +162,6 @@ func (sc *scanner) read(pid int, clock time.Duration) (p Process, ok bool, err e
 	return p, true, nil
 }
 
-// addSuccessors lists again after a process vanished: it may have forked first.
-func (sc *scanner) addSuccessors() error {
-	if !sc.vanished {
-		return nil
-	}
-	sc.vanished = false
-	if err := sc.list(); err != nil {
-		return err
-	}
-	var added []Process
-	for _, pid := range sc.pids {
-		if sc.snapshot.Find(pid) != nil {
-			continue
-		}
-		p, ok, err := sc.read(pid, sc.cpuClock(pid))
-		if err != nil {
-			return err
-		} else if ok {
-			added = append(added, p)
-		}
-	}
-	if len(added) > 0 {
-		sc.snapshot.Processes = append(sc.snapshot.Processes, added...)
-		slices.SortFunc(sc.snapshot.Processes, func(a, b Process) int { return a.PID - b.PID })
-	}
-	return nil
-}
-
 // rereadOrphans reads again each process whose parent died after it was read,
 // so that no subtree hangs from a pid that is gone or has a new holder.
 func (sc *scanner) rereadOrphans() error {
@@ -224,6 +196,16 @@ func (sc *scanner) rereadOrphans() error {
 	return nil
 }
 
+// forkedSince reports whether a process can have appeared since the latest listing.
+func (r *Reader) forkedSince() bool {
+	dir, err := openProc(r.root)
+	if err != nil {
+		return true
+	}
+	defer dir.close()
+	return r.listed.lastPID == 0 || dir.census() != r.listed
+}
+
 func (r *Reader) eachPID(visit func(pid int)) error {
 	dir, err := openProc(r.root)
 	if err != nil {
@@ -235,9 +217,11 @@ func (r *Reader) eachPID(visit func(pid int)) error {
 }
 
 // Read reads one process now, without its details.
-func Read(pid int) (Process, error) {
+func Read(pid int) (Process, error) { return readUnder("/proc", pid) }
+
+func readUnder(root string, pid int) (Process, error) {
 	var line [statSize]byte
-	return procDir(unix.AT_FDCWD).statAt(fmt.Sprintf("/proc/%d/stat", pid), line[:])
+	return procDir(unix.AT_FDCWD).statAt(root+"/"+strconv.Itoa(pid)+"/stat", line[:])
 }
 
 func bootClock() time.Duration {

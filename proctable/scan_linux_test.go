@@ -112,3 +112,32 @@ func TestWithoutCPUClocksEverythingIsRead(t *testing.T) {
 		console.See(`state +stopped`)
 	})
 }
+
+func TestMarkersOfALaterHolderOfThePidAreNotKept(t *testing.T) {
+	root := t.TempDir()
+	_ = os.Mkdir(filepath.Join(root, "42"), 0o700)
+	listed, _ := ParseStat([]byte(statLine("sh")))
+	for start, same := range map[string]bool{"1234": true, "9999": false} {
+		for name, content := range map[string]string{"stat": strings.Replace(statLine("sh"), "1234", start, 1), "cmdline": "sh\x00", "environ": "MARK=1\x00"} {
+			_ = os.WriteFile(filepath.Join(root, "42", name), []byte(content), 0o600)
+		}
+		reader := NewReader(Options{Root: root, Markers: []string{"MARK"}})
+		got := reader.readDetails(&job{id: listed.ID, image: listed.image}, new(make([]byte, maxArgv)))
+		if (got.Markers != "") != same || got.Known != same {
+			t.Errorf("with the start %s afterwards: %+v", start, got)
+		}
+	}
+}
+
+func TestAScanCatchesWorkThatForksAndExitsEveryMillisecond(t *testing.T) {
+	stage.Run(t, func(s *stage.Stage) {
+		s.Start(scene.Proc{Name: "crowd", Sleepers: 300}, scene.Proc{Name: "hopper", Hop: true, HopSessions: true, Env: []string{"MARK=1"}})
+		for range 30 {
+			snapshot, err := NewReader(Options{Markers: []string{"MARK"}}).Snapshot()
+			s.Must(err)
+			if !snapshot.Churn && !slices.ContainsFunc(snapshot.Processes, func(p Process) bool { return p.Markers != "" }) {
+				s.Fatalf("a snapshot lacks the hopper, and claims to be whole")
+			}
+		}
+	})
+}

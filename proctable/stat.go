@@ -11,6 +11,7 @@ import (
 const tick = 10 * time.Millisecond
 
 const (
+	flagExiting    = 0x4
 	flagForkNoExec = 0x40
 	flagKernel     = 0x200000
 )
@@ -71,7 +72,7 @@ func ParseStat(line []byte) (Process, error) {
 	}
 
 	return Process{
-		ID:       ID{int(pid), field[fieldStart]},
+		ID:       ID{PID: int(pid), Start: field[fieldStart]},
 		PPID:     int(field[fieldPPID]),
 		PGID:     int(field[fieldPGID]),
 		SID:      int(field[fieldSID]),
@@ -84,6 +85,7 @@ func ParseStat(line []byte) (Process, error) {
 		Terminal: field[fieldTTY] != 0,
 		Kernel:   field[fieldFlags]&flagKernel != 0,
 		Forked:   field[fieldFlags]&flagForkNoExec != 0,
+		exiting:  field[fieldFlags]&flagExiting != 0,
 		Details:  unread,
 		image:    field[fieldStartCode]*31*31 + field[fieldStartStack]*31 + field[fieldEnvEnd],
 	}, nil

@@ -22,7 +22,7 @@ const (
 	stateZombie  = 5      // SZOMB
 	flagTerminal = 0x2    // P_CONTROLT
 	flagSystem   = 0x200  // P_SYSTEM
-	flagExiting  = 0x2000 // P_WEXIT
+	flagLeaving  = 0x2000 // P_WEXIT
 	flagExeced   = 0x4000 // P_EXEC
 )
 
@@ -62,7 +62,7 @@ func (r *Reader) scan(s *Snapshot, _ bool) error {
 func fromKinfo(k *unix.KinfoProc) Process {
 	started := time.Duration(k.Proc.P_starttime.Nano())
 	p := Process{
-		ID:       ID{int(k.Proc.P_pid), uint64(started / resolution)},
+		ID:       ID{PID: int(k.Proc.P_pid), Start: uint64(started / resolution)},
 		PPID:     int(k.Eproc.Ppid),
 		PGID:     int(k.Eproc.Pgid),
 		Name:     unix.ByteSliceToString(k.Proc.P_comm[:]),
@@ -74,7 +74,7 @@ func fromKinfo(k *unix.KinfoProc) Process {
 		Details:  unread,
 	}
 	switch {
-	case k.Proc.P_stat == stateZombie || k.Proc.P_flag&flagExiting != 0:
+	case k.Proc.P_stat == stateZombie || k.Proc.P_flag&flagLeaving != 0:
 		p.State = 'Z'
 	case k.Proc.P_stat == stateStopped:
 		p.State = 'T'
@@ -117,6 +117,11 @@ func Read(pid int) (Process, error) {
 	return fromKinfo(k), nil
 }
 
+func readUnder(_ string, pid int) (Process, error) { return Read(pid) }
+
+// forkedSince cannot tell here, and so says yes.
+func (r *Reader) forkedSince() bool { return true }
+
 func (r *Reader) eachPID(visit func(pid int)) error {
 	entries, err := unix.SysctlKinfoProcSlice("kern.proc.all")
 	for i := range entries {
@@ -127,18 +132,18 @@ func (r *Reader) eachPID(visit func(pid int)) error {
 	return err
 }
 
-func (r *Reader) readDetails(j *job, _ *[]byte) Details {
-	d := Details{Known: true}
+func (r *Reader) readDetails(j *job, _ *[]byte) *Details {
+	d := &Details{Known: true, EnvironUnread: true}
 	// This is refused for other users, and omits the environment of Apple's own binaries.
 	if raw, err := unix.SysctlRaw("kern.procargs2", j.id.PID); err == nil {
 		var environ []byte
 		if d.Exe, d.Argv, environ, err = parseProcArgs(raw); err == nil {
-			d.Markers, d.Places = pick(environ, r.markers), pick(environ, r.places)
+			d.Markers, d.Places, d.EnvironUnread = pick(environ, r.markers), pick(environ, r.places), false
 		}
 	}
 	k, err := readKinfo(j.id.PID)
 	if err != nil || fromKinfo(k).ID != j.id {
-		return *unread
+		return unread
 	}
 	d.UID = int(k.Eproc.Ucred.Uid)
 	return d

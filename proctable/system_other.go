@@ -14,10 +14,12 @@ type system struct{}
 
 var errPlatform = fmt.Errorf("the process table of %s: %w", runtime.GOOS, ErrUnsupported)
 
-func (r *Reader) scan(*Snapshot, bool) error        { return errPlatform }
-func (r *Reader) eachPID(func(int)) error           { return errPlatform }
-func (r *Reader) readDetails(*job, *[]byte) Details { return *unread }
-func bootClock() time.Duration                      { return time.Duration(time.Now().UnixNano()) }
+func (r *Reader) scan(*Snapshot, bool) error         { return errPlatform }
+func (r *Reader) eachPID(func(int)) error            { return errPlatform }
+func (r *Reader) readDetails(*job, *[]byte) *Details { return unread }
+func (r *Reader) forkedSince() bool                  { return true }
+func readUnder(string, int) (Process, error)         { return Process{}, errPlatform }
+func bootClock() time.Duration                       { return time.Duration(time.Now().UnixNano()) }
 
 // Read fails: there is no back end for this system.
 func Read(int) (Process, error) { return Process{}, errPlatform }

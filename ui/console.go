@@ -1,16 +1,15 @@
 package ui
 
 import (
+	"context"
 	"os"
-	"runtime"
 	"sync/atomic"
 	"time"
 
 	tea "charm.land/bubbletea/v2"
 	"github.com/charmbracelet/colorprofile"
 
-	"github.com/agtree/agtree/model"
-	"github.com/agtree/agtree/proctable"
+	"github.com/agtree/agtree/view"
 )
 
 // mode is what the next key means.
@@ -27,6 +26,8 @@ const (
 // console is the root model.
 type console struct {
 	Options
+	// ctx ends when the console is closing.
+	ctx   context.Context
 	now   func() time.Time
 	home  string
 	mode  mode
@@ -36,44 +37,31 @@ type console struct {
 	profile       colorprofile.Profile
 	width, height int
 
-	// scene is the latest good snapshot, and failure why there is none newer.
-	scene   scene
+	// listing is the latest good one, and failure why there is none newer.
+	listing *view.Listing
 	failure error
 	paused  bool
-	census  census
 	history history
-	cores   int
-	marks   map[proctable.ID]time.Duration
 	// generation tells a refresh that a later one has replaced it.
 	generation atomic.Int64
 
 	table table
-	// cwd is the working directory of cwdOf, read when it was selected.
-	cwd   string
-	cwdOf proctable.ID
-	page  page
-	stops stops
+	// detail is of the selected process, detailOf; nil until it arrives, and once that has exited.
+	detail   *view.Detail
+	detailOf atomic.Pointer[view.ID]
+	page     page
+	stops    stops
 	// notice answers the last key; warning stays until it is dismissed.
 	notice, warning string
 	quitting        bool
-	ladders         ladders
-}
-
-// scene is what one refresh saw.
-type scene struct {
-	*model.Forest
-	ports map[proctable.ID][]int
-	// noPorts means that ports are unavailable, which is not the same as none.
-	noPorts bool
-	host    proctable.Host
 }
 
 type warningMsg struct{ error }
 
-func newConsole(o Options, profile colorprofile.Profile) *console {
+func newConsole(ctx context.Context, o Options, profile colorprofile.Profile) *console {
 	m := &console{
-		Options: o, now: time.Now, home: os.Getenv("HOME"), dark: o.Theme != "light", profile: profile,
-		marks: map[proctable.ID]time.Duration{}, table: newTable(o.All), cores: runtime.NumCPU(),
+		Options: o, ctx: ctx, now: time.Now, home: os.Getenv("HOME"), dark: o.Theme != "light", profile: profile,
+		table: newTable(o.All),
 	}
 	if o.Theme == "auto" {
 		m.dark = !lightByEnvironment(os.Getenv("COLORFGBG"))
@@ -86,8 +74,8 @@ func (m *console) restyle() { m.theme = newTheme(m.dark, m.profile, m.ASCII) }
 
 // Init implements tea.Model.
 func (m *console) Init() tea.Cmd {
-	m.cwdOf = proctable.ID{} // commands from before the program began were dropped
-	return tea.Batch(m.refresh(m.Interval), m.awaitWarning, m.readCwd())
+	m.detailOf.Store(nil) // commands from before the program began were dropped
+	return tea.Batch(m.refresh(m.Interval), m.awaitWarning, m.followSelection())
 }
 
 func (m *console) awaitWarning() tea.Msg { return warningMsg{<-m.Warnings} }
@@ -99,7 +87,7 @@ func (m *console) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 	if m.quitting && !m.stops.busy() {
 		return m, tea.Quit
 	}
-	return m, tea.Batch(command, m.readCwd())
+	return m, tea.Batch(command, m.followSelection())
 }
 
 func (m *console) handle(msg tea.Msg) tea.Cmd {
@@ -120,10 +108,11 @@ func (m *console) handle(msg tea.Msg) tea.Cmd {
 		m.restyle()
 	case refreshMsg:
 		return m.onRefresh(msg)
-	case cwdMsg:
-		if msg.id == m.cwdOf {
-			m.cwd = msg.dir
-		}
+	case detailMsg:
+		m.onDetail(msg)
+	case markedMsg:
+		m.notice, m.paused = string(msg), false
+		return m.refresh(0)
 	case warningMsg:
 		m.warning = msg.Error()
 		return m.awaitWarning
@@ -140,3 +129,5 @@ func (m *console) handle(msg tea.Msg) tea.Cmd {
 	}
 	return nil
 }
+
+func (m *console) age(p *view.Process) time.Duration { return m.listing.Time.Sub(p.Started.Time) }

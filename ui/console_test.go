@@ -1,6 +1,8 @@
 package ui
 
 import (
+	"context"
+	"encoding/json"
 	"errors"
 	"flag"
 	"fmt"
@@ -14,10 +16,13 @@ import (
 	"github.com/charmbracelet/x/ansi"
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/agtree/agtree/actions"
 	"github.com/agtree/agtree/internal/config"
 	madeup "github.com/agtree/agtree/internal/dev/table"
+	"github.com/agtree/agtree/internal/present"
 	"github.com/agtree/agtree/model"
 	"github.com/agtree/agtree/proctable"
+	"github.com/agtree/agtree/view"
 )
 
 var (
@@ -49,11 +54,60 @@ func machine() []proctable.Process {
 	return append(processes, proc(150, 131, "esbuild", madeup.Start(recent), madeup.Zombie), proc(151, 131, "esbuild", madeup.Start(recent), madeup.Zombie))
 }
 
+// madeUpEngine answers from made-up tables. Its views go through JSON, as another machine's would.
+type madeUpEngine struct {
+	Engine
+	present.Sight
+	presenter present.Presenter
+	glances   uint64
+}
+
+func throughJSON[T any](value *T) (decoded *T) {
+	encoded, err := json.Marshal(value)
+	if err == nil {
+		err = json.Unmarshal(encoded, &decoded)
+	}
+	if err != nil {
+		panic(err)
+	}
+	return decoded
+}
+
+func (e *madeUpEngine) Glance(context.Context, view.Query) (*view.Listing, error) {
+	e.glances++
+	l := e.presenter.Listing(e.Sight, e.Standing(), true)
+	l.Machine = view.Machine{Cores: 4, BusyTicks: 30 * e.glances, TotalTicks: 100 * e.glances, MemUsed: 9 << 30, MemTotal: 32 << 30}
+	return throughJSON(l), nil
+}
+
+func (e *madeUpEngine) Detail(_ context.Context, id view.ID) (*view.Detail, error) {
+	if n := e.Lookup(id); n != nil && !n.Zombie() {
+		return &view.Detail{Argv: n.Argv, State: "sleeping", Threads: 1}, nil
+	}
+	return nil, view.ErrNotFound
+}
+
+func (e *madeUpEngine) Preview(_ context.Context, written view.Request) (*view.Plan, error) {
+	r, err := actions.ParseRequest(written)
+	if err != nil {
+		return nil, err
+	}
+	plan, err := actions.NewPlan(e.Forest, e.Ports, r)
+	if err != nil {
+		return nil, err
+	}
+	return throughJSON(plan.View(0)), nil
+}
+
 // operator works a console whose commands are never run, so nothing is read or signalled.
 type operator struct {
 	*console
-	clock     time.Time
-	refreshes uint64
+	engine *madeUpEngine
+	clock  time.Time
+}
+
+func settingsOf(c *config.Config) Settings {
+	return Settings{Keymap: c.Keymap, Interval: c.Interval, Theme: c.Theme, Confirm: c.Confirm, ASCII: c.ASCII}
 }
 
 func sit(width, height int, profile colorprofile.Profile, settings string, processes ...proctable.Process) *operator {
@@ -61,8 +115,9 @@ func sit(width, height int, profile colorprofile.Profile, settings string, proce
 	if err != nil {
 		panic(err)
 	}
-	o := &operator{console: newConsole(Options{Config: c}, profile), clock: madeup.Snapshot().Wall}
-	o.now, o.home, o.cores = func() time.Time { return o.clock }, "/home/u", 4
+	o := &operator{engine: &madeUpEngine{}, clock: madeup.Snapshot().Wall}
+	o.console = newConsole(context.Background(), Options{Settings: settingsOf(c), Engine: o.engine}, profile)
+	o.now, o.home = func() time.Time { return o.clock }, "/home/u"
 	o.Update(tea.WindowSizeMsg{Width: width, Height: height})
 	o.see(processes...)
 	return o
@@ -73,13 +128,21 @@ func (o *operator) see(processes ...proctable.Process) {
 		says := map[string]string{"claude": "busy", "gemini": "waiting for you"}[kind.Name]
 		return model.Status{Cwd: "/home/u/src/api", Activity: model.Activity{Says: says, Turn: model.Turn{Start: 59 * time.Minute, Source: model.SourceStatus}}}
 	}
-	o.refreshes++
-	o.Update(refreshMsg{generation: o.generation.Load(), scene: scene{
-		Forest: model.Build(model.Facts{Snapshot: madeup.Snapshot(processes...), Catalog: catalog, Status: status}),
-		ports:  map[proctable.ID][]int{{PID: 120, Start: 120}: {3001}, {PID: 300, Start: 300}: {3000}},
-		host:   proctable.Host{Busy: 30 * o.refreshes, Total: 100 * o.refreshes, MemUsed: 9 << 30, MemTotal: 32 << 30},
-	}})
+	o.engine.Forest = model.Build(model.Facts{Snapshot: madeup.Snapshot(processes...), Catalog: catalog, Status: status})
+	o.engine.Ports = map[proctable.ID][]int{{PID: 120, Start: 120}: {3001}, {PID: 300, Start: 300}: {3000}}
+	o.Update(o.refresh(0)())
+	o.Update(o.fetchDetail())
 }
+
+// wait lets time pass, frame by frame.
+func (o *operator) wait(d time.Duration) {
+	for ; d > 0; d -= frameEvery {
+		o.clock = o.clock.Add(min(d, frameEvery))
+		o.Update(frameMsg{})
+	}
+}
+
+func init() { time.Local = time.UTC }
 
 var specialKeys = map[rune]rune{'\r': tea.KeyEnter, '\t': tea.KeyTab, '\x1b': tea.KeyEscape, '\b': tea.KeyBackspace}
 
@@ -91,6 +154,7 @@ func (o *operator) press(keys string) {
 		}
 		o.clock = o.clock.Add(300 * time.Millisecond)
 		o.Update(key)
+		o.Update(o.fetchDetail())
 	}
 }
 
@@ -230,8 +294,7 @@ func TestWhatStartsAStop(t *testing.T) {
 	} {
 		o := sit(80, 24, colorprofile.ANSI256, c.settings, machine()...)
 		c.act(o)
-		o.clock = o.clock.Add(countdown)
-		if o.Update(frameMsg{}); (o.stops.starting == 1) != c.starts {
+		if o.wait(countdown); (o.stops.starting == 1) != c.starts {
 			t.Errorf("%s: %d stops began\n%s", name, o.stops.starting, o.text())
 		}
 	}
@@ -240,8 +303,35 @@ func TestWhatStartsAStop(t *testing.T) {
 func TestTheCountdownRunsInFull(t *testing.T) {
 	o := sit(80, 24, colorprofile.ANSI256, "", machine()...)
 	o.press("x")
-	o.clock = o.clock.Add(1499 * time.Millisecond)
-	if o.Update(frameMsg{}); o.stops.starting != 0 {
+	if o.wait(1499 * time.Millisecond); o.stops.starting != 0 {
 		t.Error("it began early")
+	}
+}
+
+func TestAHeldKeyDoesNotStopTheNextTree(t *testing.T) {
+	for _, key := range []string{"x", "X"} {
+		o := sit(80, 24, colorprofile.ANSI256, "", machine()...)
+		o.press(key)
+		o.Update(tea.PasteMsg{}) // whatever ends the first press's countdown or question
+		for range 100 {
+			o.Update(tea.KeyPressMsg{Code: rune(key[0]), Text: key})
+			o.wait(30 * time.Millisecond)
+		}
+		if o.stops.starting != 0 || o.stops.pending != nil {
+			t.Errorf("a held %s began or armed a stop\n%s", key, o.text())
+		}
+	}
+}
+
+func TestAKeyTypedDuringAStallTakesTheStopBack(t *testing.T) {
+	for keys, want := range map[string]int{"n": 0, "": 1} {
+		o := sit(80, 24, colorprofile.ANSI256, "", machine()...)
+		o.press("x")
+		o.clock = o.clock.Add(2 * countdown)
+		o.Update(frameMsg{}) // the timer's message overtakes the key's
+		o.press(keys)
+		if o.wait(countdown); o.stops.starting != want {
+			t.Errorf("after %q, %d stops began", keys, o.stops.starting)
+		}
 	}
 }

@@ -8,7 +8,7 @@ import (
 
 	"github.com/agtree/agtree/internal/text"
 	"github.com/agtree/agtree/keymap"
-	"github.com/agtree/agtree/model"
+	"github.com/agtree/agtree/view"
 )
 
 const labelWidth = 8
@@ -19,13 +19,9 @@ type paragraph struct {
 	span
 }
 
-var stateNames = map[byte]string{
-	'R': "running", 'S': "sleeping", 'D': "uninterruptible", 'T': "stopped", 't': "traced", 'I': "idle", 'Z': "main thread exited",
-}
-
 // facts is what the kernel says of a row.
 func (m *console) facts(r *row) []paragraph {
-	t, n := m.theme, r.node
+	t, n := m.theme, r.process
 	field := func(label, value string) paragraph { return paragraph{label, span{t.plain, value}} }
 	total := field("total", fmt.Sprintf("%s, %s", text.Count(int(r.total.count), "process"), text.Size(r.total.memory)))
 	switch r.kind {
@@ -35,9 +31,10 @@ func (m *console) facts(r *row) []paragraph {
 		return []paragraph{{span: span{t.strong, r.runLabel()}}, total, field("", m.keyName(keymap.Unfold)+" lists them")}
 	}
 
-	command := strings.Join(n.Argv, " ")
-	if n.Shell() != "" && m.mode != reading || command == "" {
-		command = n.Command()
+	detail := cmp.Or(m.detail, &view.Detail{})
+	command := strings.Join(detail.Argv, " ")
+	if n.Shell && m.mode != reading || command == "" {
+		command = n.Command
 	}
 	facts := []paragraph{
 		{span: span{t.strong, command}},
@@ -47,24 +44,26 @@ func (m *console) facts(r *row) []paragraph {
 	if r.ghost || n.Zombie() {
 		return facts
 	}
-	state := cmp.Or(stateNames[n.State], string(rune(n.State)))
-	if n.Threads > 0 {
-		state += ", " + text.Count(int(n.Threads), "thread")
+	state, cwd := detail.State, detail.Cwd
+	if detail.Threads > 0 {
+		state += ", " + text.Count(detail.Threads, "thread")
 	}
-	cwd := m.cwd
 	if r.kind == agentRow {
 		cwd = r.agent.Cwd
+	} else if m.detail != nil {
+		cwd = cmp.Or(cwd, "unknown")
 	}
-	facts = append(facts, field("state", state), field("cwd", cmp.Or(text.Path(cwd, m.home), "unknown")))
-	if ports := m.scene.ports[n.ID]; ports != nil {
-		facts = append(facts, paragraph{"ports", span{t.port, text.Ports(ports)}})
-	} else if m.scene.noPorts {
+	facts = append(facts, field("state", state), field("cwd", text.Path(cwd, m.home)))
+	if len(n.Ports) > 0 {
+		facts = append(facts, paragraph{"ports", span{t.port, text.Ports(n.Ports)}})
+	} else if m.listing.PortsUnavailable {
 		facts = append(facts, paragraph{"ports", span{t.faint, "unavailable"}})
 	}
-	if r.kind == agentRow && len(r.agent.Launchers) > 0 {
+	if r.kind == agentRow && r.agent.Launchers > 0 {
 		var launchers []string
-		for _, launcher := range r.agent.Launchers {
-			launchers = append(launchers, launcher.Program()+" "+strconv.Itoa(launcher.PID))
+		for _, launcher := range r.agent.Processes[:r.agent.Launchers] {
+			words := strings.SplitN(launcher.Command, " ", 3)
+			launchers = append(launchers, strings.Join(words[:min(len(words), 2)], " ")+" "+strconv.Itoa(launcher.PID))
 		}
 		facts = append(facts, field("via", strings.Join(launchers, ", ")))
 	}
@@ -76,7 +75,7 @@ func (m *console) facts(r *row) []paragraph {
 
 // reason says in plain words why a row is in its state.
 func (m *console) reason(r *row) string {
-	n, clock := r.node, m.scene.Clock
+	n := r.process
 	switch _, word, _ := m.state(r); {
 	case n != nil && !n.Zombie() && m.stops.covering(n.ID) != nil:
 		return "it is on the ladder; " + m.keyName(keymap.Force) + " skips to SIGKILL"
@@ -85,25 +84,25 @@ func (m *console) reason(r *row) string {
 	case m.failure != nil:
 		return "the processes cannot be read"
 	case r.kind == threadRow:
-		return "judged from " + r.thread.Turn.Describe(clock)
+		return "judged from " + r.thread.Describe()
 	case r.kind == agentRow:
 		return r.agent.Reason
 	case n.Zombie():
-		return "it has exited; " + n.Reaper()
-	case n.Agent == nil || word == "suspect":
-		return n.Why()
+		return "it has exited; " + n.Reaper
+	case !r.isMember() || word == "suspect":
+		return n.Reason
 	case word == "spared":
-		return "a shared " + n.Spared.Name + ", or inside one; it stops only when selected"
-	case n.Mark == model.MarkLeftover:
-		return text.Join(" ", "it still runs, but its agent is gone:", n.Agent.Title(), text.Path(n.Agent.Cwd, m.home))
-	case n.Mark == model.MarkService:
+		return n.SparedAs + "; it stops only when selected"
+	case n.Mark == view.MarkLeftover:
+		return text.Join(" ", "it still runs, but its agent is gone:", r.group.Title, text.Path(r.group.Cwd, m.home))
+	case n.Mark == view.MarkService:
 		return "a server on the agent's stdio, such as MCP; it never counts as work"
-	case n.Mark == model.MarkLive:
-		return "started " + text.Age(clock.Now-n.Started) + " ago, after " + n.Turn().Describe(clock)
+	case n.Mark == view.MarkLive:
+		return "started " + text.Age(m.age(n)) + " ago, after " + r.turn().Describe()
 	case n.Asker:
 		return "this agtree, or what runs it; it never counts as work"
 	}
-	return "started before " + n.Turn().Describe(clock)
+	return "started before " + r.turn().Describe()
 }
 
 // meaning is what agtree makes of a row.
@@ -114,8 +113,8 @@ func (m *console) meaning(r *row) []paragraph {
 	if word == "" {
 		meaning = append(meaning[:1], meaning[2])
 	}
-	if n := r.node; n != nil && !r.ghost && r.kind != agentRow && n.Agent != nil && !n.Suspect() {
-		meaning = append(meaning, paragraph{}, paragraph{span: span{t.faint, "evidence: " + n.Evidence.String()}}, paragraph{span: span{t.plain, n.Why()}})
+	if n := r.process; n != nil && !r.ghost && r.kind != agentRow && r.isMember() && !n.Suspect() {
+		meaning = append(meaning, paragraph{}, paragraph{span: span{t.faint, "evidence: " + n.Evidence}}, paragraph{span: span{t.plain, n.Reason}})
 	}
 	return meaning
 }
@@ -139,10 +138,8 @@ func (m *console) planNotes() (notes []span) {
 	}
 	plan := o.plan
 	notes = append(notes, span{t.faint, plan.Title})
-	if len(plan.Targets) > 0 {
-		if top := plan.Targets[0]; len(m.table.picked) == 0 && top.Names() == nil && top.Agent != nil && top.Agent.Core != nil {
-			notes = append(notes, span{t.faint, top.Agent.Title() + " keeps running"})
-		}
+	if plan.Keeps != "" {
+		notes = append(notes, span{t.faint, plan.Keeps + " keeps running"})
 	}
 	spared, suspects := "", ""
 	if len(plan.Spared) > 0 {
@@ -154,7 +151,7 @@ func (m *console) planNotes() (notes []span) {
 	if left := text.Join(" and ", spared, suspects); left != "" {
 		notes = append(notes, span{t.warn, "leaves " + left})
 	}
-	for _, note := range plan.Notes {
+	for _, note := range plan.Report.Notes {
 		notes = append(notes, span{t.warn, note})
 	}
 	return notes

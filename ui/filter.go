@@ -24,20 +24,20 @@ func (b *rowMaker) matchesTerm(r *row, term string) bool {
 	if r.kind == threadRow {
 		return term == string(r.thread.Verdict) || strings.Contains("thread "+r.thread.ID, term)
 	}
-	n := r.node
+	n := r.process
 	if digits, isPort := strings.CutPrefix(term, ":"); isPort && strings.Trim(digits, "0123456789") == "" {
-		return slices.ContainsFunc(b.ports[n.ID], func(port int) bool { return strings.HasPrefix(strconv.Itoa(port), digits) })
+		return slices.ContainsFunc(n.Ports, func(port int) bool { return strings.HasPrefix(strconv.Itoa(port), digits) })
 	}
 	if slices.Contains(stateWords, term) {
 		if r.kind == agentRow {
 			return term == string(r.agent.Verdict)
 		}
-		return term == n.Mark.String() || term == "suspect" && n.Suspect() || term == "spared" && n.Spared != nil || term == "detached" && n.Detached
+		return term == string(n.Mark) || term == "suspect" && n.Suspect() || term == "spared" && n.Spared || term == "detached" && n.Detached
 	}
-	words := n.Command()
+	words := n.Command
 	if r.kind == agentRow {
-		words += " " + r.agent.Kind + " " + r.agent.Cwd + " " + r.agent.Says
-		for _, launcher := range r.agent.Launchers {
+		words += " " + r.agent.Kind + " " + r.agent.Cwd + " " + r.agent.Status
+		for _, launcher := range r.agent.Processes[:r.agent.Launchers] {
 			if term == strconv.Itoa(launcher.PID) {
 				return true
 			}

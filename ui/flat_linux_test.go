@@ -1,6 +1,7 @@
 package ui
 
 import (
+	"context"
 	"fmt"
 	"io/fs"
 	"os"
@@ -12,18 +13,17 @@ import (
 	tea "charm.land/bubbletea/v2"
 	"github.com/charmbracelet/colorprofile"
 
+	"github.com/agtree/agtree/engine"
 	"github.com/agtree/agtree/internal/config"
 	"github.com/agtree/agtree/internal/dev/stage"
-	"github.com/agtree/agtree/internal/state"
-	"github.com/agtree/agtree/internal/watch"
 )
 
 func TestMain(m *testing.M) { stage.Main(m) }
 
 type footprint struct{ heap, goroutines, descriptors, stored int }
 
-func measure(s *stage.Stage, m *console) (f footprint) {
-	m.Watcher.Save()
+func measure(s *stage.Stage, e *engine.Engine) (f footprint) {
+	e.Close() // it stores what it has seen, and can still look
 	runtime.GC()
 	runtime.GC() // the second empties the pools
 	var memory runtime.MemStats
@@ -45,8 +45,9 @@ func TestThousandsOfRefreshesUnderChurnLeaveNothingBehind(t *testing.T) {
 		s.Must(exec.Command("sh", agent).Start())
 		c, err := config.Parse(nil)
 		s.Must(err)
-		store := state.Open(func(err error) { panic(err) })
-		m := newConsole(Options{Config: c, Watcher: watch.New(watch.Options{Catalog: c.Catalog(), Store: store})}, colorprofile.ANSI256)
+		e, err := engine.Open(context.Background(), engine.Options{Warn: func(err error) { panic(err) }})
+		s.Must(err)
+		m := newConsole(context.Background(), Options{Settings: settingsOf(c), Engine: e}, colorprofile.ANSI256)
 		m.Update(tea.WindowSizeMsg{Width: 120, Height: 30})
 		members := map[string]bool{}
 		refresh := func(times int) footprint {
@@ -54,12 +55,12 @@ func TestThousandsOfRefreshesUnderChurnLeaveNothingBehind(t *testing.T) {
 				m.Update(m.refresh(0)())
 				m.screen()
 				for _, r := range m.table.rows {
-					if r.node != nil && len(members) < 100 {
-						members[r.node.ID.String()] = true
+					if r.process != nil && len(members) < 100 {
+						members[r.process.ID.String()] = true
 					}
 				}
 			}
-			return measure(s, m)
+			return measure(s, e)
 		}
 
 		before := refresh(500)
@@ -68,7 +69,7 @@ func TestThousandsOfRefreshesUnderChurnLeaveNothingBehind(t *testing.T) {
 			s.Fatalf("only %d members came and went", len(members))
 		}
 		s.Await(fmt.Sprintf("%+v to come back to %+v", after, before), func() bool {
-			now := measure(s, m)
+			now := measure(s, e)
 			return now.heap < before.heap+128<<10 && now.goroutines <= before.goroutines && now.descriptors <= before.descriptors && now.stored < 2048
 		})
 	})

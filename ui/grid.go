@@ -22,8 +22,8 @@ func (m *console) columns(width int) (c columns) {
 	c.mem = memWidth
 	if width >= 50 {
 		c.pid = 6
-		if s := m.scene; s.Forest != nil && len(s.Processes) > 0 {
-			c.pid = max(c.pid, 1+len(strconv.Itoa(s.Processes[len(s.Processes)-1].PID)))
+		if m.listing != nil {
+			c.pid = max(c.pid, 1+len(strconv.Itoa(m.listing.Machine.HighestPID)))
 		}
 	}
 	if width >= 60 {
@@ -121,8 +121,8 @@ func (m *console) drawRow(l *line, r *row, c columns) {
 	l.padTo(c.total()).add(st, " "+glyph+" "+word).padTo(c.total() - stateWidth)
 	if !r.ghost {
 		m.drawNumbers(l, r, c)
-	} else if r.kind != runRow && r.node != nil {
-		c.draw(l, span{t.faint, strconv.Itoa(r.node.PID)}, span{}, span{}, span{})
+	} else if r.kind != runRow && r.process != nil {
+		c.draw(l, span{t.faint, strconv.Itoa(r.process.PID)}, span{}, span{}, span{})
 	}
 	if l.selected {
 		l.padTo(0)
@@ -131,7 +131,7 @@ func (m *console) drawRow(l *line, r *row, c columns) {
 
 // drawNumbers shows a process's own use, and the total for any other row or a folded one.
 func (m *console) drawNumbers(l *line, r *row, c columns) {
-	t, n, use := m.theme, r.node, r.total
+	t, n, use := m.theme, r.process, r.total
 	if r.kind == processRow && !r.folded {
 		use = usage{n.RSS, n.Load, 1}
 	}
@@ -140,8 +140,8 @@ func (m *console) drawNumbers(l *line, r *row, c columns) {
 		if r.kind != runRow {
 			pid = span{t.faint, strconv.Itoa(n.PID)}
 		}
-		age = span{t.faint, text.Age(m.scene.Now - n.Started)}
-		if m.scene.Now-n.Started < newFor {
+		age = span{t.faint, text.Age(m.age(n))}
+		if m.age(n) < newFor {
 			age = span{t.good, "new"}
 		}
 		if n.Zombie() {

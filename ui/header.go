@@ -6,36 +6,11 @@ import (
 	"strconv"
 
 	"github.com/agtree/agtree/internal/text"
-	"github.com/agtree/agtree/model"
 )
-
-// census is what the header counts.
-type census struct {
-	agents, live, settled, unknown, leftovers, zombies int
-	usage
-}
-
-func takeCensus(agents []*model.Agent) (c census) {
-	for _, a := range agents {
-		for n := range a.Members() {
-			c.add(usage{n.RSS, n.Load, 1})
-			switch named := n.Names(); {
-			case n.Mark == model.MarkZombie && named == nil:
-				c.zombies++
-			case n.Mark == model.MarkLeftover:
-				c.leftovers++
-			case named != nil && named.Core == n:
-				c.agents++
-				*map[model.Verdict]*int{model.Live: &c.live, model.Settled: &c.settled, model.Unknown: &c.unknown}[named.Verdict]++
-			}
-		}
-	}
-	return c
-}
 
 // header returns the first line, and the agents' share if it had no room for that.
 func (m *console) header() (first string, leftOut span) {
-	t, c := m.theme, m.census
+	t := m.theme
 	l := t.line(m.width).add(t.badge, " agtree ")
 	for _, flag := range []struct {
 		on    bool
@@ -45,23 +20,24 @@ func (m *console) header() (first string, leftOut span) {
 			l.add(t.warn, " "+flag.label)
 		}
 	}
-	if m.scene.Forest == nil {
+	if m.listing == nil {
 		return l.String(), span{}
 	}
+	c := m.listing.Totals
 	if m.failure != nil {
-		c.live, c.settled, c.unknown = 0, 0, c.agents
+		c.Live, c.Settled, c.Unknown = 0, 0, c.Agents
 	}
 
-	counts := []span{{t.strong, "  " + text.Count(c.agents, "agent")}}
+	counts := []span{{t.strong, "  " + text.Count(c.Agents, "agent")}}
 	for _, count := range []struct {
 		n int
 		span
 	}{
-		{c.live, span{t.good, strconv.Itoa(c.live) + " live"}},
-		{c.settled, span{t.calm, strconv.Itoa(c.settled) + " settled"}},
-		{c.unknown, span{t.faint, strconv.Itoa(c.unknown) + " unknown"}},
-		{c.leftovers, span{t.warn, text.Count(c.leftovers, "leftover")}},
-		{c.zombies, span{t.odd, text.Count(c.zombies, "zombie")}},
+		{c.Live, span{t.good, strconv.Itoa(c.Live) + " live"}},
+		{c.Settled, span{t.calm, strconv.Itoa(c.Settled) + " settled"}},
+		{c.Unknown, span{t.faint, strconv.Itoa(c.Unknown) + " unknown"}},
+		{c.Leftovers, span{t.warn, text.Count(c.Leftovers, "leftover")}},
+		{c.Zombies, span{t.odd, text.Count(c.Zombies, "zombie")}},
 	} {
 		if count.n > 0 {
 			counts = append(counts, span{count.style, "  " + count.text})
@@ -84,23 +60,24 @@ func (m *console) header() (first string, leftOut span) {
 
 // share is the agents' part of all cores, and their memory.
 func (m *console) share() string {
-	return fmt.Sprintf("%.0f%% %s", 100*min(m.census.load/float32(m.cores), 1), text.Size(m.census.memory))
+	l := m.listing
+	return fmt.Sprintf("%.0f%% %s", 100*min(l.Totals.Load/float32(max(l.Machine.Cores, 1)), 1), text.Size(l.Totals.RSS))
 }
 
 // gauges returns the host's CPU and memory with the agents' share, from the fullest form to the barest.
 func (m *console) gauges() [][]span {
-	t, host := m.theme, m.scene.host
+	t, host := m.theme, m.listing.Machine
 	if host.MemTotal == 0 {
 		return [][]span{{{t.faint, " CPU and MEM unavailable "}}}
 	}
 	cpuLabel, memLabel := []span{{t.faint, " CPU "}}, []span{{t.faint, "  MEM "}}
 	cpu := []span{{t.faint, "  -"}}
-	if samples := m.history.host; len(samples) > 0 {
+	if samples := m.history.machine; len(samples) > 0 {
 		cpu = []span{{t.strong, fmt.Sprintf("%2.0f%%", 100*samples[len(samples)-1])}}
 	}
 	used := float64(host.MemUsed) / float64(host.MemTotal)
 	memory, space := []span{{t.strong, text.Size(host.MemUsed)}}, []span{{"", " "}}
-	spark, bar := append(t.sparkline(m.history.host, historyLength), space...), append(t.bar(t.heat(used), used, 8), space...)
+	spark, bar := append(t.sparkline(m.history.machine, historyLength), space...), append(t.bar(t.heat(used), used, 8), space...)
 	total := []span{{t.faint, "/" + text.Size(host.MemTotal)}}
 	share := []span{{t.faint, "  agents "}, {t.accent, m.share()}}
 	return [][]span{

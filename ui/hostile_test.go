@@ -12,9 +12,9 @@ import (
 	"github.com/charmbracelet/x/ansi"
 	"pgregory.net/rapid"
 
-	"github.com/agtree/agtree/actions"
 	madeup "github.com/agtree/agtree/internal/dev/table"
 	"github.com/agtree/agtree/proctable"
+	"github.com/agtree/agtree/view"
 )
 
 var hostileText = rapid.Map(rapid.SliceOfN(rapid.OneOf(rapid.String(), rapid.SampledFrom([]string{
@@ -53,9 +53,9 @@ var hostileAct = rapid.Custom(func(t *rapid.T) func(*operator) {
 	case 3:
 		return send(tea.MouseClickMsg{X: rapid.IntRange(0, 220).Draw(t, "x"), Y: rapid.IntRange(0, 50).Draw(t, "y"), Button: tea.MouseLeft})
 	case 4:
-		report := &actions.Report{Target: text, Notes: []string{text}, Processes: []actions.Entry{{Command: text, Detail: text}}}
+		report := &view.Report{Target: text, Notes: []string{text}, Processes: []view.Entry{{Command: text, Detail: text}}}
 		return func(o *operator) {
-			o.stops.results, o.page.reports, o.cwd, o.warning = []*actions.Report{report}, []*actions.Report{report}, text, text
+			o.stops.results, o.page.reports, o.detail, o.warning = []*view.Report{report}, []*view.Report{report}, &view.Detail{Argv: []string{text}, Cwd: text, State: text}, text
 			o.Update(noticeMsg(text))
 		}
 	}

@@ -6,12 +6,9 @@ import (
 
 	tea "charm.land/bubbletea/v2"
 
-	"github.com/agtree/agtree/actions"
 	"github.com/agtree/agtree/internal/text"
-	"github.com/agtree/agtree/internal/tmux"
 	"github.com/agtree/agtree/keymap"
-	"github.com/agtree/agtree/model"
-	"github.com/agtree/agtree/proctable"
+	"github.com/agtree/agtree/view"
 )
 
 const (
@@ -21,7 +18,8 @@ const (
 
 type (
 	noticeMsg string
-	logMsg    []*actions.Report
+	markedMsg string
+	logMsg    []*view.Report
 )
 
 func (m *console) onKey(key tea.KeyPressMsg) tea.Cmd {
@@ -159,8 +157,8 @@ func (m *console) onMouse(msg tea.MouseMsg) {
 }
 
 // selectedAgent returns the running agent that the selected row belongs to, or says that there is none.
-func (m *console) selectedAgent() *model.Agent {
-	if r := m.table.selected(); r != nil && !r.ghost && r.agent != nil && r.agent.Core != nil {
+func (m *console) selectedAgent() *view.Agent {
+	if r := m.table.selected(); r != nil && !r.ghost && r.agent != nil {
 		return r.agent
 	}
 	m.notice = "Select a running agent first."
@@ -172,16 +170,16 @@ func (m *console) toggleMark() tea.Cmd {
 	if a == nil {
 		return nil
 	}
-	if _, marked := m.marks[a.ID]; marked {
-		delete(m.marks, a.ID)
-		m.notice = "Unmarked " + a.Title() + "."
-	} else {
-		clock := proctable.Now()
-		m.marks[a.ID] = clock.Now
-		m.notice = "Marked a turn start for " + a.Title() + " at " + clock.Wall.Format(time.TimeOnly) + ": only what starts from now is live."
+	return func() tea.Msg {
+		switch at, err := m.Engine.ToggleMark(m.ctx, a.ID); {
+		case err != nil:
+			return noticeMsg("Cannot mark " + a.Title + ": " + view.Cause(err))
+		case at.IsZero():
+			return markedMsg("Unmarked " + a.Title + ".")
+		default:
+			return markedMsg("Marked a turn start for " + a.Title + " at " + at.Local().Format(time.TimeOnly) + ": only what starts from now is live.")
+		}
 	}
-	m.paused = false
-	return m.refresh(0)
 }
 
 func (m *console) jump() tea.Cmd {
@@ -190,9 +188,9 @@ func (m *console) jump() tea.Cmd {
 		return nil
 	}
 	return func() tea.Msg {
-		did, err := tmux.Jump(a.Core.Process)
+		did, err := m.Engine.Jump(m.ctx, a.ID)
 		if err != nil {
-			return noticeMsg("Cannot go to " + a.Title() + ": " + err.Error())
+			return noticeMsg("Cannot go to " + a.Title + ": " + view.Cause(err))
 		}
 		return noticeMsg(did)
 	}

@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/agtree/agtree/internal/text"
-	"github.com/agtree/agtree/model"
+	"github.com/agtree/agtree/view"
 )
 
 // drawName draws the tree, the name and its tags in a width. The name gives way first.
@@ -41,7 +41,7 @@ func (m *console) guides(r *row, most int) string {
 	if r.last {
 		joint = t.lastBranch
 	}
-	if r.node != nil && (r.node.Detached || r.kind == agentRow && r.agent.Top().Detached) {
+	if r.process != nil && (r.process.Detached || r.kind == agentRow && r.agent.Top().Detached) {
 		limb = t.loose
 	}
 	guides := joint + limb + " "
@@ -56,7 +56,7 @@ func (m *console) guides(r *row, most int) string {
 }
 
 func (m *console) name(r *row) (name, tags []span) {
-	t, n := m.theme, r.node
+	t, n := m.theme, r.process
 	tag := func(st style, word string) {
 		if word != "" {
 			tags = append(tags, span{st, "  " + word})
@@ -75,16 +75,16 @@ func (m *console) name(r *row) (name, tags []span) {
 	switch r.kind {
 	case threadRow:
 		name = append(name, span{t.accent, "thread " + r.thread.ID[max(0, len(r.thread.ID)-8):]})
-		tag(m.saysStyle(r.thread.Says), r.thread.Says)
+		tag(m.saysStyle(r.thread.Status), r.thread.Status)
 	case agentRow:
-		name = append(name, span{t.title, r.agent.Title()})
+		name = append(name, span{t.title, r.agent.Title})
 		if r.agent.Cwd != "" && !r.agent.Shared {
 			name = append(name, span{"", "  " + shorten(text.Path(r.agent.Cwd, m.home), t.ellipsis)})
 		}
 		if !r.ghost && m.stops.covering(n.ID) == nil {
-			tag(m.saysStyle(r.agent.Says), r.agent.Says)
+			tag(m.saysStyle(r.agent.Status), r.agent.Status)
 		}
-		if r.agent.Keeper != nil {
+		if r.agent.Contained {
 			tag(t.faint, "contained")
 		} else if r.agent.Shared {
 			tag(t.faint, "shared")
@@ -93,23 +93,23 @@ func (m *console) name(r *row) (name, tags []span) {
 		name = append(name, span{m.nameStyle(n), r.runLabel()})
 		tags = append(tags, span{t.accent, " " + t.times + strconv.Itoa(len(r.below))})
 	default:
-		if n.Shell() != "" {
+		if n.Shell {
 			name = append(name, span{t.faint, "$ "})
 		}
-		name = append(name, span{m.nameStyle(n), n.Command()})
+		name = append(name, span{m.nameStyle(n), n.Command})
 	}
 
 	if r.folded && r.kind != runRow {
 		tag(t.accent, "+"+strconv.Itoa(r.hidden()))
 	}
 	if !r.ghost {
-		tag(t.port, text.Ports(m.portsOf(r)))
+		tag(t.port, text.Ports(r.ports()))
 	}
 	switch {
 	case r.kind == agentRow || r.kind == threadRow:
-	case n.Detached && n.Agent.Core == nil && (r.parent == nil || r.parent.kind == runRow):
-		tag(t.faint, "from "+n.Agent.Title())
-	case n.Detached && n.Agent.Core != nil:
+	case n.Detached && r.group != nil && (r.parent == nil || r.parent.kind == runRow):
+		tag(t.faint, "from "+r.group.Title)
+	case n.Detached && r.agent != nil:
 		tag(t.faint, "detached")
 	}
 	return name, tags
@@ -138,21 +138,18 @@ func (r *row) hidden() (count int) {
 
 // runLabel is the command that a run's members share, with its numbers if they share those too.
 func (r *row) runLabel() string {
-	if len(r.below) > 0 && r.below[0].node.Command() == r.below[len(r.below)-1].node.Command() {
-		return r.node.Command()
+	if len(r.below) > 0 && r.below[0].process.Command == r.below[len(r.below)-1].process.Command {
+		return r.process.Command
 	}
 	return r.label
 }
 
-// portsOf returns a row's ports, and those that its fold hides.
-func (m *console) portsOf(r *row) (ports []int) {
-	if len(m.scene.ports) == 0 {
-		return nil
-	}
+// ports returns a row's ports, and those that its fold hides.
+func (r *row) ports() (ports []int) {
 	var gather func(r *row, deep bool)
 	gather = func(r *row, deep bool) {
 		if r.kind == processRow || r.kind == agentRow {
-			ports = append(ports, m.scene.ports[r.node.ID]...)
+			ports = append(ports, r.process.Ports...)
 		}
 		for i := 0; deep && i < len(r.below); i++ {
 			gather(r.below[i], true)
@@ -163,11 +160,11 @@ func (m *console) portsOf(r *row) (ports []int) {
 	return slices.Compact(ports)
 }
 
-func (m *console) nameStyle(n *model.Node) style {
+func (m *console) nameStyle(n *view.Process) style {
 	switch {
-	case n.Zombie() || n.Mark == model.MarkService:
+	case n.Zombie() || n.Mark == view.MarkService:
 		return m.theme.faint
-	case m.scene.Now-n.Started < newFor:
+	case m.age(n) < newFor:
 		return m.theme.strong + m.theme.good
 	}
 	return m.theme.plain

@@ -7,8 +7,8 @@ import (
 
 	tea "charm.land/bubbletea/v2"
 
-	"github.com/agtree/agtree/actions"
 	"github.com/agtree/agtree/keymap"
+	"github.com/agtree/agtree/view"
 )
 
 // pageChrome is the lines around a page: the header, two rules and the hints.
@@ -20,7 +20,7 @@ type page struct {
 	opener keymap.Action
 	offset int
 	// reports is the log; nil until it has been read.
-	reports []*actions.Report
+	reports []*view.Report
 }
 
 var legend = [][2]string{
@@ -43,8 +43,13 @@ func (m *console) open(opener keymap.Action) tea.Cmd {
 	if opener != keymap.Log {
 		return nil
 	}
-	stops := m.Stops
-	return func() tea.Msg { return logMsg(append([]*actions.Report{}, stops()...)) }
+	return func() tea.Msg {
+		stops, err := m.Engine.Log(m.ctx)
+		if err != nil {
+			return noticeMsg("Cannot read the log: " + err.Error())
+		}
+		return logMsg(append([]*view.Report{}, stops...))
+	}
 }
 
 func (m *console) onPageKey(action keymap.Action) tea.Cmd {
@@ -81,7 +86,7 @@ func (m *console) pageLines() (title string, lines []string) {
 	case r != nil:
 		lines = m.typeset(slices.Concat(m.planParagraphs(), []paragraph{{}}, m.facts(r), m.meaning(r)), width, 0)
 		if next := m.stops.next; next != nil {
-			lines = slices.Concat(lines, []string{""}, m.entryLines(next.plan.Report().Processes, width, 200))
+			lines = slices.Concat(lines, []string{""}, m.entryLines(next.plan.Report, width, 200))
 		}
 	}
 	return "Detail", lines
@@ -152,25 +157,25 @@ func (m *console) logLines(width int) (lines []string) {
 	for _, r := range slices.Backward(m.page.reports) {
 		l := t.line(width).add(t.faint, r.Started.Local().Format("Jan 2 15:04:05  "))
 		m.drawResult(l, r)
-		lines = append(append(append(lines, l.String()), m.entryLines(r.Processes, width, perStop)...), "")
+		lines = append(append(append(lines, l.String()), m.entryLines(r, width, perStop)...), "")
 	}
 	return lines
 }
 
-func (m *console) entryLines(entries []actions.Entry, width, most int) (lines []string) {
-	t := m.theme
+func (m *console) entryLines(r *view.Report, width, most int) (lines []string) {
+	t, entries := m.theme, r.Processes
 	for _, e := range entries[:min(len(entries), most)] {
 		st := t.faint
 		if e.Survived() {
 			st = t.bad
-		} else if e.Fate == actions.Spared || e.Fate == actions.Suspect {
+		} else if e.Fate == view.Spared || e.Fate == view.Suspect {
 			st = t.warn
 		}
 		l := t.line(width).add(st, fmt.Sprintf("  %-8s", e.Fate)).add(t.faint, fmt.Sprintf("%7d  ", e.PID)).add(t.plain, t.fit(e.Command, width/2))
 		lines = append(lines, l.add(t.faint, "  "+strings.TrimSpace(strings.Join(e.Signals, " ")+" "+e.Detail)).String())
 	}
-	if len(entries) > most {
-		lines = append(lines, t.line(width).add(t.faint, fmt.Sprintf("  and %d more", len(entries)-most)).String())
+	if more := max(len(entries)-most, 0) + r.Omitted; more > 0 {
+		lines = append(lines, t.line(width).add(t.faint, fmt.Sprintf("  and %d more", more)).String())
 	}
 	return lines
 }

@@ -1,49 +1,46 @@
 package ui
 
 import (
-	"maps"
 	"time"
 
 	tea "charm.land/bubbletea/v2"
 
-	"github.com/agtree/agtree/model"
-	"github.com/agtree/agtree/proctable"
+	"github.com/agtree/agtree/view"
 )
 
 // historyLength is how many refreshes a sparkline covers.
 const historyLength = 10
 
 type refreshMsg struct {
-	scene
+	listing    *view.Listing
+	detail     detailMsg
 	err        error
 	generation int64
 	took       time.Duration
 }
 
-type cwdMsg struct {
-	id  proctable.ID
-	dir string
+// detailMsg has no detail for a process that has exited.
+type detailMsg struct {
+	id     view.ID
+	detail *view.Detail
 }
 
-// history is recent CPU use: the host's as a share of all cores, an agent's in cores.
+// history is recent CPU use: the machine's as a share of all cores, an agent's in cores.
 type history struct {
-	host   []float32
-	agents map[proctable.ID][]float32
+	machine []float32
+	agents  map[view.ID][]float32
 }
 
 // refresh looks at the machine after a delay, in place of any refresh that is waiting.
 func (m *console) refresh(delay time.Duration) tea.Cmd {
-	generation, watcher, marks, all := m.generation.Add(1), m.Watcher, maps.Clone(m.marks), m.table.all
+	generation, query := m.generation.Add(1), view.Query{All: m.table.all}
 	return func() tea.Msg {
 		if time.Sleep(delay); generation != m.generation.Load() {
 			return nil
 		}
 		began, msg := time.Now(), refreshMsg{generation: generation}
-		if msg.Forest, msg.err = watcher.Glance(marks); msg.err == nil {
-			ports, err := watcher.Ports(msg.Forest, all)
-			msg.ports, msg.noPorts = ports, err != nil
-			msg.host, _ = proctable.ReadHost() // zero totals show as unavailable
-			go watcher.SaveSoon()
+		if msg.listing, msg.err = m.Engine.Glance(m.ctx, query); msg.err == nil {
+			msg.detail = m.fetchDetail()
 		}
 		msg.took = time.Since(began)
 		return msg
@@ -56,10 +53,9 @@ func (m *console) onRefresh(msg refreshMsg) tea.Cmd {
 	}
 	if !m.paused {
 		if m.failure = msg.err; msg.err == nil {
-			m.history.add(m.scene, msg.scene)
-			m.scene = msg.scene
-			m.census = takeCensus(m.agents())
-			maps.DeleteFunc(m.marks, func(id proctable.ID, _ time.Duration) bool { return m.scene.Lookup(id) == nil })
+			m.history.add(m.listing, msg.listing)
+			m.listing = msg.listing
+			m.onDetail(msg.detail)
 		} else {
 			m.takeBack()
 		}
@@ -71,47 +67,51 @@ func (m *console) onRefresh(msg refreshMsg) tea.Cmd {
 
 // rebuild makes the rows and the preview again, after anything that they depend on has changed.
 func (m *console) rebuild() {
-	if m.scene.Forest != nil {
-		m.table.rebuild(m.scene, m.agents(), &m.stops)
+	if m.listing != nil {
+		m.table.rebuild(m.listing, &m.stops)
 	}
 	m.preview()
 }
 
-func (m *console) agents() []*model.Agent {
-	if m.Watcher != nil && len(m.Watcher.Roots) > 0 {
-		return m.scene.Named(m.Watcher.Roots)
-	}
-	return m.scene.Standing()
-}
-
-func (h *history) add(before, now scene) {
+func (h *history) add(before, now *view.Listing) {
 	push := func(samples []float32, sample float32) []float32 {
 		return append(samples[max(0, len(samples)-historyLength+1):], sample)
 	}
-	if before.Forest == nil {
+	if before == nil {
 		return
 	}
-	if now.host.Total > before.host.Total && now.host.Busy >= before.host.Busy {
-		h.host = push(h.host, float32(now.host.Busy-before.host.Busy)/float32(now.host.Total-before.host.Total))
+	if was, is := before.Machine, now.Machine; is.TotalTicks > was.TotalTicks && is.BusyTicks >= was.BusyTicks {
+		h.machine = push(h.machine, float32(is.BusyTicks-was.BusyTicks)/float32(is.TotalTicks-was.TotalTicks))
 	}
-	agents := make(map[proctable.ID][]float32, len(now.Agents))
+	agents := make(map[view.ID][]float32, len(now.Agents))
 	for _, a := range now.Agents {
-		var load float32
-		for n := range a.Members() {
-			load += n.Load
-		}
-		agents[a.ID] = push(h.agents[a.ID], load)
+		agents[a.ID] = push(h.agents[a.ID], a.TotalLoad)
 	}
 	h.agents = agents
 }
 
-// readCwd fetches the selected process's working directory, once.
-func (m *console) readCwd() tea.Cmd {
+// followSelection fetches the detail of a process that has just been selected.
+func (m *console) followSelection() tea.Cmd {
 	r := m.table.selected()
-	if r == nil || r.node == nil || r.node.ID == m.cwdOf {
+	if was := m.detailOf.Load(); r == nil || r.process == nil || was != nil && *was == r.process.ID {
 		return nil
 	}
-	id := r.node.ID
-	m.cwdOf, m.cwd = id, ""
-	return func() tea.Msg { return cwdMsg{id, proctable.Cwd(id.PID)} }
+	m.detailOf.Store(new(r.process.ID))
+	m.detail = nil
+	return func() tea.Msg { return m.fetchDetail() }
+}
+
+// fetchDetail runs off the console's goroutine.
+func (m *console) fetchDetail() (msg detailMsg) {
+	if id := m.detailOf.Load(); id != nil {
+		msg.id = *id
+		msg.detail, _ = m.Engine.Detail(m.ctx, *id)
+	}
+	return msg
+}
+
+func (m *console) onDetail(msg detailMsg) {
+	if id := m.detailOf.Load(); id != nil && *id == msg.id {
+		m.detail = msg.detail
+	}
 }

@@ -4,9 +4,7 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/agtree/agtree/actions"
-	"github.com/agtree/agtree/model"
-	"github.com/agtree/agtree/proctable"
+	"github.com/agtree/agtree/view"
 )
 
 type rowKind uint8
@@ -22,7 +20,7 @@ const (
 
 // rowKey is a row's identity across refreshes. A process and the agent whose core it is share one.
 type rowKey struct {
-	id   proctable.ID
+	id   view.ID
 	name string
 }
 
@@ -41,13 +39,21 @@ func (u *usage) add(more usage) {
 	u.memory, u.load, u.count = u.memory+more.memory, u.load+more.load, u.count+more.count
 }
 
+// owner is whose a row is: the innermost running agent's, a gone agent's group's, or with neither nobody's.
+type owner struct {
+	agent *view.Agent
+	group *view.Group
+}
+
+func (o owner) isMember() bool { return o != owner{} }
+
 // row is one line of the table, and the tree below it.
 type row struct {
 	key rowKey
-	// node is the process, an agent's core, or the first of a run.
-	node   *model.Node
-	agent  *model.Agent
-	thread *model.Thread
+	// process is the process, an agent's core, or the first of a run.
+	process *view.Process
+	owner
+	thread *view.Thread
 	label  string
 	parent *row
 	below  []*row
@@ -62,50 +68,72 @@ type row struct {
 }
 
 // targets returns the identities that a stop on this row names.
-func (r *row) targets() (targets []actions.Target) {
+func (r *row) targets() (targets []string) {
 	switch r.kind {
 	case threadRow:
-		return []actions.Target{actions.Thread(r.thread.ID)}
+		return []string{"thread:" + r.thread.ID}
 	case runRow:
 		for _, member := range r.below {
 			targets = append(targets, member.targets()...)
 		}
 		return targets
 	}
-	return []actions.Target{actions.Identity(r.node.ID)}
+	return []string{r.process.ID.String()}
 }
 
-// rowMaker turns one scene into trees of rows.
+// turn returns the one that a member's mark was judged by.
+func (r *row) turn() view.Turn {
+	if r.agent == nil {
+		return view.Turn{}
+	}
+	for _, t := range r.agent.Threads {
+		if t.ID == r.process.Thread {
+			return t.Turn
+		}
+	}
+	return r.agent.Turn
+}
+
+// rowMaker turns one listing into trees of rows.
 type rowMaker struct {
 	*table
-	scene
-	terms []string
-	arena []row
+	// nested finds a nested agent by its topmost process.
+	nested map[view.ID]*view.Agent
+	terms  []string
+	arena  []row
 }
 
-func (t *table) makeRows(s scene, agents []*model.Agent, under *stops) (tops []*row) {
-	b := &rowMaker{table: t, scene: s, terms: filterTerms(t.filter)}
+func (t *table) makeRows(l *view.Listing, under *stops) (tops []*row) {
+	b := &rowMaker{table: t, nested: map[view.ID]*view.Agent{}, terms: filterTerms(t.filter)}
 	section := func(label string) *row { return &row{kind: headingRow, key: rowKey{name: label}, label: label} }
 	running, leftovers := section(""), section("Leftovers: their agent is gone")
 	strays, strangers := section("Suspects: several agents could have started them"), section("Other processes")
-	for _, a := range agents {
-		switch head := under.head(a.ID); {
-		case a.Core != nil:
-			b.hang(running, b.tree(a.Core))
-		case head != nil: // its members stay under it until the ladder has ended
-			r := &row{kind: agentRow, key: rowKey{id: a.ID}, node: head, agent: head.Agent}
-			b.hangAll(r, a.Detached)
+	for _, a := range l.Agents {
+		if a.Nested {
+			b.nested[a.Top().ID] = a
+		}
+	}
+	for _, a := range l.Agents {
+		if !a.Nested {
+			b.hang(running, b.agentTree(a))
+		}
+	}
+	for _, g := range l.Leftovers {
+		if a := under.agent(g.ID); a != nil { // its members stay under it until the ladder has ended
+			r := &row{kind: agentRow, key: rowKey{id: a.ID}, process: a.Core, owner: owner{agent: a}}
+			b.hangAll(r, g.Processes, owner{group: g})
 			b.tidy(r)
 			r.context = !b.matches(r)
 			b.hang(running, r)
-		case a.Gone:
-			b.hangAll(leftovers, a.Detached)
-		default:
-			b.hangAll(strays, a.Detached)
+		} else {
+			b.hangAll(leftovers, g.Processes, owner{group: g})
 		}
 	}
+	for _, g := range l.Suspects {
+		b.hangAll(strays, g.Processes, owner{group: g})
+	}
 	if t.all {
-		b.hangAll(strangers, s.Strangers())
+		b.hangAll(strangers, l.Others, owner{})
 	}
 
 	for _, heading := range []*row{running, leftovers, strays, strangers} {
@@ -119,45 +147,48 @@ func (t *table) makeRows(s scene, agents []*model.Agent, under *stops) (tops []*
 	return tops
 }
 
-func (b *rowMaker) newRow() *row {
+func (b *rowMaker) newRow(p *view.Process, o owner) *row {
 	if len(b.arena) == 0 {
 		b.arena = make([]row, 64)
 	}
 	r := &b.arena[0]
 	b.arena = b.arena[1:]
+	r.key, r.process, r.owner, r.total = rowKey{id: p.ID}, p, o, usageOf(p)
 	return r
 }
 
-func (b *rowMaker) tree(n *model.Node) *row {
-	r := b.newRow()
-	if a := n.Names(); a != nil {
-		r.kind, n = agentRow, a.Core
-		for _, launcher := range a.Launchers {
-			r.total.add(usage{launcher.RSS, launcher.Load, 1})
-		}
+func usageOf(p *view.Process) usage { return usage{p.RSS, p.Load, 1} }
+
+func (b *rowMaker) tree(p *view.Process, below view.Trees, o owner) *row {
+	if a := b.nested[p.ID]; a != nil {
+		return b.agentTree(a)
 	}
-	r.key, r.node, r.agent = rowKey{id: n.ID}, n, n.Agent
-	r.total.add(usage{n.RSS, n.Load, 1})
-	if len(n.Children) > 0 || r.kind == agentRow {
-		b.hangBranches(r)
+	r := b.newRow(p, o)
+	if len(below) > 0 {
+		b.hangAll(r, below, o)
+		b.tidy(r)
 	}
 	r.context = !b.matches(r)
 	return r
 }
 
-func (b *rowMaker) hangBranches(r *row) {
-	var threads []*row
-	if r.kind == agentRow {
-		for _, t := range r.agent.Threads {
-			threads = append(threads, &row{kind: threadRow, key: rowKey{r.node.ID, t.ID}, agent: r.agent, thread: t})
-		}
+// agentTree has one row for the core and its launchers, and one for each thread.
+func (b *rowMaker) agentTree(a *view.Agent) *row {
+	r := b.newRow(a.Core, owner{agent: a})
+	r.kind = agentRow
+	for _, launcher := range a.Processes[:a.Launchers] {
+		r.total.add(usageOf(launcher))
 	}
-	for child := range r.node.Shown() {
+	var threads []*row
+	for _, t := range a.Threads {
+		threads = append(threads, &row{kind: threadRow, key: rowKey{a.ID, t.ID}, owner: r.owner, thread: t})
+	}
+	for child, below := range a.Members().Tops() {
 		under := r
 		if i := slices.IndexFunc(threads, func(t *row) bool { return t.thread.ID == child.Thread }); i >= 0 {
 			under = threads[i]
 		}
-		b.hang(under, b.tree(child))
+		b.hang(under, b.tree(child, below, r.owner))
 	}
 	b.tidy(r)
 	for _, t := range threads {
@@ -165,6 +196,8 @@ func (b *rowMaker) hangBranches(r *row) {
 		b.tidy(t)
 		b.hang(r, t)
 	}
+	r.context = !b.matches(r)
+	return r
 }
 
 // hang counts a row in its parent's total, and shows it if it or anything below it matches the filter.
@@ -175,9 +208,9 @@ func (b *rowMaker) hang(parent, child *row) {
 	}
 }
 
-func (b *rowMaker) hangAll(parent *row, nodes []*model.Node) {
-	for _, n := range nodes {
-		b.hang(parent, b.tree(n))
+func (b *rowMaker) hangAll(parent *row, trees view.Trees, o owner) {
+	for top, below := range trees.Tops() {
+		b.hang(parent, b.tree(top, below, o))
 	}
 }
 
@@ -208,6 +241,6 @@ func (o sortOrder) sort(rows []*row) {
 		case byMemory:
 			return cmp.Compare(b.total.memory, a.total.memory)
 		}
-		return a.node.Compare(b.node.ID)
+		return a.process.ID.Compare(b.process.ID)
 	})
 }

@@ -1,32 +1,28 @@
-// Package ui is the console: a Bubble Tea model that shows the forest and
-// stops what is selected.
+// Package ui is the console: a Bubble Tea model that draws an Engine's views,
+// and stops what is selected.
 //
 // Its one rule: the selection is an identity, never a row, so a stop lands on
 // what the operator chose or on nothing.
 package ui
 
 import (
+	"context"
 	"errors"
 	"os"
 	"os/signal"
-	"sync"
+	"time"
 
 	tea "charm.land/bubbletea/v2"
 	"github.com/charmbracelet/colorprofile"
 	"golang.org/x/sys/unix"
 
-	"github.com/agtree/agtree/actions"
-	"github.com/agtree/agtree/internal/config"
-	"github.com/agtree/agtree/internal/watch"
+	"github.com/agtree/agtree/keymap"
 )
 
 // Options says what the console shows and may do.
 type Options struct {
-	*config.Config
-	Watcher *watch.Watcher
-	// Record and Stops write and read the log of stops.
-	Record func(*actions.Report)
-	Stops  func() []*actions.Report
+	Settings
+	Engine Engine
 	// Warnings are shown as they arrive.
 	Warnings <-chan error
 	// Badge, if set, stands beside the name in the header.
@@ -34,16 +30,27 @@ type Options struct {
 	All, ReadOnly bool
 }
 
-// Run shows the console until the operator quits or the terminal is lost, and
-// returns once every stop that has begun has ended.
-func Run(o Options) error {
-	m := newConsole(o, colorprofile.Detect(os.Stdout, os.Environ()))
-	m.Update(m.refresh(0)()) // so that the first frame has its agents
+// Settings are the console's part of the config.
+type Settings struct {
+	Keymap   *keymap.Keymap
+	Interval time.Duration
+	// Theme is auto, dark or light.
+	Theme                 string
+	Confirm, Mouse, ASCII bool
+}
 
+// Run shows the console until the operator quits or the terminal is lost. A stop
+// may then still be under way, so the caller must close the Engine before it exits.
+func Run(o Options) error {
 	// These stay caught to the end: nothing may come between a freeze and its kill.
-	endings, changes := make(chan os.Signal, 4), make(chan os.Signal, 1)
+	endings, changes := make(chan os.Signal, 4), make(chan os.Signal, 4)
 	signal.Notify(endings, unix.SIGHUP, unix.SIGTERM, unix.SIGINT, unix.SIGQUIT)
 	signal.Notify(changes, unix.SIGWINCH, unix.SIGCONT, unix.SIGTSTP)
+	ctx, cancel := context.WithCancel(context.Background())
+	defer cancel()
+
+	m := newConsole(ctx, o, colorprofile.Detect(os.Stdout, os.Environ()))
+	m.Update(m.refresh(0)()) // so that the first frame has its agents
 	t, err := openTerminal(m)
 	if err != nil {
 		return err
@@ -55,50 +62,19 @@ func Run(o Options) error {
 		}
 	}()
 	go func() {
-		for range changes {
-			program.Send(redrawMsg{})
+		for sig := range changes {
+			program.Send(redrawMsg{resumed: sig == unix.SIGCONT})
 		}
 	}()
 	go func() {
 		<-endings
-		m.ladders.close()
+		cancel() // no stop begins from now on
 		program.Send(tea.Quit())
 	}()
 
 	_, err = program.Run()
-	t.close()
-	signalled := m.ladders.close()
-	m.ladders.running.Wait()
-	o.Watcher.Save()
-	if signalled || errors.Is(err, unix.EIO) {
+	if t.close(); ctx.Err() != nil || errors.Is(err, unix.EIO) {
 		return nil
 	}
 	return err
-}
-
-// ladders counts the stops under way, which outlast the screen.
-type ladders struct {
-	mutex   sync.Mutex
-	closed  bool
-	running sync.WaitGroup
-}
-
-// start begins a stop, unless the console is closing.
-func (l *ladders) start(plan *actions.Plan, o actions.Options) *actions.Stop {
-	l.mutex.Lock()
-	defer l.mutex.Unlock()
-	if l.closed {
-		return nil
-	}
-	stop := actions.Start(plan, o)
-	l.running.Go(func() { <-stop.Done() })
-	return stop
-}
-
-// close lets no more stops begin, and reports whether that was so already.
-func (l *ladders) close() (already bool) {
-	l.mutex.Lock()
-	defer l.mutex.Unlock()
-	already, l.closed = l.closed, true
-	return already
 }

@@ -4,8 +4,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/agtree/agtree/model"
-	"github.com/agtree/agtree/proctable"
+	"github.com/agtree/agtree/view"
 )
 
 const (
@@ -17,9 +16,9 @@ const (
 // part of it, so that a run never hides a live process, or a spared one.
 type likeness struct {
 	shape                     string
-	mark                      model.Mark
+	mark                      view.Mark
 	spared, suspect, detached bool
-	origin                    *model.Agent
+	owner                     owner
 }
 
 // foldRuns replaces like siblings with one ×N row, where the first of them stood.
@@ -32,15 +31,15 @@ func (b *rowMaker) foldRuns(parent *row) []*row {
 	var previous likeness
 	for i, r := range parent.below {
 		// The holder of a port is what people look for, so it keeps its own row.
-		if r.kind != processRow || r.context || b.ports[r.node.ID] != nil {
+		if r.kind != processRow || r.context || len(r.process.Ports) > 0 {
 			continue
 		}
-		n := r.node
-		like := likeness{b.shapes.of(n), n.Mark, n.Spared != nil, n.Suspect(), n.Detached, n.Agent}
+		n := r.process
+		like := likeness{b.shapes.of(n), n.Mark, n.Spared, n.Suspect(), n.Detached, r.owner}
 		if i > 0 && runOf[i-1] != nil && like == previous {
 			runOf[i] = runOf[i-1]
 		} else if runOf[i] = runs[like]; runOf[i] == nil {
-			runOf[i] = &row{kind: runRow, key: like.key(parent.key), node: n, agent: n.Agent, label: like.shape}
+			runOf[i] = &row{kind: runRow, key: like.key(parent.key), process: n, owner: r.owner, label: like.shape}
 			runs[like] = runOf[i]
 		}
 		runOf[i].below, previous = append(runOf[i].below, r), like
@@ -52,7 +51,7 @@ func (b *rowMaker) foldRuns(parent *row) []*row {
 		switch run := runOf[i]; {
 		case run == nil || !b.worthFolding(run):
 			rows = append(rows, r)
-		case run.node == r.node:
+		case run.process == r.process:
 			b.order.sort(run.below)
 			rows = append(rows, run)
 		}
@@ -63,41 +62,30 @@ func (b *rowMaker) foldRuns(parent *row) []*row {
 // worthFolding keeps a run that is selected, however short it has become.
 func (b *rowMaker) worthFolding(run *row) bool {
 	size := len(run.below)
-	return size >= minRun || size >= minZombieRun && run.node.Zombie() || run.key == b.cursor
+	return size >= minRun || size >= minZombieRun && run.process.Zombie() || run.key == b.cursor
 }
 
 func (l likeness) key(parent rowKey) rowKey {
-	name := []string{parent.name, l.shape, l.mark.String(), strconv.FormatBool(l.spared), strconv.FormatBool(l.suspect), strconv.FormatBool(l.detached)}
-	if l.origin != nil {
-		name = append(append(name, l.origin.Kind), l.origin.Aliases()...)
+	name := []string{parent.name, l.shape, string(l.mark), strconv.FormatBool(l.spared), strconv.FormatBool(l.suspect), strconv.FormatBool(l.detached)}
+	if g := l.owner.group; g != nil {
+		name = append(name, g.Key)
 	}
 	return rowKey{parent.id, strings.Join(name, "\x00")}
 }
 
-// shapes caches commands with their numbers blanked, so that "worker 1" is like "worker 2".
-type shapes struct{ current, previous map[*proctable.Details]string }
+// shapes gives commands with their numbers blanked, so that "worker 1" is like
+// "worker 2". It remembers the latest, which siblings often share.
+type shapes struct{ command, shape string }
 
-// age drops what the last two refreshes did not ask for, once enough has piled up.
-func (s *shapes) age(processes int) {
-	if s.current == nil || len(s.current) > 2*processes {
-		s.previous, s.current = s.current, map[*proctable.Details]string{}
-	} else {
-		s.previous = nil
+func (s *shapes) of(p *view.Process) string {
+	command := p.Command
+	if p.Zombie() {
+		command = p.Name
 	}
-}
-
-func (s *shapes) of(n *model.Node) string {
-	if n.Zombie() || len(n.Argv) == 0 {
-		return blankNumbers(n.Name)
+	if command != s.command {
+		s.command, s.shape = command, blankNumbers(command)
 	}
-	shape, known := s.current[n.Details]
-	if !known {
-		if shape, known = s.previous[n.Details]; !known {
-			shape = blankNumbers(n.Command())
-		}
-		s.current[n.Details] = shape
-	}
-	return shape
+	return s.shape
 }
 
 func blankNumbers(command string) string {

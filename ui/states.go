@@ -1,16 +1,14 @@
 package ui
 
-import (
-	"github.com/agtree/agtree/actions"
-)
+import "github.com/agtree/agtree/view"
 
 // state returns a row's state, which always has a glyph and a word.
 func (m *console) state(r *row) (glyph, word string, st style) {
-	t, n := m.theme, r.node
+	t, n := m.theme, r.process
 	switch {
 	case r.ghost && n != nil && m.stops.covering(n.ID) != nil:
 		return t.mark("stopping")
-	case r.ghost && (n == nil || m.scene.Lookup(n.ID) != nil && !m.scene.Lookup(n.ID).Zombie()):
+	case r.ghost && (n == nil || m.detail != nil):
 		return t.dot, "moved", t.faint
 	case r.ghost:
 		return t.done, "exited", t.faint
@@ -20,19 +18,19 @@ func (m *console) state(r *row) (glyph, word string, st style) {
 		return t.mark(string(r.thread.Verdict))
 	case !n.Zombie() && m.stops.covering(n.ID) != nil:
 		word = "stopping"
-		if rung := m.stops.covering(n.ID).Progress().Rung; r.kind != agentRow && (rung == actions.Term || rung == actions.Kill) {
+		if rung := m.stops.covering(n.ID).Progress().Rung; r.kind != agentRow && (rung == view.Term || rung == view.Kill) {
 			word = rung.String()
 		}
 		return t.stopping, word, t.warn
 	case r.kind == agentRow:
 		return t.mark(string(r.agent.Verdict))
 	case n.Zombie():
-	case n.Spared != nil && n.Agent != nil:
+	case n.Spared && r.isMember():
 		return t.mark("spared")
 	case n.Suspect():
 		return t.mark("suspect")
 	}
-	return t.mark(n.Mark.String())
+	return t.mark(string(n.Mark))
 }
 
 func (t *theme) mark(word string) (glyph, _ string, st style) {

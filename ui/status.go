@@ -5,9 +5,9 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/agtree/agtree/actions"
 	"github.com/agtree/agtree/internal/text"
 	"github.com/agtree/agtree/keymap"
+	"github.com/agtree/agtree/view"
 )
 
 const barWidth = 10
@@ -25,7 +25,7 @@ func (m *console) statusLines(most int) (lines []func(*line)) {
 		lines = append(lines, m.drawCountdown)
 	case m.mode == confirming:
 		lines = append(lines, m.drawQuestion)
-		if caution := m.stops.pending.plan.Caution; caution != "" {
+		for _, caution := range m.stops.pending.plan.Report.Cautions {
 			say(t.warn, "Careful: "+caution+".", 1)
 		}
 	case m.mode == filtering || m.table.filter != "":
@@ -85,7 +85,7 @@ func (m *console) drawLadder(l *line, r *running) {
 	t, p := m.theme, r.Progress()
 	elapsed := p.Elapsed(m.now())
 	var rungs []span
-	for rung := actions.Cancel; rung <= actions.Kill; rung++ {
+	for rung := view.Cancel; rung <= view.Kill; rung++ {
 		switch {
 		case rung == p.Rung:
 			rungs = append(rungs, span{t.warn + t.strong, "  " + t.stopping + " " + rung.String() + " "})
@@ -103,13 +103,13 @@ func (m *console) drawLadder(l *line, r *running) {
 	l.add(t.strong, t.fit("Stopping "+r.title, max(l.room-t.width(rungs...), 8))).spans(rungs...)
 }
 
-func (m *console) drawResult(l *line, r *actions.Report) {
+func (m *console) drawResult(l *line, r *view.Report) {
 	t := m.theme
 	switch r.Outcome {
-	case actions.Stopped:
+	case view.Stopped:
 		l.add(t.good, t.done+" Stopped "+r.Target).add(t.plain, ": "+r.Summary())
-	case actions.Unfinished:
-		l.add(t.warn, t.stopping+" Unfinished "+r.Target).add(t.plain, ": "+text.Count(r.Count(actions.Planned), "process")+" planned")
+	case view.Unfinished:
+		l.add(t.warn, t.stopping+" Unfinished "+r.Target).add(t.plain, ": "+text.Count(r.Count(view.Planned), "process")+" planned")
 	default:
 		l.add(t.bad, t.failed+" Survivors of "+r.Target).add(t.plain, ": "+r.Summary())
 	}

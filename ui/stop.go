@@ -9,10 +9,8 @@ import (
 
 	tea "charm.land/bubbletea/v2"
 
-	"github.com/agtree/agtree/actions"
 	"github.com/agtree/agtree/keymap"
-	"github.com/agtree/agtree/model"
-	"github.com/agtree/agtree/proctable"
+	"github.com/agtree/agtree/view"
 )
 
 const (
@@ -22,6 +20,8 @@ const (
 	repeatGap  = 250 * time.Millisecond
 	frameEvery = 80 * time.Millisecond
 	maxResults = 2
+	// A frame that is stallTime late adds that much to the countdown, up to maxStalls times.
+	stallTime, maxStalls = 250 * time.Millisecond, 4
 )
 
 // stops is all that the console knows of stopping.
@@ -32,37 +32,30 @@ type stops struct {
 	// pending is counting down until due, or awaits an answer.
 	pending *order
 	due     time.Time
+	// framed is when the countdown last moved, and stalls how often it has been put back.
+	framed time.Time
+	stalls int
 
 	starting  int
 	running   []*running
-	results   []*actions.Report
+	results   []*view.Report
 	animating bool
 	// lastKey and lastAt are the latest stop or force key, until another is pressed.
 	lastKey keymap.Action
 	lastAt  time.Time
 }
 
-// order is a stop as the operator saw it: identities, and their plan as of then.
+// order is a stop as the operator saw it.
 type order struct {
-	request actions.Request
-	plan    *actions.Plan
-	force   bool
-	// asked means that the operator has answered a caution with yes.
+	plan  *view.Plan
+	force bool
+	// asked means that the operator has answered its question with yes.
 	asked bool
-}
-
-type running struct {
-	*actions.Stop
-	title   string
-	targets map[proctable.ID]*model.Node
 }
 
 type (
 	frameMsg struct{}
-	begunMsg struct {
-		*running
-		err error
-	}
+	begunMsg struct{ *running }
 	endedMsg struct{ *running }
 )
 
@@ -76,19 +69,19 @@ func (s *stops) held(action keymap.Action, now time.Time) bool {
 }
 
 // covering returns the stop under way that covers a process, or nil.
-func (s *stops) covering(id proctable.ID) *running {
+func (s *stops) covering(id view.ID) *running {
 	for _, r := range s.running {
-		if r.targets[id] != nil {
+		if r.targets[id] {
 			return r
 		}
 	}
 	return nil
 }
 
-// head returns the core of an agent that is being stopped, as its plan saw it, or nil.
-func (s *stops) head(id proctable.ID) *model.Node {
-	if r := s.covering(id); r != nil && r.targets[id].Names() != nil {
-		return r.targets[id]
+// agent returns an agent that is being stopped, as it was when that began; or nil.
+func (s *stops) agent(id view.ID) *view.Agent {
+	if r := s.covering(id); r != nil {
+		return r.agents[id]
 	}
 	return nil
 }
@@ -100,29 +93,26 @@ func (m *console) preview() {
 	}
 	next, err := m.plan()
 	if m.stops.next, m.stops.refusal = next, ""; err != nil {
-		m.stops.refusal = actions.Cause(err)
+		m.stops.refusal = view.Cause(err)
 	}
 }
 
 func (m *console) plan() (*order, error) {
 	switch {
-	case m.failure != nil || m.scene.Forest == nil:
+	case m.failure != nil || m.listing == nil:
 		return nil, errors.New("what is shown may be out of date")
 	case m.ReadOnly:
 		return nil, errors.New("this console is read-only")
 	}
-	request := actions.Request{ReadOnly: m.ReadOnly}
+	request := view.Request{SkipGone: true}
 	switch r := m.table.selected(); {
 	case len(m.table.picked) > 0:
 		for _, key := range slices.SortedFunc(maps.Keys(m.table.picked), compareKeys) {
 			request.Targets = append(request.Targets, m.table.picked[key]...)
 		}
-		if request.Targets = surviving(request.Targets, m.scene); len(request.Targets) == 0 {
-			return nil, errors.New("all that you selected has exited")
-		}
 	case r == nil:
 		return nil, errors.New("nothing is selected")
-	case r.node != nil && m.stops.covering(r.node.ID) != nil:
+	case r.process != nil && m.stops.covering(r.process.ID) != nil:
 		return nil, errors.New("it is being stopped")
 	case r.ghost:
 		return nil, errors.New("the selected row is gone")
@@ -130,23 +120,16 @@ func (m *console) plan() (*order, error) {
 		request.Targets = r.targets()
 	}
 
-	plan, err := actions.NewPlan(m.scene.Forest, m.scene.ports, request)
+	plan, err := m.Engine.Preview(m.ctx, request)
 	switch {
 	case err != nil:
 		return nil, err
 	case len(plan.Targets) == 0:
 		return nil, errors.New("all of it is spared or suspect")
 	case plan.Running == 0:
-		return nil, errors.New("a zombie has exited already; " + plan.Targets[0].Reaper())
+		return nil, errors.New("a zombie has exited already; " + plan.Report.Processes[0].Detail)
 	}
-	return &order{request: request, plan: plan}, nil
-}
-
-func surviving(targets []actions.Target, s scene) []actions.Target {
-	return slices.DeleteFunc(slices.Clone(targets), func(t actions.Target) bool {
-		_, err := t.Resolve(s.Forest, nil)
-		return err != nil
-	})
+	return &order{plan: plan}, nil
 }
 
 // armed returns the order for a stop key, or says why there is none.
@@ -167,11 +150,11 @@ func (m *console) onStop() tea.Cmd {
 	if m.stops.pending = m.armed(); m.stops.pending == nil {
 		return nil
 	}
-	if m.Confirm || m.stops.pending.plan.Caution != "" {
+	if m.Confirm || len(m.stops.pending.plan.Report.Cautions) > 0 {
 		m.mode = confirming
 		return nil
 	}
-	m.mode, m.stops.due = countingDown, m.now().Add(countdown)
+	m.mode, m.stops.due, m.stops.framed, m.stops.stalls = countingDown, m.now().Add(countdown), m.now(), 0
 	return m.animate()
 }
 
@@ -187,10 +170,10 @@ func (m *console) onForce() {
 		return
 	}
 	stop := m.stops.running[len(m.stops.running)-1]
-	if r := m.table.selected(); r != nil && r.node != nil && m.stops.covering(r.node.ID) != nil {
-		stop = m.stops.covering(r.node.ID)
+	if r := m.table.selected(); r != nil && r.process != nil && m.stops.covering(r.process.ID) != nil {
+		stop = m.stops.covering(r.process.ID)
 	}
-	stop.Force()
+	stop.hurry()
 }
 
 func (m *console) onPendingKey(key tea.KeyPressMsg, action keymap.Action) tea.Cmd {
@@ -221,7 +204,9 @@ func (m *console) animate() tea.Cmd {
 }
 
 func (m *console) onFrame() tea.Cmd {
-	m.stops.animating = false
+	if m.stops.animating = false; m.mode == countingDown {
+		m.stops.allowForStall(m.now())
+	}
 	switch {
 	case m.mode == countingDown && !m.now().Before(m.stops.due):
 		return m.fire()
@@ -231,58 +216,11 @@ func (m *console) onFrame() tea.Cmd {
 	return nil
 }
 
-// fire plans again on a fresh look at the same identities, and starts the ladder.
-func (m *console) fire() tea.Cmd {
-	o := m.stops.pending
-	m.mode, m.stops.pending, m.paused = browsing, nil, false
-	m.stops.next, m.stops.refusal = nil, "it is being stopped"
-	m.stops.starting++
-	clear(m.table.picked)
-	options, watcher, all := actions.Options{Timing: m.Timing, Record: m.Record, Force: o.force}, m.Watcher, m.table.all
-	return func() tea.Msg {
-		eyes := watcher.Fork()
-		forest, err := eyes.Look()
-		if err != nil {
-			return begunMsg{err: err}
-		}
-		ports, _ := eyes.Ports(forest, all) // they only adorn the report
-		if o.request.Targets = surviving(o.request.Targets, scene{Forest: forest}); len(o.request.Targets) == 0 {
-			return begunMsg{err: errors.New(o.plan.Title + " has exited already")}
-		}
-		plan, err := actions.NewPlan(forest, ports, o.request)
-		if err != nil {
-			return begunMsg{err: err}
-		} else if plan.Caution != "" && !o.asked {
-			return begunMsg{err: errors.New("it has changed, and now " + plan.Caution)}
-		}
-		r := &running{title: plan.Title, targets: map[proctable.ID]*model.Node{}}
-		for _, n := range plan.Targets {
-			r.targets[n.ID] = n
-		}
-		options.Eyes = eyes
-		if r.Stop = m.ladders.start(plan, options); r.Stop == nil {
-			return begunMsg{err: errors.New("the console is closing")}
-		}
-		return begunMsg{running: r}
+// allowForStall keeps a late frame from ending the countdown: a key that takes
+// the stop back may have been typed in time, and be waiting behind it.
+func (s *stops) allowForStall(now time.Time) {
+	if late := now.Sub(s.framed) > frameEvery+stallTime; late && s.stalls < maxStalls && s.due.Before(now.Add(stallTime)) {
+		s.due, s.stalls = now.Add(stallTime), s.stalls+1
 	}
-}
-
-func (m *console) onBegun(msg begunMsg) tea.Cmd {
-	if m.stops.starting--; msg.err != nil {
-		m.notice = "Nothing was stopped: " + msg.err.Error() + "."
-		return m.refresh(0)
-	}
-	m.stops.running = append(m.stops.running, msg.running)
-	m.preview()
-	return tea.Batch(m.animate(), func() tea.Msg {
-		<-msg.Done()
-		return endedMsg{msg.running}
-	})
-}
-
-func (m *console) onEnded(msg endedMsg) tea.Cmd {
-	s := &m.stops
-	s.running = slices.DeleteFunc(s.running, func(r *running) bool { return r == msg.running })
-	s.results = append(s.results[max(0, len(s.results)-maxResults+1):], msg.Wait())
-	return m.refresh(0)
+	s.framed = now
 }

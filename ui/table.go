@@ -4,9 +4,8 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/agtree/agtree/actions"
 	"github.com/agtree/agtree/keymap"
-	"github.com/agtree/agtree/model"
+	"github.com/agtree/agtree/view"
 )
 
 // table is the rows, and where the operator is among them.
@@ -17,13 +16,15 @@ type table struct {
 	index  int
 	offset int
 	// picked holds the identities of each row selected with space, as of then.
-	picked map[rowKey][]actions.Target
+	picked map[rowKey][]string
 	// toggled are the rows whose folding the operator has reversed.
 	toggled map[rowKey]bool
-	filter  string
-	order   sortOrder
-	all     bool
-	shapes  shapes
+	// foldsKept is how many of them were left when they were last pruned.
+	foldsKept int
+	filter    string
+	order     sortOrder
+	all       bool
+	shapes    shapes
 
 	// stale means that rows must be made again.
 	stale bool
@@ -32,7 +33,7 @@ type table struct {
 }
 
 func newTable(all bool) table {
-	return table{index: -1, all: all, picked: map[rowKey][]actions.Target{}, toggled: map[rowKey]bool{}}
+	return table{index: -1, all: all, picked: map[rowKey][]string{}, toggled: map[rowKey]bool{}}
 }
 
 func (t *table) selected() *row {
@@ -44,14 +45,15 @@ func (t *table) selected() *row {
 
 func (t *table) loosen() { t.loose = true }
 
-func (t *table) rebuild(s scene, agents []*model.Agent, under *stops) {
+func (t *table) rebuild(l *view.Listing, under *stops) {
 	was, wasAt := t.selected(), t.index
-	if n := s.Lookup(t.cursor.id); n != nil && t.cursor.name == "" && n.Names() != nil {
-		t.cursor.id = n.Names().ID // a launcher's row is its agent's
+	for _, a := range l.Agents {
+		if t.cursor.name == "" && slices.ContainsFunc(a.Processes[:a.Launchers], func(p *view.Process) bool { return p.ID == t.cursor.id }) {
+			t.cursor.id = a.ID // a launcher's row is its agent's
+		}
 	}
-	maps.DeleteFunc(t.toggled, func(key rowKey, _ bool) bool { return key.id.PID != 0 && s.Lookup(key.id) == nil })
-	t.shapes.age(len(s.Processes))
-	tops := t.makeRows(s, agents, under)
+	t.forgetFolds(l)
+	tops := t.makeRows(l, under)
 	t.rows = nil
 	for _, top := range tops {
 		t.show(top, nil)
@@ -72,6 +74,20 @@ func (t *table) rebuild(s scene, agents []*model.Agent, under *stops) {
 		t.offset += t.index - wasAt // the selected row keeps its line on the screen
 	}
 	t.stale, t.loose = false, false
+}
+
+// forgetFolds drops the folding of rows that have left the listing, once many have piled up.
+func (t *table) forgetFolds(l *view.Listing) {
+	const pile = 64
+	if len(t.toggled) <= t.foldsKept+pile {
+		return
+	}
+	listed := map[view.ID]bool{{}: true} // a run at the top of a section has no identity
+	for p := range l.Processes() {
+		listed[p.ID] = true
+	}
+	maps.DeleteFunc(t.toggled, func(key rowKey, _ bool) bool { return !listed[key.id] })
+	t.foldsKept = len(t.toggled)
 }
 
 func (t *table) show(r, parent *row) {

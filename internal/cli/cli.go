@@ -14,11 +14,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/agtree/agtree/actions"
+	"github.com/agtree/agtree/engine"
 	"github.com/agtree/agtree/internal/demo"
 	"github.com/agtree/agtree/internal/hook"
 	"github.com/agtree/agtree/internal/text"
-	"github.com/agtree/agtree/model"
+	"github.com/agtree/agtree/view"
 )
 
 const (
@@ -43,8 +43,8 @@ func Main(argv []string) int {
 		return exitFailure
 	}
 	switch args := argv[1:]; {
-	case argv[0] == model.KeeperProgram:
-		return actions.Keep(args, equip)
+	case engine.IsKeeper(argv):
+		return engine.Keep(argv)
 	case demo.IsStandIn():
 		return demo.StandIn()
 	case isHookEvent(args):
@@ -60,9 +60,9 @@ func Main(argv []string) int {
 	}
 	complain(err)
 	switch {
-	case errors.Is(err, actions.ErrRefused):
+	case errors.Is(err, view.ErrRefused):
 		return exitRefused
-	case errors.Is(err, actions.ErrNotFound):
+	case errors.Is(err, view.ErrNotFound):
 		return exitNotDone
 	}
 	return exitFailure

@@ -7,19 +7,19 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/agtree/agtree/engine"
 	"github.com/agtree/agtree/internal/config"
 	"github.com/agtree/agtree/internal/demo"
-	"github.com/agtree/agtree/internal/watch"
 	"github.com/agtree/agtree/ui"
 )
 
-// viewFlags are the flags of the console, which the demo shares.
-type viewFlags struct {
+// consoleFlags are the flags of the console, which the demo shares.
+type consoleFlags struct {
 	all, readOnly, ascii, mouse bool
 	interval                    time.Duration
 }
 
-func (v *viewFlags) add(cmd *cobra.Command) {
+func (v *consoleFlags) add(cmd *cobra.Command) {
 	flags := cmd.Flags()
 	flags.BoolVar(&v.all, "all", false, "show all processes, not only agents'")
 	flags.DurationVar(&v.interval, "interval", time.Second, "how often to refresh")
@@ -29,7 +29,7 @@ func (v *viewFlags) add(cmd *cobra.Command) {
 }
 
 // apply lays the flags that were given over the config.
-func (v *viewFlags) apply(cmd *cobra.Command, c *config.Config) error {
+func (v *consoleFlags) apply(cmd *cobra.Command, c *config.Config) error {
 	flags := cmd.Flags()
 	if c.ASCII = c.ASCII || !speaksUTF8(); flags.Changed("ascii") {
 		c.ASCII = v.ascii
@@ -47,7 +47,7 @@ func (v *viewFlags) apply(cmd *cobra.Command, c *config.Config) error {
 }
 
 func consoleCommand() *cobra.Command {
-	var view viewFlags
+	var flags consoleFlags
 	var pids []string
 	cmd := &cobra.Command{
 		Use:   "agtree",
@@ -60,26 +60,17 @@ is not a terminal it prints what "agtree ls" does.`,
 		Example: "  agtree          open the console\n  agtree demo     try it on stand-in agents",
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			warnings := make(chan error, 16)
-			s, err := openSession(func(err error) {
+			o := engine.Options{Roots: pids, Warn: func(err error) {
 				if !isTerminal(os.Stdout) {
 					warn(err)
 				} else if len(warnings) < cap(warnings) {
 					warnings <- err
 				}
-			})
-			if err != nil {
-				return err
-			}
-			if err := s.addRoots(pids); err != nil {
-				return err
-			}
-			if err := view.apply(cmd, s.config); err != nil {
-				return err
-			}
-			return s.show(view, ui.Options{Record: s.Store.RecordStop, Stops: s.Store.Stops, Warnings: warnings})
+			}}
+			return flags.show(cmd, o, ui.Options{Warnings: warnings})
 		},
 	}
-	view.add(cmd)
+	flags.add(cmd)
 	pidFlag(cmd, &pids)
 	return cmd
 }
@@ -89,17 +80,29 @@ func pidFlag(cmd *cobra.Command, pids *[]string) {
 	_ = cmd.RegisterFlagCompletionFunc("pid", completeAgents)
 }
 
-func (s *session) show(view viewFlags, o ui.Options) error {
+// show returns once every stop that the console began has ended.
+func (v *consoleFlags) show(cmd *cobra.Command, seeing engine.Options, o ui.Options) error {
+	seeing.ReadOnly = v.readOnly
+	s, err := openSession(cmd, seeing)
+	if err != nil {
+		return err
+	}
+	defer s.Close()
+	c := s.config
+	if err := v.apply(cmd, c); err != nil {
+		return err
+	}
 	if !isTerminal(os.Stdout) || os.Getenv("TERM") == "dumb" {
-		return s.list(view.all, false)
+		return s.list(cmd, v.all, false)
 	}
 	debug.SetGCPercent(50)
-	o.Config, o.Watcher, o.All, o.ReadOnly = s.config, watch.New(s.Options), view.all, view.readOnly
+	o.Engine, o.All, o.ReadOnly = s.Engine, v.all, v.readOnly
+	o.Settings = ui.Settings{Keymap: c.Keymap, Interval: c.Interval, Theme: c.Theme, Confirm: c.Confirm, Mouse: c.Mouse, ASCII: c.ASCII}
 	return ui.Run(o)
 }
 
 func demoCommand() *cobra.Command {
-	var view viewFlags
+	var flags consoleFlags
 	cmd := &cobra.Command{
 		Use:   "demo",
 		Short: "Try the console on stand-in agents",
@@ -108,22 +111,14 @@ processes, so every key works: one is live, one ignores SIGTERM, one has zombies
 They end when the demo does, and nothing is stored.`,
 		Args: noArgs, ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			c, err := config.Load()
-			if err != nil {
-				return err
-			}
-			if err := view.apply(cmd, c); err != nil {
-				return err
-			}
 			d, err := demo.Start()
 			if err != nil {
 				return err
 			}
 			defer d.Close()
-			s := &session{c, watch.Options{Catalog: c.Catalog(), Marker: d.Marker, Status: d.Status}}
-			return s.show(view, ui.Options{Record: d.Record, Stops: d.Stops, Badge: "demo"})
+			return flags.show(cmd, engine.Options{Scene: &engine.Scene{Marker: d.Marker, Status: d.Status}}, ui.Options{Badge: "demo"})
 		},
 	}
-	view.add(cmd)
+	flags.add(cmd)
 	return cmd
 }

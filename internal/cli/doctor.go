@@ -8,11 +8,13 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/agtree/agtree/actions"
+	"github.com/agtree/agtree/actions/supervisor"
 	"github.com/agtree/agtree/internal/config"
 	"github.com/agtree/agtree/internal/hook"
 	"github.com/agtree/agtree/internal/state"
 	"github.com/agtree/agtree/internal/text"
 	"github.com/agtree/agtree/proctable"
+	"github.com/agtree/agtree/view"
 )
 
 const (
@@ -74,13 +76,13 @@ func checkSignals() []finding {
 	groups := finding{works, "group signals", "a whole group is signalled at once, through its leader's pidfd"}
 	run := finding{works, "containment", "`agtree run` is a subreaper, and can prove that nothing is left"}
 	mode := actions.SignalMode()
-	if mode == actions.ModeKill {
+	if mode == view.ModeKill {
 		pidfds = finding{limited, "pidfds", "unavailable (they need Linux 5.3, and a seccomp filter that allows them); the start time is checked before each kill"}
 	}
-	if mode != actions.ModeGroup {
+	if mode != view.ModeGroup {
 		groups = finding{limited, "group signals", "unavailable (they need Linux 6.9); groups are signalled member by member"}
 	}
-	if !actions.CanContain() {
+	if !supervisor.CanContain() {
 		run = finding{limited, "containment", "there is no subreaper here, so `agtree run` relies on its group and its marker"}
 	}
 	return []finding{pidfds, groups, run}

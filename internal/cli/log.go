@@ -9,9 +9,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/agtree/agtree/actions"
-	"github.com/agtree/agtree/internal/state"
+	"github.com/agtree/agtree/engine"
 	"github.com/agtree/agtree/internal/text"
+	"github.com/agtree/agtree/view"
 )
 
 func logCommand() *cobra.Command {
@@ -20,13 +20,21 @@ func logCommand() *cobra.Command {
 		Use:   "log",
 		Short: "List past stops: when, what, each signal and fate",
 		Args:  noArgs, ValidArgsFunction: cobra.NoFileCompletions,
-		RunE: func(*cobra.Command, []string) error {
-			stops := state.Open(warn).Stops()
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			e, err := engine.Open(cmd.Context(), engine.Options{Config: []byte{}, Warn: warn}) // a broken config must not hide the log
+			if err != nil {
+				return err
+			}
+			defer e.Close()
+			stops, err := e.Log(cmd.Context())
+			if err != nil {
+				return err
+			}
 			if asJSON {
 				return printJSON(struct {
-					Schema int               `json:"schema"`
-					Stops  []*actions.Report `json:"stops"`
-				}{schema, stops})
+					Schema int            `json:"schema"`
+					Stops  []*view.Report `json:"stops"`
+				}{view.Schema, stops})
 			}
 			if len(stops) == 0 {
 				fmt.Fprintln(os.Stderr, "Nothing has been stopped yet.")
@@ -38,14 +46,14 @@ func logCommand() *cobra.Command {
 	return cmd
 }
 
-func printLog(stops []*actions.Report) error {
+func printLog(stops []*view.Report) error {
 	out := bufio.NewWriter(os.Stdout)
 	line := func(format string, args ...any) {
 		_, _ = fmt.Fprintln(out, text.Clean(strings.TrimRight(fmt.Sprintf(format, args...), " ")))
 	}
 	for _, r := range stops {
 		summary := fmt.Sprintf("%s, in %s", r.Summary(), time.Duration(r.Millis)*time.Millisecond)
-		if r.Outcome == actions.Unfinished {
+		if r.Outcome == view.Unfinished {
 			summary = "it is under way, or agtree was killed during it"
 		}
 		line("%s  %s  %s: %s", r.Started.Local().Format(time.DateTime), r.Outcome, r.Target, summary)

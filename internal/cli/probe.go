@@ -9,18 +9,14 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/agtree/agtree/actions"
+	"github.com/agtree/agtree/engine"
 	"github.com/agtree/agtree/internal/text"
-	"github.com/agtree/agtree/internal/watch"
-	"github.com/agtree/agtree/model"
-	"github.com/agtree/agtree/proctable"
+	"github.com/agtree/agtree/view"
 )
-
-const probeEvery = 100 * time.Millisecond
 
 func probeCommand() *cobra.Command {
 	var since string
-	var wait time.Duration
+	var o view.ProbeOptions
 	var asJSON bool
 	cmd := &cobra.Command{
 		Use:   "probe PID",
@@ -33,53 +29,43 @@ func probeCommand() *cobra.Command {
 		Example: "  agtree probe 41200 --wait 5m && echo done",
 		Args:    oneArg("PID"), ValidArgsFunction: completeAgents,
 		RunE: func(cmd *cobra.Command, args []string) error {
-			s, err := openSession(warn)
+			s, err := openSession(cmd, engine.Options{})
 			if err != nil {
 				return err
 			}
-			if wait < 0 {
+			defer s.Close()
+			if o.Wait < 0 {
 				return usage(cmd, "--wait cannot be negative")
 			}
 			if cmd.Flags().Changed("since") {
-				if err := s.setSince(since); err != nil {
+				if o.Since, err = parseSince(since, time.Now()); err != nil {
 					return err
+				} else if o.Since.After(time.Now()) {
+					warn(errors.New("--since is in the future, so nothing can have started after it"))
 				}
 			}
-			result, err := s.probe(args[0], wait)
+			result, err := s.Probe(cmd.Context(), args[0], o)
 			if err != nil {
 				return err
 			}
 			if asJSON {
 				err = printJSON(struct {
 					Schema int `json:"schema"`
-					verdictJSON
-				}{schema, result})
+					view.Judgement
+				}{view.Schema, result})
 			} else {
 				_, err = fmt.Println(result.Verdict, "-", text.Clean(result.Reason))
 			}
 			if err != nil {
 				return err
 			}
-			return map[model.Verdict]exit{model.Settled: exitDone, model.Live: exitLive, model.Unknown: exitUnknown}[result.Verdict]
+			return map[view.Verdict]exit{view.Settled: exitDone, view.Live: exitLive, view.Unknown: exitUnknown}[result.Verdict]
 		},
 	}
 	cmd.Flags().StringVar(&since, "since", "", "the turn's start: a `TIME` as RFC 3339, Unix seconds, or a duration ago such as 5m")
-	cmd.Flags().DurationVar(&wait, "wait", 0, "while it is live, wait up to this long")
+	cmd.Flags().DurationVar(&o.Wait, "wait", 0, "while it is live, wait up to this long")
 	jsonFlag(cmd, &asJSON)
 	return cmd
-}
-
-func (s *session) setSince(written string) error {
-	clock := proctable.Now()
-	at, err := parseSince(written, clock.Wall)
-	if err != nil {
-		return err
-	}
-	if at.After(clock.Wall) {
-		warn(errors.New("--since is in the future, so nothing can have started after it"))
-	}
-	s.Since = new(clock.ToBoot(at))
-	return nil
 }
 
 func parseSince(written string, now time.Time) (time.Time, error) {
@@ -97,38 +83,4 @@ func parseSince(written string, now time.Time) (time.Time, error) {
 		return now.Add(-ago.Abs()), nil
 	}
 	return now, fmt.Errorf("--since %q is not a time; write 2026-01-02T15:04:05Z, Unix seconds, or a duration ago such as 5m", written)
-}
-
-// probe looks until the verdict is anything but live, or the wait is over.
-func (s *session) probe(written string, wait time.Duration) (verdictJSON, error) {
-	digits, _, _ := strings.Cut(strings.TrimSpace(written), "@")
-	pid, _ := strconv.Atoi(digits)
-	unknown := func(reason string) (verdictJSON, error) {
-		return verdictJSON{PID: pid, Verdict: model.Unknown, Reason: reason}, nil
-	}
-	if err := s.addRoots([]string{written}); errors.Is(err, actions.ErrRefused) || errors.Is(err, actions.ErrNotFound) {
-		return unknown(actions.Cause(err))
-	} else if err != nil {
-		return verdictJSON{}, err
-	}
-
-	watcher, deadline := watch.New(s.Options), time.Now().Add(wait)
-	defer watcher.Save()
-	for {
-		began := time.Now()
-		forest, err := watcher.Look()
-		if err != nil {
-			return unknown(err.Error())
-		} else if forest.Foreign {
-			return unknown("/proc belongs to another PID namespace")
-		}
-		root := forest.Lookup(s.Roots[0])
-		if root == nil {
-			return unknown(fmt.Sprintf("pid %d has exited", pid))
-		}
-		if a := root.Names(); a.Verdict != model.Live || !time.Now().Before(deadline) {
-			return verdictOf(forest.Clock, a), nil
-		}
-		time.Sleep(min(max(probeEvery, 4*time.Since(began)), time.Until(deadline)))
-	}
 }

@@ -3,13 +3,14 @@ package cli
 import (
 	"github.com/spf13/cobra"
 
-	"github.com/agtree/agtree/actions"
+	"github.com/agtree/agtree/actions/supervisor"
+	"github.com/agtree/agtree/engine"
 	"github.com/agtree/agtree/internal/config"
 	"github.com/agtree/agtree/internal/text"
 )
 
 func runCommand() *cobra.Command {
-	var c actions.Containment
+	var c supervisor.Containment
 	var maxMem string
 	cmd := &cobra.Command{
 		Use:   "run [flags] -- CMD...",
@@ -48,8 +49,8 @@ The exit status is CMD's; 124 after --deadline, 125 after --max-procs or
 				return usage(cmd, "--max-mem: %v", err)
 			}
 		}
-		c.Command, c.Config = args, settings.Text
-		code, err := actions.Contain(c, equip)
+		c.Command, c.Config, c.Timing = args, append([]byte{}, settings.Text...), c.Timing.Fitted()
+		code, err := engine.Run(c)
 		if err != nil {
 			return err
 		}

@@ -2,30 +2,31 @@ package cli
 
 import (
 	"bufio"
+	"context"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"os/signal"
 	"slices"
 	"strings"
+	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/charmbracelet/x/ansi"
 	"github.com/spf13/cobra"
 	"golang.org/x/sys/unix"
 
-	"github.com/agtree/agtree/actions"
+	"github.com/agtree/agtree/engine"
 	"github.com/agtree/agtree/internal/config"
-	"github.com/agtree/agtree/internal/text"
-	"github.com/agtree/agtree/internal/watch"
+	"github.com/agtree/agtree/view"
 )
 
 type stopFlags struct {
-	request                    actions.Request
+	request                    view.Request
 	pidFile                    string
 	dryRun, yes, force, asJSON bool
-	timing                     func(*config.Config) (actions.Timing, error)
+	timing                     func(*config.Config) (view.Timing, error)
 }
 
 func stopCommand() *cobra.Command {
@@ -44,8 +45,8 @@ failure, 3 when a guard refuses.`,
 		ValidArgsFunction: completeAgents,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			err := f.run(cmd, args)
-			if f.asJSON && (errors.Is(err, actions.ErrRefused) || errors.Is(err, actions.ErrNotFound)) {
-				_ = printJSON(reportJSON{schema, actions.Refusal(err)}) // the refusal is the error that matters
+			if f.asJSON && (errors.Is(err, view.ErrRefused) || errors.Is(err, view.ErrNotFound)) {
+				_ = printJSON(reportJSON{view.Schema, view.Refusal(err)}) // the refusal is the error that matters
 			}
 			return err
 		},
@@ -63,140 +64,88 @@ failure, 3 when a guard refuses.`,
 }
 
 func (f *stopFlags) run(cmd *cobra.Command, args []string) error {
-	if err := f.readTargets(cmd, args); err != nil {
-		return err
+	if f.request.Targets = args; f.pidFile != "" {
+		f.request.PIDFiles = []string{f.pidFile}
+	} else if len(args) == 0 && !f.request.Leftovers {
+		return usage(cmd, "name what to stop: a TARGET, --pidfile or --leftovers")
 	}
-	s, err := openSession(warn)
+	s, err := openSession(cmd, engine.Options{})
 	if err != nil {
 		return err
 	}
+	defer s.Close()
 	timing, err := f.timing(s.config)
 	if err != nil {
 		return err
 	}
-	watcher := watch.New(s.Options)
-	defer watcher.Save()
-	l, err := lookFor(watcher, f.request.Targets)
-	if err != nil {
-		return err
-	}
-	plan, err := actions.NewPlan(l.Forest, l.ports, f.request)
+	plan, err := s.Plan(cmd.Context(), f.request)
 	if err != nil {
 		return err
 	}
 
-	var report *actions.Report
+	report := plan.Report
 	switch {
 	case f.dryRun:
-		report = plan.Report()
 	case len(plan.Targets) == 0:
-		report = plan.Report()
-		report.Outcome = actions.Stopped
+		report = new(*report)
+		report.Outcome = view.Stopped
 	case !f.yes && !isTerminal(os.Stdin):
 		return usage(cmd, "there is no terminal to ask on: add --yes to stop %s (%s), or --dry-run to see the plan", plan.Title, plan.Summary())
 	case !f.yes && !ask(plan):
 		fmt.Fprintln(os.Stderr, "Nothing was stopped.")
 		return exit(exitNotDone)
 	default:
-		report = carryOut(plan, actions.Options{Timing: timing, Eyes: watcher, Record: s.Store.RecordStop, Force: f.force})
+		if report, err = s.carryOut(cmd, plan, view.StopOptions{AcceptCautions: true, Timing: &timing, Force: f.force}); err != nil {
+			return err
+		}
 	}
 
 	if f.asJSON {
-		err = printJSON(reportJSON{schema, report})
+		err = printJSON(reportJSON{view.Schema, report})
 	} else {
 		err = printReport(os.Stdout, report, headline(plan, report))
 	}
-	if err == nil && report.Outcome == actions.Survivors {
+	if err == nil && report.Outcome == view.Survivors {
 		return exit(exitNotDone)
 	}
 	return err
 }
 
-func (f *stopFlags) readTargets(cmd *cobra.Command, args []string) error {
-	if len(args) == 0 && f.pidFile == "" && !f.request.Leftovers {
-		return usage(cmd, "name what to stop: a TARGET, --pidfile or --leftovers")
-	}
-	for _, arg := range args {
-		target, err := actions.ParseTarget(arg)
-		if err != nil {
-			return err
-		}
-		f.request.Targets = append(f.request.Targets, target)
-	}
-	if f.pidFile == "" {
-		return nil
-	}
-	target, err := actions.ReadPIDFile(f.pidFile)
-	f.request.Targets = append(f.request.Targets, target)
-	return err
-}
-
-func ask(plan *actions.Plan) bool {
-	_ = printReport(os.Stderr, plan.Report(), "")
-	if plan.Caution != "" {
-		fmt.Fprintf(os.Stderr, "Careful: %s.\n", text.Clean(plan.Caution))
-	}
+func ask(plan *view.Plan) bool {
+	_ = printReport(os.Stderr, plan.Report, "")
 	fmt.Fprintf(os.Stderr, "Stop %s (%s)? [y/N] ", plan.Title, plan.Summary())
 	answer, _ := bufio.NewReader(os.Stdin).ReadString('\n')
 	return slices.Contains([]string{"y", "yes"}, strings.ToLower(strings.TrimSpace(answer)))
 }
 
 // carryOut runs the ladder to its end, whatever signal we get meanwhile.
-func carryOut(plan *actions.Plan, o actions.Options) *actions.Report {
-	hurry := make(chan os.Signal, 1)
-	signal.Notify(hurry, unix.SIGINT, unix.SIGTERM, unix.SIGQUIT)
+func (s *session) carryOut(cmd *cobra.Command, plan *view.Plan, o view.StopOptions) (*view.Report, error) {
+	hurried, cancel := signal.NotifyContext(context.Background(), unix.SIGINT, unix.SIGTERM, unix.SIGQUIT)
+	defer cancel()
 	signal.Ignore(unix.SIGHUP, unix.SIGTSTP, unix.SIGTTOU, unix.SIGPIPE)
-	stop := actions.Start(plan, o)
-	go func() {
-		<-hurry
-		stop.Force()
-	}()
-	if !isTerminal(os.Stderr) {
-		return stop.Wait()
+	if o.Hurry = hurried.Done(); !isTerminal(os.Stderr) {
+		return s.Stop(cmd.Context(), plan, o)
 	}
+	var latest atomic.Pointer[view.Progress]
+	o.Progress = func(p view.Progress) { latest.Store(&p) }
+	ended := make(chan struct{})
+	var drawing sync.WaitGroup
+	drawing.Go(func() { drawProgress(&latest, ended) })
+	defer drawing.Wait()
+	defer close(ended)
+	return s.Stop(cmd.Context(), plan, o)
+}
+
+func drawProgress(latest *atomic.Pointer[view.Progress], ended <-chan struct{}) {
 	defer fmt.Fprint(os.Stderr, "\r"+ansi.EraseLineRight)
 	for {
 		select {
-		case <-stop.Done():
-			return stop.Wait()
+		case <-ended:
+			return
 		case <-time.After(100 * time.Millisecond):
-			p := stop.Progress()
-			fmt.Fprintf(os.Stderr, "\rStopping: %s; Ctrl-C forces%s", p.Rung.String()+" "+p.Describe(time.Now()), ansi.EraseLineRight)
+			if p := latest.Load(); p != nil {
+				fmt.Fprintf(os.Stderr, "\rStopping: %s %s; Ctrl-C forces%s", p.Rung, p.Describe(time.Now()), ansi.EraseLineRight)
+			}
 		}
 	}
-}
-
-func headline(plan *actions.Plan, r *actions.Report) string {
-	switch {
-	case len(plan.Targets) == 0:
-		return "There is nothing to stop."
-	case r.Outcome == actions.DryRun:
-		return "Would stop " + plan.Title + ": " + plan.Summary() + "."
-	case r.Outcome == actions.Survivors:
-		return "Survivors of " + r.Target + ": " + r.Summary() + "."
-	}
-	return "Stopped " + r.Target + ": " + r.Summary() + "; no other member found."
-}
-
-// printReport writes a line for each process, and then what the reader must know.
-func printReport(w io.Writer, r *actions.Report, summary string) error {
-	const commandWidth = 60
-	out := bufio.NewWriter(w)
-	for _, e := range r.Processes {
-		command := ansi.Truncate(text.Clean(e.Command), commandWidth, "...")
-		if e.Detail != "" {
-			command += "  (" + text.Clean(e.Detail) + ")"
-		}
-		_, _ = fmt.Fprintf(out, "%-8s %7d  %s\n", e.Fate, e.PID, command)
-	}
-	if summary != "" {
-		_, _ = fmt.Fprintln(out, text.Clean(summary))
-	}
-	for _, note := range r.Notes {
-		_, _ = fmt.Fprintf(out, "Note: %s.\n", text.Clean(note))
-	}
-	if r.Count(actions.Suspect) > 0 {
-		_, _ = fmt.Fprintln(out, "Note: suspects may be your own work; `agtree why PID` explains one, and --suspects stops them too.")
-	}
-	return out.Flush()
 }

@@ -19,10 +19,10 @@ import (
 
 	"github.com/pelletier/go-toml/v2"
 
-	"github.com/agtree/agtree/actions"
 	"github.com/agtree/agtree/internal/files"
 	"github.com/agtree/agtree/keymap"
 	"github.com/agtree/agtree/model"
+	"github.com/agtree/agtree/view"
 )
 
 const (
@@ -34,7 +34,7 @@ const (
 // Config is the settings in force.
 type Config struct {
 	Interval              time.Duration
-	Timing                actions.Timing
+	Timing                view.Timing
 	Confirm, Mouse, ASCII bool
 	// Theme is auto, dark or light.
 	Theme  string
@@ -105,7 +105,7 @@ func Parse(text []byte) (*Config, error) {
 		}
 	}
 	c := &Config{
-		Interval: time.Second, Timing: actions.DefaultTiming, Confirm: f.Confirm, Mouse: f.Mouse, ASCII: f.ASCII,
+		Interval: time.Second, Timing: view.DefaultTiming, Confirm: f.Confirm, Mouse: f.Mouse, ASCII: f.ASCII,
 		Theme: strings.ToLower(strings.TrimSpace(f.Theme)), Text: text, kinds: f.Agents, spares: f.Spares,
 	}
 	for _, check := range []func(*file) (key string, err error){c.setDurations, c.setTheme, c.setKeys, checkCatalog} {

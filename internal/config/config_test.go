@@ -9,8 +9,8 @@ import (
 	"time"
 	"unicode/utf16"
 
-	"github.com/agtree/agtree/actions"
 	"github.com/agtree/agtree/keymap"
+	"github.com/agtree/agtree/view"
 )
 
 func TestTheDefaultFileStatesTheDefaults(t *testing.T) {
@@ -22,7 +22,7 @@ func TestTheDefaultFileStatesTheDefaults(t *testing.T) {
 			t.Fatal(err)
 		}
 		c.Timing.Budget %= 9 * time.Second
-		if c.Interval != time.Second || c.Timing != actions.DefaultTiming || c.Theme != "auto" || c.Keymap.Reference() != defaults.Keymap.Reference() {
+		if c.Interval != time.Second || c.Timing != view.DefaultTiming || c.Theme != "auto" || c.Keymap.Reference() != defaults.Keymap.Reference() {
 			t.Errorf("got %+v", c)
 		}
 	}

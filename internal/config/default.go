@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/agtree/agtree/actions"
 	"github.com/agtree/agtree/keymap"
+	"github.com/agtree/agtree/view"
 )
 
 // Default returns a config file with every setting at its default, commented out.
@@ -16,7 +16,7 @@ func Default() string {
 		setting := fmt.Sprintf(`%s = ["%s"]`, b.Action, strings.Join(b.Keys(), `", "`))
 		fmt.Fprintf(&keys, "# %-36s # %s\n", setting, b.Help().Desc)
 	}
-	return fmt.Sprintf(template, actions.DefaultTiming.Grace, actions.DefaultTiming.KillGrace, keys.String())
+	return fmt.Sprintf(template, view.DefaultTiming.Grace, view.DefaultTiming.KillGrace, keys.String())
 }
 
 const template = `## agtree's config. Save it as ~/.config/agtree/config.toml, or under

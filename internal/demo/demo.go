@@ -10,14 +10,12 @@ import (
 	"io"
 	"os"
 	"path/filepath"
-	"slices"
 	"strconv"
 	"sync"
 	"time"
 
 	"golang.org/x/sys/unix"
 
-	"github.com/agtree/agtree/actions"
 	"github.com/agtree/agtree/model"
 	"github.com/agtree/agtree/proctable"
 )
@@ -46,8 +44,6 @@ type Demo struct {
 	lifeline *os.File
 	turn     time.Duration
 	roles    map[int]role
-	mutex    sync.Mutex
-	stops    []*actions.Report
 }
 
 // Start returns once every stand-in is in place.
@@ -120,18 +116,4 @@ func (d *Demo) Status(_ *model.Kind, core *proctable.Process) model.Status {
 		Activity: model.Activity{Turn: model.Turn{Start: d.turn, Source: model.SourceStatus}, Says: r.says},
 		Cwd:      filepath.Join(os.Getenv("HOME"), r.project),
 	}
-}
-
-// Record keeps a stop in memory, in place of the log.
-func (d *Demo) Record(r *actions.Report) {
-	d.mutex.Lock()
-	defer d.mutex.Unlock()
-	d.stops = append(slices.DeleteFunc(d.stops, func(old *actions.Report) bool { return old.Started.Equal(r.Started) }), r)
-}
-
-// Stops returns what Record has kept.
-func (d *Demo) Stops() []*actions.Report {
-	d.mutex.Lock()
-	defer d.mutex.Unlock()
-	return slices.Clone(d.stops)
 }

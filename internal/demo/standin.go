@@ -15,7 +15,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/agtree/agtree/actions"
+	"github.com/agtree/agtree/actions/supervisor"
 )
 
 // IsStandIn reports whether this process was started as a stand-in.
@@ -23,7 +23,7 @@ func IsStandIn() bool { return os.Getenv(roleVar) != "" }
 
 // start runs this binary under the role's command. Its place is its path through the cast, such as "0.3.1".
 func (r role) start(place string, env []string, files []*os.File) (*exec.Cmd, error) {
-	self, err := actions.Self()
+	self, err := supervisor.Self()
 	if err != nil {
 		return nil, err
 	}

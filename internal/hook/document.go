@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"github.com/tidwall/gjson"
+
+	"github.com/agtree/agtree/internal/agents"
 )
 
 const (
@@ -93,7 +95,7 @@ func (d *document) add(path []string, key, value string) {
 		value, before, after, colon = strings.ReplaceAll(pretty.String(), "\n", d.newline), d.newline+inner, d.newline+outer, ": "
 	}
 	if key != "" {
-		value = quote(key) + colon + value
+		value = agents.Quote(key) + colon + value
 	}
 	if len(members) == 0 {
 		d.splice(container.Index+1, container.Index+len(container.Raw)-1, before+value+after)

@@ -44,7 +44,7 @@ func Install(kind, program string) (*Edit, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%s was not changed: %w.\nAdd this to it by hand:\n\n%s", e.Path, err, strings.TrimSpace(byHand))
 	}
-	e.Advice = a.after
+	e.Advice = a.Advice
 	return e, nil
 }
 
@@ -64,23 +64,23 @@ func Uninstall(kind string) (*Edit, error) {
 }
 
 func (a agent) install(text, program string) (string, error) {
-	if a.whole == nil {
-		return addEntries(text, a.events, program)
+	if a.Whole == nil {
+		return addEntries(text, a.Events, program)
 	}
 	if _, err := a.uninstall(text); err != nil {
 		return "", err
 	}
-	return a.whole(a, program), nil
+	return a.Whole(program), nil
 }
 
 func (a agent) uninstall(text string) (string, error) {
-	if a.whole == nil {
-		return removeEntries(text, a.events)
+	if a.Whole == nil {
+		return removeEntries(text, a.Events)
 	}
 	// The file is ours to replace only if it is as we wrote it, but for the program's path.
 	program := regexp.MustCompile(`(?m)("bash": |^const agtree = )".*"`)
 	shape := func(s string) string { return strings.Join(strings.Fields(program.ReplaceAllString(s, "")), " ") }
-	if strings.TrimSpace(text) != "" && shape(text) != shape(a.whole(a, "agtree")) {
+	if strings.TrimSpace(text) != "" && shape(text) != shape(a.Whole("agtree")) {
 		return "", errors.New("it holds something that agtree did not write")
 	}
 	return "", nil

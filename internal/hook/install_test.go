@@ -9,6 +9,8 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 	"github.com/tidwall/gjson"
+
+	"github.com/agtree/agtree/internal/agents"
 )
 
 func must(t *testing.T, err error) {
@@ -17,6 +19,8 @@ func must(t *testing.T, err error) {
 		t.Fatal(err)
 	}
 }
+
+var promptAndStop = agents.Find("claude").Hook.Events
 
 var settingsFiles = []string{
 	"{}\n",

@@ -10,12 +10,12 @@ import (
 	"errors"
 	"io"
 	"os"
-	"slices"
 	"strings"
 	"time"
 
 	"github.com/charmbracelet/x/term"
 
+	"github.com/agtree/agtree/internal/agents"
 	"github.com/agtree/agtree/internal/config"
 	"github.com/agtree/agtree/internal/state"
 	"github.com/agtree/agtree/model"
@@ -59,19 +59,22 @@ func record(args []string) {
 	now, input := proctable.Now().Now, readInput()
 	turn := state.Turn{Session: input.Session[:min(len(input.Session), maxID)]}
 	switch event(args, input) {
-	case eventStart:
+	case agents.TurnStart:
 		turn.Start = now
-	case eventEnd:
+	case agents.TurnEnd:
 		turn.End = now
 	default:
 		return
 	}
-	if agent := nearestAgent(); agent != nil {
-		// Qwen fires its prompt hook again after each tool result, with no prompt.
-		if agent.Kind != "qwen" || turn.Start == 0 || input.Prompt == nil || *input.Prompt != "" {
-			state.Open(func(error) {}).RecordTurn(agent.ID, turn)
-		}
+	if agent := nearestAgent(); agent != nil && (turn.Start == 0 || startsTurn(agent.Kind, input)) {
+		state.Open(func(error) {}).RecordTurn(agent.ID, turn)
 	}
+}
+
+// startsTurn is for an agent that fires its start hook in mid-turn too.
+func startsTurn(kind string, input payload) bool {
+	hook := agents.Find(kind).Hook
+	return hook == nil || !hook.EmptyPromptIsNoTurn || input.Prompt == nil || *input.Prompt != ""
 }
 
 func readInput() payload {
@@ -93,7 +96,7 @@ func readInput() payload {
 	}
 }
 
-// event returns eventStart, eventEnd or "". A false start would hide running
+// event returns agents.TurnStart, agents.TurnEnd or "". A false start would hide running
 // work, so whatever is not understood is no event.
 func event(args []string, input payload) string {
 	if len(args) > 0 {
@@ -104,13 +107,13 @@ func event(args []string, input payload) string {
 		return value
 	}
 	names := func(which string) bool {
-		return input.Event != "" && slices.ContainsFunc(agents, func(a agent) bool { return a.events[which] == input.Event })
+		return input.Event != "" && agents.With(func(a *agents.Agent) bool { return a.Hook != nil && a.Hook.Events[which] == input.Event }) != nil
 	}
 	switch {
-	case input.none || input.Event == "" && input.Prompt != nil || names(eventStart):
-		return eventStart
-	case names(eventEnd):
-		return eventEnd
+	case input.none || input.Event == "" && input.Prompt != nil || names(agents.TurnStart):
+		return agents.TurnStart
+	case names(agents.TurnEnd):
+		return agents.TurnEnd
 	}
 	return ""
 }

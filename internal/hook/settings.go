@@ -8,6 +8,8 @@ import (
 	"strings"
 
 	"github.com/tidwall/gjson"
+
+	"github.com/agtree/agtree/internal/agents"
 )
 
 // addEntries puts our hooks into settings of the shape
@@ -20,8 +22,8 @@ func addEntries(text string, events map[string]string, program string) (string, 
 	if err != nil {
 		return "", err
 	}
-	for _, event := range []string{eventStart, eventEnd} {
-		name, want := events[event], quote(command(program, event))
+	for _, event := range []string{agents.TurnStart, agents.TurnEnd} {
+		name, want := events[event], agents.Quote(agents.HookCommand(program, event))
 		entry := `{"hooks":[{"type":"command","command":` + want + `}]}`
 		switch at := d.findOurs(name); {
 		case at != nil:
@@ -31,7 +33,7 @@ func addEntries(text string, events map[string]string, program string) (string, 
 		case d.get("hooks").Exists():
 			d.add([]string{"hooks"}, name, "["+entry+"]")
 		default:
-			d.add(nil, "hooks", "{"+quote(name)+":["+entry+"]}")
+			d.add(nil, "hooks", "{"+agents.Quote(name)+":["+entry+"]}")
 		}
 	}
 	return d.text, nil

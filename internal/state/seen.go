@@ -2,6 +2,7 @@ package state
 
 import (
 	"errors"
+	"os"
 
 	"github.com/agtree/agtree/model"
 	"github.com/agtree/agtree/proctable"
@@ -23,21 +24,24 @@ func (s *Store) Seen() *model.Memory {
 }
 
 // SaveSeen stores memory, together with what other agtrees have stored and the
-// snapshot does not show to have exited. It changes memory.
+// snapshot does not show to have exited. It takes memory over.
 func (s *Store) SaveSeen(memory *model.Memory, snapshot *proctable.Snapshot) {
 	if s == nil {
 		return
 	}
-	err := s.locked(func() error {
-		var stored model.Memory
-		if ok, err := s.load(s.seenFile(), &stored); ok {
-			memory.Absorb(&stored, snapshot)
-		} else if errors.Is(err, errNewer) {
-			return nil
-		}
-		return s.save(s.seenFile(), memory, keepRealms)
-	})
+	_, err := inTime(func() (any, error) { return nil, s.locked(func() error { return s.mergeSeen(memory, snapshot) }) })
 	if err != nil {
 		s.complain("members cannot be remembered for the next run", err)
 	}
+}
+
+func (s *Store) mergeSeen(memory *model.Memory, snapshot *proctable.Snapshot) error {
+	var stored model.Memory
+	switch ok, err := s.load(s.seenFile(), &stored); {
+	case ok:
+		memory.Absorb(&stored, snapshot)
+	case errors.Is(err, errNewer) || errors.Is(err, os.ErrDeadlineExceeded):
+		return nil // what is there may be good
+	}
+	return s.save(s.seenFile(), memory, keepRealms)
 }

@@ -29,6 +29,8 @@ const (
 	version  = 1
 	maxFile  = 16 << 20
 	lockWait = 500 * time.Millisecond
+	// diskWait is the longest that anything waits for the store, as on a dead network mount.
+	diskWait = time.Second
 )
 
 var errNewer = errors.New("it was written by a newer agtree")
@@ -40,6 +42,8 @@ type Store struct {
 	realm  string
 	warn   func(error)
 	warned sync.Map
+	// read is files.Read, unless a test stages a disk that hangs.
+	read func(path string, limit int64) ([]byte, fs.FileInfo, error)
 }
 
 // Dir returns the state directory, which need not exist yet.
@@ -68,7 +72,7 @@ func Open(warn func(error)) *Store {
 		}
 		return nil
 	}
-	return &Store{dir: dir, realm: realm, warn: warn}
+	return &Store{dir: dir, realm: realm, warn: warn, read: files.Read}
 }
 
 // Check reports whether the store can be written.
@@ -90,7 +94,7 @@ type envelope struct {
 // load reads a file into data, and reports whether it did. An absent file is no trouble.
 func (s *Store) load(name string, data any) (ok bool, err error) {
 	path := filepath.Join(s.dir, name)
-	if err = decode(path, data); files.Absent(err) {
+	if err = s.decode(path, data); files.Absent(err) {
 		return false, nil
 	} else if err != nil {
 		s.complain("ignoring "+path, err)
@@ -98,8 +102,30 @@ func (s *Store) load(name string, data any) (ok bool, err error) {
 	return err == nil, err
 }
 
-func decode(path string, data any) error {
-	content, _, err := files.Read(path, maxFile)
+// inTime abandons what takes longer than diskWait, to finish by itself if it ever can.
+func inTime[T any](do func() (T, error)) (value T, err error) {
+	type result struct {
+		value T
+		err   error
+	}
+	done := make(chan result, 1)
+	go func() {
+		value, err := do()
+		done <- result{value, err}
+	}()
+	select {
+	case r := <-done:
+		return r.value, r.err
+	case <-time.After(diskWait):
+		return value, os.ErrDeadlineExceeded
+	}
+}
+
+func (s *Store) decode(path string, data any) error {
+	content, err := inTime(func() ([]byte, error) {
+		content, _, err := s.read(path, maxFile)
+		return content, err
+	})
 	if err != nil {
 		return err
 	}

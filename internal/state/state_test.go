@@ -1,7 +1,9 @@
 package state
 
 import (
+	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
@@ -9,16 +11,17 @@ import (
 	"testing"
 	"time"
 
-	"github.com/agtree/agtree/actions"
 	"github.com/agtree/agtree/internal/dev/table"
+	"github.com/agtree/agtree/internal/files"
 	"github.com/agtree/agtree/model"
 	"github.com/agtree/agtree/proctable"
+	"github.com/agtree/agtree/view"
 )
 
 var agent = proctable.ID{PID: 10, Start: 10}
 
 func store(t *testing.T, dir string) *Store {
-	return &Store{dir: dir, realm: "boot-1", warn: func(err error) { t.Error(err) }}
+	return &Store{dir: dir, realm: "boot-1", warn: func(err error) { t.Error(err) }, read: files.Read}
 }
 
 // The files in testdata are what format 1 looks like. They must open for ever.
@@ -74,14 +77,41 @@ func TestTheLogIsBounded(t *testing.T) {
 	for i := range keepStops {
 		_ = os.WriteFile(filepath.Join(s.dir, "stops", fmt.Sprintf("0%03d.json", i)), []byte(`{"version": 1, "data": {}}`), 0o600)
 	}
-	report := &actions.Report{Started: time.Now()}
+	report := &view.Report{Started: time.Now()}
 	for range 2 * keepProcesses {
-		report.Processes = append(report.Processes, actions.Entry{Fate: actions.Exited})
+		report.Processes = append(report.Processes, view.Entry{Fate: view.Exited})
 	}
-	report.Processes = append(report.Processes, actions.Entry{Fate: actions.Denied})
+	report.Processes = append(report.Processes, view.Entry{Fate: view.Denied})
 	s.RecordStop(report)
 	stops := s.Stops()
 	if last := stops[len(stops)-1]; len(stops) != keepStops || len(last.Processes) != keepProcesses || last.Summary() != report.Summary() {
 		t.Errorf("%d stops, the last with %d processes: %s", len(stops), len(last.Processes), last.Summary())
+	}
+}
+
+func TestOmittedSurvivorsAreNotCountedAsEnded(t *testing.T) {
+	s, report := store(t, t.TempDir()), &view.Report{Started: time.Now()}
+	for _, fate := range []view.Fate{view.Spared, view.Exited, view.Denied} {
+		for range keepProcesses + 1 {
+			report.Processes = append(report.Processes, view.Entry{Fate: fate})
+		}
+	}
+	s.RecordStop(report)
+	if logged := s.Stops()[0]; logged.Summary() != report.Summary() || logged.Processes[0].Fate != view.Denied {
+		t.Errorf("the log says %q and starts with a process %s; the stop said %q", logged.Summary(), logged.Processes[0].Fate, report.Summary())
+	}
+}
+
+func TestADiskThatHangsCostsAWarning(t *testing.T) {
+	s, revived := store(t, t.TempDir()), make(chan struct{})
+	defer close(revived)
+	var warning error
+	s.warn = func(err error) { warning = err }
+	s.read = func(string, int64) ([]byte, fs.FileInfo, error) {
+		<-revived
+		return nil, nil, fs.ErrNotExist
+	}
+	if seen := s.Seen(); len(seen.Members) != 0 || !errors.Is(warning, os.ErrDeadlineExceeded) {
+		t.Errorf("got %v, and the warning %v", seen, warning)
 	}
 }

@@ -22,7 +22,7 @@ import (
 var Places = []string{"TMUX", "TMUX_PANE"}
 
 // Jump shows the tmux pane that a process was started in, and says what it did.
-func Jump(p *proctable.Process) (string, error) {
+func Jump(ctx context.Context, p *proctable.Process) (string, error) {
 	pane := p.Places.Get("TMUX_PANE")
 	socket, _, _ := strings.Cut(p.Places.Get("TMUX"), ",")
 	if !regexp.MustCompile(`^%\d+$`).MatchString(pane) || socket == "" {
@@ -35,7 +35,7 @@ func Jump(p *proctable.Process) (string, error) {
 	if ours, _, _ := strings.Cut(os.Getenv("TMUX"), ","); ours == socket {
 		args, did = append(args, ";", "switch-client", "-t", pane), "Switched to pane "+pane
 	}
-	ctx, cancel := context.WithTimeout(context.Background(), 2*time.Second)
+	ctx, cancel := context.WithTimeout(ctx, 2*time.Second)
 	defer cancel()
 	if output, err := exec.CommandContext(ctx, "tmux", args...).CombinedOutput(); err != nil {
 		return "", fmt.Errorf("tmux: %s (%w)", bytes.TrimSpace(output), err)

@@ -1,31 +1,21 @@
 // Package turns finds when each agent's turn began, and what it says of itself,
 // from its own files and from what hooks recorded.
 //
-// Its one rule: those files are promised by nobody. One that is stale, partial,
-// huge or of a new shape yields nothing, and the verdict then leans to live.
+// Its one rule: those files may be huge, or on a mount that has died, and no look waits for them.
 package turns
 
 import (
 	"maps"
-	"os"
-	"path/filepath"
-	"sync/atomic"
 	"time"
 
+	"github.com/agtree/agtree/internal/agents"
 	"github.com/agtree/agtree/internal/state"
 	"github.com/agtree/agtree/model"
 	"github.com/agtree/agtree/proctable"
 )
 
-const (
-	busy = "busy"
-	idle = "idle"
-	// patience is how long an agent's files may take to read.
-	patience = 500 * time.Millisecond
-)
-
-// Places are the variables of an agent's environment that say where its files are.
-var Places = []string{"HOME", "CLAUDE_CONFIG_DIR", "COPILOT_HOME"}
+// patience is how long an agent's files may take to read.
+const patience = 500 * time.Millisecond
 
 // Reader reads agents' statuses, and keeps its place in their logs.
 type Reader struct {
@@ -33,41 +23,29 @@ type Reader struct {
 	// Cwd and OpenFiles are proctable's, unless a recorded table is replayed.
 	Cwd       func(pid int) string
 	OpenFiles func(pid int) []string
-	agents    map[proctable.ID]*agent
-}
-
-// agent is what is kept of one agent between reads.
-type agent struct {
-	*proctable.Process
-	clock proctable.Clock
-	logs  map[string]*eventLog
-	// converted keeps each wall time where it first fell on the boot clock, so that a later step of the wall clock moves no turn.
-	converted map[int64]time.Duration
-	lock      string
-	searched  time.Duration
-	reading   atomic.Bool
+	agents    map[proctable.ID]*running
 }
 
 // NewReader returns a Reader; store holds what hooks recorded.
 func NewReader(store *state.Store) *Reader {
-	return &Reader{store: store, Cwd: proctable.Cwd, OpenFiles: proctable.OpenFiles, agents: map[proctable.ID]*agent{}}
+	return &Reader{store: store, Cwd: proctable.Cwd, OpenFiles: proctable.OpenFiles, agents: map[proctable.ID]*running{}}
 }
 
 // For returns the model.Facts.Status for one snapshot.
 func (r *Reader) For(s *proctable.Snapshot) func(*model.Kind, *proctable.Process) model.Status {
-	maps.DeleteFunc(r.agents, func(id proctable.ID, _ *agent) bool {
+	maps.DeleteFunc(r.agents, func(id proctable.ID, _ *running) bool {
 		p := s.Find(id.PID)
 		return p == nil || p.ID != id
 	})
 	return func(kind *model.Kind, core *proctable.Process) model.Status {
 		if r.agents[core.ID] == nil {
-			r.agents[core.ID] = &agent{logs: map[string]*eventLog{}, converted: map[int64]time.Duration{}}
+			r.agents[core.ID] = &running{reader: r, logs: map[string]*eventLog{}, converted: map[int64]time.Duration{}, searches: map[string]search{}}
 		}
 		a, result := r.agents[core.ID], make(chan model.Status, 1)
 		if a.reading.Swap(true) { // still stuck from an earlier snapshot
 			return model.Status{}
 		}
-		a.Process, a.clock = core, s.Clock
+		a.core, a.clock = core, s.Clock
 		go func() {
 			status := r.read(kind.TurnSource, a)
 			a.reading.Store(false)
@@ -82,20 +60,33 @@ func (r *Reader) For(s *proctable.Snapshot) func(*model.Kind, *proctable.Process
 	}
 }
 
-func (r *Reader) read(source string, a *agent) (status model.Status) {
-	switch source {
-	case "claude":
-		status = a.claude()
-	case "codex":
-		status = a.codex(r.OpenFiles(a.PID))
-	case "copilot":
-		status = a.copilot()
+func (r *Reader) read(source string, a *running) (status model.Status) {
+	if read := agents.Find(source).Status; read != nil {
+		status = fromFiles(read(a))
+		maps.DeleteFunc(a.logs, func(_ string, log *eventLog) bool { return log.read != a.clock.Now })
 	}
-	addHooks(&status, r.store.Turns(a.ID))
+	addHooks(&status, r.store.Turns(a.core.ID))
 	if len(status.Threads) > 0 {
 		status.Activity = overall(status.Threads)
 	}
-	status.Cwd = r.Cwd(a.PID)
+	status.Cwd = r.Cwd(a.core.PID)
+	return status
+}
+
+func fromFiles(s agents.Status) model.Status {
+	activity := func(a agents.Activity) model.Activity {
+		if a.Prompted == 0 {
+			return model.Activity{Says: a.Says}
+		}
+		return model.Activity{Turn: model.Turn{Start: a.Prompted, Source: model.SourceStatus}, Says: a.Says}
+	}
+	status := model.Status{Activity: activity(s.Activity), Sessions: s.Sessions}
+	if s.Threads != nil {
+		status.Threads = make(map[string]model.Activity, len(s.Threads))
+	}
+	for id, thread := range s.Threads {
+		status.Threads[id] = activity(thread)
+	}
 	return status
 }
 
@@ -104,12 +95,12 @@ func (r *Reader) read(source string, a *agent) (status model.Status) {
 func addHooks(status *model.Status, turns []state.Turn) {
 	var latest model.Activity
 	for _, t := range turns {
-		hooked := model.Activity{Says: idle}
+		hooked := model.Activity{Says: agents.Idle}
 		if t.Start > 0 {
 			hooked.Turn = model.Turn{Start: t.Start, Source: model.SourceHook}
 		}
 		if t.Start > t.End {
-			hooked.Says = busy
+			hooked.Says = agents.Busy
 		}
 		if status.Threads == nil {
 			latest = merge(hooked, latest)
@@ -135,39 +126,9 @@ func overall(threads map[string]model.Activity) (all model.Activity) {
 		if first || t.Turn.Start < all.Turn.Start {
 			all.Turn, first = t.Turn, false
 		}
-		if all.Says != busy && t.Says != "" {
+		if all.Says != agents.Busy && t.Says != "" {
 			all.Says = t.Says
 		}
 	}
 	return all
-}
-
-// turnAt places a prompt on the boot clock. One from the future is no use.
-func (a *agent) turnAt(wall time.Time) model.Turn {
-	start, known := a.converted[wall.UnixNano()]
-	if !known {
-		// The file is read after the clocks, so it may be a little ahead of them.
-		if start = a.clock.ToBoot(wall); wall.IsZero() || start > a.clock.Now+2*patience {
-			return model.Turn{}
-		}
-		if len(a.converted) > 256 {
-			clear(a.converted)
-		}
-		a.converted[wall.UnixNano()] = start
-	}
-	return model.Turn{Start: start, Source: model.SourceStatus}
-}
-
-// home returns the folder of an agent's files, by its environment if that can be read.
-func (a *agent) home(override, folder string) string {
-	get := a.Places.Get
-	if a.Places == "" && a.UID == os.Geteuid() {
-		get = os.Getenv
-	}
-	if dir := get(override); filepath.IsAbs(dir) {
-		return dir
-	} else if dir != "" {
-		return filepath.Join(proctable.Cwd(a.PID), dir)
-	}
-	return filepath.Join("/", get("HOME"), folder)
 }

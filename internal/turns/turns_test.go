@@ -9,6 +9,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/agtree/agtree/internal/agents"
 	"github.com/agtree/agtree/internal/dev/table"
 	"github.com/agtree/agtree/internal/state"
 	"github.com/agtree/agtree/model"
@@ -82,7 +83,7 @@ func TestTheWallClockSteps(t *testing.T) {
 		if got := f.status("claude").Turn.Start; got != time.Minute {
 			t.Errorf("a step of %v moved a known turn to %v", step, got)
 		}
-		f.agents = map[proctable.ID]*agent{} // as in a new run of agtree
+		f.agents = map[proctable.ID]*running{} // as in a new run of agtree
 		if got := f.status("claude").Turn.Start; got > time.Minute {
 			t.Errorf("a step of %v moved the turn later, to %v, which could hide work", step, got)
 		}
@@ -104,10 +105,10 @@ func TestALogIsFollowedFromABoundedTail(t *testing.T) {
 		says     string
 	}{
 		{"\n" + filler, 0, ""},
-		{f.event("task_started", 10*time.Second) + filler, 10 * time.Second, busy},
-		{`{"payload":{"type":"message","text":"task_started"}}` + "\n" + f.event("task_complete", 20*time.Second), 10 * time.Second, idle},
-		{third[:50], 10 * time.Second, idle},
-		{third[50:], 30 * time.Second, busy},
+		{f.event("task_started", 10*time.Second) + filler, 10 * time.Second, agents.Busy},
+		{`{"payload":{"type":"message","text":"task_started"}}` + "\n" + f.event("task_complete", 20*time.Second), 10 * time.Second, agents.Idle},
+		{third[:50], 10 * time.Second, agents.Idle},
+		{third[50:], 30 * time.Second, agents.Busy},
 	} {
 		_, err = file.WriteString(step.appended)
 		must(t, err)
@@ -134,11 +135,11 @@ func TestAnEarlierHoldersCopilotLockIsIgnored(t *testing.T) {
 
 func TestHooksAreLaidOverThreads(t *testing.T) {
 	status := model.Status{Sessions: []string{"a", "b"}, Threads: map[string]model.Activity{
-		"a": {Turn: model.Turn{Start: 10, Source: model.SourceStatus}, Says: idle},
-		"b": {Turn: model.Turn{Start: 20, Source: model.SourceStatus}, Says: busy},
+		"a": {Turn: model.Turn{Start: 10, Source: model.SourceStatus}, Says: agents.Idle},
+		"b": {Turn: model.Turn{Start: 20, Source: model.SourceStatus}, Says: agents.Busy},
 	}}
 	addHooks(&status, []state.Turn{{Session: "a", Start: 30}, {Session: "closed", Start: 1}})
-	want := model.Activity{Turn: model.Turn{Start: 20, Source: model.SourceStatus}, Says: busy}
+	want := model.Activity{Turn: model.Turn{Start: 20, Source: model.SourceStatus}, Says: agents.Busy}
 	if status.Threads["a"].Turn.Source != model.SourceHook || overall(status.Threads) != want {
 		t.Errorf("got %+v, and overall %+v", status.Threads, overall(status.Threads))
 	}

@@ -64,10 +64,7 @@ func (m monitor) measure(s *stage.Stage) (c cost) {
 	})
 	t, _ := m.start(s)
 	defer end(s, t)
-	time.Sleep(warmUp)
-	before, began := cpuTime(t.Process.Pid), time.Now()
-	time.Sleep(*window)
-	c.cpuPerSecond = time.Duration(float64(cpuTime(t.Process.Pid)-before) / time.Since(began).Seconds())
+	c.cpuPerSecond = cpuPerSecond(t.Process.Pid)
 
 	if m.argv[0] == "agtree" {
 		// Each filter makes all the rows again, which is the most that a key does.
@@ -83,6 +80,13 @@ func (m monitor) measure(s *stage.Stage) (c cost) {
 	c.peakMB = float64(statusNumber(fmt.Sprintf("/proc/%d/status", t.Process.Pid), `VmHWM:\s*(\d+)`)) / 1024
 	fmt.Printf("%-8s %12.1f %14.0f %9.1f\n", m.argv[0], ms(c.cpuPerSecond), ms(c.firstFrame), c.peakMB)
 	return c
+}
+
+func cpuPerSecond(pid int) time.Duration {
+	time.Sleep(warmUp)
+	before, began := cpuTime(pid), time.Now()
+	time.Sleep(*window)
+	return time.Duration(float64(cpuTime(pid)-before) / time.Since(began).Seconds())
 }
 
 // cpuTime is user and system time, to the nanosecond where the kernel keeps schedstat.

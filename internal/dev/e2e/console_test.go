@@ -1,11 +1,15 @@
 package e2e
 
 import (
+	"os"
 	"os/exec"
 	"strings"
 	"syscall"
 	"testing"
 	"time"
+
+	"github.com/charmbracelet/x/ansi"
+	"github.com/charmbracelet/x/vt"
 
 	"github.com/agtree/agtree/internal/dev/stage"
 )
@@ -81,6 +85,37 @@ func TestConsole(t *testing.T) {
 			t.Type("x")
 			t.See(`has exited already`)
 			s.Untouched("second", "stranger")
+		},
+		"the target becomes a shared program while the console asks": func(s *stage.Stage) {
+			s.Must(os.Symlink(s.Program("actor"), s.Home+"/ssh-agent"))
+			s.Write("tool", "read line <go; exec ./ssh-agent")
+			s.Must(syscall.Mkfifo(s.Home+"/go", 0o600))
+			s.Begin(s.Command(s.Play(witness("daemon")), "sh", s.Write("claude", "sh tool; sleep 100")))
+			s.Write(".config/agtree/config.toml", "confirm = true")
+			t := console(s)
+			t.See(`sh tool`)
+			t.Type("jx")
+			t.See(`Stop sh tool .*\? y/n`)
+			s.Write("go", "\n")
+			s.PID("daemon")
+			t.Type("y")
+			t.See(`Nothing was stopped: it has changed, and now this is spared`)
+			s.Untouched("daemon")
+		},
+		"a paste after a suspend stops nothing": func(s *stage.Stage) {
+			t := twoAgents(s, stubborn(claude("first")))
+			pastes := false
+			t.Inspect(func(e *vt.Emulator) {
+				e.SetCallbacks(vt.Callbacks{EnableMode: func(mode ansi.Mode) { pastes = pastes || mode == ansi.ModeBracketedPaste }})
+				_, _ = e.WriteString(ansi.ResetModeBracketedPaste) // as the shell does meanwhile
+			})
+			s.Must(t.Process.Signal(syscall.SIGSTOP))
+			s.Must(t.Process.Signal(syscall.SIGCONT))
+			s.Await("pastes to be bracketed again", func() (again bool) {
+				t.Inspect(func(*vt.Emulator) { again = pastes })
+				return again
+			})
+			t.See(`^▌ .*claude`)
 		},
 		"rows move between selecting and pressing": func(s *stage.Stage) {
 			s.Start(stubborn(claude("first", cued(witness("one")), cued(witness("two")))))

@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"fmt"
+	"os"
 	"runtime"
 	"syscall"
 	"testing"
@@ -76,7 +77,7 @@ func TestRestrictedMachines(t *testing.T) {
 			s.Untouched("agent")
 		},
 		"a cmdline never returns": func(s *stage.Stage) {
-			s.Start(claude("agent", proc{Name: "tool"}, cued(proc{Name: "later"})))
+			s.Start(claude("agent", witness("tool"), cued(proc{Name: "later"})))
 			fifo := s.Home + "/fifo"
 			s.Must(unix.Mkfifo(fifo, 0o600))
 			for _, name := range []string{"agent", "tool"} {
@@ -87,8 +88,45 @@ func TestRestrictedMachines(t *testing.T) {
 			s.Signal("agent", unix.SIGUSR1)
 			t.See(`later`)
 			t.Type("x")
-			t.See(`Stopped claude`)
-			s.Gone("agent", "tool", "later")
+			t.See(`Stopped claude .* 1 spared`, `command line of pid \d+ \(tool\) cannot be read`)
+			s.Gone("agent", "later")
+			s.Untouched("tool")
+			stop(s, 0, quick, s.Arg("tool"))
+			s.Gone("tool")
+		},
+		"an environment never returns, and a command line is empty": func(s *stage.Stage) {
+			s.Start(claude("agent", proc{Name: "tool"}, witness("daemon", witness("worker"))))
+			fifo := s.Home + "/fifo"
+			s.Must(unix.Mkfifo(fifo, 0o600))
+			s.Must(unix.Mount(fifo, "/proc/"+s.Arg("tool")+"/environ", "", unix.MS_BIND, ""))
+			s.Must(unix.Mount(os.DevNull, "/proc/"+s.Arg("daemon")+"/cmdline", "", unix.MS_BIND, ""))
+			equal(s, "its fate", find(s, stop(s, 0, patient, s.Arg("agent")).Processes, "worker").Fate, "spared")
+			s.Gone("agent", "tool")
+			s.Untouched("daemon", "worker")
+		},
+		"limits that cannot be checked end the command": func(s *stage.Stage) {
+			wait := s.Begin(s.Command(contained(s, proc{Name: "command"}, "--max-procs", "9")...))
+			s.PID("command")
+			s.Must(unix.Mount("none", "/proc", "tmpfs", 0, ""))
+			wait().Want(125, "its limits cannot be checked")
+			s.Gone("command")
+		},
+		"another user's leftover is left, as the plan says": func(s *stage.Stage) {
+			s.NeedTwoUsers()
+			s.Start(claude("gone", with(witness("theirs"), func(p *proc) { p.UID = stage.Nobody }), proc{Name: "mine"}))
+			list(s)
+			s.Kill("gone")
+			for _, dryRun := range []string{"--dry-run", "--dry-run=false"} {
+				equal(s, "its fate", find(s, stop(s, 0, patient, dryRun, "--leftovers").Processes, "theirs").Detail, "another user's")
+			}
+			s.Gone("mine")
+			s.Untouched("theirs")
+		},
+		"another user cannot call an agent settled while an orphan is unreadable": func(s *stage.Stage) {
+			s.NeedTwoUsers()
+			s.Start(claude("agent", orphan(proc{Name: "job"})))
+			s.Under.UID = stage.Nobody
+			s.Agtree("probe", "--json", s.Arg("agent")).Want(3, `"kind": "environment"`, "pid "+s.Arg("job"))
 		},
 		"a failed snapshot shows over stale data": func(s *stage.Stage) {
 			s.Start(stubborn(claude("agent", proc{Name: "tool"})))

@@ -11,7 +11,8 @@ import (
 )
 
 // TestSoak stops an agent in seeded random forests. The truth is not agtree's:
-// each doomed process holds a file lock, and each bystander logs its signals.
+// each doomed process holds a file lock, and each bystander logs its signals,
+// and those of the children that it keeps forking.
 // STAGE_FORESTS sets how many, and STAGE_SEED the first.
 func TestSoak(t *testing.T) {
 	const lanes = 4
@@ -58,7 +59,7 @@ func (f *forest) tree(doomed, marked bool, depth int) proc {
 		p.Children = append(p.Children, f.tree(doomed, marked, depth-1))
 	}
 	if !doomed {
-		p.Name, p.OnTerm = fmt.Sprint("bystander", len(f.bystanders)), scene.Witness
+		p.Name, p.OnTerm, p.Breeds = fmt.Sprint("bystander", len(f.bystanders)), scene.Witness, f.odds(15)
 		f.bystanders = append(f.bystanders, p.Name)
 		return p
 	}
@@ -90,10 +91,29 @@ func (f *forest) agent(name string, doomed bool) proc {
 		piped := orphan(unmarked(witness(name + "-pipeline")))
 		agent.Children, f.bystanders = append(agent.Children, piped), append(f.bystanders, piped.Name)
 	}
+	if doomed {
+		agent.Children = append(agent.Children, f.shielded()...)
+	}
 	if agent.Group = f.odds(50); !doomed || f.odds(30) {
 		agent.OnTerm = scene.Witness
 	}
 	return agent
+}
+
+// shielded grows what an agent starts but a stop must leave, all of it forking meanwhile.
+func (f *forest) shielded() (trees []proc) {
+	breeder := func(name string) proc {
+		f.bystanders = append(f.bystanders, name)
+		return with(session(witness(name)), func(p *proc) { p.Breeds = true })
+	}
+	if f.odds(40) {
+		trees = append(trees, with(running(breeder("daemon"), "sccache"), func(p *proc) { p.Orphan = f.odds(70) }))
+	}
+	if f.odds(30) {
+		shell := with(running(breeder("shell"), "-bash"), func(p *proc) { p.Terminal = true })
+		trees = append(trees, with(orphan(breeder("suspect")), func(p *proc) { p.Children = []proc{shell} }))
+	}
+	return trees
 }
 
 func soak(s *stage.Stage, seed int) {

@@ -28,6 +28,11 @@ func TestStopCommand(t *testing.T) {
 			s.Agtree("stop", "--yes", s.Arg("agent"), "1").Want(3)
 			s.Untouched("agent", "tool")
 		},
+		"a dry run gives the plan's cautions": func(s *stage.Stage) {
+			s.Start(witness("stranger"))
+			s.Agtree("stop", "--dry-run", s.Arg("stranger")).Want(0, "Careful: this belongs to no agent.")
+			s.Agtree("stop", "--dry-run", "--json", s.Arg("stranger")).Want(0, `"cautions": [`, "this belongs to no agent")
+		},
 		"it asks on a terminal, shows progress, and Ctrl-C forces": func(s *stage.Stage) {
 			s.Start(stubborn(claude("agent", witness("tool"))))
 			argv := slices.Concat([]string{"agtree", "stop", only(s, list(s).Agents).ID}, patient)

@@ -14,6 +14,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"runtime"
+	"slices"
 	"strings"
 	"sync"
 	"syscall"
@@ -41,6 +42,39 @@ var (
 // Main is the TestMain of a package that uses the stage.
 func Main(m *testing.M) { os.Exit(around(m.Run)) }
 
+// MainInside is Main for a package with examples, which cannot enter a namespace
+// one by one. All of its tests run in the same one, in turn.
+func MainInside(m *testing.M) {
+	os.Exit(around(func() int {
+		if Inside() {
+			return m.Run()
+		}
+		var output bytes.Buffer
+		err := enter(&output, slices.DeleteFunc(slices.Clone(os.Args[1:]), func(arg string) bool { return strings.HasPrefix(arg, "-test.testlogfile") })...)
+		if fmt.Print(&output); maySkip(err) {
+			fmt.Println("skipped:", err)
+		} else if err != nil {
+			fmt.Println(err)
+			return 1
+		}
+		return 0
+	}))
+}
+
+func maySkip(err error) bool {
+	return errors.Is(err, errNoNamespace) && (runtime.GOOS != "linux" || os.Getenv("CI") != "true")
+}
+
+// Bin returns the folder that is first on every scene's PATH.
+func Bin(t *testing.T) string {
+	t.Helper()
+	bin, err := binaries()
+	if err != nil {
+		t.Fatal(err)
+	}
+	return bin
+}
+
 func around(run func() int) int {
 	syscall.Umask(0o022) // some scenes run as another user
 	switch os.Getenv(levelVar) {
@@ -56,12 +90,13 @@ func around(run func() int) int {
 	return run()
 }
 
-func inside() bool { return os.Getenv(levelVar) == "inside" && os.Getppid() == 1 }
+// Inside reports whether this process is in a namespace of the stage.
+func Inside() bool { return os.Getenv(levelVar) == "inside" && os.Getppid() == 1 }
 
 // Run plays one test in a namespace of its own, by running the test binary again there.
 func Run(t *testing.T, play func(*Stage)) {
 	t.Helper()
-	if inside() {
+	if Inside() {
 		play(newStage(t))
 		return
 	}
@@ -73,7 +108,7 @@ func Run(t *testing.T, play func(*Stage)) {
 	var output bytes.Buffer
 	err := enter(&output, "-test.v", "-test.timeout=30m", "-test.run="+strings.Join(levels, "/"))
 	switch {
-	case errors.Is(err, errNoNamespace) && (runtime.GOOS != "linux" || os.Getenv("CI") != "true"):
+	case maySkip(err):
 		t.Skipf("%v %s", err, &output)
 	case err != nil:
 		t.Fatalf("%v\n%s", err, &output)
@@ -92,7 +127,7 @@ func Run(t *testing.T, play func(*Stage)) {
 // Tool is the main function of a program that needs the stage.
 func Tool(play func(*Stage)) {
 	os.Exit(around(func() int {
-		if inside() {
+		if Inside() {
 			play(newStage(fatal{}))
 		} else if err := enter(os.Stdout, os.Args[1:]...); err != nil {
 			fmt.Fprintln(os.Stderr, err)

@@ -86,9 +86,17 @@ func (s *Stage) NeedTwoUsers() {
 // Need skips the test unless a program is installed.
 func (s *Stage) Need(program string) {
 	s.Helper()
-	if _, err := exec.LookPath(program); err != nil {
-		s.Skipf("%s is not installed", program)
+	s.Program(program)
+}
+
+// Program returns the path of a program, or skips the test.
+func (s *Stage) Program(name string) string {
+	s.Helper()
+	path, err := exec.LookPath(name)
+	if err != nil {
+		s.Skipf("%s is not installed", name)
 	}
+	return path
 }
 
 // Write makes a file under Home, and returns its path.
@@ -196,6 +204,15 @@ func (s *Stage) Arg(name string) string { return strconv.Itoa(s.PID(name)) }
 func (s *Stage) Signal(name string, sig syscall.Signal) {
 	s.Helper()
 	s.Must(syscall.Kill(s.PID(name), sig))
+}
+
+// Cue makes a process start its cued children, and waits for these of them.
+func (s *Stage) Cue(name string, children ...string) {
+	s.Helper()
+	s.Signal(name, syscall.SIGUSR1)
+	for _, child := range children {
+		s.PID(child)
+	}
 }
 
 // Kill kills processes of the scene, and waits until they have been reaped.

@@ -77,6 +77,9 @@ func main() {
 	if a.Name != "" {
 		a.log("ready")
 	}
+	if a.Breeds {
+		go a.breed()
+	}
 	go a.react(signals)
 	switch {
 	case a.Exits || a.Hop:
@@ -164,6 +167,18 @@ func (a actor) supervise(child scene.Proc, cmd *exec.Cmd) {
 			return
 		}
 		cmd = a.start(child)
+	}
+}
+
+// breed starts a bounded line of shells, each of which passes on how its own child ended.
+func (a actor) breed() {
+	const mostBroods = 2000
+	for range mostBroods {
+		cmd := exec.Command("/bin/sh", "-c", `/bin/sh -c '/bin/sleep 0.005; exit $?'; exit $?`)
+		cmd.Env = a.environ(scene.Proc{})
+		if err := cmd.Run(); err != nil {
+			a.log("a-descendant-was-signalled")
+		}
 	}
 }
 

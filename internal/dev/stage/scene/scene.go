@@ -53,6 +53,8 @@ type Proc struct {
 	Stopped, MainExits, Subreaper bool
 	// Hop makes it fork and exit every millisecond; HopSessions, into a new session each time.
 	Hop, HopSessions bool
+	// Breeds makes it keep starting brief children and grandchildren, and log any that is signalled.
+	Breeds bool
 	// Sleepers and Wakers are nameless children: forks that do nothing, or wake twice a second.
 	Sleepers, Wakers int
 	// Programs are nameless children that run sleep(1).

@@ -1,0 +1,27 @@
+// Package actions stops processes: the guards, the plan, the ladder and its
+// report. Most programs want package engine, which does the looking too.
+//
+// Its one rule: no code outside it sends a signal, and it sends one only through
+// a handle whose identity has been verified.
+package actions
+
+import (
+	"github.com/agtree/agtree/actions/internal/kernel"
+	"github.com/agtree/agtree/model"
+	"github.com/agtree/agtree/proctable"
+	"github.com/agtree/agtree/view"
+)
+
+// Observer is how a stop sees the whole table. A stop has its Observer to itself.
+type Observer interface {
+	// Look reads everything afresh.
+	Look() (*model.Forest, error)
+	// Newcomers is proctable.Reader.Newcomers.
+	Newcomers(skip func(pid int) bool, visit func(*proctable.Process)) (slipped bool, err error)
+}
+
+// Kernel is every other read and every signal of a stop, and its clock.
+type Kernel = kernel.Kernel
+
+// SignalMode returns the strongest mode that works here, found by trying.
+func SignalMode() view.Mode { return kernel.Real.Mode() }

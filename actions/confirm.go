@@ -1,0 +1,79 @@
+package actions
+
+import (
+	"slices"
+
+	"github.com/agtree/agtree/model"
+	"github.com/agtree/agtree/proctable"
+	"github.com/agtree/agtree/view"
+)
+
+// View returns the plan as plain data, for somebody to agree to. Its report
+// lists at most so many processes of each fate, or all of them if most is 0.
+func (p *Plan) View(most int) *view.Plan {
+	v := &view.Plan{
+		Title: p.Title, Request: p.pinned, Made: p.scope.made, Targets: identities(p.Targets), Spared: identities(p.Spared), Suspects: identities(p.Suspects),
+		Running: p.Running, Memory: p.Memory, Ports: p.Ports, Report: p.report(most), Follows: map[string]bool{},
+	}
+	for alias, c := range p.scope.agents {
+		v.Follows[alias] = c == wholeAgent
+	}
+	if len(p.heads) == 1 {
+		if a := p.heads[0].Agent; a != nil && a.Core != nil && p.scope.coverageOf(a) == 0 {
+			v.Keeps = a.Title()
+		}
+	}
+	return v
+}
+
+func identities(nodes []*model.Node) []proctable.ID {
+	ids := make([]proctable.ID, len(nodes))
+	for i, n := range nodes {
+		ids[i] = n.ID
+	}
+	return ids
+}
+
+// Confirm plans again, on a later forest, what somebody has agreed to. The new
+// plan adds only what has started since, leaves all that the agreed one left,
+// and is refused if it calls for a caution that was not agreed to.
+func Confirm(f *model.Forest, ports map[proctable.ID][]int, agreed *view.Plan) (*Plan, error) {
+	r, err := ParseRequest(agreed.Request)
+	if err != nil {
+		return nil, err
+	}
+	p, err := newPlanner(f, ports, r)
+	if err != nil {
+		return nil, err
+	}
+	p.scope.bindTo(agreed)
+	r.Leftovers, r.SkipGone = false, true // what an agent has left since is not what was agreed to
+	plan, err := p.plan(r)
+	if err != nil {
+		return nil, err
+	}
+	for _, caution := range plan.Cautions {
+		if !slices.Contains(agreed.Report.Cautions, caution) {
+			return nil, view.Refuse("it has changed, and now %s", caution)
+		}
+	}
+	plan.Title = agreed.Title
+	return plan, nil
+}
+
+func (s *scope) bindTo(agreed *view.Plan) {
+	s.made, s.confirmed = agreed.Made, make(map[proctable.ID]bool, len(agreed.Targets))
+	for _, id := range agreed.Targets {
+		s.confirmed[id] = true
+	}
+	for alias, whole := range agreed.Follows {
+		if s.agents[alias] = ownLeftovers; whole {
+			s.agents[alias] = wholeAgent
+		}
+	}
+	for standing, ids := range map[standing][]proctable.ID{spared: agreed.Spared, suspect: agreed.Suspects} {
+		for _, id := range ids {
+			s.standings[id] = standing
+		}
+	}
+}

@@ -1,0 +1,59 @@
+package actions
+
+import (
+	"path/filepath"
+
+	"github.com/agtree/agtree/actions/supervisor"
+	"github.com/agtree/agtree/model"
+	"github.com/agtree/agtree/view"
+)
+
+// Contained returns all that hangs from this very process, as the tree of `agtree run`.
+func Contained(o Options) supervisor.Tree { return contained{o} }
+
+type contained struct{ Options }
+
+// Measure counts what the ladder would stop, so a spared daemon cannot trip a limit.
+func (c contained) Measure() (processes int, memory int64, err error) {
+	f, err := c.observer().Look()
+	if err != nil {
+		return 0, 0, err
+	}
+	plan, err := planInside(f, supervisor.Ending{})
+	if err != nil {
+		return 0, 0, err
+	}
+	return plan.Running, plan.Memory, nil
+}
+
+func (c contained) Stop(e supervisor.Ending) (supervisor.Stopping, error) {
+	c.Timing, c.leader, c.proof = e.Timing, e.Leader, e.Proof
+	stop, err := Begin(func(f *model.Forest) (*Plan, error) { return planInside(f, e) }, c.Options)
+	if err != nil {
+		return nil, err
+	}
+	return stop, nil
+}
+
+func planInside(f *model.Forest, e supervisor.Ending) (*Plan, error) {
+	p, err := newPlanner(f, nil, Request{})
+	if err != nil {
+		return nil, err
+	}
+	self := f.Node(f.Self)
+	if self == nil {
+		return nil, view.Refuse("agtree cannot find itself among the processes")
+	}
+	p.titles = []string{"agtree run " + filepath.Base(e.Name)}
+	p.scope.inside, p.scope.standings[self.ID] = self.ID, target
+	if head := f.Lookup(e.Command); head != nil {
+		p.scope.standings[head.ID] = target
+		if a := head.AsAgent(); a != nil {
+			head = a.Core
+		}
+		p.heads = []*model.Node{head}
+	}
+	p.scope.begun = true
+	p.fill()
+	return p.Plan, nil
+}

@@ -1,0 +1,117 @@
+package actions
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"runtime"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/agtree/agtree/internal/dev/sim"
+	"github.com/agtree/agtree/model"
+	"github.com/agtree/agtree/view"
+)
+
+var simTiming = view.Timing{Grace: 30 * time.Millisecond, KillGrace: 30 * time.Millisecond, Budget: 2 * time.Second}
+
+// TestSimulation stops the agent of seeded random worlds. SIM_FORESTS sets how many, and SIM_SEED the first.
+func TestSimulation(t *testing.T) {
+	knob := func(name string, fallback int) int {
+		n, _ := strconv.Atoi(os.Getenv(name))
+		return cmp.Or(n, fallback)
+	}
+	first, count, lanes := knob("SIM_SEED", 1), knob("SIM_FORESTS", 3000), runtime.NumCPU()
+	for lane := range lanes {
+		t.Run(fmt.Sprint("lane ", lane), func(t *testing.T) {
+			t.Parallel()
+			for seed := first + lane; seed < first+count; seed += lanes {
+				w := sim.NewRandom(uint64(seed))
+				if report, fault := simulate(w, seed); fault != "" {
+					t.Fatalf("SIM_SEED=%d SIM_FORESTS=1: %s\n%s%+v", seed, fault, describe(w), report)
+				}
+			}
+		})
+	}
+}
+
+// simulate probes the agent, and then stops it or, after a crash, its leftovers.
+func simulate(w *sim.Random, seed int) (report *view.Report, fault string) {
+	w.Run()
+	w.WatchWork()
+	f, err := w.Look()
+	if err != nil {
+		return nil, ""
+	}
+	if w.Busy && f.Lookup(w.Agent.ID).AsAgent().Verdict == view.Settled {
+		return nil, "a false settled"
+	}
+
+	request := Request{Targets: []Target{Identity(w.Agent.ID)}}
+	if seed%5 == 0 {
+		w.Reap(w.Agent)
+		request = Request{Leftovers: true}
+		if f, err = w.Look(); err != nil {
+			return nil, ""
+		}
+	}
+	plan, err := NewPlan(f, nil, request)
+	if err != nil {
+		return nil, "no plan: " + err.Error()
+	}
+	agreed := plan.View(0)
+	if len(agreed.Targets) == 0 {
+		return nil, ""
+	}
+	w.Sleep(time.Duration(seed%3) * 100 * time.Millisecond)
+	stop, err := Begin(func(f *model.Forest) (*Plan, error) { return Confirm(f, nil, agreed) },
+		Options{Timing: simTiming, Observer: w, Kernel: w, Force: seed%7 == 0})
+	if err == nil {
+		report = stop.Wait()
+	} else if !w.Faulty {
+		return nil, "no stop: " + err.Error()
+	}
+	return report, judgeStop(w, agreed, report)
+}
+
+// judgeStop holds a stop, which has no report if it never began, against the generator's truth.
+func judgeStop(w *sim.Random, agreed *view.Plan, report *view.Report) string {
+	for _, p := range w.All {
+		signalled, old := len(p.Signals) > 0, time.Duration(p.Start)*sim.Tick < agreed.Made-forkSlack
+		switch {
+		case signalled && (report == nil || w.Side(p) == sim.Bystander):
+			return fmt.Sprintf("the stranger %d was signalled", p.PID)
+		case signalled && old && !slices.Contains(agreed.Targets, p.ID):
+			return fmt.Sprintf("%d is older than the plan, is not in it, and was signalled", p.PID)
+		case p.State == 'T' && report.Outcome == view.Stopped:
+			return fmt.Sprintf("%d was left frozen", p.PID)
+		case report == nil || !p.Runs() || w.Side(p) != sim.Doomed || w.MayHide && len(report.Doubts) > 0:
+		case report.Outcome == view.Stopped && (!w.Shielding || !slices.ContainsFunc(report.Processes, isLeftEntry(p.ID))):
+			return fmt.Sprintf("a false stopped: %d runs on", p.PID)
+		}
+	}
+	switch {
+	case report != nil && report.Outcome != view.Stopped && !w.Faulty && !w.Hidepid:
+		return "survivors, although nothing stood in the way"
+	case w.Descriptors() > 0:
+		return "a pidfd was left open"
+	}
+	return ""
+}
+
+func isLeftEntry(id view.ID) func(view.Entry) bool {
+	return func(e view.Entry) bool { return e.ID == id && (e.Fate == view.Suspect || e.Fate == view.Spared) }
+}
+
+func describe(w *sim.Random) string {
+	var table strings.Builder
+	fmt.Fprintf(&table, "%s, hidepid %v, faulty %v, agent %d\n", w.SignalMode, w.Hidepid, w.Faulty, w.Agent.PID)
+	for _, p := range w.All[1:] {
+		fmt.Fprintf(&table, "%v %c side %d parent %d group %d session %d %v %q %v\n",
+			p.ID, cmp.Or(p.State, '-'), w.Side(p), p.Parent.PID, p.Group.PID, p.SID, p.Argv, p.Markers.Get("CLAUDE_PID"), p.Signals)
+	}
+	return table.String()
+}

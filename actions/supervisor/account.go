@@ -1,0 +1,39 @@
+package supervisor
+
+import (
+	"github.com/agtree/agtree/internal/text"
+	"github.com/agtree/agtree/view"
+)
+
+// account is the one line that `agtree run` prints, or "" if only the command ended.
+func (w *warden) account(report *view.Report) string {
+	cause := ""
+	if w.cause != "" {
+		cause = "stopped " + string(w.Argv[0]) + " because " + w.cause
+	}
+	if w.trouble != nil {
+		return text.Join("; ", cause, "processes may be left: "+w.trouble.Error())
+	}
+	if report == nil {
+		return cause
+	}
+	others := 0
+	for _, e := range report.Processes {
+		if e.ID != w.command && e.Fate != view.Spared && (len(e.Signals) > 0 || e.Fate != view.Exited) {
+			others++
+		}
+	}
+	if others == 0 && report.Outcome == view.Stopped {
+		return cause
+	}
+	if cause == "" {
+		cause = "cleaned up after " + string(w.Argv[0])
+	}
+	rest := "no other found"
+	if report.Proven {
+		rest = "none left"
+	} else if report.Outcome != view.Stopped {
+		rest = "some leaked: see `agtree log`"
+	}
+	return cause + ": " + report.Summary() + "; " + rest
+}

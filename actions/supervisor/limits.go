@@ -1,0 +1,55 @@
+package supervisor
+
+import (
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/agtree/agtree/internal/text"
+	"github.com/agtree/agtree/proctable"
+	"github.com/agtree/agtree/view"
+)
+
+const (
+	// limitEvery is how often a contained tree is measured, at most.
+	limitEvery = 200 * time.Millisecond
+	// blindTime is how long measuring may fail before that counts as a breach: a limit must not lapse in silence.
+	blindTime = 3 * time.Second
+)
+
+// limits returns what fires when a limit is passed. With none set, nothing polls.
+func (w *warden) limits() (deadline <-chan time.Time, breach <-chan string) {
+	if w.Deadline > 0 {
+		deadline = time.After(w.Deadline)
+	}
+	if w.MaxProcs == 0 && w.MaxMem == 0 {
+		return deadline, nil
+	}
+	causes := make(chan string, 1)
+	go func(c Containment, connect Connect) { causes <- c.awaitBreach(connect) }(w.Containment, w.connect)
+	return deadline, causes
+}
+
+// awaitBreach returns why the command must be stopped, once it must.
+func (c Containment) awaitBreach(connect Connect) string {
+	const unchecked = "its limits cannot be checked: "
+	tree, err := connect(c.Config, proctable.ID{})
+	if err != nil {
+		return unchecked + err.Error()
+	}
+	for measured := time.Now(); ; {
+		began := time.Now()
+		switch processes, memory, err := tree.Measure(); {
+		case errors.Is(err, view.ErrRefused) || err != nil && time.Since(measured) > blindTime:
+			return unchecked + err.Error()
+		case err != nil:
+		case c.MaxProcs > 0 && processes > c.MaxProcs:
+			return fmt.Sprintf("it had %s, over --max-procs %d", text.Count(processes, "process"), c.MaxProcs)
+		case c.MaxMem > 0 && memory > c.MaxMem:
+			return fmt.Sprintf("it used %s, over --max-mem %s", text.Size(memory), text.Size(c.MaxMem))
+		default:
+			measured = time.Now()
+		}
+		time.Sleep(max(limitEvery, 10*time.Since(began)))
+	}
+}

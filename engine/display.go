@@ -1,0 +1,85 @@
+package engine
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"maps"
+	"time"
+
+	"github.com/agtree/agtree/internal/tmux"
+	"github.com/agtree/agtree/model"
+	"github.com/agtree/agtree/proctable"
+	"github.com/agtree/agtree/view"
+)
+
+// previewEntries is the most that a preview lists of each fate.
+const previewEntries = 200
+
+var errNoGlance = errors.New("nothing has been seen yet")
+
+var stateNames = map[byte]string{
+	'R': "running", 'S': "sleeping", 'D': "uninterruptible", 'T': "stopped", 't': "traced", 'I': "idle", 'Z': "main thread exited",
+}
+
+// Preview is Plan on the latest Glance. It reads no process, so a display can ask on every key.
+func (e *Engine) Preview(_ context.Context, written view.Request) (*view.Plan, error) {
+	s := e.glance.Load()
+	if s == nil {
+		return nil, errNoGlance
+	}
+	r, err := e.parse(written)
+	if err != nil {
+		return nil, err
+	}
+	return plan(*s, r, previewEntries)
+}
+
+// glanced finds a process that was running at the latest Glance.
+func (e *Engine) glanced(id view.ID) (*model.Node, error) {
+	s := e.glance.Load()
+	if s == nil {
+		return nil, errNoGlance
+	}
+	if n := s.Lookup(id); n != nil && !n.Zombie() {
+		return n, nil
+	}
+	return nil, view.NotFound("pid %d has exited", id.PID)
+}
+
+// Detail reads more of one process from the latest Glance.
+func (e *Engine) Detail(_ context.Context, id view.ID) (*view.Detail, error) {
+	n, err := e.glanced(id)
+	if err != nil {
+		return nil, err
+	}
+	state := cmp.Or(stateNames[n.State], string(rune(n.State)))
+	return &view.Detail{ID: id, Argv: n.Argv, Cwd: proctable.Cwd(id.PID), State: state, Threads: int(n.Threads)}, nil
+}
+
+// ToggleMark makes now the turn start of an agent in each later Glance, and
+// returns that time. If it had such a mark, it loses it, and the time is zero.
+func (e *Engine) ToggleMark(_ context.Context, agent view.ID) (time.Time, error) {
+	if _, err := e.glanced(agent); err != nil {
+		return time.Time{}, err
+	}
+	e.mutex.Lock()
+	defer e.mutex.Unlock()
+	maps.DeleteFunc(e.marks, func(id view.ID, _ time.Duration) bool { return e.glance.Load().Lookup(id) == nil })
+	if _, marked := e.marks[agent]; marked {
+		delete(e.marks, agent)
+		return time.Time{}, nil
+	}
+	clock := proctable.Now()
+	e.marks[agent] = clock.Now
+	return clock.Wall, nil
+}
+
+// Jump shows the tmux pane that an agent was started in, and says what it did.
+func (e *Engine) Jump(ctx context.Context, agent view.ID) (string, error) {
+	n, err := e.glanced(agent)
+	if err != nil {
+		return "", err
+	}
+	return tmux.Jump(ctx, n.Process)
+}

@@ -1,0 +1,154 @@
+// Package engine is the one door to agtree. The console and every command go
+// through it, so a program that does gets their verdicts and their guards:
+//
+//	e, err := engine.Open(ctx, engine.Options{})
+//	if err != nil {
+//		log.Fatal(err)
+//	}
+//	defer e.Close()
+//	listing, err := e.Look(ctx, view.Query{})
+//	if err != nil {
+//		log.Fatal(err)
+//	}
+//	for _, a := range listing.Agents {
+//		fmt.Println(a.Kind, a.PID, a.Verdict)
+//	}
+//
+// Its one rule: only Stop and Run signal, and Stop takes no more than the plan
+// that it is given, and what has started since.
+package engine
+
+import (
+	"context"
+	"errors"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/agtree/agtree/actions"
+	"github.com/agtree/agtree/internal/config"
+	"github.com/agtree/agtree/internal/observe"
+	"github.com/agtree/agtree/internal/present"
+	"github.com/agtree/agtree/internal/state"
+	"github.com/agtree/agtree/model"
+	"github.com/agtree/agtree/proctable"
+	"github.com/agtree/agtree/view"
+)
+
+// ErrClosed is the error for a stop that is asked for after Close.
+var ErrClosed = errors.New("agtree is closing")
+
+// Options says what an Engine sees and may do. With the zero value it goes by
+// the user's config and stored state, as the commands do.
+type Options struct {
+	// ReadOnly refuses every plan.
+	ReadOnly bool
+	// Roots, each a PID or PID@START, are taken for agents whatever they are, and only they are listed.
+	Roots []string
+	// Config, if not nil, is the text of a config file, in place of the user's.
+	Config []byte
+	// Warn, if set, hears once of each trouble with the stored state, on any goroutine.
+	Warn func(error)
+	// Scene, if set, narrows the Engine to some stand-ins.
+	Scene *Scene
+}
+
+// Scene is a cast of stand-in agents. An Engine on one sees nothing else, and stores nothing.
+type Scene struct {
+	// Marker, as NAME=VALUE, is in the environment of its processes and no others.
+	Marker string
+	// Status stands in for the agents' own files.
+	Status func(*model.Kind, *proctable.Process) model.Status
+}
+
+// Engine looks at one machine, and stops what is asked. It is safe for concurrent use.
+type Engine struct {
+	readOnly bool
+	timing   view.Timing
+	seeing   observe.Options
+	observer func() *observe.Observer
+	log      stopLog
+
+	// glance is the latest, which Preview and Detail answer from.
+	glance atomic.Pointer[present.Sight]
+	// presenting guards presenter.
+	presenting sync.Mutex
+	presenter  present.Presenter
+
+	// mutex guards the rest.
+	mutex       sync.Mutex
+	marks       map[view.ID]time.Duration
+	subscribers map[chan *view.Report]bool
+	looked      bool
+	closed      bool
+	stops       sync.WaitGroup
+}
+
+// Open reads the config, and pins each root to the identity that it has now. It reads no other process yet.
+func Open(ctx context.Context, o Options) (*Engine, error) {
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
+	c, err := o.config()
+	if err != nil {
+		return nil, err
+	}
+	e := &Engine{
+		readOnly: o.ReadOnly, timing: c.Timing, seeing: observe.Options{Catalog: c.Catalog()},
+		marks: map[view.ID]time.Duration{}, subscribers: map[chan *view.Report]bool{},
+	}
+	if o.Scene != nil {
+		e.seeing.Marker, e.seeing.Status, e.log = o.Scene.Marker, o.Scene.Status, &memoryLog{}
+	} else {
+		e.seeing.Store = state.Open(o.warn)
+		e.log = e.seeing.Store
+	}
+	for _, written := range o.Roots {
+		id, err := identify(written)
+		if err != nil {
+			return nil, err
+		}
+		e.seeing.Roots = append(e.seeing.Roots, id)
+	}
+	e.observer = sync.OnceValue(func() *observe.Observer {
+		observer := observe.New(e.seeing)
+		e.mutex.Lock()
+		defer e.mutex.Unlock()
+		e.looked = true
+		return observer
+	})
+	return e, nil
+}
+
+func (o Options) config() (*config.Config, error) {
+	if o.Config == nil {
+		return config.Load()
+	}
+	return config.Parse(o.Config)
+}
+
+func (o Options) warn(err error) {
+	if o.Warn != nil {
+		o.Warn(err)
+	}
+}
+
+func identify(written string) (view.ID, error) {
+	target, err := actions.ParseTarget(written)
+	if err != nil {
+		return view.ID{}, err
+	}
+	return target.Identify()
+}
+
+// Close lets no more stops begin, waits for those that have, and stores the
+// members that were seen. A program must not exit in mid-stop: what is frozen would stay so.
+func (e *Engine) Close() {
+	e.mutex.Lock()
+	e.closed = true
+	looked := e.looked
+	e.mutex.Unlock()
+	if e.stops.Wait(); looked {
+		e.observer().Save()
+	}
+}

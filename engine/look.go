@@ -1,0 +1,168 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"runtime"
+	"time"
+
+	"github.com/agtree/agtree/actions"
+	"github.com/agtree/agtree/internal/observe"
+	"github.com/agtree/agtree/internal/present"
+	"github.com/agtree/agtree/model"
+	"github.com/agtree/agtree/proctable"
+	"github.com/agtree/agtree/view"
+)
+
+// probeEvery is how often Probe looks while it waits, at most.
+const probeEvery = 100 * time.Millisecond
+
+var errNoPorts = errors.New("ports are unavailable on this system; name the process by its pid")
+
+// Look reads every process afresh, and returns the agents and what they left.
+func (e *Engine) Look(ctx context.Context, q view.Query) (*view.Listing, error) {
+	f, err := look(ctx, e.observer())
+	if err != nil {
+		return nil, err
+	}
+	return e.list(sight(e.observer(), f, q.All), q), nil
+}
+
+// Glance is Look for a display that asks again and again. It rereads only the
+// processes that have run since, and its verdicts go by the marks of ToggleMark too.
+func (e *Engine) Glance(ctx context.Context, q view.Query) (*view.Listing, error) {
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
+	e.mutex.Lock()
+	marks := maps.Clone(e.marks)
+	e.mutex.Unlock()
+	f, err := e.observer().Glance(marks)
+	if err != nil {
+		return nil, err
+	}
+	s := sight(e.observer(), f, q.All)
+	e.glance.Store(&s)
+	return e.list(s, q), nil
+}
+
+func look(ctx context.Context, o *observe.Observer) (*model.Forest, error) {
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
+	f, err := o.Look()
+	if errors.Is(err, proctable.ErrUnsupported) {
+		return nil, fmt.Errorf("%w; agtree works on Linux and macOS", err)
+	} else if err != nil {
+		return nil, fmt.Errorf("%w; `agtree doctor` may say why", err)
+	}
+	return f, nil
+}
+
+// sight adds the ports of members, or of everyone.
+func sight(o *observe.Observer, f *model.Forest, everyone bool) present.Sight {
+	ports, _ := o.Ports(f, everyone)
+	return present.Sight{Forest: f, Ports: ports}
+}
+
+// sightFor has the ports of everyone if a target could be outside any agent.
+func sightFor(o *observe.Observer, f *model.Forest, targets []actions.Target) (present.Sight, error) {
+	byPort, stranger := false, false
+	for _, t := range targets {
+		nodes, _ := t.Resolve(f, nil)
+		byPort, stranger = byPort || t.IsPort(), stranger || len(nodes) > 0 && nodes[0].Agent == nil
+	}
+	s := sight(o, f, byPort || stranger)
+	if s.Ports == nil && byPort {
+		return s, errNoPorts
+	}
+	return s, nil
+}
+
+func (e *Engine) list(s present.Sight, q view.Query) *view.Listing {
+	go e.observer().SaveSoon()
+	e.presenting.Lock()
+	defer e.presenting.Unlock()
+	l := e.presenter.Listing(s, e.listed(s.Forest), q.All)
+	host, _ := proctable.ReadHost() // zero totals show as unavailable
+	m := &l.Machine
+	m.Cores, m.BusyTicks, m.TotalTicks, m.MemUsed, m.MemTotal = runtime.NumCPU(), host.Busy, host.Total, host.MemUsed, host.MemTotal
+	return l
+}
+
+func (e *Engine) listed(f *model.Forest) []*model.Agent {
+	if len(e.seeing.Roots) > 0 {
+		return f.Named(e.seeing.Roots)
+	}
+	return f.Standing()
+}
+
+// Why says whose a PID, PID@START or :PORT is, and on what evidence.
+func (e *Engine) Why(ctx context.Context, written string) (*view.Why, error) {
+	target, err := actions.ParseTarget(written)
+	if err != nil {
+		return nil, err
+	}
+	f, err := look(ctx, e.observer())
+	if err != nil {
+		return nil, err
+	}
+	s, err := sightFor(e.observer(), f, []actions.Target{target})
+	if err != nil {
+		return nil, err
+	}
+	nodes, err := target.Resolve(f, s.Ports)
+	if err != nil {
+		return nil, err
+	}
+	return present.Why(s, nodes), nil
+}
+
+// Probe returns the verdict of a PID or PID@START, which need not be an agent's.
+// One that is absent, or cannot be read, is Unknown and no error.
+func (e *Engine) Probe(ctx context.Context, written string, o view.ProbeOptions) (view.Judgement, error) {
+	root, err := identify(written)
+	unknown := func(reason string) (view.Judgement, error) {
+		return view.Judgement{PID: root.PID, Verdict: view.Unknown, Reason: reason}, nil
+	}
+	if errors.Is(err, view.ErrRefused) || errors.Is(err, view.ErrNotFound) {
+		_, _ = fmt.Sscanf(written, "%d", &root.PID)
+		return unknown(view.Cause(err))
+	} else if err != nil {
+		return view.Judgement{}, err
+	}
+	seeing := e.seeing
+	if seeing.Roots = []view.ID{root}; !o.Since.IsZero() {
+		seeing.Since = new(proctable.Now().ToBoot(o.Since))
+	}
+	observer, deadline := observe.New(seeing), time.Now().Add(o.Wait)
+	defer observer.Save()
+	for pause := time.Duration(0); sleep(ctx, pause); {
+		began := time.Now()
+		f, err := observer.Look()
+		switch {
+		case err != nil:
+			return unknown(err.Error())
+		case f.Foreign:
+			return unknown("/proc belongs to another PID namespace")
+		case f.Lookup(root) == nil:
+			return unknown(fmt.Sprintf("pid %d has exited", root.PID))
+		}
+		if a := f.Lookup(root).AsAgent(); a.Verdict != view.Live || !time.Now().Before(deadline) {
+			return present.Judgement(f, a), nil
+		}
+		pause = min(max(probeEvery, 4*time.Since(began)), time.Until(deadline))
+	}
+	return view.Judgement{}, ctx.Err()
+}
+
+// sleep reports whether the context has outlasted a pause.
+func sleep(ctx context.Context, pause time.Duration) bool {
+	select {
+	case <-ctx.Done():
+	case <-time.After(pause):
+	}
+	return ctx.Err() == nil
+}

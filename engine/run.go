@@ -1,0 +1,41 @@
+package engine
+
+import (
+	"context"
+
+	"github.com/agtree/agtree/actions"
+	"github.com/agtree/agtree/actions/supervisor"
+	"github.com/agtree/agtree/model"
+	"github.com/agtree/agtree/view"
+)
+
+// Run runs a command so that nothing outlives it, as `agtree run` does, and
+// returns the status to exit with. It takes the calling process over: its
+// signals, its children and its descriptors. It also starts this program once
+// more, as the keeper, so main must begin with IsKeeper and Keep.
+func Run(c supervisor.Containment) (int, error) {
+	settings, err := Options{Config: c.Config}.config()
+	if err != nil {
+		return 0, err
+	}
+	if c.Config = settings.Text; c.Timing == (view.Timing{}) { // a Budget alone asks for no grace at all
+		c.Timing = settings.Timing
+	}
+	return supervisor.Run(c, connect)
+}
+
+// IsKeeper reports whether Run started this process, which must then call Keep.
+func IsKeeper(argv []string) bool { return len(argv) > 0 && argv[0] == model.KeeperProgram }
+
+// Keep is the keeper's main function. It returns the status to exit with.
+func Keep(argv []string) int { return supervisor.Keep(argv[1:], connect) }
+
+// connect opens an Engine in one of the two processes of Run. It has no Warn, since Run prints one line at most.
+func connect(config []byte, deadKeeper view.ID) (supervisor.Tree, error) {
+	e, err := Open(context.Background(), Options{Config: append([]byte{}, config...)})
+	if err != nil {
+		return nil, err
+	}
+	e.seeing.DeadKeeper = deadKeeper
+	return actions.Contained(e.stopOptions(e.observer())), nil
+}

@@ -1,0 +1,106 @@
+package engine
+
+import (
+	"context"
+	"strings"
+
+	"github.com/agtree/agtree/actions"
+	"github.com/agtree/agtree/internal/observe"
+	"github.com/agtree/agtree/internal/present"
+	"github.com/agtree/agtree/model"
+	"github.com/agtree/agtree/view"
+)
+
+// Plan looks afresh, checks a request against the guards, and returns what a stop would do. It sends no signal.
+func (e *Engine) Plan(ctx context.Context, written view.Request) (*view.Plan, error) {
+	r, err := e.parse(written)
+	if err != nil {
+		return nil, err
+	}
+	f, err := look(ctx, e.observer())
+	if err != nil {
+		return nil, err
+	}
+	s, err := sightFor(e.observer(), f, r.Targets)
+	if err != nil {
+		return nil, err
+	}
+	return plan(s, r, 0)
+}
+
+func (e *Engine) parse(written view.Request) (actions.Request, error) {
+	r, err := actions.ParseRequest(written)
+	r.ReadOnly = e.readOnly
+	return r, err
+}
+
+func plan(s present.Sight, r actions.Request, entries int) (*view.Plan, error) {
+	p, err := actions.NewPlan(s.Forest, s.Ports, r)
+	if err != nil {
+		return nil, err
+	}
+	return p.View(entries), nil
+}
+
+// Stop carries out a plan, and logs it. It first plans again on a fresh look at
+// the same identities; with an error, no signal was sent. The context counts
+// only until then: a stop that has begun always runs to its end, within its budget.
+func (e *Engine) Stop(ctx context.Context, agreed *view.Plan, o view.StopOptions) (*view.Report, error) {
+	if err := e.admit(agreed, o); err != nil {
+		return nil, err
+	}
+	defer e.stops.Done()
+	observer := e.observer().Fork()
+	defer e.observer().LearnFrom(observer)
+	options := e.stopOptions(observer)
+	if options.Force, options.Notify = o.Force, o.Progress; o.Timing != nil {
+		options.Timing = *o.Timing
+	}
+
+	stop, err := actions.Begin(func(f *model.Forest) (*actions.Plan, error) {
+		r, err := e.parse(agreed.Request)
+		if err != nil {
+			return nil, err
+		}
+		s, _ := sightFor(observer, f, r.Targets) // the ports only adorn the report
+		if err := ctx.Err(); err != nil {
+			return nil, err
+		}
+		return actions.Confirm(f, s.Ports, agreed)
+	}, options)
+	if err != nil {
+		return nil, err
+	}
+	select {
+	case <-o.Hurry:
+		stop.Force()
+	case <-stop.Done():
+	}
+	report := stop.Wait()
+	e.announce(report)
+	return report, nil
+}
+
+// admit counts a stop as under way, unless it may not begin.
+func (e *Engine) admit(agreed *view.Plan, o view.StopOptions) error {
+	e.mutex.Lock()
+	defer e.mutex.Unlock()
+	switch {
+	case e.closed:
+		return ErrClosed
+	case e.readOnly:
+		return view.Refuse("agtree is read-only")
+	case agreed == nil || agreed.Report == nil || agreed.Made <= 0:
+		return view.Refuse("a stop needs a plan from Plan or Preview")
+	case len(agreed.Report.Cautions) > 0 && !o.AcceptCautions:
+		return view.Refuse("%s, and nobody has agreed to that", strings.Join(agreed.Report.Cautions, "; "))
+	case o.Timing != nil && min(o.Timing.Grace, o.Timing.KillGrace, o.Timing.Budget) < 0:
+		return view.Refuse("a grace or a budget cannot be negative")
+	}
+	e.stops.Add(1)
+	return nil
+}
+
+func (e *Engine) stopOptions(observer *observe.Observer) actions.Options {
+	return actions.Options{Timing: e.timing, Observer: observer, Record: e.log.RecordStop}
+}

@@ -1,0 +1,118 @@
+package engine
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/agtree/agtree/internal/config"
+	"github.com/agtree/agtree/internal/present"
+	"github.com/agtree/agtree/view"
+)
+
+// stopBacklog is how many stops may end unheard before a subscriber misses one.
+const stopBacklog = 64
+
+// Subscribe looks every interval, or every second if that is 0, and sends what
+// has changed. Both channels close when the context ends. A look that fails is
+// an error, which is dropped while an earlier one is unread, and the next look
+// is tried. A reader that stalls delays only its own looks.
+func (e *Engine) Subscribe(ctx context.Context, interval time.Duration) (<-chan view.Event, <-chan error) {
+	if interval == 0 {
+		interval = time.Second
+	}
+	events, failures, stops := make(chan view.Event), make(chan error, 1), make(chan *view.Report, stopBacklog)
+	e.setSubscribed(stops, true)
+	go func() {
+		defer close(failures)
+		defer close(events)
+		defer e.setSubscribed(stops, false)
+		observer, presenter, before := e.observer().Fork(), &present.Presenter{}, &view.Listing{}
+		defer observer.Save()
+		for due := time.After(0); ; {
+			var news []view.Event
+			select {
+			case <-ctx.Done():
+				return
+			case report := <-stops:
+				news = []view.Event{{Schema: view.Schema, Time: view.At(time.Now()), Kind: view.StopEnded, Stop: report}}
+			case <-due:
+				due = time.After(max(interval, config.MinInterval))
+				if f, err := observer.Glance(nil); err == nil {
+					now := presenter.Listing(sight(observer, f, false), e.listed(f), false)
+					news, before = changes(before, now), now
+					observer.SaveSoon()
+				} else if len(failures) == 0 {
+					failures <- err
+				}
+			}
+			for _, event := range news {
+				select {
+				case events <- event:
+				case <-ctx.Done():
+					return
+				}
+			}
+		}
+	}()
+	return events, failures
+}
+
+func (e *Engine) setSubscribed(stops chan *view.Report, subscribed bool) {
+	e.mutex.Lock()
+	defer e.mutex.Unlock()
+	if e.subscribers[stops] = true; !subscribed {
+		delete(e.subscribers, stops)
+	}
+}
+
+func (e *Engine) announce(report *view.Report) {
+	e.mutex.Lock()
+	defer e.mutex.Unlock()
+	for stops := range e.subscribers {
+		if len(stops) < cap(stops) {
+			stops <- report
+		}
+	}
+}
+
+// changes returns the events that lead from one listing to the next.
+func changes(before, now *view.Listing) (events []view.Event) {
+	add := func(kind view.EventKind, a *view.Agent, g *view.Group) {
+		events = append(events, view.Event{Schema: view.Schema, Time: now.Time, Kind: kind, Agent: a, Leftover: g})
+	}
+	unmatched := map[view.ID]*view.Agent{}
+	for _, a := range before.Agents {
+		unmatched[a.ID] = a
+	}
+	for _, a := range now.Agents {
+		was := unmatched[a.ID]
+		if delete(unmatched, a.ID); was == nil {
+			add(view.AgentStarted, a, nil)
+			continue
+		}
+		if was.Status != a.Status {
+			add(view.StatusChanged, a, nil)
+		}
+		if was.Verdict != a.Verdict {
+			add(view.VerdictChanged, a, nil)
+		}
+	}
+	for _, a := range before.Agents {
+		if unmatched[a.ID] != nil {
+			add(view.AgentExited, a, nil)
+		}
+	}
+	known := map[view.ID]bool{}
+	for _, g := range before.Leftovers {
+		for _, p := range g.Processes {
+			known[p.ID] = true
+		}
+	}
+	for _, g := range now.Leftovers {
+		if slices.ContainsFunc(g.Processes, func(p *view.Process) bool { return !known[p.ID] }) {
+			add(view.LeftoverFound, nil, g)
+		}
+	}
+	return events
+}

@@ -1,0 +1,54 @@
+package cli
+
+import (
+	"bufio"
+	"fmt"
+	"io"
+
+	"github.com/charmbracelet/x/ansi"
+
+	"github.com/agtree/agtree/internal/text"
+	"github.com/agtree/agtree/view"
+)
+
+func headline(plan *view.Plan, r *view.Report) string {
+	switch {
+	case len(plan.Targets) == 0:
+		return "There is nothing to stop."
+	case r.Outcome == view.DryRun:
+		return "Would stop " + plan.Title + ": " + plan.Summary() + "."
+	case r.Outcome == view.Survivors:
+		return "Survivors of " + r.Target + ": " + r.Summary() + "."
+	case len(r.Doubts) > 0:
+		return "Stopped " + r.Target + ": " + r.Summary() + "; not everything could be seen."
+	}
+	return "Stopped " + r.Target + ": " + r.Summary() + "; no other member found."
+}
+
+// printReport writes a line for each process, and then what the reader must know.
+func printReport(w io.Writer, r *view.Report, summary string) error {
+	const commandWidth = 60
+	out := bufio.NewWriter(w)
+	for _, e := range r.Processes {
+		command := ansi.Truncate(text.Clean(e.Command), commandWidth, "...")
+		if e.Detail != "" {
+			command += "  (" + text.Clean(e.Detail) + ")"
+		}
+		_, _ = fmt.Fprintf(out, "%-8s %7d  %s\n", e.Fate, e.PID, command)
+	}
+	if summary != "" {
+		_, _ = fmt.Fprintln(out, text.Clean(summary))
+	}
+	for _, note := range r.Notes {
+		_, _ = fmt.Fprintf(out, "Note: %s.\n", text.Clean(note))
+	}
+	if r.Outcome == view.DryRun {
+		for _, caution := range r.Cautions {
+			_, _ = fmt.Fprintf(out, "Careful: %s.\n", text.Clean(caution))
+		}
+	}
+	if r.Count(view.Suspect) > 0 {
+		_, _ = fmt.Fprintln(out, "Note: suspects may be your own work; `agtree why PID` explains one, and --suspects stops them too.")
+	}
+	return out.Flush()
+}

@@ -1,0 +1,86 @@
+package sim
+
+import (
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/agtree/agtree/model"
+	"github.com/agtree/agtree/proctable"
+)
+
+var catalog = model.NewCatalog(nil, nil)
+
+func (p *Proc) entry() proctable.Process {
+	entry := proctable.Process{
+		ID: p.ID, PGID: p.Group.PID, SID: p.SID, Name: p.Argv[0], Started: time.Duration(p.Start) * Tick,
+		State: p.State, Threads: 1, Terminal: p.Terminal, Details: p.Details,
+	}
+	if p.Parent != nil {
+		entry.PPID = p.Parent.PID
+	}
+	if !p.Runs() || p.Unreadable {
+		entry.Details = &proctable.Details{UID: -1, Stuck: p.Runs()}
+	}
+	return entry
+}
+
+// Newcomers implements actions.Observer. The world moves between the listing and each read.
+func (w *World) Newcomers(skip func(int) bool, visit func(*proctable.Process)) (slipped bool, err error) {
+	return w.pass(Pass, skip, visit)
+}
+
+func (w *World) pass(call Call, skip func(int) bool, visit func(*proctable.Process)) (slipped bool, err error) {
+	if err := w.call(call, 0); err != nil {
+		return false, err
+	}
+	defer func() { w.unread = nil }()
+	for w.unread = slices.Sorted(maps.Keys(w.byPID)); len(w.unread) > 0; w.unread = w.unread[1:] {
+		pid := w.unread[0]
+		if p := w.byPID[pid]; p != nil && p.Hidden || skip(pid) {
+			continue
+		}
+		if err := w.call(Entry, pid); err != nil {
+			return false, err
+		}
+		p := w.byPID[pid]
+		if slipped = slipped || p == nil || !p.Runs(); p != nil && !p.Hidden {
+			visit(new(p.entry()))
+		}
+	}
+	return slipped, nil
+}
+
+// Look implements actions.Observer, with the promises of a proctable.Snapshot
+// and no more: it is no instant, and gives up on converging after a few passes.
+func (w *World) Look() (*model.Forest, error) {
+	const passes = 3
+	s := &proctable.Snapshot{Began: w.clock, Resolution: Tick, Churn: true}
+	read := map[int]proctable.Process{}
+	for pass := 0; s.Churn && pass < passes; pass++ {
+		var err error
+		s.Churn, err = w.pass(Look, func(pid int) bool { return read[pid].PID != 0 }, func(p *proctable.Process) { read[p.PID] = *p })
+		if err != nil {
+			return nil, err
+		}
+	}
+	for _, pid := range slices.Sorted(maps.Keys(read)) {
+		p := read[pid]
+		if holder := w.byPID[p.PPID]; p.Started+Tick > s.Began && holder != nil && holder.ID != read[p.PPID].ID {
+			delete(read, p.PPID)
+		}
+	}
+	for _, pid := range slices.Sorted(maps.Keys(read)) {
+		p, parent := read[pid], read[read[pid].PPID]
+		if now := w.byPID[pid]; now != nil && now.ID == p.ID && pid != 1 && (parent.PID == 0 || parent.Zombie() || parent.Start > p.Start) {
+			p.PPID = now.Parent.PID
+		}
+		s.Processes = append(s.Processes, p)
+	}
+	if s.Now = w.clock; w.Hidepid {
+		s.Restricted = "hidepid"
+	}
+	f := model.Build(model.Facts{Snapshot: s, Catalog: catalog, Memory: &w.memory, Since: w.Since, Exists: func(pid int) bool { return w.byPID[pid] != nil }})
+	w.memory.Learn(f)
+	return f, nil
+}

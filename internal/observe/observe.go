@@ -1,0 +1,157 @@
+// Package observe is the one path from a snapshot to a forest. It gathers the
+// facts that model needs, and cannot signal.
+//
+// Its one rule: only a display may take the cheap snapshot. Whatever decides
+// something looks afresh.
+package observe
+
+import (
+	"maps"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/agtree/agtree/internal/agents"
+	"github.com/agtree/agtree/internal/state"
+	"github.com/agtree/agtree/internal/tmux"
+	"github.com/agtree/agtree/internal/turns"
+	"github.com/agtree/agtree/model"
+	"github.com/agtree/agtree/proctable"
+)
+
+// freshFor is how long the details of a Look are good enough for a stop.
+const freshFor = time.Second
+
+// Options says what an Observer sees. Only Catalog is required.
+type Options struct {
+	Catalog *model.Catalog
+	Store   *state.Store
+	// Roots, Since and DeadKeeper are those of model.Facts.
+	Roots      []proctable.ID
+	Since      *time.Duration
+	DeadKeeper proctable.ID
+	// Marker, if set as NAME=VALUE, hides every process that lacks it.
+	Marker string
+	// Status, if set, stands in for agents' own files.
+	Status func(*model.Kind, *proctable.Process) model.Status
+}
+
+// Observer builds forests, and remembers members from one to the next. It is safe for concurrent use.
+type Observer struct {
+	Options
+	mutex  sync.Mutex
+	reader *proctable.Reader
+	turns  *turns.Reader
+	memory *model.Memory
+	last   *model.Forest
+	// glanced means that the reader holds details that only a display should trust.
+	glanced bool
+	saver   saver
+}
+
+// New returns an Observer that knows what earlier runs saw.
+func New(o Options) *Observer { return newObserver(o, o.Store.Seen()) }
+
+func newObserver(o Options, memory *model.Memory) *Observer {
+	return &Observer{Options: o, reader: o.newReader(), turns: turns.NewReader(o.Store), memory: memory}
+}
+
+func (o Options) newReader() *proctable.Reader {
+	markers := o.Catalog.Markers()
+	if o.Marker != "" {
+		markers = append(markers, markerName(o.Marker))
+	}
+	return proctable.NewReader(proctable.Options{Markers: markers, Places: slices.Concat(agents.Places(), tmux.Places)})
+}
+
+// Fork returns an Observer for a stop or a subscriber, which knows every member that
+// this one or any other agtree has seen.
+func (o *Observer) Fork() *Observer {
+	o.mutex.Lock()
+	fork := newObserver(o.Options, &model.Memory{Members: maps.Clone(o.memory.Members), Origins: maps.Clone(o.memory.Origins)})
+	fresh := o.last != nil && !o.glanced && proctable.Now().Now-o.last.Now < freshFor
+	if fresh {
+		fork.reader, fork.last = o.reader.Fork(), o.last
+	}
+	o.mutex.Unlock()
+	if !fresh {
+		fork.memory.Absorb(o.Store.Seen(), nil)
+	}
+	return fork
+}
+
+// LearnFrom takes on what a fork has seen, once that is idle.
+func (o *Observer) LearnFrom(fork *Observer) {
+	o.mutex.Lock()
+	defer o.mutex.Unlock()
+	if fork.last == nil || fork.last.Foreign {
+		return
+	}
+	if o.memory.Absorb(fork.memory, fork.last.Snapshot); o.last == nil || o.last.Now < fork.last.Now {
+		o.last = fork.last
+	}
+	o.saver.unsaved = o.saver.unsaved || fork.saver.unsaved
+}
+
+// Look reads every process afresh.
+func (o *Observer) Look() (*model.Forest, error) { return o.build(false, nil) }
+
+// Glance is Look for a display: cheaper, and with the operator's turn marks.
+func (o *Observer) Glance(marks map[proctable.ID]time.Duration) (*model.Forest, error) {
+	return o.build(true, marks)
+}
+
+func (o *Observer) build(cheap bool, marks map[proctable.ID]time.Duration) (*model.Forest, error) {
+	o.mutex.Lock()
+	defer o.mutex.Unlock()
+	take := o.reader.Snapshot
+	if o.glanced = o.glanced || cheap; cheap {
+		take = o.reader.Refresh
+	}
+	snapshot, err := take()
+	if err != nil {
+		return nil, err
+	}
+	if o.Marker != "" {
+		snapshot = only(snapshot, o.Marker)
+	}
+	facts := model.Facts{
+		Snapshot: snapshot, Catalog: o.Catalog, Memory: o.memory, Previous: o.last, Roots: o.Roots,
+		Since: o.Since, Marks: marks, DeadKeeper: o.DeadKeeper, Status: o.Status, Exists: proctable.Exists,
+	}
+	if facts.Status == nil {
+		facts.Status = o.turns.For(snapshot)
+	}
+	o.last = model.Build(facts)
+	// Another namespace's pids must not be stored as ours.
+	o.saver.unsaved = (o.memory.Learn(o.last) || o.saver.unsaved) && !snapshot.Foreign
+	return o.last, nil
+}
+
+// Newcomers is proctable.Reader.Newcomers.
+func (o *Observer) Newcomers(skip func(int) bool, visit func(*proctable.Process)) (bool, error) {
+	if o.Marker == "" {
+		return o.reader.Newcomers(skip, visit)
+	}
+	return o.reader.Newcomers(skip, func(p *proctable.Process) {
+		if marked(p, o.Marker) {
+			visit(p)
+		}
+	})
+}
+
+// Ports returns the listening ports of members, or of everyone.
+func (o *Observer) Ports(f *model.Forest, everyone bool) (map[proctable.ID][]int, error) {
+	if f.Foreign {
+		return nil, proctable.ErrUnsupported
+	}
+	o.mutex.Lock()
+	defer o.mutex.Unlock()
+	return o.reader.Ports(func(yield func(*proctable.Process) bool) {
+		for n := range f.All() {
+			if (everyone || n.Agent != nil) && !yield(n.Process) {
+				return
+			}
+		}
+	})
+}

@@ -1,0 +1,175 @@
+// Package present turns forests into views.
+//
+// Its one rule: it adds nothing. Every word of a view is the forest's.
+package present
+
+import (
+	"slices"
+
+	"github.com/agtree/agtree/model"
+	"github.com/agtree/agtree/proctable"
+	"github.com/agtree/agtree/view"
+)
+
+// Sight is all that one look saw.
+type Sight struct {
+	*model.Forest
+	// Ports is nil where they are unavailable.
+	Ports map[proctable.ID][]int
+}
+
+// Listing returns the view of these agents, and with all of the processes of none.
+func (p *Presenter) Listing(s Sight, agents []*model.Agent, all bool) *view.Listing {
+	p.begin(s)
+	defer p.end()
+	l := &view.Listing{
+		Schema: view.Schema, Time: view.At(s.Wall), Complete: s.Restricted == "", Restricted: s.Restricted, Foreign: s.Foreign,
+		PortsUnavailable: s.Ports == nil, Doubts: append([]view.Doubt{}, s.Doubts...),
+		Agents: []*view.Agent{}, Leftovers: []*view.Group{}, Suspects: []*view.Group{},
+	}
+	if len(s.Processes) > 0 {
+		l.Machine.HighestPID = s.Processes[len(s.Processes)-1].PID
+	}
+	for _, a := range agents {
+		if a.Core != nil {
+			addTotals(&l.Totals, p.trees(l, a.Top()))
+			continue
+		}
+		g := &view.Group{Owner: Owner(a), Key: a.Aliases()[0], Processes: p.trees(l, a.Detached...)}
+		g.TotalRSS, _ = sum(g.Processes)
+		if addTotals(&l.Totals, g.Processes); a.Gone {
+			l.Leftovers = append(l.Leftovers, g)
+		} else {
+			l.Suspects = append(l.Suspects, g)
+		}
+	}
+	if all {
+		l.Others = p.trees(l, s.Strangers()...)
+	}
+	slices.SortFunc(l.Agents, func(a, b *view.Agent) int { return a.Top().ID.Compare(b.Top().ID) })
+	countVerdicts(l)
+	return l
+}
+
+// trees flattens some trees, and adds each agent in them to the listing.
+func (p *Presenter) trees(l *view.Listing, tops ...*model.Node) view.Trees {
+	list := view.Trees{}
+	var descend func(n *model.Node, nested bool)
+	descend = func(n *model.Node, nested bool) {
+		at := len(list)
+		list = append(list, nil)
+		a := n.AsAgent()
+		if len(n.Children) > 0 || a != nil {
+			for child := range n.Shown() {
+				descend(child, true)
+			}
+		}
+		list[at] = p.process(n, len(list)-at-1)
+		if a != nil && a.Top() == n {
+			l.Agents = append(l.Agents, p.agent(a, list[at:], nested))
+		}
+	}
+	for _, n := range tops {
+		descend(n, false)
+	}
+	return list
+}
+
+// agent is given its own tree: the launchers, the core, and the members.
+func (p *Presenter) agent(a *model.Agent, tree view.Trees, nested bool) *view.Agent {
+	launchers := len(a.Launchers)
+	core := tree[launchers]
+	v := &view.Agent{
+		Judgement: Judgement(p.Forest, a), Title: a.Title(), Command: core.Command, Cwd: a.Cwd, Nested: nested,
+		Contained: a.Keeper != nil, Shared: a.Shared, RSS: core.RSS, Ports: core.Ports, Core: core, Launchers: launchers, Processes: slices.Clip(tree[1:]),
+	}
+	if launchers > 0 {
+		v.Processes = slices.Concat(tree[:launchers], tree[launchers+1:])
+	}
+	v.TotalRSS, v.TotalLoad = sum(tree)
+	if a.Parent != nil {
+		v.Parent = a.Parent.ID
+	}
+	if a.Daemon != nil {
+		v.Daemon = a.Daemon.ID
+	}
+	for _, t := range a.Threads {
+		v.Threads = append(v.Threads, &view.Thread{ID: t.ID, Verdict: t.Verdict, Turn: t.Turn.OnWall(p.Clock), Status: t.Says})
+	}
+	return v
+}
+
+// Judgement returns an agent's verdict, with what it rests on.
+func Judgement(f *model.Forest, a *model.Agent) view.Judgement {
+	return view.Judgement{
+		ID: a.ID, PID: a.ID.PID, Kind: a.Kind, Verdict: a.Verdict, Reason: a.Reason, Turn: a.Turn.OnWall(f.Clock), Status: a.Says, Doubts: f.DoubtsOf(a),
+	}
+}
+
+// Owner names an agent, running or not.
+func Owner(a *model.Agent) view.Owner {
+	owner := view.Owner{PID: a.ID.PID, Kind: a.Kind, Title: a.Title(), Cwd: a.Cwd, Gone: a.Gone, Several: a.Core == nil && !a.Gone}
+	if a.ID.Start != 0 {
+		owner.ID = a.ID
+	}
+	return owner
+}
+
+// Why explains the first of a target's processes.
+func Why(s Sight, nodes []*model.Node) *view.Why {
+	var p Presenter
+	p.begin(s)
+	n := nodes[0]
+	why := &view.Why{Schema: view.Schema, Process: p.process(n, 0), Others: []view.ID{}}
+	if n.Agent != nil {
+		why.Agent = new(Owner(n.Agent))
+	}
+	if a := n.AsAgent(); a != nil {
+		why.Judgement = new(Judgement(s.Forest, a))
+	}
+	top := n
+	for top.Evidence == model.EvidenceChild && !top.Detached && top.AsAgent() == nil {
+		top = top.Parent
+	}
+	if top != n && top.Detached {
+		why.Through = p.process(top, 0)
+	}
+	for _, other := range nodes[1:] {
+		why.Others = append(why.Others, other.ID)
+	}
+	return why
+}
+
+func sum(tree view.Trees) (rss int64, load float32) {
+	for _, p := range tree {
+		rss, load = rss+p.RSS, load+p.Load
+	}
+	return rss, load
+}
+
+func addTotals(t *view.Totals, tree view.Trees) {
+	for _, p := range tree {
+		t.RSS, t.Load = t.RSS+p.RSS, t.Load+p.Load
+		switch p.Mark {
+		case view.MarkZombie:
+			t.Zombies++
+		case view.MarkLeftover:
+			t.Leftovers++
+		}
+	}
+}
+
+func countVerdicts(l *view.Listing) {
+	t := &l.Totals
+	t.Agents = len(l.Agents)
+	for _, a := range l.Agents {
+		switch a.Verdict {
+		case view.Live:
+			t.Live++
+		case view.Settled:
+			t.Settled++
+		default:
+			t.Unknown++
+		}
+	}
+}

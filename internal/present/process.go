@@ -1,0 +1,116 @@
+package present
+
+import (
+	"slices"
+	"time"
+
+	"github.com/agtree/agtree/model"
+	"github.com/agtree/agtree/proctable"
+	"github.com/agtree/agtree/view"
+)
+
+// Presenter makes one listing after another. A process that has not changed is
+// shared with the listing before, so that a quiet machine makes no garbage. The
+// zero value is ready, for one goroutine at a time.
+type Presenter struct {
+	Sight
+	// boot is the wall time of the boot clock's zero, held still against the jitter between two clocks.
+	boot  time.Time
+	shown map[int]*shown
+	round int
+	// child is the reason of parent's children, which siblings share.
+	parent *model.Node
+	child  string
+}
+
+// shown is the latest view of one pid, and what its command was made from.
+type shown struct {
+	process *view.Process
+	details *proctable.Details
+	wrapper bool
+	round   int
+}
+
+var noPorts = []int{}
+
+func (p *Presenter) begin(s Sight) {
+	if p.shown == nil {
+		p.shown = map[int]*shown{}
+	}
+	if boot := s.ToWall(0); boot.Sub(p.boot).Abs() > time.Millisecond {
+		p.boot = boot
+	}
+	p.Sight = s
+	p.round++
+}
+
+// end lets go of the forest, and now and then of the processes that have left it.
+func (p *Presenter) end() {
+	const pruneEvery = 16
+	if p.Sight, p.parent = (Sight{}), nil; p.round%pruneEvery != 0 {
+		return
+	}
+	for pid, s := range p.shown {
+		if s.round != p.round {
+			delete(p.shown, pid)
+		}
+	}
+}
+
+func (p *Presenter) process(n *model.Node, below int) *view.Process {
+	s := p.shown[n.PID]
+	if s == nil {
+		s = &shown{}
+		p.shown[n.PID] = s
+	}
+	now := view.Process{
+		ID: n.ID, PID: n.PID, PPID: n.PPID, PGID: n.PGID, SID: n.SID, Name: n.Name, Mark: view.Mark(n.Mark.String()), Evidence: n.Evidence.String(),
+		Reason: p.reason(n), Thread: n.Thread, Started: view.At(p.boot.Add(n.Started)), CPU: n.CPU.Seconds(), RSS: n.RSS, Ports: p.portsOf(n),
+		Load: n.Load, Below: int32(below), Spared: n.Spared != nil, Detached: n.Detached, Asker: n.Asker, SparedAs: n.WhySpared(),
+	}
+	if now.Evidence == "" && n.Mark == model.MarkLauncher {
+		now.Evidence = "launcher"
+	}
+	if n.Zombie() {
+		now.Reaper = n.Reaper()
+	}
+	was := s.process
+	if was != nil && s.details == n.Details && was.Name == n.Name && s.wrapper == n.Wrapper && was.Mark == now.Mark {
+		now.Command, now.Shell = was.Command, was.Shell
+	} else {
+		now.Command, now.Shell = n.Command(), n.Shell() != ""
+	}
+	if was == nil || !same(was, &now) {
+		s.process = new(now)
+	}
+	s.details, s.wrapper, s.round = n.Details, n.Wrapper, p.round
+	return s.process
+}
+
+func (p *Presenter) reason(n *model.Node) string {
+	if n.Evidence != model.EvidenceChild || n.Detached || n.AsAgent() != nil {
+		return n.Why()
+	}
+	if n.Parent != p.parent {
+		p.parent, p.child = n.Parent, n.Why()
+	}
+	return p.child
+}
+
+func (p *Presenter) portsOf(n *model.Node) []int {
+	if p.Ports == nil {
+		return nil
+	} else if ports := p.Ports[n.ID]; ports != nil {
+		return ports
+	}
+	return noPorts
+}
+
+// same compares every field. TestEveryFieldIsCompared holds it to that.
+func same(a, b *view.Process) bool {
+	return a.ID == b.ID && a.PID == b.PID && a.PPID == b.PPID && a.PGID == b.PGID && a.SID == b.SID &&
+		a.Load == b.Load && a.CPU == b.CPU && a.RSS == b.RSS && a.Below == b.Below && a.Started == b.Started &&
+		a.Shell == b.Shell && a.Spared == b.Spared && a.Detached == b.Detached && a.Asker == b.Asker &&
+		a.Name == b.Name && a.Command == b.Command && a.Mark == b.Mark && a.Evidence == b.Evidence && a.Reason == b.Reason && a.Thread == b.Thread &&
+		a.SparedAs == b.SparedAs && a.Reaper == b.Reaper && slices.Equal(a.Ports, b.Ports) && (a.Ports == nil) == (b.Ports == nil)
+}

@@ -1,0 +1,87 @@
+package turns
+
+import (
+	"bytes"
+	"os"
+	"slices"
+	"time"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/agtree/agtree/internal/agents"
+	"github.com/agtree/agtree/internal/files"
+)
+
+const (
+	firstWindow = 64 << 10
+	maxWindow   = 4 << 20
+)
+
+// eventLog is a place in a growing log, and the latest turn before it.
+type eventLog struct {
+	file  os.FileInfo
+	end   int64
+	start time.Time
+	says  string
+	// read is when it was last asked for.
+	read time.Duration
+}
+
+// Follow reads what a log has gained, backwards and at most maxWindow of it. A
+// turn start further back than that is missed, which errs towards live.
+func (a *running) Follow(path string, d agents.Dialect) agents.Activity {
+	file, info, err := files.Open(path)
+	if err != nil {
+		return agents.Activity{}
+	}
+	defer func() { _ = file.Close() }()
+	log := a.logs[path]
+	if log == nil || !os.SameFile(log.file, info) || info.Size() < log.file.Size() {
+		log = &eventLog{}
+		a.logs[path] = log
+	}
+	if log.read = a.clock.Now; log.file != nil && info.Size() == log.file.Size() {
+		return agents.Activity{Prompted: a.PromptAt(log.start), Says: log.says}
+	}
+	log.file = info
+
+	for window, floor := int64(firstWindow), log.end; window <= maxWindow; window *= 4 {
+		from := max(floor, info.Size()-window)
+		tail := make([]byte, info.Size()-from)
+		n, _ := file.ReadAt(tail, from)
+		tail = tail[:bytes.LastIndexByte(tail[:n], '\n')+1] // the last line may be half-written
+		if len(tail) > 0 {
+			log.end = from + int64(len(tail))
+		}
+		if log.scan(tail, d) || from == floor {
+			break
+		}
+	}
+	return agents.Activity{Prompted: a.PromptAt(log.start), Says: log.says}
+}
+
+// scan reads whole lines, last first, until it finds a turn start.
+func (log *eventLog) scan(lines []byte, d agents.Dialect) (found bool) {
+	types, said := slices.Concat([]string{d.Start}, d.Busy, d.Idle), false
+	for len(lines) > 0 && !found {
+		cut := bytes.LastIndexByte(lines[:len(lines)-1], '\n') + 1
+		line := lines[cut:]
+		lines = lines[:cut]
+		if !slices.ContainsFunc(types, func(t string) bool { return bytes.Contains(line, []byte(t)) }) || !gjson.ValidBytes(line) {
+			continue
+		}
+		event := gjson.GetBytes(line, d.Field).Str
+		if !slices.Contains(types, event) {
+			continue
+		}
+		if !said {
+			if log.says, said = agents.Busy, true; slices.Contains(d.Idle, event) {
+				log.says = agents.Idle
+			}
+		}
+		if at, err := time.Parse(time.RFC3339, gjson.GetBytes(line, "timestamp").Str); event == d.Start && err == nil {
+			log.start, found = at, true
+		}
+	}
+	return found
+}

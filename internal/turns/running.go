@@ -1,0 +1,97 @@
+package turns
+
+import (
+	"bytes"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"sync/atomic"
+	"time"
+
+	"github.com/agtree/agtree/internal/files"
+	"github.com/agtree/agtree/proctable"
+)
+
+const (
+	// fileSlack allows for coarse file times when a file seems older than its agent.
+	fileSlack = 2 * time.Second
+	// searchEvery spaces out the searches that find nothing: there may be a folder for every session there ever was.
+	searchEvery = 5 * time.Second
+)
+
+// running is an agents.Running, with what is kept of it between reads.
+type running struct {
+	reader *Reader
+	core   *proctable.Process
+	clock  proctable.Clock
+	logs   map[string]*eventLog
+	// converted keeps each wall time where it first fell on the boot clock, so that a later step of the wall clock moves no turn.
+	converted map[int64]time.Duration
+	searches  map[string]search
+	reading   atomic.Bool
+}
+
+type search struct {
+	found string
+	at    time.Duration
+}
+
+func (a *running) Core() *proctable.Process { return a.core }
+func (a *running) Clock() proctable.Clock   { return a.clock }
+func (a *running) OpenFiles() []string      { return a.reader.OpenFiles(a.core.PID) }
+
+// Folder goes by the agent's own environment, if that can be read.
+func (a *running) Folder(override, underHome string) string {
+	get := a.core.Places.Get
+	if a.core.Places == "" && a.core.UID == os.Geteuid() {
+		get = os.Getenv
+	}
+	if dir := get(override); filepath.IsAbs(dir) {
+		return dir
+	} else if dir != "" {
+		return filepath.Join(a.reader.Cwd(a.core.PID), dir)
+	}
+	return filepath.Join("/", get("HOME"), underHome)
+}
+
+func (a *running) Read(path string) []byte {
+	content, _, _ := files.Read(path, firstWindow)
+	return bytes.TrimPrefix(content, []byte("\ufeff"))
+}
+
+// Newest keeps to what it found for as long as that exists.
+func (a *running) Newest(folder, pattern string) string {
+	key := filepath.Join(folder, pattern)
+	last, searched := a.searches[key]
+	if _, err := os.Stat(last.found); err == nil || searched && last.found == "" && a.clock.Now-last.at < searchEvery {
+		return last.found
+	}
+	last = search{at: a.clock.Now}
+	if info, err := os.Stat(folder); err == nil && info.IsDir() {
+		newest := a.clock.ToWall(a.core.Started - fileSlack) // an older file is an earlier holder's of the pid
+		names, _ := fs.Glob(os.DirFS(folder), pattern)
+		for _, name := range names {
+			if info, err := os.Stat(filepath.Join(folder, name)); err == nil && info.ModTime().After(newest) {
+				last.found, newest = filepath.Join(folder, name), info.ModTime()
+			}
+		}
+	}
+	a.searches[key] = last
+	return last.found
+}
+
+// PromptAt has no use for a time from the future.
+func (a *running) PromptAt(wall time.Time) time.Duration {
+	start, known := a.converted[wall.UnixNano()]
+	if !known {
+		// The file is read after the clocks, so it may be a little ahead of them.
+		if start = a.clock.ToBoot(wall); wall.IsZero() || start > a.clock.Now+2*patience {
+			return 0
+		}
+		if len(a.converted) > 256 {
+			clear(a.converted)
+		}
+		a.converted[wall.UnixNano()] = start
+	}
+	return start
+}

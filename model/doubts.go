@@ -1,0 +1,126 @@
+package model
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/agtree/agtree/view"
+)
+
+// Doubt is something that could not be seen, with the agents that it could affect.
+type Doubt = view.Doubt
+
+// unseen is a process that could not be read in full, and may be some agent's.
+type unseen struct {
+	*Node
+	kind view.DoubtKind
+	// latest is the youngest in its tree.
+	latest *Node
+}
+
+// findDoubts lists what this snapshot could not show.
+func (f *Forest) findDoubts() {
+	if f.Restricted != "" {
+		f.Doubts = append(f.Doubts, Doubt{Kind: view.DoubtRestricted, Reason: "other users' processes may be missed: " + f.Restricted})
+	}
+	if f.Churn {
+		f.Doubts = append(f.Doubts, Doubt{Kind: view.DoubtChurn, Reason: "processes came and went too fast to be read"})
+	}
+	var orphans []unseen
+	for n := range f.All() {
+		kind := n.unseenAs()
+		switch {
+		case kind == "":
+		case n.Agent == nil && n.mayBeOrphan():
+			orphans = append(orphans, unseen{n, kind, n.youngestInTree()})
+		case n.Agent != nil && kind == view.DoubtProgram && !n.link:
+			for a := n.Agent; a != nil; a = a.Parent {
+				f.doubt(kind, n, a)
+			}
+		}
+	}
+	for _, a := range f.owners() {
+		if o, found := latestThatMayBelongTo(a, orphans); found {
+			f.doubt(o.kind, o.Node, a)
+		}
+	}
+}
+
+// unseenAs says what could not be read of a process, or "".
+func (n *Node) unseenAs() view.DoubtKind {
+	switch {
+	case n.Zombie() || n.Asker:
+		return ""
+	case n.Stuck:
+		return view.DoubtProgram
+	case n.EnvironUnread && n.class.spare == nil:
+		return view.DoubtEnvironment
+	}
+	return ""
+}
+
+// mayBeOrphan is orphaned for a process whose markers are unknown. A shell on a terminal is not one.
+func (n *Node) mayBeOrphan() bool {
+	parent := n.Parent
+	return n.PID != 1 && (parent == nil || parent.PID == 1 || parent.SID != n.SID && !n.Terminal)
+}
+
+func (n *Node) youngestInTree() *Node {
+	youngest := n
+	for _, c := range n.Children {
+		if c = c.youngestInTree(); youngest.Before(c.ID) && !c.Zombie() && !c.Asker {
+			youngest = c
+		}
+	}
+	return youngest
+}
+
+// latestThatMayBelongTo picks the orphan that matters most to a verdict, so that doubts stay few.
+func latestThatMayBelongTo(a *Agent, orphans []unseen) (latest unseen, found bool) {
+	if a.Core == nil {
+		return latest, false
+	}
+	for _, o := range orphans {
+		sameUser := o.UID == a.Core.UID || o.UID < 0 || a.Core.UID < 0
+		if sameUser && a.Top().Before(o.ID) && a.mayOwn(o.Node) && (!found || latest.latest.Before(o.latest.ID)) {
+			latest, found = o, true
+		}
+	}
+	return latest, found
+}
+
+// doubt records that what could not be read of a process could affect an agent.
+func (f *Forest) doubt(kind view.DoubtKind, n *Node, a *Agent) {
+	i := slices.IndexFunc(f.Doubts, func(d Doubt) bool { return d.Process == n.ID })
+	if i < 0 {
+		reason := fmt.Sprintf("the command line of pid %d (%s) cannot be read", n.PID, n.Name)
+		if kind == view.DoubtEnvironment {
+			reason = fmt.Sprintf("the environment of pid %d (%s), which has detached from its parent, cannot be read", n.PID, n.Program())
+		}
+		i, f.Doubts = len(f.Doubts), append(f.Doubts, Doubt{Kind: kind, Reason: reason, Process: n.ID})
+	}
+	f.Doubts[i].Agents = append(f.Doubts[i].Agents, a.ID)
+}
+
+// DoubtsOf returns the doubts that could affect an agent.
+func (f *Forest) DoubtsOf(a *Agent) (doubts []Doubt) {
+	for _, d := range f.Doubts {
+		if d.Affects(a.ID) {
+			doubts = append(doubts, d)
+		}
+	}
+	return doubts
+}
+
+// unsettling returns a doubt that could hide work from this turn, or nil.
+func (f *Forest) unsettling(a *Agent, turn Turn) *Doubt {
+	for i, d := range f.Doubts {
+		if !d.Affects(a.ID) {
+			continue
+		}
+		if n := f.Lookup(d.Process); n == nil || f.inTurn(n.youngestInTree(), turn) {
+			return &f.Doubts[i]
+		}
+	}
+	return nil
+}

@@ -1,0 +1,20 @@
+package ui
+
+import (
+	"context"
+	"time"
+
+	"github.com/agtree/agtree/view"
+)
+
+// Engine is all that the console asks of a machine; package engine has the
+// meanings. Only Preview is called from the console's own goroutine, and must not block.
+type Engine interface {
+	Glance(context.Context, view.Query) (*view.Listing, error)
+	Detail(context.Context, view.ID) (*view.Detail, error)
+	Preview(context.Context, view.Request) (*view.Plan, error)
+	Stop(context.Context, *view.Plan, view.StopOptions) (*view.Report, error)
+	Log(context.Context) ([]*view.Report, error)
+	ToggleMark(ctx context.Context, agent view.ID) (time.Time, error)
+	Jump(ctx context.Context, agent view.ID) (did string, err error)
+}

@@ -1,0 +1,40 @@
+package view
+
+import "slices"
+
+// Doubt is something that agtree could not see. Verdicts, plans and reports all read these same values.
+type Doubt struct {
+	Kind DoubtKind `json:"kind"`
+	// Reason says it in plain words.
+	Reason string `json:"reason"`
+	// Process is the one that could not be seen, where there is one.
+	Process ID `json:"process,omitzero"`
+	// Agents are those that it could affect. With none named, that is all of them.
+	Agents []ID `json:"agents,omitempty"`
+}
+
+// DoubtKind is a way of not seeing.
+type DoubtKind string
+
+// The doubts of one look.
+const (
+	// DoubtRestricted means that the system hides some processes from this user.
+	DoubtRestricted DoubtKind = "restricted"
+	// DoubtChurn means that processes kept dying before they could be read, and any may have forked first.
+	DoubtChurn DoubtKind = "churn"
+	// DoubtProgram means that a process's command line is blocked or failed to read.
+	DoubtProgram DoubtKind = "program"
+	// DoubtEnvironment means that an orphan's environment, and so any marker, cannot be read.
+	DoubtEnvironment DoubtKind = "environment"
+)
+
+// The doubts of a stop, with which it cannot be called Stopped.
+const (
+	// DoubtBlind means that the last sweep failed.
+	DoubtBlind DoubtKind = "blind"
+	// DoubtUnfinished means that the stop ended before a sweep came back clean.
+	DoubtUnfinished DoubtKind = "unfinished"
+)
+
+// Affects reports whether what was not seen could be this agent's.
+func (d Doubt) Affects(agent ID) bool { return len(d.Agents) == 0 || slices.Contains(d.Agents, agent) }

@@ -1,0 +1,155 @@
+package view
+
+import (
+	"iter"
+	"slices"
+)
+
+// Query says what a listing holds. The zero value is agents and what they left.
+type Query struct {
+	// All adds the processes of no agent.
+	All bool `json:"all,omitempty"`
+}
+
+// Listing is one look at a machine.
+type Listing struct {
+	Schema int  `json:"schema"`
+	Time   Time `json:"time"`
+	// Complete is false, and Restricted says why, if processes may be hidden.
+	Complete   bool   `json:"complete"`
+	Restricted string `json:"restricted,omitempty"`
+	// Foreign means that the pids are another PID namespace's, so nothing can be stopped.
+	Foreign bool `json:"foreign,omitempty"`
+	// PortsUnavailable means that no port can be read, which is not the same as none.
+	PortsUnavailable bool    `json:"ports_unavailable,omitempty"`
+	Doubts           []Doubt `json:"doubts"`
+	Totals           Totals  `json:"totals"`
+	Machine          Machine `json:"machine"`
+	// Agents are the running agents, nested ones too, oldest first.
+	Agents []*Agent `json:"agents"`
+	// Leftovers are what gone agents left, and Suspects what several agents could have started.
+	Leftovers []*Group `json:"leftovers"`
+	Suspects  []*Group `json:"suspects"`
+	// Others are the processes of no agent, if the query asked for them.
+	Others Trees `json:"others,omitzero"`
+}
+
+// Totals counts over all agents and leftovers.
+type Totals struct {
+	Agents    int `json:"agents"`
+	Live      int `json:"live"`
+	Settled   int `json:"settled"`
+	Unknown   int `json:"unknown"`
+	Leftovers int `json:"leftovers"`
+	Zombies   int `json:"zombies"`
+	// Load is in cores.
+	Load float32 `json:"load"`
+	RSS  int64   `json:"rss_bytes"`
+}
+
+// Machine is the load of the whole machine. Its totals are zero where they are unavailable.
+type Machine struct {
+	Cores int `json:"cores"`
+	// BusyTicks and TotalTicks are CPU time since boot, summed over cores, in one arbitrary unit.
+	BusyTicks  uint64 `json:"busy_ticks"`
+	TotalTicks uint64 `json:"total_ticks"`
+	MemUsed    int64  `json:"mem_used_bytes"`
+	MemTotal   int64  `json:"mem_total_bytes"`
+	// HighestPID is the highest in use.
+	HighestPID int `json:"highest_pid"`
+}
+
+// Agent is a running agent.
+type Agent struct {
+	Judgement
+	// Title names it for a person.
+	Title   string `json:"title"`
+	Command string `json:"command"`
+	Cwd     string `json:"cwd"`
+	// Parent is the agent that it nests in, and Daemon the shared one that does its work.
+	Parent ID `json:"parent,omitzero"`
+	Daemon ID `json:"daemon,omitzero"`
+	// Nested means that its processes are listed under its parent too.
+	Nested bool `json:"nested"`
+	// Contained means that it runs under `agtree run`, and Shared that it is a shared daemon.
+	Contained bool `json:"contained"`
+	Shared    bool `json:"shared"`
+	// RSS and Ports are the core's; the totals are the whole tree's.
+	RSS       int64     `json:"rss_bytes"`
+	TotalRSS  int64     `json:"total_rss_bytes"`
+	TotalLoad float32   `json:"total_load"`
+	Ports     []int     `json:"ports"`
+	Threads   []*Thread `json:"threads,omitempty"`
+	// Core is the agent's own process.
+	Core *Process `json:"core"`
+	// Launchers counts the first of Processes, which are those above the core.
+	Launchers int `json:"launchers"`
+	// Processes are all members but the core, those of nested agents too.
+	Processes []*Process `json:"processes"`
+}
+
+// Top returns the topmost launcher, or the core.
+func (a *Agent) Top() *Process {
+	if a.Launchers > 0 {
+		return a.Processes[0]
+	}
+	return a.Core
+}
+
+// Members returns what hangs from the core.
+func (a *Agent) Members() Trees { return a.Processes[a.Launchers:] }
+
+// Tree returns the launchers, the core and the members, as one tree.
+func (a *Agent) Tree() Trees {
+	return slices.Concat(a.Processes[:a.Launchers], []*Process{a.Core}, a.Members())
+}
+
+// Thread is one conversation of a shared daemon.
+type Thread struct {
+	ID      string  `json:"id"`
+	Verdict Verdict `json:"verdict"`
+	Turn
+	Status string `json:"status,omitempty"`
+}
+
+// Owner says which agent a process belongs to.
+type Owner struct {
+	// ID and PID are zero where they are unknown.
+	ID    ID     `json:"id,omitzero"`
+	PID   int    `json:"pid,omitempty"`
+	Kind  string `json:"kind"`
+	Title string `json:"title"`
+	Cwd   string `json:"cwd,omitempty"`
+	// Gone means that it has provably exited, and Several that it is one of several of its kind.
+	Gone    bool `json:"gone"`
+	Several bool `json:"several,omitempty"`
+}
+
+// Group is what remains of an agent that is gone, or that cannot be told.
+type Group struct {
+	Owner
+	// Key tells it from other groups, from one listing to the next.
+	Key       string `json:"key"`
+	TotalRSS  int64  `json:"total_rss_bytes"`
+	Processes Trees  `json:"processes"`
+}
+
+// Processes yields every process in the listing, once.
+func (l *Listing) Processes() iter.Seq[*Process] {
+	return func(yield func(*Process) bool) {
+		each := func(list ...*Process) bool {
+			return !slices.ContainsFunc(list, func(p *Process) bool { return !yield(p) })
+		}
+		for _, a := range l.Agents {
+			if !a.Nested && (!each(a.Core) || !each(a.Processes...)) {
+				return
+			}
+		}
+		for _, g := range slices.Concat(l.Leftovers, l.Suspects) {
+			if !each(g.Processes...) {
+				return
+			}
+		}
+		each(l.Others...)
+	}
+}

@@ -1,0 +1,64 @@
+package view
+
+import (
+	"time"
+
+	"github.com/agtree/agtree/internal/text"
+)
+
+// Request is what somebody asks to stop.
+type Request struct {
+	// Targets are each PID, PID@START, :PORT or thread:ID.
+	Targets []string `json:"targets,omitempty"`
+	// PIDFiles are files that each name a target.
+	PIDFiles []string `json:"pidfiles,omitempty"`
+	// Leftovers adds all of the caller's own leftovers.
+	Leftovers bool `json:"leftovers,omitempty"`
+	// Suspects takes suspects too.
+	Suspects bool `json:"suspects,omitempty"`
+	// SkipGone passes over the targets that have exited, unless that is all of them.
+	SkipGone bool `json:"skip_gone,omitempty"`
+}
+
+// Plan is what a stop would do. A stop adds to it only what started after it was made.
+type Plan struct {
+	// Title names what was asked for.
+	Title string `json:"title"`
+	// Request is what was asked for, with an identity in place of each pid, port and pid file.
+	Request Request `json:"request"`
+	// Follows names the agents whose members go, by aliases that outlast them. One
+	// that is false is gone, and only the caller's own leftovers of it go.
+	Follows map[string]bool `json:"follows"`
+	// Made is when its look began, on the machine's boot clock.
+	Made time.Duration `json:"made_ns"`
+	// Targets are the processes to stop, parents first. Spared and Suspects are left running.
+	Targets  []ID `json:"targets"`
+	Spared   []ID `json:"spared"`
+	Suspects []ID `json:"suspects"`
+	// Running counts the targets that are not zombies; Memory and Ports are theirs.
+	Running int   `json:"running"`
+	Memory  int64 `json:"mem_bytes"`
+	Ports   []int `json:"ports"`
+	// Keeps names the agent that goes on running when only a part of it is stopped.
+	Keeps string `json:"keeps,omitempty"`
+	// Report is the account of a dry run, with the plan's notes, cautions and doubts.
+	Report *Report `json:"report"`
+}
+
+// Summary says in a few words what the plan covers, such as "3 processes, 740M, :3000".
+func (p *Plan) Summary() string {
+	return text.Join(", ", text.Count(p.Running, "process"), text.Size(p.Memory), text.Ports(p.Ports))
+}
+
+// StopOptions says how to carry a plan out. The zero value is the gentlest.
+type StopOptions struct {
+	// AcceptCautions says that the plan's cautions have been read. Without it, a plan that has any is refused.
+	AcceptCautions bool `json:"accept_cautions,omitempty"`
+	// Timing, if set, replaces that of the config.
+	Timing *Timing `json:"timing,omitempty"`
+	// Force goes straight to SIGKILL. Closing Hurry does so in mid-stop.
+	Force bool            `json:"force,omitempty"`
+	Hurry <-chan struct{} `json:"-"`
+	// Progress, if set, is called before the first signal and after each sweep. It must not block.
+	Progress func(Progress) `json:"-"`
+}

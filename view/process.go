@@ -1,0 +1,105 @@
+package view
+
+import "iter"
+
+// Mark is one member's part in the verdict.
+type Mark string
+
+// The marks. A stranger that runs has none.
+const (
+	MarkLive     Mark = "live"
+	MarkSettled  Mark = "settled"
+	MarkZombie   Mark = "zombie"
+	MarkService  Mark = "service"
+	MarkLauncher Mark = "launcher"
+	MarkLeftover Mark = "leftover"
+)
+
+// EvidenceSuspect is the evidence of a process that is only perhaps a member.
+const EvidenceSuspect = "suspect"
+
+// Process is one process, and what agtree makes of it.
+type Process struct {
+	ID   ID  `json:"id"`
+	PID  int `json:"pid"`
+	PPID int `json:"ppid"`
+	PGID int `json:"pgid"`
+	SID  int `json:"sid"`
+	// Name is the kernel's short one.
+	Name string `json:"name"`
+	// Command is the one that a person would recognise. With Shell, it is that shell's script.
+	Command  string `json:"command"`
+	Mark     Mark   `json:"mark,omitempty"`
+	Evidence string `json:"evidence,omitempty"`
+	// Reason says why it is, or is not, a member.
+	Reason string `json:"reason"`
+	// Thread is the conversation that started it, where an agent has several.
+	Thread  string  `json:"thread,omitempty"`
+	Started Time    `json:"started"`
+	CPU     float64 `json:"cpu_seconds"`
+	RSS     int64   `json:"rss_bytes"`
+	// Ports are the TCP ports that it listens on; nil where they are unavailable.
+	Ports []int `json:"ports"`
+	// Load is the share of one core used since the engine's previous look.
+	Load float32 `json:"load"`
+	// Below counts the processes that hang from it, which follow it in its list.
+	Below int32 `json:"below"`
+	Shell bool  `json:"shell,omitempty"`
+	// Spared means that it is a shared program, or inside one.
+	Spared bool `json:"spared"`
+	// Detached means that it is a member although its parent does not make it one.
+	Detached bool `json:"detached"`
+	// Asker means that it is this agtree, or one of its ancestors.
+	Asker bool `json:"asker,omitempty"`
+	// SparedAs says what shared program it is, or runs inside.
+	SparedAs string `json:"spared_as,omitempty"`
+	// Reaper says who must reap a zombie.
+	Reaper string `json:"reaper,omitempty"`
+}
+
+// Zombie reports whether it has exited.
+func (p *Process) Zombie() bool { return p.Mark == MarkZombie }
+
+// Suspect reports whether it is only perhaps a member.
+func (p *Process) Suspect() bool { return p.Evidence == EvidenceSuspect }
+
+// Trees is a flat list of trees: each process is followed by those below it.
+type Trees []*Process
+
+// Tops yields the top of each tree, with the trees that hang from it.
+func (t Trees) Tops() iter.Seq2[*Process, Trees] {
+	return func(yield func(*Process, Trees) bool) {
+		for rest := t; len(rest) > 0; {
+			end := 1 + min(max(int(rest[0].Below), 0), len(rest)-1)
+			if !yield(rest[0], rest[1:end]) {
+				return
+			}
+			rest = rest[end:]
+		}
+	}
+}
+
+// Detail is what is read of a process only when somebody asks.
+type Detail struct {
+	ID   ID       `json:"id"`
+	Argv []string `json:"argv"`
+	// Cwd is empty if it cannot be read.
+	Cwd string `json:"cwd"`
+	// State is a word such as "sleeping".
+	State   string `json:"state"`
+	Threads int    `json:"threads"`
+}
+
+// Why is whose a process is, and the evidence.
+type Why struct {
+	Schema int `json:"schema"`
+	*Process
+	// Agent is nil for a process of no agent.
+	Agent *Owner `json:"agent"`
+	// Through is the top of its detached tree, where that is another process.
+	Through *Process `json:"through,omitempty"`
+	// Judgement is set if the process is an agent, or its launcher.
+	Judgement *Judgement `json:"judgement,omitempty"`
+	// Others are the further holders of a port.
+	Others []ID `json:"others"`
+}

@@ -1,0 +1,174 @@
+package view
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/agtree/agtree/internal/text"
+)
+
+// Fate is what became of one process.
+type Fate string
+
+// The fates. Denied, Stuck and Unplanned are survivors.
+const (
+	Exited  Fate = "exited"
+	Killed  Fate = "killed"
+	Zombie  Fate = "zombie"
+	Denied  Fate = "denied"
+	Stuck   Fate = "stuck"
+	Spared  Fate = "spared"
+	Suspect Fate = "suspect"
+	Planned Fate = "planned"
+	// Unplanned is a member that is older than the plan but was not in it, and so was left running.
+	Unplanned Fate = "unplanned"
+)
+
+// Outcome is how a stop ended.
+type Outcome string
+
+// The outcomes. Unfinished is only ever logged: the stop is under way, or agtree was killed in it.
+const (
+	Stopped    Outcome = "stopped"
+	Survivors  Outcome = "survivors"
+	Refused    Outcome = "refused"
+	DryRun     Outcome = "planned"
+	Unfinished Outcome = "unfinished"
+)
+
+// Mode is how signals reach a process on a machine.
+type Mode string
+
+// The modes, strongest first.
+const (
+	// ModeGroup has pidfds, for processes and for whole groups (Linux 6.9).
+	ModeGroup Mode = "pidfd-group"
+	// ModePidfd has pidfds, and signals a group member by member (Linux 5.3).
+	ModePidfd Mode = "pidfd"
+	// ModeKill checks the start time just before each kill, which leaves a window of microseconds.
+	ModeKill Mode = "kill"
+)
+
+// Report is the account of one stop. Its JSON is printed and stored.
+type Report struct {
+	Outcome Outcome   `json:"outcome"`
+	Target  string    `json:"target"`
+	Started time.Time `json:"started"`
+	Millis  int64     `json:"duration_ms"`
+	Mode    Mode      `json:"mode,omitempty"`
+	// Proven means that the kernel confirmed that none is left; otherwise none was found.
+	Proven     bool  `json:"proven"`
+	FreedBytes int64 `json:"freed_bytes"`
+	FreedPorts []int `json:"freed_ports"`
+	// Cautions are why somebody should be asked first.
+	Cautions []string `json:"cautions,omitempty"`
+	// Notes say what goes on running, and what was not seen: the reason of each doubt is among them.
+	Notes     []string `json:"notes"`
+	Doubts    []Doubt  `json:"doubts,omitempty"`
+	Processes []Entry  `json:"processes"`
+	// Omitted counts the processes that were left out, to stay small, and OmittedFates what became of them.
+	Omitted      int          `json:"omitted,omitempty"`
+	OmittedFates map[Fate]int `json:"omitted_fates,omitempty"`
+}
+
+// Entry is one process in a report.
+type Entry struct {
+	ID      ID       `json:"id"`
+	PID     int      `json:"pid"`
+	Command string   `json:"command"`
+	Fate    Fate     `json:"fate"`
+	Signals []string `json:"signals"`
+	Detail  string   `json:"detail,omitempty"`
+	// Program is the command without its arguments, which is all that the log keeps.
+	Program string `json:"-"`
+}
+
+// Survived reports whether the process should have stopped and did not.
+func (e Entry) Survived() bool { return e.Fate == Denied || e.Fate == Stuck || e.Fate == Unplanned }
+
+// Refusal returns the report of a stop that never began.
+func Refusal(why error) *Report {
+	return &Report{Outcome: Refused, Started: time.Now(), FreedPorts: []int{}, Notes: []string{why.Error()}, Processes: []Entry{}}
+}
+
+// Count returns how many processes met one of these fates, omitted ones too.
+func (r *Report) Count(fates ...Fate) (n int) {
+	for _, e := range r.Processes {
+		if slices.Contains(fates, e.Fate) {
+			n++
+		}
+	}
+	for _, fate := range fates {
+		n += r.OmittedFates[fate]
+	}
+	return n
+}
+
+// Summary says in one line how the stop went.
+func (r *Report) Summary() string {
+	some := func(fate Fate, words string) string {
+		if n := r.Count(fate); n > 0 {
+			return fmt.Sprintf("%d %s", n, words)
+		}
+		return ""
+	}
+	ended, freed, rest := r.Count(Exited, Killed, Zombie), "", ""
+	if r.OmittedFates == nil { // a log of format 1 may lack them; it omitted the ended first
+		ended += r.Omitted
+	}
+	if r.FreedBytes > 0 {
+		freed = "freed " + text.Join(" and ", text.Size(r.FreedBytes), text.Ports(r.FreedPorts))
+	}
+	if n := r.Count(Suspect); n > 0 {
+		rest = text.Count(n, "suspect") + " left running"
+	}
+	return text.Join(", ", text.Count(ended, "process")+" ended", some(Killed, "by SIGKILL"), some(Zombie, "not yet reaped"), freed,
+		some(Denied, "denied"), some(Stuck, "stuck"), some(Unplanned, "not in the plan"), some(Spared, "spared"), rest)
+}
+
+// Omit counts processes of one fate in place of listing them.
+func (r *Report) Omit(fate Fate, count int) {
+	if count <= 0 {
+		return
+	}
+	if r.OmittedFates == nil {
+		r.OmittedFates = map[Fate]int{}
+	}
+	r.Omitted, r.OmittedFates[fate] = r.Omitted+count, r.OmittedFates[fate]+count
+}
+
+// ForLog returns a copy that is fit to store: at most this many processes, the
+// notable ones first to be kept, and no arguments, which may hold secrets.
+func (r *Report) ForLog(most int) *Report {
+	short := *r
+	short.Processes, short.Omitted, short.OmittedFates = nil, 0, nil
+	var room [3]int
+	for _, e := range r.Processes {
+		room[e.rank()]++
+	}
+	for rank, wanted := range room {
+		room[rank] = min(wanted, most)
+		most -= room[rank]
+	}
+	for _, e := range r.Processes {
+		if room[e.rank()]--; room[e.rank()] < 0 {
+			short.Omit(e.Fate, 1)
+			continue
+		}
+		e.Command = e.Program
+		short.Processes = append(short.Processes, e)
+	}
+	return &short
+}
+
+// rank is lowest for what a reader of the log most needs.
+func (e Entry) rank() int {
+	switch {
+	case e.Survived():
+		return 0
+	case e.Fate == Exited || e.Fate == Killed || e.Fate == Planned:
+		return 2
+	}
+	return 1
+}

@@ -1,0 +1,70 @@
+package view
+
+import "time"
+
+// Verdict says whether anything that an agent started in this turn still runs.
+// A false Settled is the costly error, so rounding and doubt lean the other way.
+type Verdict string
+
+// The verdicts.
+const (
+	Live    Verdict = "live"
+	Settled Verdict = "settled"
+	Unknown Verdict = "unknown"
+)
+
+// Judgement is an agent's verdict, with what it rests on.
+type Judgement struct {
+	ID      ID      `json:"id,omitzero"`
+	PID     int     `json:"pid"`
+	Kind    string  `json:"kind,omitempty"`
+	Verdict Verdict `json:"verdict"`
+	Reason  string  `json:"reason"`
+	Turn
+	// Status is what the agent says of itself, such as "busy".
+	Status string `json:"status,omitempty"`
+	// Doubts are those that could affect this agent.
+	Doubts []Doubt `json:"doubts,omitempty"`
+}
+
+// TurnSource says how a turn start is known.
+type TurnSource string
+
+// The sources of a turn start.
+const (
+	SourceSince  TurnSource = "since"
+	SourceStatus TurnSource = "status-file"
+	SourceHook   TurnSource = "hook"
+	SourceMark   TurnSource = "mark"
+	SourceStart  TurnSource = "agent-start"
+)
+
+// Turn is the start of an agent's current turn.
+type Turn struct {
+	Start  Time       `json:"turn_start,omitzero"`
+	Source TurnSource `json:"turn_source,omitempty"`
+}
+
+// Describe names the turn start and its source, to follow the word "after".
+func (t Turn) Describe() string {
+	at := t.Start.Local().Format(time.TimeOnly)
+	switch t.Source {
+	case SourceSince:
+		return "the time given (" + at + ")"
+	case SourceStatus:
+		return "the last prompt (" + at + ", by its status file)"
+	case SourceHook:
+		return "the last prompt (" + at + ", by its hook)"
+	case SourceMark:
+		return "your mark (" + at + ")"
+	}
+	return "its own start (" + at + "; no prompt is known)"
+}
+
+// ProbeOptions says how to ask for a verdict. The zero value asks once, by the agent's own turn.
+type ProbeOptions struct {
+	// Since, if set, is the turn's start.
+	Since time.Time `json:"since,omitzero"`
+	// Wait is how long to look again while the verdict is Live.
+	Wait time.Duration `json:"wait_ns,omitempty"`
+}
