@@ -201,7 +201,9 @@ var races = map[string]func(*race){
 	},
 	"a newcomer's marker names the new holder of the agent's pid": func(r *race) {
 		var job *sim.Proc
-		r.once(sim.Pass, func() bool { return r.Free(r.agent) }, func() {
+		sim.Stubborn(r.agent)
+		r.betweenSweeps(func() {
+			r.Reap(r.agent)
 			r.SpawnAs(r.agent.PID, r.Init, []string{"unknown-agent"}, sim.Session)
 			job = r.start(r.Init, "job", r.marked, sim.Session)
 		})
@@ -218,14 +220,18 @@ var races = map[string]func(*race){
 		r.stop(r.agent)
 		r.untouched(child)
 	},
+	"a newcomer's session has the number of a member's": func(r *race) { retakeSession(r, r.agent, r.tool) },
 	"a newcomer's session has the number of a target's": func(r *race) {
-		var orphan *sim.Proc
-		r.betweenSweeps(func() {
-			r.Reap(r.tool)
-			orphan = r.start(r.SpawnAs(r.tool.PID, r.Init, []string{"stranger"}, sim.Session), "orphan", r.orphaned)
-		})
-		r.stop(r.tool)
-		r.untouched(orphan)
+		shell := r.start(r.Init, "sh")
+		retakeSession(r, shell, r.start(shell, "job", sim.Session, sim.Stubborn))
+	},
+	"another agent's newcomer joins a target's group": func(r *race) {
+		other, server := r.start(r.agent, "codex"), r.start(r.agent, "server", sim.Group, sim.Stubborn)
+		var theirs *sim.Proc
+		r.betweenSweeps(func() { theirs = r.start(other, "tool", func(p *sim.Proc) { p.Group = server }) })
+		if r.stop(server); theirs.State != 'S' {
+			r.t.Errorf("it got %v", theirs.Signals)
+		}
 	},
 	"under hidepid a target's group holds a hidden stranger": func(r *race) {
 		r.Hidepid = true
@@ -329,6 +335,17 @@ var races = map[string]func(*race){
 		}
 		r.untouched(r.tool)
 	},
+}
+
+// retakeSession gives the pid of a session's leader to a stranger in mid-stop, who leaves an orphan in a session of that number.
+func retakeSession(r *race, head, leader *sim.Proc) {
+	var orphan *sim.Proc
+	r.betweenSweeps(func() {
+		r.Reap(leader)
+		orphan = r.start(r.SpawnAs(leader.PID, r.Init, []string{"stranger"}, sim.Session), "orphan", r.orphaned)
+	})
+	r.stop(head)
+	r.untouched(orphan)
 }
 
 func TestAStopLeavesItsPlanAsItWas(t *testing.T) {
