@@ -65,7 +65,25 @@ func (s *Stop) sweep(f *model.Forest) {
 			m.handle.Unpin()
 		}
 	}
+	s.admitNewborns(f)
 	r.findGroups(f)
+}
+
+// admitNewborns judges, as if on sight, what was born into a target's group during the
+// scan. A process that forks and exits is always that young, and would pass for a stranger.
+func (s *Stop) admitNewborns(f *model.Forest) {
+	var newborns []*model.Node
+	for n := range f.All() {
+		if n.Newborn && !n.Zombie() && !n.Asker && s.scope.standingOf(n) == outside && s.roster.byPID[n.PGID] != nil {
+			newborns = append(newborns, n)
+		}
+	}
+	slices.SortFunc(newborns, func(a, b *model.Node) int { return a.Compare(b.ID) })
+	for _, born := range newborns {
+		if n, outcome := s.admit(born.Process); outcome == passFound {
+			s.roster.add(n)
+		}
+	}
 }
 
 func (s *Stop) look() (*model.Forest, error) {
