@@ -6,7 +6,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/agtree/agtree/internal/text"
 	"github.com/agtree/agtree/model"
 	"github.com/agtree/agtree/proctable"
 	"github.com/agtree/agtree/view"
@@ -41,6 +40,9 @@ func (s *Stop) conclude() *view.Report {
 		r.Outcome = view.Survivors
 	}
 	r.FreedPorts = s.freedPorts()
+	s.checkRestarts(r)
+	s.mendTerminals()
+	r.Notes = append(r.Notes, s.notes...)
 	s.qualify(r)
 	r.Millis = s.elapsed().Milliseconds()
 	return r
@@ -130,11 +132,6 @@ func (s *Stop) qualify(r *view.Report) {
 	if s.failure != nil && !r.Proven && (r.Outcome == view.Stopped || s.failure != budgetEnded) {
 		r.Outcome = view.Survivors
 		addDoubts(r, *s.failure)
-	}
-	for _, head := range s.plan.heads {
-		if a := head.AsAgent(); a != nil && a.Core.Terminal && s.roster.byID[a.ID] != nil && s.roster.byID[a.ID].rung == view.Kill {
-			r.Notes = append(r.Notes, text.Clean(a.Title())+" was killed before it could restore its terminal; run `reset` there")
-		}
 	}
 	if r.Mode == view.ModeKill && len(s.roster.all) > 0 {
 		r.Notes = append(r.Notes, "without pidfds, each identity was checked just before its signal instead")

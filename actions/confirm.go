@@ -57,7 +57,7 @@ func Confirm(f *model.Forest, ports map[proctable.ID][]int, agreed *view.Plan) (
 			return nil, view.Refuse("it has changed, and now %s", caution)
 		}
 	}
-	plan.Title = agreed.Title
+	plan.Title, plan.Cautions = agreed.Title, slices.Clone(agreed.Report.Cautions)
 	return plan, nil
 }
 

@@ -64,17 +64,44 @@ func (t Target) holders(f *model.Forest, ports map[proctable.ID][]int) (nodes []
 	return nodes, nil
 }
 
-// tools returns the tops of a thread's trees. Any unambiguous end of its id will do.
-func (t Target) tools(f *model.Forest) (nodes []*model.Node, err error) {
+// findThread takes any unambiguous end of a thread's id.
+func (t Target) findThread(f *model.Forest) (found daemonThread, err error) {
+	var all []daemonThread
+	for _, a := range f.Agents {
+		for _, thread := range a.Threads {
+			all = append(all, daemonThread{a, thread.ID})
+		}
+	}
 	for n := range f.All() {
-		named := n.Thread != "" && (strings.HasPrefix(n.Thread, t.thread) || strings.HasSuffix(n.Thread, t.thread))
-		if !named || !n.Detached && n.Parent.Thread == n.Thread {
-			continue
+		if n.Thread != "" {
+			all = append(all, daemonThread{n.Agent, n.Thread})
 		}
-		if len(nodes) > 0 && nodes[0].Thread != n.Thread {
-			return nil, view.Refuse("thread:%s could be %s or %s; give more of it", t.thread, nodes[0].Thread, n.Thread)
+	}
+	for _, thread := range all {
+		switch {
+		case thread.id == found.id || !strings.HasPrefix(thread.id, t.thread) && !strings.HasSuffix(thread.id, t.thread):
+		case found.id != "":
+			return found, view.Refuse("thread:%s could be %s or %s; give more of it", t.thread, found.id, thread.id)
+		default:
+			found = thread
 		}
-		nodes = append(nodes, n)
+	}
+	if found.id == "" {
+		return found, view.NotFound("no tool is running in thread %s", t.thread)
+	}
+	return found, nil
+}
+
+// tools returns the tops of a thread's trees.
+func (t Target) tools(f *model.Forest) (nodes []*model.Node, err error) {
+	thread, err := t.findThread(f)
+	if err != nil {
+		return nil, err
+	}
+	for n := range f.All() {
+		if n.Thread == thread.id && (n.Detached || n.Parent.Thread != n.Thread) {
+			nodes = append(nodes, n)
+		}
 	}
 	if len(nodes) == 0 {
 		return nil, view.NotFound("no tool is running in thread %s", t.thread)

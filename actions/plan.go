@@ -23,6 +23,8 @@ type Request struct {
 	ReadOnly bool
 	// SkipGone passes over the targets that have exited, unless that is all of them.
 	SkipGone bool
+	// Clients, if set, lets the plan say which of its targets are in use.
+	Clients model.Clients
 }
 
 // Plan is what a stop would do, as of one forest. Nothing changes it once it is made.
@@ -49,8 +51,22 @@ type Plan struct {
 	ports  map[proctable.ID][]int
 	scope  *scope
 	heads  []*model.Node
+	// interrupts are the threads whose turns end with the stop, where a daemon can be asked.
+	interrupts []daemonThread
+	// denied is the note of a dry run that would meet another user's processes.
+	denied string
 	// pinned is the request, with identities for targets.
 	pinned view.Request
+}
+
+// daemonThread is one thread of a shared daemon.
+type daemonThread struct {
+	daemon *model.Agent
+	id     string
+}
+
+func (t daemonThread) isBusy() bool {
+	return slices.ContainsFunc(t.daemon.Threads, func(known *model.Thread) bool { return known.ID == t.id && known.IsBusy() })
 }
 
 // planner is the scratch of one plan.
@@ -90,6 +106,7 @@ func (p *planner) plan(r Request) (*Plan, error) {
 			return nil, err
 		}
 	}
+	p.noteUsers(r.Clients)
 	p.scope.begun = true
 	if p.scope.made == 0 {
 		p.scope.made = p.forest.Began
@@ -103,15 +120,12 @@ func (t Target) isGone(f *model.Forest, err error) bool {
 }
 
 func (p *planner) addTarget(t Target) error {
+	if t.thread != "" {
+		return p.addThread(t)
+	}
 	nodes, err := t.Resolve(p.forest, p.ports)
 	if err != nil {
 		return err
-	}
-	if t.thread != "" {
-		p.scope.threads[nodes[0].Thread] = true
-		p.titles = append(p.titles, "thread "+nodes[0].Thread)
-		p.pinned.Targets = append(p.pinned.Targets, threadPrefix+nodes[0].Thread)
-		return nil
 	}
 	for _, n := range nodes {
 		if err := guardNode(p.forest, n); err != nil {
@@ -130,12 +144,37 @@ func (p *planner) addTarget(t Target) error {
 	return nil
 }
 
+func (p *planner) addThread(t Target) error {
+	thread, err := t.findThread(p.forest)
+	if err == nil && !thread.isBusy() { // a busy one has a turn to interrupt, if no tool
+		_, err = t.tools(p.forest)
+	}
+	if err != nil {
+		return err
+	}
+	p.takeThread(thread)
+	p.titles, p.pinned.Targets = append(p.titles, "thread "+thread.id), append(p.pinned.Targets, threadPrefix+thread.id)
+	return nil
+}
+
+func (p *planner) takeThread(t daemonThread) {
+	if !p.scope.threads[t.id] && t.daemon.Shared && t.daemon.Core != nil {
+		p.interrupts = append(p.interrupts, t)
+	}
+	p.scope.threads[t.id] = true
+}
+
 func (p *planner) addNode(n *model.Node) {
 	top, head, title := n, n, fmt.Sprintf("%s (pid %d)", n.Program(), n.PID)
 	if a := n.AsAgent(); a != nil {
 		n, top, head, title = a.Core, a.Top(), a.Core, fmt.Sprintf("%s %d", a.Title(), a.ID.PID)
 		if a.Keeper != nil {
 			head = a.Keeper // which runs the ladder from inside, where nothing can escape it
+		}
+		for _, t := range a.ThreadsShown() {
+			if t.Paired == model.PairedByLink { // a folder is only a guess
+				p.takeThread(daemonThread{a.Daemon, t.ID})
+			}
 		}
 	}
 	if p.scope.standings[top.ID] == target {
@@ -183,11 +222,7 @@ func (p *planner) addLeftovers() {
 }
 
 func (p *planner) fill() {
-	const named = 3
-	if p.Title = strings.Join(p.titles, ", "); len(p.titles) > named {
-		p.Title = fmt.Sprintf("%s and %d more", strings.Join(p.titles[:named], ", "), len(p.titles)-named)
-	}
-	p.Title = text.Clean(p.Title)
+	p.Title = text.Clean(text.Some(p.titles))
 	g := p.scope.gather(p.forest, nil)
 	p.Targets = g.targets
 	for _, n := range p.Targets {
@@ -198,9 +233,6 @@ func (p *planner) fill() {
 		if len(p.ports) > 0 {
 			p.Ports = append(p.Ports, p.ports[n.ID]...)
 		}
-		if a := n.AsAgent(); a != nil && a.Core == n && a.Daemon != nil && p.scope.coverageOf(a.Daemon) == 0 {
-			p.note(daemonNote(a.Daemon))
-		}
 	}
 	slices.Sort(p.Ports)
 	p.Ports = slices.Compact(p.Ports)
@@ -210,10 +242,8 @@ func (p *planner) fill() {
 			continue
 		}
 		p.Spared = append(p.Spared, n)
-		if a := n.AsAgent(); a != nil && a.Shared {
-			p.note(daemonNote(a))
-		}
 	}
+	p.explain()
 	p.Doubts, p.Caution = p.scope.doubts(p.forest), strings.Join(p.Cautions, "; ")
 }
 
@@ -236,11 +266,6 @@ func appendNew(list []string, s string) []string {
 		return list
 	}
 	return append(list, s)
-}
-
-func daemonNote(daemon *model.Agent) string {
-	return fmt.Sprintf("the shared %s and its work keep running: `agtree stop thread:ID` ends one thread's tools, and `agtree stop %d` all of it",
-		daemon.Kind, daemon.ID.PID)
 }
 
 // Summary says in a few words what the plan covers, such as "3 processes, 740M, :3000".

@@ -33,6 +33,7 @@ func (p *Plan) report(most int) *view.Report {
 	for _, n := range slices.Concat(some(p.Spared, view.Spared), some(p.Suspects, view.Suspect)) {
 		r.Processes = append(r.Processes, p.scope.leftEntry(n))
 	}
+	r.Notes = appendNew(r.Notes, p.denied)
 	addDoubts(r, p.Doubts...)
 	return r
 }
@@ -40,6 +41,9 @@ func (p *Plan) report(most int) *view.Report {
 func (p *Plan) plannedDetail(n *model.Node) string {
 	if n.Zombie() {
 		return n.Reaper()
+	}
+	if wouldBeDenied(n) {
+		return text.Join(", ", text.Ports(p.ports[n.ID]), "would be denied")
 	}
 	return text.Ports(p.ports[n.ID])
 }
@@ -73,6 +77,7 @@ func (s *scope) leftEntry(n *model.Node) view.Entry {
 	case e.Fate == view.Unplanned:
 		e.Detail = "it is older than the plan, which did not list it; stop it by its pid"
 	case e.Fate == view.Suspect:
+		e.Detail = n.WhySuspect()
 	case n.SharedAs() != "":
 		e.Detail = n.SharedAs()
 	case s.isAnotherUsersLeftover(n):

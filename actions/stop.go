@@ -28,6 +28,10 @@ type Options struct {
 	// Notify, if set, hears where the stop stands before the first signal and after each sweep.
 	Notify func(view.Progress)
 	Force  bool
+	// Interrupt, if set, asks a shared daemon to end a thread's turn, and reports whether there was one.
+	Interrupt func(daemon *model.Agent, thread string) (bool, error)
+	// RestoreTerminal, if set, undoes a dead agent's screen modes if this shell has its terminal back, and reports whether it did.
+	RestoreTerminal func(shell view.ID) bool
 	// Deprecated: use Observer.
 	Eyes Eyes
 
@@ -55,6 +59,8 @@ type Stop struct {
 	// left is all that the stop has left running, as it was first met.
 	left     []*model.Node
 	leftByID map[view.ID]bool
+	// notes are what the stop has to add to those of its plan.
+	notes []string
 	// resweeps counts the sweeps that were made only to settle what could not be read.
 	resweeps int
 	// failure, if set, is why it cannot be known that nothing is left.
@@ -125,6 +131,7 @@ func (s *Stop) run(fresh *model.Forest) {
 	defer s.roster.unpin()
 	s.roster.begin(s.Kernel, s.leader, s.plan.heads, s.plan.Targets)
 	s.record(s.intent)
+	s.interrupt()
 	s.climb(fresh)
 	s.killFrozen()
 	s.report = s.conclude()

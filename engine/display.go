@@ -81,5 +81,8 @@ func (e *Engine) Jump(ctx context.Context, agent view.ID) (string, error) {
 	if err != nil {
 		return "", err
 	}
+	if n.Agent != nil && n.Console() == nil {
+		return "", errors.New("it runs under a shared daemon, and which console shows it is not known")
+	}
 	return tmux.Jump(ctx, n.Process)
 }

@@ -26,6 +26,7 @@ import (
 	"time"
 
 	"github.com/agtree/agtree/actions"
+	"github.com/agtree/agtree/internal/codexlink"
 	"github.com/agtree/agtree/internal/config"
 	"github.com/agtree/agtree/internal/observe"
 	"github.com/agtree/agtree/internal/present"
@@ -101,7 +102,9 @@ func Open(ctx context.Context, o Options) (*Engine, error) {
 		e.seeing.Marker, e.seeing.Status, e.log = o.Scene.Marker, o.Scene.Status, &memoryLog{}
 	} else {
 		e.seeing.Store = state.Open(o.warn)
-		e.log = e.seeing.Store
+		if e.log = e.seeing.Store; c.CodexLink {
+			e.seeing.Link = codexlink.New()
+		}
 	}
 	for _, written := range o.Roots {
 		id, err := identify(written)

@@ -63,8 +63,8 @@ func look(ctx context.Context, o *observe.Observer) (*model.Forest, error) {
 
 // sight adds the ports of members, or of everyone.
 func sight(o *observe.Observer, f *model.Forest, everyone bool) present.Sight {
-	ports, _ := o.Ports(f, everyone)
-	return present.Sight{Forest: f, Ports: ports}
+	ports, clients, _ := o.Sockets(f, everyone)
+	return present.Sight{Forest: f, Ports: ports, Clients: clients}
 }
 
 // sightFor has the ports of everyone if a target could be outside any agent.

@@ -7,6 +7,7 @@ import (
 	"github.com/agtree/agtree/actions"
 	"github.com/agtree/agtree/internal/observe"
 	"github.com/agtree/agtree/internal/present"
+	"github.com/agtree/agtree/internal/tty"
 	"github.com/agtree/agtree/model"
 	"github.com/agtree/agtree/view"
 )
@@ -35,6 +36,7 @@ func (e *Engine) parse(written view.Request) (actions.Request, error) {
 }
 
 func plan(s present.Sight, r actions.Request, entries int) (*view.Plan, error) {
+	r.Clients = s.Clients
 	p, err := actions.NewPlan(s.Forest, s.Ports, r)
 	if err != nil {
 		return nil, err
@@ -102,5 +104,9 @@ func (e *Engine) admit(agreed *view.Plan, o view.StopOptions) error {
 }
 
 func (e *Engine) stopOptions(observer *observe.Observer) actions.Options {
-	return actions.Options{Timing: e.timing, Observer: observer, Record: e.log.RecordStop}
+	o := actions.Options{Timing: e.timing, Observer: observer, Record: e.log.RecordStop, RestoreTerminal: tty.Restore}
+	if e.seeing.Link != nil {
+		o.Interrupt = e.seeing.Link.Interrupt
+	}
+	return o
 }

@@ -1,11 +1,10 @@
 package model
 
 import (
+	"cmp"
 	"slices"
 	"strconv"
 	"strings"
-
-	"github.com/agtree/agtree/proctable"
 )
 
 const (
@@ -32,6 +31,7 @@ func (b *builder) findAgents() {
 			keepers = append(keepers, n)
 		}
 	}
+	b.findByBehaviour()
 	for _, keeper := range slices.Backward(keepers) { // innermost first
 		b.contain(keeper)
 	}
@@ -48,6 +48,7 @@ func (b *builder) findAgents() {
 	for _, a := range b.forest.Agents {
 		b.learnSessions(a)
 	}
+	b.takeFolderTurns()
 	b.findDaemons()
 	b.agents = b.forest.Agents
 }
@@ -65,9 +66,11 @@ func (b *builder) addAgent(core *Node, kind *Kind) *Agent {
 
 func newAgent(core *Node, kind *Kind) *Agent {
 	a := &Agent{ID: core.ID, Kind: kind.Name, Core: core, spec: kind, aliases: []string{core.ID.String()}}
-	if hasArg(core.Argv, kind.DaemonArgs) {
+	if kind.IsDaemon(core.Argv) {
 		a.Shared, a.Kind = true, kind.Name+"-daemon"
-		core.Spared = core.class.spare
+		core.Spared = cmp.Or(core.class.spare, &Spare{Name: kind.Name + " daemon"})
+	} else {
+		core.Spared = nil
 	}
 	core.Agent, core.link = a, true
 	return a
@@ -79,12 +82,12 @@ func (a *Agent) addLauncher(n *Node) {
 }
 
 // isHelper reports whether this is an agent's own binary doing a chore for it:
-// under another name, as Claude Code runs rg, or in a sandbox's PID namespace.
+// under another name, or in a sandbox's PID namespace.
 func (n *Node) isHelper() bool {
 	for above := n.Parent; above != nil; above = above.Parent {
 		if above.class.kind == n.class.kind {
 			sandboxed := above.Namespace != 0 && n.Namespace != 0 && above.Namespace != n.Namespace
-			return sandboxed || n.class.by == byExe && above.class.by != byScript
+			return sandboxed || n.class.by == byExe && above.class.by != byScript && !n.class.kind.IsDaemon(n.Argv)
 		}
 	}
 	return false
@@ -93,7 +96,7 @@ func (n *Node) isHelper() bool {
 // isShim reports whether this looks like an agent but only started the real one.
 func (n *Node) isShim() bool {
 	child := n.onlyChild()
-	if child == nil || child.class.kind != n.class.kind || child.SID != n.SID || child.isHelper() {
+	if child == nil || child.class.kind != n.class.kind || child.SID != n.SID || child.isHelper() || n.class.kind.IsDaemon(child.Argv) != n.class.kind.IsDaemon(n.Argv) {
 		return false
 	}
 	// A native agent that starts another gives it a pipe, or marks it.
@@ -163,58 +166,5 @@ func (b *builder) contain(keeper *Node) {
 	if front := keeper.Parent; front != nil && !front.link && front.PID != 1 && front.ID.String() == keeper.Argv[1] {
 		a.addLauncher(front)
 		front.Wrapper = true
-	}
-}
-
-// learnSessions finds the session ids that name an agent: those in its status
-// files, and those that it gave to its children.
-func (b *builder) learnSessions(a *Agent) {
-	if b.Status != nil {
-		a.status = b.Status(a.spec, a.Core.Process)
-	}
-	a.Cwd, a.Says = a.status.Cwd, a.status.Says
-	for _, session := range a.status.Sessions {
-		a.addSession(session)
-	}
-	var last proctable.Vars
-	for _, child := range a.Core.Children {
-		if child.Markers == last {
-			continue
-		}
-		last = child.Markers
-		for _, marker := range a.spec.SessionMarkers {
-			if session := child.Markers.Get(marker); session != a.Core.Markers.Get(marker) {
-				a.addSession(session)
-			}
-		}
-	}
-	a.hasOwnSession = len(a.sessions) > 0
-	for n := a.Core; a.Keeper != nil && n != nil && n.Agent == a; n = n.Parent {
-		if n.isKeeper() { // AGTREE_RUN holds the front's identity
-			a.addSession(n.Argv[1])
-		} else if n.holdsOrphans() {
-			a.addSession(n.ID.String())
-		}
-	}
-}
-
-func (a *Agent) addSession(session string) {
-	if session != "" && !slices.Contains(a.sessions, session) {
-		a.sessions = append(a.sessions, session)
-	}
-}
-
-// findDaemons links each agent that shows no work of its own to the shared
-// daemon of its kind, if one runs.
-func (b *builder) findDaemons() {
-	for _, daemon := range b.forest.Agents {
-		if !daemon.Shared {
-			continue
-		}
-		for _, a := range b.forest.Agents {
-			if a.spec == daemon.spec && !a.Shared && a.Core.UID == daemon.Core.UID && !a.hasOwnSession && !hasArg(a.Core.Argv, a.spec.StandaloneArgs) {
-				a.Daemon = daemon
-			}
-		}
 	}
 }

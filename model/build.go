@@ -27,6 +27,13 @@ type Facts struct {
 	Heir proctable.ID
 	// Status returns what an agent's files and hooks say.
 	Status func(*Kind, *proctable.Process) Status
+	// Declared are the pids, by kind, that have a status file. Status says whether one is valid.
+	Declared map[string][]int
+	// Consoles, if set, asks a shared daemon which of these consoles each of its threads is shown in.
+	Consoles func(daemon *Agent, consoles []*Agent) map[string]proctable.ID
+	// HungUp and TalksTo are proctable's. Without them, stdio proves nothing.
+	HungUp  func(pid, fd int) bool
+	TalksTo func(pid, other int) bool
 	// Exists reports whether a pid that a restricted snapshot lacks is in use.
 	Exists func(pid int) bool
 }
@@ -44,10 +51,10 @@ type builder struct {
 func Build(facts Facts) *Forest {
 	f := &Forest{Snapshot: facts.Snapshot}
 	f.judge = &judge{
-		catalog: facts.Catalog, snapshot: facts.Snapshot, memory: cmp.Or(facts.Memory, &Memory{}), exists: facts.Exists,
+		catalog: facts.Catalog, snapshot: facts.Snapshot, memory: cmp.Or(facts.Memory, &Memory{}), exists: facts.Exists, hungUp: facts.HungUp, talksTo: facts.TalksTo,
 		deadKeeper: cmp.Or(facts.DeadKeeper, facts.Heir), node: f.Node,
 		gone: map[string]*Agent{}, strays: map[string]*Agent{}, anchors: map[group]*Node{},
-		terminals: map[*Agent]*Node{}, markings: map[environment][]marking{},
+		terminals: map[*Agent]*Node{}, daemons: map[int]*Node{}, markings: map[environment][]marking{},
 	}
 	b := &builder{Facts: facts, judge: f.judge, forest: f}
 	b.makeNodes()

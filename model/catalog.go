@@ -2,17 +2,12 @@ package model
 
 import (
 	_ "embed"
-	"errors"
 	"fmt"
-	"path"
-	"regexp"
 	"slices"
 	"strings"
 	"sync"
 
 	"github.com/pelletier/go-toml/v2"
-
-	"github.com/agtree/agtree/internal/agents"
 )
 
 //go:embed catalog.toml
@@ -27,6 +22,8 @@ type Match struct {
 	Scripts    []string `toml:"scripts"`
 	WithArgs   []string `toml:"with_args"`
 	UnlessArgs []string `toml:"unless_args"`
+	// UnlessCommands are matched against the first arguments only, such as "daemon run".
+	UnlessCommands []string `toml:"unless_commands"`
 }
 
 // Kind is the catalog's entry for one kind of agent.
@@ -42,9 +39,27 @@ type Kind struct {
 	TurnSource string `toml:"turn_source"`
 	// ToolSessions means that each tool gets a session, which tells tools from services.
 	ToolSessions bool `toml:"tool_sessions"`
-	// DaemonArgs mark the shared daemon of this kind, and StandaloneArgs an agent that does without it.
+	// PipedServices means that only its services have a pipe for stdin, whatever their session.
+	PipedServices bool `toml:"piped_services"`
+	// AlsoSets are another kind's markers that it sets too, as a fork of that one does.
+	AlsoSets []string `toml:"also_sets"`
+	// AnyName means that its executable is an agent under any argv[0].
+	AnyName bool `toml:"any_name"`
+	// Adapter means that it only hosts other agents, whose turns are its own.
+	Adapter bool `toml:"adapter"`
+	// DaemonArgs and DaemonCommands mark the shared daemon of this kind, and StandaloneArgs an agent that does without it.
 	DaemonArgs     []string `toml:"daemon_args"`
+	DaemonCommands []string `toml:"daemon_commands"`
 	StandaloneArgs []string `toml:"standalone_args"`
+	// ClientCommands, if set, are the only consoles that work through the daemon.
+	ClientCommands []string `toml:"client_commands"`
+	// RemoteArgs mark a console whose work runs in a server that agtree cannot tell.
+	RemoteArgs []string `toml:"remote_args"`
+}
+
+// IsDaemon reports whether these are the arguments of this kind's shared daemon.
+func (k *Kind) IsDaemon(argv []string) bool {
+	return hasArg(argv, k.DaemonArgs) || hasCommand(argv, k.DaemonCommands)
 }
 
 // Spare is the catalog's entry for a shared program, which a stop leaves alone.
@@ -55,6 +70,8 @@ type Spare struct {
 	TerminalHost bool `toml:"terminal_host"`
 	// OnlyDetached spares it only once it has left its parent.
 	OnlyDetached bool `toml:"only_detached"`
+	// StopWith, if set, means that it restarts what it runs, and is its own command for ending one job.
+	StopWith string `toml:"stop_with"`
 }
 
 // Catalog is the knowledge of which programs are agents, and which are shared.
@@ -101,7 +118,8 @@ func (k Kind) with(more *Kind) *Kind {
 	for i, list := range k.lists() {
 		*list = slices.Concat(*list, *more.lists()[i])
 	}
-	k.ToolSessions = k.ToolSessions || more.ToolSessions
+	k.ToolSessions, k.PipedServices = k.ToolSessions || more.ToolSessions, k.PipedServices || more.PipedServices
+	k.AnyName, k.Adapter = k.AnyName || more.AnyName, k.Adapter || more.Adapter
 	if more.TurnSource != "" {
 		k.TurnSource = more.TurnSource
 	}
@@ -110,7 +128,7 @@ func (k Kind) with(more *Kind) *Kind {
 
 func (k *Kind) lists() []*[]string {
 	return []*[]string{
-		&k.Programs, &k.Scripts, &k.WithArgs, &k.UnlessArgs,
+		&k.Programs, &k.Scripts, &k.WithArgs, &k.UnlessArgs, &k.UnlessCommands, &k.AlsoSets, &k.DaemonCommands, &k.ClientCommands, &k.RemoteArgs,
 		&k.PIDMarkers, &k.SessionMarkers, &k.KindMarkers, &k.DaemonArgs, &k.StandaloneArgs,
 	}
 }
@@ -125,50 +143,4 @@ func (c *Catalog) Markers() []string {
 		}
 	}
 	return names
-}
-
-// Check reports a mistake in a user's entry, and the key that holds it.
-func (k *Kind) Check() (key string, err error) {
-	if !regexp.MustCompile(`^[\w.-]+$`).MatchString(k.Name) {
-		return "kind", errors.New(`an agent needs a one-word kind, such as kind = "mybot"`)
-	}
-	if sources := agents.With(func(a *agents.Agent) bool { return a.Status != nil }); k.TurnSource != "" && !slices.Contains(sources, k.TurnSource) {
-		return "turn_source", fmt.Errorf("turn_source is %q; use one of %s", k.TurnSource, strings.Join(sources, ", "))
-	}
-	name, nameOrPair := regexp.MustCompile(`^\w+$`), regexp.MustCompile(`^\w+(=.+)?$`)
-	for _, field := range []struct {
-		key     string
-		markers []string
-		shape   *regexp.Regexp
-	}{{"pid_markers", k.PIDMarkers, name}, {"session_markers", k.SessionMarkers, name}, {"kind_markers", k.KindMarkers, nameOrPair}} {
-		for _, marker := range field.markers {
-			if !field.shape.MatchString(marker) {
-				return field.key, fmt.Errorf("%q is not the name of an environment variable", marker)
-			}
-		}
-	}
-	return k.check(builtin().kind(k.Name) == nil)
-}
-
-// Check reports a mistake in a user's entry, and the key that holds it.
-func (s *Spare) Check() (key string, err error) {
-	if strings.TrimSpace(s.Name) == "" {
-		return "name", errors.New(`a spared program needs a name, such as name = "build server"`)
-	}
-	return s.check(true)
-}
-
-func (m *Match) check(needsProgram bool) (key string, err error) {
-	if needsProgram && len(m.Programs)+len(m.Scripts) == 0 {
-		return "", errors.New("this entry matches nothing; give it programs or scripts")
-	}
-	for i, patterns := range [][]string{m.Programs, m.Scripts, m.WithArgs, m.UnlessArgs} {
-		key := [...]string{"programs", "scripts", "with_args", "unless_args"}[i]
-		for _, pattern := range patterns {
-			if _, err := path.Match(pattern, ""); err != nil || strings.Trim(pattern, "*/ ") == "" {
-				return key, fmt.Errorf("%q is not a usable pattern; write a name, or the end of a path, with * as a wildcard", pattern)
-			}
-		}
-	}
-	return "", nil
 }

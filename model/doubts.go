@@ -18,6 +18,13 @@ type unseen struct {
 	latest *Node
 }
 
+// doubtReasons each take a pid and its program.
+var doubtReasons = map[view.DoubtKind]string{
+	view.DoubtProgram:     "the command line of pid %d (%s) cannot be read",
+	view.DoubtEnvironment: "the environment of pid %d (%s), which has detached from its parent, cannot be read",
+	view.DoubtOwner:       "pid %d (%s) has detached, and any of several agents could have started it",
+}
+
 // findDoubts lists what this snapshot could not show.
 func (f *Forest) findDoubts() {
 	if f.Restricted != "" {
@@ -42,6 +49,27 @@ func (f *Forest) findDoubts() {
 	for _, a := range f.owners() {
 		if o, found := latestThatMayBelongTo(a, orphans); found {
 			f.doubt(o.kind, o.Node, a)
+		}
+	}
+	f.doubtStrays()
+}
+
+// doubtStrays records, for each agent, the latest suspect that could be its own but is listed apart.
+func (f *Forest) doubtStrays() {
+	latest := map[*Agent]unseen{}
+	for _, group := range f.Strays {
+		for _, n := range group.Detached {
+			stray := unseen{n, view.DoubtOwner, n.youngestInTree()}
+			for _, a := range f.judge.candidates(n) {
+				if was := latest[a]; was.Node == nil || was.latest.Before(stray.latest.ID) {
+					latest[a] = stray
+				}
+			}
+		}
+	}
+	for _, a := range f.Agents {
+		if stray := latest[a]; stray.Node != nil {
+			f.doubt(stray.kind, stray.Node, a)
 		}
 	}
 }
@@ -93,10 +121,7 @@ func latestThatMayBelongTo(a *Agent, orphans []unseen) (latest unseen, found boo
 func (f *Forest) doubt(kind view.DoubtKind, n *Node, a *Agent) {
 	i := slices.IndexFunc(f.Doubts, func(d Doubt) bool { return d.Process == n.ID })
 	if i < 0 {
-		reason := fmt.Sprintf("the command line of pid %d (%s) cannot be read", n.PID, n.Name)
-		if kind == view.DoubtEnvironment {
-			reason = fmt.Sprintf("the environment of pid %d (%s), which has detached from its parent, cannot be read", n.PID, n.Program())
-		}
+		reason := fmt.Sprintf(doubtReasons[kind], n.PID, n.Program())
 		i, f.Doubts = len(f.Doubts), append(f.Doubts, Doubt{Kind: kind, Reason: reason, Process: n.ID})
 	}
 	f.Doubts[i].Agents = append(f.Doubts[i].Agents, a.ID)

@@ -3,13 +3,18 @@ package model
 import "fmt"
 
 var suspicions = [...]string{
-	suspectKind:          "its environment names this kind of agent, but no agent in particular",
-	suspectShell:         "it has detached, and its tree holds an interactive shell on a terminal",
-	suspectTerminal:      "it carries the agent's mark, but you may have started it yourself, in a terminal or editor that the agent opened",
-	suspectSession:       "it has detached, in a session that a shared program or a suspect leads",
-	suspectRemembered:    "it was seen inside a shared program, or as a suspect, so it may be your own",
-	suspectHiddenAgent:   "its agent is not visible, but may only be hidden",
-	suspectUnknownParent: "its parent cannot be seen, and may be a shared program",
+	suspectKind:           "its environment names this kind of agent, but no agent in particular",
+	suspectShell:          "it has detached, and its tree holds an interactive shell on a terminal",
+	suspectTerminal:       "it carries the agent's mark, but you may have started it yourself, in a terminal or editor that the agent opened",
+	suspectOtherTerminal:  "it carries the agent's mark, but came through another terminal than the agent's, so it may be your own",
+	suspectHost:           "it is, or is part of, a daemon that also runs a job which is not this agent's",
+	suspectGuest:          "it is a job of a daemon that the agent started, and its environment is not this agent's",
+	suspectDisagreement:   "its environment has the pid of one agent, and the session of another",
+	suspectOwnEnvironment: "it descends from the agent, but has an environment of its own without the agent's mark, as a job that a manager ran for you would",
+	suspectSession:        "it has detached, in a session that a shared program or a suspect leads",
+	suspectRemembered:     "it was seen inside a shared program, or as a suspect, so it may be your own",
+	suspectHiddenAgent:    "its agent is not visible, but may only be hidden",
+	suspectUnknownParent:  "its parent cannot be seen, and may be a shared program",
 }
 
 // Why says in plain words why a process is, or is not, a member.
@@ -20,6 +25,8 @@ func (n *Node) Why() string {
 		return "it belongs to no agent"
 	case n == a.Core && a.Kind == kindRoot:
 		return "it was named as a root"
+	case n == a.Core && a.ByBehaviour:
+		return "it is the agent's own process, by its status file or the marks of its children"
 	case n == a.Core:
 		return "it is the agent's own process"
 	case n.link:
@@ -39,6 +46,21 @@ func (n *Node) Why() string {
 		return "it has detached, but agtree run holds it"
 	}
 	return fmt.Sprintf("it is a child of %s, pid %d", n.Parent.Program(), n.PPID)
+}
+
+// WhySuspect is the short of Why for a host or a guest, whose place in a plan needs explaining; or "".
+func (n *Node) WhySuspect() string {
+	switch n.suspicion {
+	case suspectHost:
+		return "a daemon that also runs somebody else's job, or part of one"
+	case suspectGuest:
+		return "a job whose environment is not this agent's"
+	case suspectOtherTerminal:
+		return "it came through another terminal"
+	case suspectDisagreement:
+		return "its marks name two agents"
+	}
+	return ""
 }
 
 // Reaper says who must reap a zombie.

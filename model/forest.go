@@ -54,10 +54,11 @@ type Node struct {
 	// may then have changed hands since their other members were read, and prove nothing.
 	Newborn bool
 
-	suspicion suspicion
-	link      bool // an agent's core or launcher
-	apart     bool // known to be outside the session that its agent was started in
-	class     class
+	suspicion      suspicion
+	link           bool // an agent's core or launcher
+	apart          bool // known to be outside the session that its agent was started in
+	inDetachedTree bool
+	class          class
 }
 
 // Agent is a core process with its launchers and members. For leftovers and
@@ -79,6 +80,10 @@ type Agent struct {
 	Shared bool
 	// Keeper is the process of `agtree run` that contains it.
 	Keeper *Node
+	// ByBehaviour means that it is known by what it does, and not by its path.
+	ByBehaviour bool
+	// StopWith, if set, is its own command for ending it, since its daemon would restart it.
+	StopWith string
 	// Gone means that it has provably exited.
 	Gone bool
 	Cwd  string
@@ -105,6 +110,10 @@ type Thread struct {
 	Says    string
 	Turn    Turn
 	Verdict Verdict
+	Cwd     string
+	// Console, if it is known, is the agent that shows it.
+	Console *Agent
+	Paired  Pairing
 }
 
 // Node returns the node for a pid, or nil.

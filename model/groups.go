@@ -17,7 +17,7 @@ func (j *judge) findAnchors(order []*Node) (news bool) {
 			continue
 		}
 		for _, g := range n.groups() {
-			if held := found[g]; held == nil && j.anchors[g] == nil && j.memberCreated(g, n) || held != nil && n.PID == g.number {
+			if held := found[g]; held == nil && j.anchors[g] == nil && j.memberCreated(g, n) || held != nil && n.anchorsBetterThan(held, g) {
 				found[g] = n
 			}
 		}
@@ -30,7 +30,7 @@ func (j *judge) findAnchors(order []*Node) (news bool) {
 			continue
 		}
 		for _, g := range n.groups() {
-			if anchor := found[g]; anchor != nil && n.predatesAgentOf(anchor) {
+			if anchor := found[g]; anchor != nil && (n.predatesAgentOf(anchor) || j.mayHaveCreated(n, g, anchor)) {
 				delete(found, g)
 			} else if anchor != nil {
 				news = true
@@ -49,6 +49,11 @@ func (n *Node) canAnchor() bool {
 	return n.Agent != nil && !n.Newborn && (!n.link || n == n.Agent.Keeper) && n.Spared == nil && !n.Suspect()
 }
 
+// anchorsBetterThan prefers a group's leader, and then its oldest member.
+func (n *Node) anchorsBetterThan(held *Node, g group) bool {
+	return n.PID == g.number || held.PID != g.number && n.Agent == held.Agent && n.Before(held.ID)
+}
+
 // lacksPresentProof reports whether a group could add to what is known of a process.
 func (n *Node) lacksPresentProof() bool {
 	return n.Agent == nil || n.suspicion == suspectKind || n.Evidence == EvidenceSeen
@@ -56,6 +61,11 @@ func (n *Node) lacksPresentProof() bool {
 
 // predatesAgentOf is for a group that holds something older than the agent, and so was not made by a member.
 func (n *Node) predatesAgentOf(anchor *Node) bool { return n.Start < anchor.Agent.ID.Start }
+
+// mayHaveCreated is for a stranger that is older than every member in a group whose leader has gone. Evidence never flows upward.
+func (j *judge) mayHaveCreated(n *Node, g group, anchor *Node) bool {
+	return n.Evidence != EvidenceSeen && j.node(g.number) == nil && n.Before(anchor.ID)
+}
 
 // memberCreated reports whether a member's session or group was made by a member of its agent.
 func (j *judge) memberCreated(g group, n *Node) bool {
@@ -94,7 +104,11 @@ func (j *judge) byGroup(n *Node) claim {
 	}
 	for _, g := range n.groups() {
 		if anchor := j.anchors[g]; anchor != nil && anchor.Agent != nil && !n.predatesAgentOf(anchor) && anchor.Agent.mayOwn(n) {
-			return claim{agent: anchor.Agent, evidence: EvidenceGroup, detached: true, anchor: anchor}
+			c := claim{agent: anchor.Agent, evidence: EvidenceGroup, detached: true, anchor: anchor}
+			if anchor.PID != g.number && anchor.Markers != "" && n.Markers == "" && !j.isMute(n) {
+				c.suspicion = suspectOwnEnvironment // with the leader gone, the anchor too may be only a job of that
+			}
+			return c
 		}
 	}
 	return claim{}

@@ -13,6 +13,8 @@ type judge struct {
 	snapshot *proctable.Snapshot
 	memory   *Memory
 	exists   func(pid int) bool
+	hungUp   func(pid, fd int) bool
+	talksTo  func(pid, other int) bool
 	// deadKeeper is Facts.DeadKeeper.
 	deadKeeper proctable.ID
 	// node finds a process that has been met, by pid.
@@ -27,7 +29,9 @@ type judge struct {
 	anchors map[group]*Node
 	// terminals has each agent's oldest spared terminal or editor.
 	terminals map[*Agent]*Node
-	markings  map[environment][]marking
+	// daemons has the oldest spared daemon of each session that has lost its leader.
+	daemons  map[int]*Node
+	markings map[environment][]marking
 }
 
 // claim is an agent's title to a process.
@@ -136,7 +140,7 @@ func (n *Node) hasOwnMarkers() bool {
 // preferCheckable gives a remembered member the evidence of its group, if that holds too.
 func (j *judge) preferCheckable(n *Node, c claim) claim {
 	if c.evidence == EvidenceSeen {
-		if now := j.byGroup(n); now.agent == c.agent && !now.anchor.descendsFrom(n) {
+		if now := j.byGroup(n); now.agent == c.agent && now.suspicion == 0 && !now.anchor.descendsFrom(n) {
 			c.evidence = EvidenceGroup
 		}
 	}
@@ -191,14 +195,14 @@ func (a *Agent) nest() {
 	}
 }
 
-// placeAll places every process, parents first. Anchors and terminals are
+// placeAll places every process, parents first. Anchors and shields are
 // themselves members, so it goes round again while either has news.
 func (j *judge) placeAll(order []*Node) {
 	for again := true; again; {
 		for _, n := range order {
 			j.place(n)
 		}
-		if again = j.noteTerminals(order); again {
+		if again = j.noteShields(order); again {
 			clear(j.anchors) // some of them may now be suspects
 		} else {
 			again = j.findAnchors(order)

@@ -1,6 +1,7 @@
 package model
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strconv"
@@ -34,6 +35,15 @@ func (j *judge) markingsOf(n *Node) []marking {
 	return found
 }
 
+func (j *judge) markingOf(n *Node, kind *Kind) marking {
+	for _, m := range j.markingsOf(n) {
+		if m.kind == kind {
+			return m
+		}
+	}
+	return marking{}
+}
+
 func (j *judge) readMarkings(n *Node) (found []marking) {
 	value := func(markers []string) string {
 		for _, marker := range markers {
@@ -56,7 +66,12 @@ func (j *judge) readMarkings(n *Node) (found []marking) {
 			found = append(found, m)
 		}
 	}
-	return found
+	return slices.DeleteFunc(slices.Clone(found), func(m marking) bool { return slices.ContainsFunc(found, m.isBorrowedBy) })
+}
+
+// isBorrowedBy is for the marker of one kind that a fork of it still sets.
+func (m marking) isBorrowedBy(fork marking) bool {
+	return m.pid == 0 && m.session == "" && slices.ContainsFunc(m.kind.KindMarkers, func(marker string) bool { return slices.Contains(fork.kind.AlsoSets, marker) })
 }
 
 // byMarker finds the agent that a process's environment names. Markers pile up
@@ -92,27 +107,45 @@ func (a *Agent) couldHaveStarted(n *Node) bool {
 	return n.UID == core.UID && (n.Namespace == core.Namespace || core.Namespace == 0) && n.Start >= a.Top().Start && n.AsAgent() != a
 }
 
-func (j *judge) running(n *Node, m marking) (c claim) {
-	var byPID *Agent
+// running finds the running agent that a marking names.
+func (j *judge) running(n *Node, m marking) claim {
+	var byPID, bySession *Agent
 	if holder := j.node(m.pid); holder != nil && holder.link && holder.Start <= n.Start && holder.Agent.couldHaveStarted(n) {
 		byPID = holder.Agent
 	}
-	for _, a := range j.agents {
-		if m.session == "" || !a.couldHaveStarted(n) || !j.hasSession(a, m.session) {
-			continue
+	resumedTwice := false
+	for i := 0; m.session != "" && i < len(j.agents); i++ {
+		if a := j.agents[i]; a.couldHaveStarted(n) && j.hasSession(a, m.session) {
+			if a == byPID {
+				return claim{agent: a, evidence: EvidenceMarker}
+			}
+			bySession, resumedTwice = a, bySession != nil
 		}
-		if a == byPID {
-			return claim{agent: a, evidence: EvidenceMarker}
-		}
-		if c.agent != nil { // one session, resumed twice
-			c.suspicion = suspectKind
-		}
-		c.agent, c.evidence = a, EvidenceMarker
 	}
-	if byPID != nil && (c.agent == nil || byPID.startedAfter(c.agent)) {
-		return claim{agent: byPID, evidence: EvidenceMarker}
+	c := claim{agent: cmp.Or(bySession, byPID), evidence: EvidenceMarker}
+	switch {
+	case byPID != nil && j.markingOf(byPID.Core, m.kind).session == m.session:
+		c.agent = byPID // the session is none, or one that the agent itself inherited
+	case resumedTwice:
+		c.suspicion = suspectKind
+	case bySession != nil && m.pid != 0 && j.markingOf(bySession.Core, m.kind).pid != m.pid:
+		c.suspicion = suspectDisagreement // an inner agent may pass the outer one's pid on, but this is not that
+	case bySession == nil && byPID != nil:
+		return j.checkSession(n, m, c)
 	}
 	return c
+}
+
+// checkSession is for a pid that names a running agent, beside a session that is known to be a gone one's.
+func (j *judge) checkSession(n *Node, m marking, byPID claim) claim {
+	id, remembered := j.rememberedOrigin(n, marking{kind: m.kind, session: m.session})
+	switch {
+	case remembered && (id.PID == m.pid || j.memory.Origins[id].TopPID == m.pid):
+		return claim{} // both name the earlier holder of the pid
+	case remembered && id.Start > byPID.agent.ID.Start: // an older one's session may just have been resumed
+		byPID.suspicion = suspectDisagreement
+	}
+	return byPID
 }
 
 func (j *judge) hasSession(a *Agent, session string) bool {
@@ -131,8 +164,18 @@ func (j *judge) mightRun(n *Node, m marking) bool {
 	if m.pid != 0 {
 		return j.mayStillHold(m.pid, n)
 	}
-	// A daemon outlives its threads, and an agent whose sessions are unknown could have any.
-	return slices.ContainsFunc(elders, func(a *Agent) bool { return a.Shared || !a.hasOwnSession })
+	// An agent outlives its sessions, and may be at a path that the catalog lacks.
+	return !j.hasDeadStdin(n) && (len(elders) > 0 || j.parentServes(n)) || slices.ContainsFunc(elders, func(a *Agent) bool { return a.Shared })
+}
+
+// hasDeadStdin is for a server whose agent has provably let go of it.
+func (j *judge) hasDeadStdin(n *Node) bool {
+	return n.isPiped() && j.hungUp != nil && j.hungUp(n.PID, 0)
+}
+
+// parentServes is for a process whose parent is on the other end of its stdio, as an agent would be.
+func (j *judge) parentServes(n *Node) bool {
+	return n.Parent != nil && n.PPID != 1 && j.talksTo != nil && j.talksTo(n.PID, n.PPID)
 }
 
 // mayStillHold reports whether the process that had a pid when n started could be running yet.
@@ -149,7 +192,7 @@ func (j *judge) hidden(pid int) bool {
 // elders returns the running agents of a kind that could have started a process.
 func (j *judge) elders(n *Node, kind *Kind) (agents []*Agent) {
 	for _, a := range j.agents {
-		if a.spec == kind && a.Daemon == nil && a.couldHaveStarted(n) && a.mayOwn(n) {
+		if a.spec == kind && (a.Daemon == nil || len(kind.SessionMarkers) == 0) && a.couldHaveStarted(n) && a.mayOwn(n) {
 			agents = append(agents, a)
 		}
 	}
@@ -182,52 +225,4 @@ func (j *judge) departed(n *Node, m marking) *Agent {
 	}
 	a.ID.PID = max(a.ID.PID, m.pid)
 	return a
-}
-
-// byKind makes a suspect of an orphan whose environment names only a kind of agent.
-func (j *judge) byKind(n *Node) claim {
-	if n.Markers == "" || !n.orphaned() {
-		return claim{}
-	}
-	if a := j.likelyOwner(n); a != nil {
-		return claim{agent: a, evidence: EvidenceSuspect, detached: true, suspicion: suspectKind}
-	}
-	return claim{}
-}
-
-// orphaned guesses whether a process has lost the parent that started it.
-// Nothing shows a subreaper from outside, but it is seldom in the same session.
-func (n *Node) orphaned() bool {
-	parent := n.Parent
-	return n.PID != 1 && !n.Zombie() && (parent == nil || parent.PID == 1 || parent.SID != n.SID && parent.Markers != n.Markers)
-}
-
-func (j *judge) likelyOwner(n *Node) *Agent {
-	var elders []*Agent
-	markings := j.markingsOf(n)
-	for _, m := range markings {
-		if m.pid != 0 && j.mayStillHold(m.pid, n) {
-			return nil // it names a living process that is not known for an agent
-		}
-		for _, a := range j.elders(n, m.kind) {
-			if m.pid == 0 && !slices.Contains(elders, a) {
-				elders = append(elders, a)
-			}
-		}
-	}
-	if len(elders) == 1 {
-		return elders[0]
-	}
-	if len(markings) == 0 || n.Namespace != j.snapshot.Namespace {
-		return nil
-	}
-	kind, groups := markings[0].kind, j.gone
-	if len(elders) > 1 {
-		kind, groups = elders[0].spec, j.strays
-	}
-	alias := fmt.Sprintf("%s/%d/gone=%t", kind.Name, n.UID, len(elders) == 0)
-	if groups[alias] == nil {
-		groups[alias] = &Agent{Kind: kind.Name, Gone: len(elders) == 0, spec: kind, aliases: []string{alias}}
-	}
-	return groups[alias]
 }

@@ -13,6 +13,8 @@ type class struct {
 	kind  *Kind
 	spare *Spare
 	by    source
+	// asTool means a shared program under flags that make it the agent's own, such as a browser under automation.
+	asTool bool
 }
 
 // source says what matched, weakest first.
@@ -69,7 +71,7 @@ func (x index) classify(p *proctable.Process) (c class) {
 	}
 	argv := words(p.Argv)
 	try := func(name string, by source, agents bool) {
-		if name == "" {
+		if name = unwrapNix(name); name == "" {
 			return
 		}
 		for _, patterns := range [][]pattern{x.literal[base(name)], x.wild} {
@@ -80,6 +82,8 @@ func (x index) classify(p *proctable.Process) (c class) {
 					c.kind, c.by = pat.kind, by
 				case pat.spare != nil && c.spare == nil && pat.spare.allows(argv):
 					c.spare = pat.spare
+				case pat.spare != nil && hasArg(argv, pat.spare.UnlessArgs):
+					c.asTool = true
 				}
 			}
 		}
@@ -94,10 +98,39 @@ func (x index) classify(p *proctable.Process) (c class) {
 			try(argv[i], byScript, true)
 		}
 	}
-	if p.Forked {
+	if p.Forked || c.by == byExe && !c.kind.AnyName && runsAsAnotherProgram(p, argv, c.kind) {
 		c.kind = nil
 	}
 	return c
+}
+
+// runsAsAnotherProgram is for an agent's binary that is doing a chore under
+// another name, as Claude Code's does for ugrep. A user's own link to it is not that.
+func runsAsAnotherProgram(p *proctable.Process, argv []string, kind *Kind) bool {
+	bare := func(name string) string {
+		return strings.TrimSuffix(strings.TrimPrefix(base(unwrapNix(name)), "."), ".exe")
+	}
+	if len(argv) == 0 || bare(argv[0]) == bare(p.Exe) {
+		return false
+	}
+	throughLink := p.Name != "" && strings.HasPrefix(base(argv[0]), p.Name) && !strings.Contains(argv[0], " ")
+	return !throughLink || kind.hasMarked(p)
+}
+
+// hasMarked reports whether an agent of this kind is behind a process.
+func (k *Kind) hasMarked(p *proctable.Process) bool {
+	return slices.ContainsFunc(slices.Concat(k.PIDMarkers, k.SessionMarkers, k.KindMarkers), func(marker string) bool {
+		name, _, _ := strings.Cut(marker, "=")
+		return p.Markers.Get(name) != ""
+	})
+}
+
+// unwrapNix gives a program that Nix has renamed to .NAME-wrapped its name back.
+func unwrapNix(path string) string {
+	if bare, wrapped := strings.CutSuffix(path, "-wrapped"); wrapped && strings.HasPrefix(base(bare), ".") {
+		return bare[:len(bare)-len(base(bare))] + base(bare)[1:]
+	}
+	return path
 }
 
 func (p *pattern) matches(name string) bool {
@@ -116,14 +149,33 @@ func (p *pattern) matches(name string) bool {
 }
 
 func (m *Match) allows(argv []string) bool {
-	return (len(m.WithArgs) == 0 || hasArg(argv, m.WithArgs)) && !hasArg(argv, m.UnlessArgs)
+	return (len(m.WithArgs) == 0 || hasArg(argv, m.WithArgs)) && !hasArg(argv, m.UnlessArgs) && !hasCommand(argv, m.UnlessCommands)
+}
+
+// hasCommand reports whether the first arguments, after any script, fit the words of some pattern.
+func hasCommand(argv, patterns []string) bool {
+	if len(patterns) == 0 || len(argv) == 0 {
+		return false
+	}
+	fits := func(args []string) bool {
+		return slices.ContainsFunc(patterns, func(pattern string) bool {
+			wanted := strings.Fields(pattern)
+			return len(args) >= len(wanted) && slices.EqualFunc(wanted, args[:len(wanted)], argMatches)
+		})
+	}
+	return fits(argv[1+scriptIndex(argv):])
+}
+
+// argMatches lets a wildcard cross slashes, since an argument is not a path.
+func argMatches(glob, arg string) bool {
+	ok, _ := path.Match(strings.ReplaceAll(glob, "/", "\x00"), strings.ReplaceAll(arg, "/", "\x00"))
+	return ok
 }
 
 func hasArg(argv, patterns []string) bool {
 	for _, arg := range argv[min(1, len(argv)):] {
 		for _, glob := range patterns {
-			// An argument is not a path, so a wildcard crosses slashes.
-			if ok, _ := path.Match(strings.ReplaceAll(glob, "/", "\x00"), strings.ReplaceAll(arg, "/", "\x00")); ok {
+			if argMatches(glob, arg) {
 				return true
 			}
 		}

@@ -27,6 +27,8 @@ type Sighting struct {
 	Suspect bool `json:"suspect,omitempty"`
 	// Apart means that it was outside the session that its agent was started in.
 	Apart bool `json:"apart,omitempty"`
+	// Attached means that it had not detached while its agent lived.
+	Attached bool `json:"attached,omitempty"`
 }
 
 // Origin describes an agent well enough to name it once it is gone.
@@ -38,6 +40,9 @@ type Origin struct {
 	TopPID int `json:"top_pid"`
 	// Needed is when, on the boot clock, it last ran or had a member.
 	Needed time.Duration `json:"needed_ns"`
+	// Terminals are hashes of its TerminalVariables; nil if those are unknown.
+	Terminals   []uint32 `json:"terminals,omitzero"`
+	ByBehaviour bool     `json:"by_behaviour,omitempty"`
 }
 
 // Learn records a forest's members and forgets those that have exited. It
@@ -46,7 +51,10 @@ func (m *Memory) Learn(f *Forest) (news bool) {
 	m.allocate()
 	for _, a := range f.Agents {
 		old, known := m.Origins[a.ID]
-		origin := Origin{Kind: a.Kind, Cwd: a.Cwd, Sessions: old.Sessions, TopPID: a.Top().PID, Needed: f.Now}
+		origin := Origin{Kind: a.Kind, Cwd: a.Cwd, Sessions: old.Sessions, TopPID: a.Top().PID, Needed: f.Now, ByBehaviour: a.ByBehaviour}
+		if !a.Shared {
+			origin.Terminals = terminalsOf(a.Core.Process)
+		}
 		for _, session := range a.sessions[max(0, len(a.sessions)-maxSessions):] {
 			if !slices.Contains(origin.Sessions, session) {
 				origin.Sessions = slices.Concat(origin.Sessions[max(0, len(origin.Sessions)-maxSessions+1):], []string{session})
@@ -64,7 +72,9 @@ func (m *Memory) Learn(f *Forest) (news bool) {
 			continue
 		}
 		shielded := n.Suspect() || n.Spared != nil && !n.Spared.OnlyDetached
-		if s := (Sighting{Agent: a.ID, Suspect: shielded, Apart: n.apart}); m.Members[n.ID] != s {
+		was := m.Members[n.ID]
+		attached := a.Gone && was.Attached || !a.Gone && !n.inDetachedTree
+		if s := (Sighting{Agent: a.ID, Suspect: shielded, Apart: n.apart, Attached: attached}); was != s {
 			m.Members[n.ID], news = s, true
 		}
 	}

@@ -7,7 +7,12 @@ const (
 	suspectKind suspicion = iota + 1
 	suspectShell
 	suspectTerminal
+	suspectOtherTerminal
 	suspectSession
+	suspectHost
+	suspectGuest
+	suspectDisagreement
+	suspectOwnEnvironment
 	suspectRemembered
 	suspectHiddenAgent
 	suspectUnknownParent
@@ -23,12 +28,19 @@ func (j *judge) shield(n *Node) {
 	if !n.link {
 		n.Spared = n.spareRule(above)
 	}
+	n.inDetachedTree = n.Detached || above != nil && above.inDetachedTree
 	switch {
 	case n.owner() == nil:
+	case above != nil && above.Spared == nil && above.suspicion != 0:
+		if n.suspicion = above.suspicion; j.isGuest(n, above, above.inDetachedTree) {
+			n.suspicion = suspectGuest
+		}
+	case above != nil && above.Spared == nil && j.isGuest(n, above, above.inDetachedTree):
+		n.suspicion = suspectGuest // a newcomer, whose host had none
+	case n.Spared == nil && n.suspicion != suspectKind && j.hostsGuest(n):
+		n.suspicion = suspectHost
 	case n.Detached && n.suspicion == 0:
 		n.suspicion = j.suspectDetached(n)
-	case above != nil && above.Spared == nil:
-		n.suspicion = above.suspicion
 	}
 	if n.suspicion != 0 && n.Spared == nil {
 		n.Evidence = EvidenceSuspect
@@ -58,6 +70,8 @@ func (j *judge) suspectDetached(n *Node) suspicion {
 	switch {
 	case n.Spared == nil && n.holdsInteractiveShell():
 		return suspectShell
+	case j.cameThroughOtherTerminal(n):
+		return suspectOtherTerminal
 	case j.memory.vouchesFor(n.ID):
 		return 0
 	case n.hasUnknownParent():
@@ -82,6 +96,9 @@ func (j *judge) youngerThanTerminal(n *Node) bool {
 // inShieldedSession is for a shared daemon's job that has outlived the worker that started it.
 func (j *judge) inShieldedSession(n *Node) bool {
 	leader := j.node(n.SID)
+	if daemon := j.daemons[n.SID]; leader == nil && daemon != nil { // it forked twice, and so leads nothing
+		return n.Started-daemon.Started > guestDelay
+	}
 	if leader == nil || !leader.Before(n.ID) || leader.link {
 		return false
 	}
@@ -106,12 +123,23 @@ func (n *Node) holdsInteractiveShell() bool {
 
 func (n *Node) isTerminalHost() bool { return n.Spared != nil && n.Spared.TerminalHost && !n.Zombie() }
 
-// noteTerminals reports whether any agent has an older terminal than was known.
-func (j *judge) noteTerminals(order []*Node) (news bool) {
+// noteShields reports whether a terminal or a daemon has turned up that could shield more.
+func (j *judge) noteShields(order []*Node) (news bool) {
 	for _, n := range order {
+		if n.Spared == nil || n.Agent == nil || n.link {
+			continue
+		}
 		news = j.noteTerminal(n) || news
+		if j.isLeaderlessDaemon(n) && (j.daemons[n.SID] == nil || n.Before(j.daemons[n.SID].ID)) {
+			j.daemons[n.SID], news = n, true
+		}
 	}
 	return news
+}
+
+// isLeaderlessDaemon leaves out databases, which a tool often starts just before its own server.
+func (j *judge) isLeaderlessDaemon(n *Node) bool {
+	return n.Detached && n.apart && !n.Spared.OnlyDetached && j.node(n.SID) == nil
 }
 
 func (j *judge) noteTerminal(n *Node) (news bool) {

@@ -46,6 +46,8 @@ func (t Turn) Describe(clock proctable.Clock) string { return t.OnWall(clock).De
 type Activity struct {
 	Turn Turn
 	Says string
+	// Cwd is the folder of a thread.
+	Cwd string
 }
 
 // Status is what an agent's own files and hooks say. Any part may be missing.
@@ -54,6 +56,12 @@ type Status struct {
 	Cwd string
 	// Sessions are the ids by which markers name it.
 	Sessions []string
+	// HookedSessions are those that only its hooks have named.
+	HookedSessions []string
+	// FolderTurn is the latest turn of any agent of its kind in its folder.
+	FolderTurn Turn
+	// StopWith is Agent.StopWith.
+	StopWith string
 	// Threads, by session id, is set where conversations run side by side.
 	Threads map[string]Activity
 }
@@ -77,10 +85,8 @@ func (b *builder) turnOf(a *Agent, thread string) Turn {
 
 // Turn returns the turn that a member's mark was judged by.
 func (n *Node) Turn() Turn {
-	for _, t := range n.Agent.Threads {
-		if t.ID == n.Thread {
-			return t.Turn
-		}
+	if t := n.ThreadOf(); t != nil {
+		return t.Turn
 	}
 	return n.Agent.Turn
 }

@@ -3,9 +3,9 @@ package model
 import (
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
+	"github.com/agtree/agtree/internal/agents"
 	"github.com/agtree/agtree/internal/text"
 	"github.com/agtree/agtree/view"
 )
@@ -45,16 +45,20 @@ func (b *builder) giveVerdicts() {
 			n.Mark = MarkZombie
 		}
 	}
-	for _, a := range b.forest.Agents {
+	// Youngest first, since an adapter goes by the agents inside it.
+	for _, a := range slices.Backward(b.forest.Agents) {
 		a.Turn = b.turnOf(a, "")
-		a.markServices()
+		a.markServices(a.Core)
+		b.followInnerAgents(a)
+		if b.markMembers(a); a.Shared {
+			b.findThreads(a)
+		}
 	}
-	for _, a := range b.forest.owners() {
+	for _, a := range slices.Concat(b.forest.Leftovers, b.forest.Strays) {
 		b.markMembers(a)
 	}
-	for _, a := range b.forest.Agents {
+	for _, a := range slices.Backward(b.forest.Agents) {
 		a.Verdict, a.Reason = b.verdict(a)
-		b.judgeThreads(a)
 	}
 }
 
@@ -63,38 +67,85 @@ func (b *builder) verdict(a *Agent) (Verdict, string) {
 		return Unknown, "the process has exited, and is a zombie"
 	}
 	count, newest := 0, a.Core
+	var unsure *Agent
 	for n := range a.Members() {
 		// The daemon's updater is a console's child, but says nothing of its work.
 		if b.counts(a, n) && (a.Daemon == nil || n.Spared == nil) {
 			if count++; count == 1 || newest.Before(n.ID) {
 				newest = n
 			}
+		} else if n.link && n.Agent != a && n.Agent.Verdict != Settled && a.hostsAgents() {
+			unsure = n.Agent
 		}
 	}
 	since := a.Turn.Describe(b.Snapshot.Clock)
-	switch {
+	if count > 0 && a.hostsAgents() {
+		since = newest.Turn().Describe(b.Snapshot.Clock)
+	}
+	switch d := b.forest.unsettling(a, a.Turn); {
 	case count == 1:
 		return Live, fmt.Sprintf("%s started after %s", newest.Program(), since)
 	case count > 1:
 		return Live, fmt.Sprintf("%s started after %s, the newest being %s", text.Count(count, "process"), since, newest.Program())
-	case a.Daemon != nil:
-		return Unknown, fmt.Sprintf("its work runs under the shared %s, pid %d", a.Daemon.Kind, a.Daemon.ID.PID)
-	}
-	if d := b.forest.unsettling(a, a.Turn); d != nil {
+	case unsure != nil:
+		return unsure.Verdict, unsure.Reason
+	case d != nil && a.Daemon == nil:
 		return Unknown, "no work is visible, but " + d.Reason
+	case a.Daemon != nil:
+		if verdict, reason := a.consoleVerdict(); verdict != Settled || d == nil {
+			return verdict, reason
+		}
+		return Unknown, "no work is visible, but " + d.Reason
+	case hasArg(a.Core.Argv, a.spec.RemoteArgs):
+		return Unknown, "its work runs in a server that it is connected to"
 	}
 	return Settled, "nothing that started after " + since + " is running"
 }
 
+// hostsAgents reports whether the agents inside this one are its conversations, and not its work.
+func (a *Agent) hostsAgents() bool { return a.spec.Adapter || a.Shared }
+
+// followInnerAgents gives an adapter the earliest turn of the agents inside it, and their word.
+func (b *builder) followInnerAgents(a *Agent) {
+	if !a.spec.Adapter {
+		return
+	}
+	var earliest Turn
+	for n := range a.Members() {
+		if inner := n.AsAgent(); inner != nil && inner.Parent == a {
+			if earliest.Source == "" || inner.Turn.Start < earliest.Start {
+				earliest = inner.Turn
+			}
+			if a.Says != agents.Busy && inner.Says != "" {
+				a.Says = inner.Says
+			}
+		}
+	}
+	if earliest.Source != SourceStart {
+		a.Turn = a.Turn.Later(earliest)
+	}
+}
+
 // counts reports whether a member makes this agent live.
 func (b *builder) counts(a *Agent, n *Node) bool {
-	if n.link && n.Agent == a || n.Asker || n.Mark == MarkZombie || n.Mark == MarkService {
+	switch {
+	case n.link && n.Agent == a || n.Asker || n.Mark == MarkZombie || n.Mark == MarkService:
 		return false
-	}
-	if n.Agent == a && n.Thread != "" {
+	case n.Agent != a && a.hostsAgents() && n.Agent.isSessionOf(a):
+		return !n.link && n.Mark == MarkLive
+	case n.Agent == a && n.Thread != "":
 		return b.forest.inTurn(n, b.turnOf(a, n.Thread))
 	}
 	return b.forest.inTurn(n, a.Turn)
+}
+
+// isSessionOf is for an agent that a host runs itself, unlike one that a tool has started.
+func (a *Agent) isSessionOf(host *Agent) bool {
+	if a.Parent != host {
+		return false
+	}
+	parent := a.Top().Parent
+	return parent == host.Core && (host.spec.Adapter || a.spec == host.spec) || parent != nil && parent.Mark == MarkService
 }
 
 // inTurn truncates the turn start to the resolution of start times, so that a
@@ -145,26 +196,6 @@ func (a *Agent) visit(do func(*Node)) {
 	}
 }
 
-// markServices marks the agent's stdio servers, through their launchers. What
-// a server starts is work, and so is anything in doubt.
-func (a *Agent) markServices() {
-	if !a.spec.ToolSessions {
-		return
-	}
-	for _, n := range a.Core.Children {
-		piped := strings.HasPrefix(n.Stdin, "pipe:") || strings.HasPrefix(n.Stdin, "socket:")
-		if !piped || n.Stdin == a.Core.Stdin || n.SID != a.Core.SID {
-			continue
-		}
-		for ; n != nil && !n.link && !n.Zombie(); n = n.onlyChild() {
-			n.Mark = MarkService
-			if !isRunner(n.Argv) && n.Shell() == "" {
-				break
-			}
-		}
-	}
-}
-
 // threadOf returns the conversation that started a member, where its agent has several.
 func (a *Agent) threadOf(n *Node) string {
 	if a.Core == nil || !a.Shared && len(a.status.Threads) == 0 {
@@ -179,32 +210,4 @@ func (a *Agent) threadOf(n *Node) string {
 		}
 	}
 	return ""
-}
-
-func (b *builder) judgeThreads(a *Agent) {
-	if !a.Shared {
-		return
-	}
-	threads := map[string]*Thread{}
-	thread := func(id string) *Thread {
-		if threads[id] == nil {
-			threads[id] = &Thread{ID: id, Says: a.status.Threads[id].Says, Turn: b.turnOf(a, id), Verdict: Settled}
-			if b.forest.unsettling(a, threads[id].Turn) != nil {
-				threads[id].Verdict = Unknown
-			}
-			a.Threads = append(a.Threads, threads[id])
-		}
-		return threads[id]
-	}
-	for _, id := range a.status.Sessions {
-		thread(id)
-	}
-	for n := range a.Members() {
-		if n.Thread != "" && n.Agent == a {
-			if t := thread(n.Thread); n.Mark == MarkLive {
-				t.Verdict = Live
-			}
-		}
-	}
-	slices.SortFunc(a.Threads, func(x, y *Thread) int { return strings.Compare(x.ID, y.ID) })
 }

@@ -2,7 +2,10 @@
 
 package proctable
 
-import "iter"
+import (
+	"iter"
+	"time"
+)
 
 // Ports needs a view of other processes' descriptors, which only Linux gives.
 func (r *Reader) Ports(iter.Seq[*Process]) (map[ID][]int, error) { return nil, ErrUnsupported }
@@ -12,3 +15,12 @@ func OpenFiles(int) []string { return nil }
 
 // ThreadOwner returns 0: only Linux numbers threads and processes alike.
 func ThreadOwner(int) int { return 0 }
+
+// Clients finds nobody, for the same reason as Ports.
+func (r *Reader) Clients(*Snapshot, time.Duration) map[ID][]Client { return nil }
+
+// HungUp can prove nothing here.
+func HungUp(int, int) bool { return false }
+
+// TalksTo can prove nothing here.
+func TalksTo(int, int) bool { return false }

@@ -30,6 +30,8 @@ type Details struct {
 	Known, Stuck bool
 	// EnvironUnread means that its environment is denied or blocked, which is not the same as unmarked.
 	EnvironUnread bool
+	// HasPWD means that its environment shows a shell behind it, and so is neither cleared nor overwritten.
+	HasPWD bool
 
 	early   bool // read so soon after the start that the process may yet retitle itself
 	partial bool // the read blocked after the command line
@@ -65,6 +67,10 @@ func pick(block []byte, names map[string]bool) Vars {
 		}
 	}
 	return Vars(kept)
+}
+
+func hasPWD(block []byte) bool {
+	return bytes.HasPrefix(block, []byte("PWD=")) || bytes.Contains(block, []byte("\x00PWD="))
 }
 
 func splitArgv(block []byte) []string {

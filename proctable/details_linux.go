@@ -80,7 +80,7 @@ func (r *Reader) readImage(dir procDir, j *job, d *Details, buffer []byte) error
 		d.EnvironUnread, d.partial = true, !errors.Is(err, fs.ErrPermission)
 	}
 	empty := len(block) == 0
-	d.Markers, d.Places = pick(block, r.markers), pick(block, r.places)
+	d.Markers, d.Places, d.HasPWD = pick(block, r.markers), pick(block, r.places), hasPWD(block)
 	d.Stdin = string(dir.link("fd/0", buffer))
 	d.Namespace = dir.namespace(buffer)
 	// A marker can make a target, and an exit or an exec empties any environment for a moment.

@@ -76,7 +76,7 @@ const tcpTable = `  sl  local_address rem_address   st tx_queue rx_queue tr tm->
 
 func TestOnlyListeningSocketsCount(t *testing.T) {
 	l := listeners{}
-	if l.addTable([]byte(tcpTable)); fmt.Sprint(l) != "map[111:3000 333:8080]" {
+	if l.addTable([]byte(tcpTable)); len(l) != 2 || l[111].port != 3000 || l[333].port != 8080 {
 		t.Error(l)
 	}
 }
@@ -86,10 +86,11 @@ func FuzzListeners(f *testing.F) {
 	f.Fuzz(func(t *testing.T, raw []byte) {
 		l := listeners{}
 		l.addTable(raw)
-		l.addDiag(raw)
-		for _, port := range l {
-			if port < 0 || port > 65535 {
-				t.Errorf("got port %d", port)
+		parseTCP(raw)
+		parseUnix(raw)
+		for _, found := range l {
+			if found.port < 0 || found.port > 65535 {
+				t.Errorf("got port %d", found.port)
 			}
 		}
 	})

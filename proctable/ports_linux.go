@@ -1,15 +1,10 @@
 package proctable
 
 import (
-	"encoding/binary"
-	"errors"
 	"iter"
 	"os"
 	"slices"
-	"syscall"
 	"time"
-
-	"golang.org/x/sys/unix"
 )
 
 // portCache spares the walk through a process's descriptors, unless a listener
@@ -17,7 +12,9 @@ import (
 type portCache struct {
 	listeners listeners
 	held      map[ID]holding
-	buffer    []byte
+	// owners has the process behind each client socket that has been searched for.
+	owners map[uint64]ID
+	buffer []byte
 }
 
 type holding struct {
@@ -58,7 +55,7 @@ func (r *Reader) Ports(processes iter.Seq[*Process]) (map[ID][]int, error) {
 		h.clock, h.round = p.clock, r.round
 		c.held[p.ID] = h
 		for _, inode := range h.inodes {
-			if port, ok := now[inode]; ok && !slices.Contains(ports[p.ID], port) {
+			if port := now[inode].port; port != 0 && !slices.Contains(ports[p.ID], port) {
 				ports[p.ID] = append(ports[p.ID], port)
 				slices.Sort(ports[p.ID])
 			}
@@ -77,7 +74,7 @@ func (c *portCache) walk(p *Process) (inodes []uint64) {
 		return nil
 	}
 	eachDescriptor(p.PID, c.buffer, func(link []byte) {
-		if inode := bracketed(link, "socket:["); inode != 0 && c.listeners[inode] != 0 {
+		if inode := bracketed(link, "socket:["); inode != 0 && c.listeners[inode] != (listener{}) {
 			inodes = append(inodes, inode)
 		}
 	})
@@ -88,7 +85,8 @@ func (c *portCache) walk(p *Process) (inodes []uint64) {
 // under /proc/net walk every connection's hash bucket, and are the fallback.
 func readListeners(buffer []byte) (listeners, error) {
 	l := listeners{}
-	if l.dump(buffer) == nil {
+	_ = eachUnix(tcpListen, 0, buffer, func(s unixSocket) { l[s.inode] = listener{name: s.name} })
+	if eachTCP(tcpListen, buffer, func(s tcpSocket) { l[s.inode] = listener{port: int(s.local.Port())} }) == nil {
 		return l, nil
 	}
 	table, err := os.ReadFile("/proc/net/tcp")
@@ -96,52 +94,4 @@ func readListeners(buffer []byte) (listeners, error) {
 	table, _ = os.ReadFile("/proc/net/tcp6") // absent without IPv6
 	l.addTable(table)
 	return l, err
-}
-
-func (l listeners) dump(buffer []byte) error {
-	fd, err := unix.Socket(unix.AF_NETLINK, unix.SOCK_DGRAM|unix.SOCK_CLOEXEC, unix.NETLINK_SOCK_DIAG)
-	if err != nil {
-		return err
-	}
-	defer procDir(fd).close()
-	for _, family := range []byte{unix.AF_INET, unix.AF_INET6} {
-		request := make([]byte, unix.NLMSG_HDRLEN+56) // struct inet_diag_req_v2
-		binary.NativeEndian.PutUint32(request, uint32(len(request)))
-		binary.NativeEndian.PutUint16(request[4:], unix.SOCK_DIAG_BY_FAMILY)
-		binary.NativeEndian.PutUint16(request[6:], unix.NLM_F_REQUEST|unix.NLM_F_DUMP)
-		request[16], request[17] = family, unix.IPPROTO_TCP
-		binary.NativeEndian.PutUint32(request[20:], 1<<tcpListen)
-		if _, err := unix.Write(fd, request); err != nil {
-			return err
-		}
-		if err := l.receive(fd, buffer); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-var errDiag = errors.New("sock_diag refused")
-
-func (l listeners) receive(fd int, buffer []byte) error {
-	for {
-		n, err := unix.Read(fd, buffer)
-		if err != nil {
-			return err
-		}
-		messages, err := syscall.ParseNetlinkMessage(buffer[:n])
-		if err != nil {
-			return err
-		}
-		for _, m := range messages {
-			switch {
-			case m.Header.Type == unix.SOCK_DIAG_BY_FAMILY:
-				l.addDiag(m.Data)
-			case m.Header.Type == unix.NLMSG_DONE && len(m.Data) >= 4 && binary.NativeEndian.Uint32(m.Data) == 0:
-				return nil
-			default:
-				return errDiag
-			}
-		}
-	}
 }

@@ -35,9 +35,10 @@ type Process struct {
 	Load    float32
 	Threads int32
 	// State is the letter that ps shows.
-	State    byte
-	Terminal bool
-	Kernel   bool
+	State byte
+	// Terminal means that it has a controlling one, and Foreground that its group has that.
+	Terminal, Foreground bool
+	Kernel               bool
 	// Forked means that it has not exec'd, and so still wears its parent's name.
 	Forked  bool
 	exiting bool // its main thread is on its way out, and has let go of its details

@@ -22,6 +22,7 @@ const (
 	fieldPGID       = 5
 	fieldSID        = 6
 	fieldTTY        = 7
+	fieldForeground = 8
 	fieldFlags      = 9
 	fieldUserTime   = 14
 	fieldSystemTime = 15
@@ -72,22 +73,23 @@ func ParseStat(line []byte) (Process, error) {
 	}
 
 	return Process{
-		ID:       ID{PID: int(pid), Start: field[fieldStart]},
-		PPID:     int(field[fieldPPID]),
-		PGID:     int(field[fieldPGID]),
-		SID:      int(field[fieldSID]),
-		Name:     string(line[left+1 : right]),
-		Started:  time.Duration(field[fieldStart]) * tick,
-		CPU:      time.Duration(field[fieldUserTime]+field[fieldSystemTime]) * tick,
-		RSS:      int64(field[fieldRSS]) * pageSize,
-		Threads:  int32(field[fieldThreads]),
-		State:    line[right+2],
-		Terminal: field[fieldTTY] != 0,
-		Kernel:   field[fieldFlags]&flagKernel != 0,
-		Forked:   field[fieldFlags]&flagForkNoExec != 0,
-		exiting:  field[fieldFlags]&flagExiting != 0,
-		Details:  unread,
-		image:    field[fieldStartCode]*31*31 + field[fieldStartStack]*31 + field[fieldEnvEnd],
+		ID:         ID{PID: int(pid), Start: field[fieldStart]},
+		PPID:       int(field[fieldPPID]),
+		PGID:       int(field[fieldPGID]),
+		SID:        int(field[fieldSID]),
+		Name:       string(line[left+1 : right]),
+		Started:    time.Duration(field[fieldStart]) * tick,
+		CPU:        time.Duration(field[fieldUserTime]+field[fieldSystemTime]) * tick,
+		RSS:        int64(field[fieldRSS]) * pageSize,
+		Threads:    int32(field[fieldThreads]),
+		State:      line[right+2],
+		Terminal:   field[fieldTTY] != 0,
+		Foreground: field[fieldTTY] != 0 && field[fieldForeground] == field[fieldPGID],
+		Kernel:     field[fieldFlags]&flagKernel != 0,
+		Forked:     field[fieldFlags]&flagForkNoExec != 0,
+		exiting:    field[fieldFlags]&flagExiting != 0,
+		Details:    unread,
+		image:      field[fieldStartCode]*31*31 + field[fieldStartStack]*31 + field[fieldEnvEnd],
 	}, nil
 }
 

@@ -62,16 +62,17 @@ func (r *Reader) scan(s *Snapshot, _ bool) error {
 func fromKinfo(k *unix.KinfoProc) Process {
 	started := time.Duration(k.Proc.P_starttime.Nano())
 	p := Process{
-		ID:       ID{PID: int(k.Proc.P_pid), Start: uint64(started / resolution)},
-		PPID:     int(k.Eproc.Ppid),
-		PGID:     int(k.Eproc.Pgid),
-		Name:     unix.ByteSliceToString(k.Proc.P_comm[:]),
-		Started:  started,
-		State:    'S', // p_stat says SRUN of sleeping processes too
-		Terminal: k.Proc.P_flag&flagTerminal != 0,
-		Kernel:   k.Proc.P_flag&flagSystem != 0 && k.Proc.P_pid != 1,
-		Forked:   k.Proc.P_flag&flagExeced == 0,
-		Details:  unread,
+		ID:         ID{PID: int(k.Proc.P_pid), Start: uint64(started / resolution)},
+		PPID:       int(k.Eproc.Ppid),
+		PGID:       int(k.Eproc.Pgid),
+		Name:       unix.ByteSliceToString(k.Proc.P_comm[:]),
+		Started:    started,
+		State:      'S', // p_stat says SRUN of sleeping processes too
+		Terminal:   k.Proc.P_flag&flagTerminal != 0,
+		Foreground: k.Proc.P_flag&flagTerminal != 0 && k.Eproc.Tpgid == k.Eproc.Pgid,
+		Kernel:     k.Proc.P_flag&flagSystem != 0 && k.Proc.P_pid != 1,
+		Forked:     k.Proc.P_flag&flagExeced == 0,
+		Details:    unread,
 	}
 	switch {
 	case k.Proc.P_stat == stateZombie || k.Proc.P_flag&flagLeaving != 0:
@@ -139,6 +140,7 @@ func (r *Reader) readDetails(j *job, _ *[]byte) *Details {
 		var environ []byte
 		if d.Exe, d.Argv, environ, err = parseProcArgs(raw); err == nil {
 			d.Markers, d.Places, d.EnvironUnread = pick(environ, r.markers), pick(environ, r.places), false
+			d.HasPWD = hasPWD(environ)
 		}
 	}
 	k, err := readKinfo(j.id.PID)

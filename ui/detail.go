@@ -26,7 +26,11 @@ func (m *console) facts(r *row) []paragraph {
 	total := field("total", fmt.Sprintf("%s, %s", text.Count(int(r.total.count), "process"), text.Size(r.total.memory)))
 	switch r.kind {
 	case threadRow:
-		return []paragraph{{span: span{t.strong, "thread " + r.thread.ID}}, total}
+		console := "unknown"
+		if r.thread.Paired != "" {
+			console = fmt.Sprintf("pid %d, paired by %s", r.thread.Console.PID, r.thread.Paired)
+		}
+		return []paragraph{{span: span{t.strong, "thread " + r.thread.ID}}, field("cwd", text.Path(r.thread.Cwd, m.home)), field("console", console), total}
 	case runRow:
 		return []paragraph{{span: span{t.strong, r.runLabel()}}, total, field("", m.keyName(keymap.Unfold)+" lists them")}
 	}
@@ -58,6 +62,9 @@ func (m *console) facts(r *row) []paragraph {
 		facts = append(facts, paragraph{"ports", span{t.port, text.Ports(n.Ports)}})
 	} else if m.listing.PortsUnavailable {
 		facts = append(facts, paragraph{"ports", span{t.faint, "unavailable"}})
+	}
+	if len(n.InUseBy) > 0 {
+		facts = append(facts, field("in use", "by "+text.Some(n.InUseBy)))
 	}
 	if r.kind == agentRow && r.agent.Launchers > 0 {
 		var launchers []string

@@ -187,8 +187,12 @@ func (m *console) jump() tea.Cmd {
 	if a == nil {
 		return nil
 	}
+	console := a.ID
+	if t := m.table.selected().ownThread(); t != nil && t.Paired != "" {
+		console = t.Console
+	}
 	return func() tea.Msg {
-		did, err := m.Engine.Jump(m.ctx, a.ID)
+		did, err := m.Engine.Jump(m.ctx, console)
 		if err != nil {
 			return noticeMsg("Cannot go to " + a.Title + ": " + view.Cause(err))
 		}

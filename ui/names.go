@@ -74,7 +74,10 @@ func (m *console) name(r *row) (name, tags []span) {
 
 	switch r.kind {
 	case threadRow:
-		name = append(name, span{t.accent, "thread " + r.thread.ID[max(0, len(r.thread.ID)-8):]})
+		name = append(name, span{t.accent, "thread " + view.ShortThread(r.thread.ID)})
+		if r.thread.Cwd != "" {
+			name = append(name, span{"", "  " + shorten(text.Path(r.thread.Cwd, m.home), t.ellipsis)})
+		}
 		tag(m.saysStyle(r.thread.Status), r.thread.Status)
 	case agentRow:
 		name = append(name, span{t.title, r.agent.Title})
@@ -104,6 +107,9 @@ func (m *console) name(r *row) (name, tags []span) {
 	}
 	if !r.ghost {
 		tag(t.port, text.Ports(r.ports()))
+	}
+	if r.kind == processRow && !r.ghost && len(n.InUseBy) > 0 {
+		tag(t.accent, "in use")
 	}
 	switch {
 	case r.kind == agentRow || r.kind == threadRow:

@@ -86,12 +86,23 @@ func (r *row) turn() view.Turn {
 	if r.agent == nil {
 		return view.Turn{}
 	}
-	for _, t := range r.agent.Threads {
-		if t.ID == r.process.Thread {
-			return t.Turn
-		}
+	if t := r.ownThread(); t != nil {
+		return t.Turn
 	}
 	return r.agent.Turn
+}
+
+// ownThread returns the thread that a row of a running agent is, or that started it; or nil.
+func (r *row) ownThread() *view.Thread {
+	if r.kind == threadRow {
+		return r.thread
+	}
+	for _, t := range r.agent.Threads {
+		if t.ID == r.process.Thread {
+			return t
+		}
+	}
+	return nil
 }
 
 // rowMaker turns one listing into trees of rows.

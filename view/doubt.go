@@ -26,6 +26,8 @@ const (
 	DoubtProgram DoubtKind = "program"
 	// DoubtEnvironment means that an orphan's environment, and so any marker, cannot be read.
 	DoubtEnvironment DoubtKind = "environment"
+	// DoubtOwner means that any of several agents could have started an orphan.
+	DoubtOwner DoubtKind = "owner"
 )
 
 // The doubts of a stop, with which it cannot be called Stopped.

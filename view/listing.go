@@ -110,7 +110,14 @@ type Thread struct {
 	Verdict Verdict `json:"verdict"`
 	Turn
 	Status string `json:"status,omitempty"`
+	Cwd    string `json:"cwd,omitempty"`
+	// Console is the agent that shows it, where that is known; Paired is "folder" or "link", for how.
+	Console ID     `json:"console,omitzero"`
+	Paired  string `json:"paired,omitempty"`
 }
+
+// ShortThread is a thread's id as screens show it, and as thread:ID takes it.
+func ShortThread(id string) string { return id[max(0, len(id)-8):] }
 
 // Owner says which agent a process belongs to.
 type Owner struct {

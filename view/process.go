@@ -40,6 +40,8 @@ type Process struct {
 	RSS     int64   `json:"rss_bytes"`
 	// Ports are the TCP ports that it listens on; nil where they are unavailable.
 	Ports []int `json:"ports"`
+	// InUseBy names those who have a socket connection to it from outside its tree.
+	InUseBy []string `json:"in_use_by,omitempty"`
 	// Load is the share of one core used since the engine's previous look.
 	Load float32 `json:"load"`
 	// Below counts the processes that hang from it, which follow it in its list.
@@ -96,6 +98,10 @@ type Why struct {
 	*Process
 	// Agent is nil for a process of no agent.
 	Agent *Owner `json:"agent"`
+	// Console, for the work of a shared daemon, is the agent that shows its thread, if that is known.
+	Console *Owner `json:"console,omitempty"`
+	// ThreadCwd is the folder of that thread.
+	ThreadCwd string `json:"thread_cwd,omitempty"`
 	// Through is the top of its detached tree, where that is another process.
 	Through *Process `json:"through,omitempty"`
 	// Judgement is set if the process is an agent, or its launcher.

@@ -6,22 +6,49 @@
 // stale, partial or of a new shape yields nothing, and the verdict then leans to live.
 package agents
 
-import "slices"
+import (
+	"path/filepath"
+	"slices"
+)
 
 // Agent is the knowledge of one kind of agent. Any part but the kind may be missing.
 type Agent struct {
 	// Kind is its name in the catalog.
 	Kind string
-	// Places are the variables of its environment that say where its files are.
-	Places []string
+	// Home is the folder of its files.
+	Home Folder
 	// Status reads what it says of itself.
 	Status func(Running) Status
-	Hook   *Hook
+	// StatusFiles, if set, is the folder in its home that has a PID.json for each running agent.
+	StatusFiles string
+	Hook        *Hook
+	// WorkerArgs mark the processes of its own binary that its daemon keeps.
+	WorkerArgs []string
+	// FolderArgs give a console another folder than its own working directory.
+	FolderArgs []string
+	// KeepsScreen means that SIGTERM does not make it leave the alternate screen.
+	KeepsScreen bool
 	// Unwrap finds the user's command in the script that it wraps around one.
 	Unwrap func(script string) (command string, found bool)
 }
 
-var all = []*Agent{&claude, &codex, &gemini, &qwen, &copilot, &opencode}
+// Folder is where an agent keeps something.
+type Folder struct {
+	// Variable, if it is set in the environment, stands for Default, which is under the user's home.
+	Variable, Default string
+	// Below is under either.
+	Below string
+}
+
+// Path returns the folder for an environment. It is relative if the variable is, or if there is no HOME.
+func (f Folder) Path(getenv func(string) string) string {
+	if dir := getenv(f.Variable); dir != "" {
+		return filepath.Join(dir, f.Below)
+	}
+	return filepath.Join(getenv("HOME"), f.Default, f.Below)
+}
+
+var all = []*Agent{&claude, &codex, &gemini, &qwen, &copilot, &opencode, &kilo, &cline, &pi}
 
 // Find returns the knowledge of a kind, which may be none at all.
 func Find(kind string) *Agent {
@@ -45,7 +72,9 @@ func With(test func(*Agent) bool) (kinds []string) {
 func Places() []string {
 	places := []string{"HOME"}
 	for _, a := range all {
-		places = append(places, a.Places...)
+		if a.Home.Variable != "" {
+			places = append(places, a.Home.Variable)
+		}
 	}
 	return places
 }

@@ -2,43 +2,39 @@ package agents
 
 import (
 	"path/filepath"
-	"strconv"
 	"strings"
 	"time"
 
 	"github.com/tidwall/gjson"
 )
 
-// startupSlack is the longest that an agent takes from its start to noting the time.
-const startupSlack = 30 * time.Second
-
 var claude = Agent{
-	Kind: "claude", Places: []string{"CLAUDE_CONFIG_DIR"}, Status: claudeStatus, Unwrap: unwrapClaude,
-	Hook: &Hook{Override: "CLAUDE_CONFIG_DIR", Folder: ".claude", File: "settings.json", Events: promptAndStop},
+	Kind: "claude", Home: Folder{Variable: "CLAUDE_CONFIG_DIR", Default: ".claude"},
+	Status: claudeStatus, StatusFiles: "sessions", Unwrap: unwrapClaude, WorkerArgs: []string{"--bg-pty-host", "--bg-spare"},
+	Hook: &Hook{Settings: "settings.json", Events: promptAndStop},
 }
 
-// claudeStatus reads sessions/PID.json.
+var claudeDialect = Dialect{Field: "origin.kind", Start: "human"}
+
 func claudeStatus(a Running) (status Status) {
-	content := a.Read(filepath.Join(a.Folder("CLAUDE_CONFIG_DIR", ".claude"), "sessions", strconv.Itoa(a.Core().PID)+".json"))
-	file := gjson.ParseBytes(content)
-	if !gjson.ValidBytes(content) || !describesCore(file, a) {
+	file, valid := pidFile(a, "sessions")
+	if !valid || file.Get("spare").Bool() { // that is warmed up for a session, but is none yet
 		return status
 	}
-	if id := file.Get("sessionId").Str; id != "" {
+	status.Says = map[string]string{"busy": Busy, "idle": Idle, "shell": Idle, "waiting": Waiting}[file.Get("status").Str]
+	if job := file.Get("jobId").Str; plainID.MatchString(job) {
+		status.StopWith = "claude stop " + job
+	}
+	id := file.Get("sessionId").Str
+	if id != "" {
 		status.Sessions = []string{id}
 	}
-	status.Says = map[string]string{"busy": Busy, "idle": Idle, "shell": Idle, "waiting": Waiting}[file.Get("status").Str]
-	status.Prompted = claudePrompt(file, a)
-	return status
-}
-
-// describesCore is for a status file that has outlived a SIGKILL, and is an earlier holder's of the pid.
-func describesCore(file gjson.Result, a Running) bool {
-	if ticks, err := strconv.ParseUint(file.Get("procStart").String(), 10, 64); err == nil {
-		return ticks == a.Core().Start
+	if file.Get("promptedAt").Exists() || !plainID.MatchString(id) {
+		status.Prompted = claudePrompt(file, a)
+	} else if transcript := a.Newest(filepath.Join(a.Home(), "projects"), "*/"+id+".jsonl"); transcript != "" { // as under the Agent SDK
+		status.Prompted = a.Follow(transcript, claudeDialect).Prompted
 	}
-	lag := a.Clock().ToBoot(time.UnixMilli(file.Get("startedAt").Int())) - a.Core().Started
-	return lag >= -fileSlack && lag <= startupSlack
+	return status
 }
 
 func claudePrompt(file gjson.Result, a Running) time.Duration {

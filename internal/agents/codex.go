@@ -8,14 +8,12 @@ import (
 )
 
 var codex = Agent{
-	Kind: "codex", Status: codexStatus,
-	Hook: &Hook{
-		Override: "CODEX_HOME", Folder: ".codex", File: "hooks.json", Events: promptAndStop,
-		Advice: "Codex will ask you to trust the new hooks.",
-	},
+	Kind: "codex", Home: Folder{Variable: "CODEX_HOME", Default: ".codex"},
+	Status: codexStatus, FolderArgs: []string{"-C*", "--cd", "--cd=*"}, KeepsScreen: true,
+	Hook: &Hook{Settings: "hooks.json", Events: promptAndStop, Advice: "Codex will ask you to trust the new hooks."},
 }
 
-var codexDialect = Dialect{Field: "payload.type", Start: "task_started", Idle: []string{"task_complete", "turn_aborted"}}
+var codexDialect = Dialect{Field: "payload.type", Start: "task_started", Idle: []string{"task_complete", "turn_aborted"}, Folder: "payload.cwd"}
 
 // codexStatus reads the rollouts that the agent holds open, one a thread, wherever CODEX_HOME puts them.
 func codexStatus(a Running) Status {

@@ -6,8 +6,8 @@ import (
 )
 
 var copilot = Agent{
-	Kind: "copilot", Places: []string{"COPILOT_HOME"}, Status: copilotStatus,
-	Hook: &Hook{Override: "COPILOT_HOME", Folder: ".copilot", File: "hooks/agtree.json", Events: copilotEvents, Whole: copilotHooks},
+	Kind: "copilot", Home: Folder{Variable: "COPILOT_HOME", Default: ".copilot"}, Status: copilotStatus,
+	Hook: &Hook{Events: copilotEvents, Files: []File{{Name: "hooks/agtree.json", Texts: []func(string) string{copilotHooks}}}},
 }
 
 var copilotEvents = map[string]string{TurnStart: "userPromptSubmitted", TurnEnd: "agentStop"}
@@ -17,7 +17,7 @@ var copilotDialect = Dialect{Field: "type", Start: "user.message", Busy: []strin
 
 // copilotStatus reads the events of the session in which the agent holds a lock.
 func copilotStatus(a Running) (status Status) {
-	lock := a.Newest(filepath.Join(a.Folder("COPILOT_HOME", ".copilot"), "session-state"), fmt.Sprintf("*/inuse.%d.lock", a.Core().PID))
+	lock := a.Newest(filepath.Join(a.Home(), "session-state"), fmt.Sprintf("*/inuse.%d.lock", a.Core().PID))
 	if lock != "" {
 		session := filepath.Dir(lock)
 		status.Sessions = []string{filepath.Base(session)}

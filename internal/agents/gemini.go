@@ -1,11 +1,47 @@
 package agents
 
-import "strings"
+import (
+	"maps"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/tidwall/gjson"
+)
 
 var gemini = Agent{
-	Kind: "gemini", Unwrap: unwrapGemini,
-	Hook: &Hook{Folder: ".gemini", File: "settings.json", Events: map[string]string{TurnStart: "BeforeAgent", TurnEnd: "AfterAgent"}},
+	Kind: "gemini", Home: Folder{Variable: "GEMINI_CLI_HOME", Below: ".gemini"}, Status: geminiStatus, Unwrap: unwrapGemini,
+	Hook: &Hook{Settings: "settings.json", Events: map[string]string{TurnStart: "BeforeAgent", TurnEnd: "AfterAgent"}},
 }
+
+// geminiStatus reads the prompts of the agent's folder, which name no pid. Another Gemini may
+// have come and gone there, so it takes the earliest of each session's latest prompt.
+func geminiStatus(a Running) (status Status) {
+	project := gjson.GetBytes(a.Read(filepath.Join(a.Home(), "projects.json")), "projects."+gjson.Escape(a.Cwd())).Str
+	if !plainID.MatchString(project) {
+		return status
+	}
+	log, reachesBack := a.ReadEnd(filepath.Join(a.Home(), "tmp", project, "logs.json"))
+	latest := map[string]time.Duration{}
+	for _, raw := range geminiEntry.FindAll(log, -1) {
+		entry := gjson.ParseBytes(raw)
+		wall, _ := time.Parse(time.RFC3339, entry.Get("timestamp").Str)
+		if !wall.IsZero() && a.Clock().ToBoot(wall) < a.Core().Started {
+			reachesBack = true
+		} else if entry.Get("type").Str == "user" && !strings.HasPrefix(entry.Get("message").Str, "/") {
+			latest[entry.Get("sessionId").Str] = a.PromptAt(wall)
+		}
+	}
+	if reachesBack && len(latest) > 0 {
+		status.FolderPrompted = slices.Min(slices.Collect(maps.Values(latest)))
+	}
+	return status
+}
+
+// geminiEntry finds the whole entries in the end of an indented array.
+var geminiEntry = regexp.MustCompile(`(?s)\n  \{\r?\n.*?\n  \}`)
 
 // unwrapGemini reads SET-UP ( trap '…' EXIT ⏎ COMMAND ⏎ ) ⏎ __code=$?.
 func unwrapGemini(script string) (string, bool) {

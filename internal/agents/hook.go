@@ -15,16 +15,24 @@ const (
 
 // Hook is where one kind of agent keeps its hooks, and what it calls them.
 type Hook struct {
-	// Override, if set in the environment, stands for Folder under the home.
-	Override, Folder, File string
 	// Events has the agent's name for each event.
 	Events map[string]string
-	// Whole, if set, gives a file that is agtree's alone. Otherwise agtree's are entries in the user's settings.
-	Whole func(program string) string
+	// Settings, if set, is the user's own file in the agent's home, to which agtree adds entries.
+	Settings string
+	// Files are otherwise agtree's alone.
+	Files []File
 	// Advice is what the user must still do after an install.
 	Advice string
 	// EmptyPromptIsNoTurn is for an agent that fires its start hook in mid-turn too.
 	EmptyPromptIsNoTurn bool
+}
+
+// File is one that agtree writes whole, in an agent's home.
+type File struct {
+	Name       string
+	Executable bool
+	// Texts gives the file for a path of agtree: first today's, then that of each release which wrote another.
+	Texts []func(program string) string
 }
 
 var promptAndStop = map[string]string{TurnStart: "UserPromptSubmit", TurnEnd: "Stop"}
@@ -44,4 +52,15 @@ func Quote(s string) string {
 	encoder.SetEscapeHTML(false)
 	_ = encoder.Encode(s)
 	return strings.TrimSpace(out.String())
+}
+
+// scriptHead begins a JavaScript module that can call record(event, session).
+func scriptHead(kind, program string) string {
+	return `// Tells agtree when a turn starts and ends. Remove it with: agtree hook uninstall ` + kind + `
+import { spawnSync } from "node:child_process";
+
+const agtree = ` + Quote(program) + `;
+const record = (event, session_id) =>
+  spawnSync(agtree, ["hook", "--event", event], { input: JSON.stringify({ session_id }), stdio: ["pipe", "ignore", "ignore"] });
+`
 }

@@ -1,11 +1,42 @@
 package agents
 
 var opencode = Agent{
-	Kind: "opencode",
-	Hook: &Hook{Override: "XDG_CONFIG_HOME", Folder: ".config", File: "opencode/plugins/agtree.js", Whole: opencodePlugin},
+	Kind: "opencode", Home: Folder{Variable: "XDG_CONFIG_HOME", Default: ".config", Below: "opencode"},
+	Hook: &Hook{Files: []File{{Name: "plugins/agtree.js", Texts: []func(string) string{opencodePlugin("opencode"), firstOpencodePlugin}}}},
 }
 
-func opencodePlugin(program string) string {
+// opencodePlugin has server for opencode 1 and its forks, and setup for opencode 2.
+func opencodePlugin(kind string) func(program string) string {
+	return func(program string) string {
+		return scriptHead(kind, program) + `// A subagent's message comes in the middle of the user's turn, and starts none.
+const subagents = new Set();
+const turn = (event, session) => subagents.has(session) || record(event, session);
+const ends = ["session.execution.succeeded", "session.execution.failed", "session.execution.interrupted"];
+
+export default {
+  id: "agtree",
+  server: async () => ({
+    "chat.message": async ({ sessionID }) => void turn("start", sessionID),
+    event: async ({ event: { type, properties } }) => {
+      if (type === "session.created" && properties?.info?.parentID) subagents.add(properties.info.id);
+      if (type === "session.status" && properties?.status?.type === "idle") turn("end", properties.sessionID);
+    },
+  }),
+  // Here each session has a turn of its own, a subagent's too.
+  async setup({ session, event }) {
+    if (!session?.hook) return;
+    await session.hook("prompt", ({ sessionID }) => void record("start", sessionID));
+    (async () => {
+      for await (const { type, data } of event.subscribe()) if (ends.includes(type)) record("end", data?.sessionID);
+    })().catch(() => {});
+  },
+};
+`
+	}
+}
+
+// firstOpencodePlugin is what 0.1.0 wrote, which opencode 2 cannot load.
+func firstOpencodePlugin(program string) string {
 	return `// Tells agtree when a turn starts and ends. Remove it with: agtree hook uninstall opencode
 import { spawnSync } from "node:child_process";
 

@@ -1,7 +1,12 @@
 package agents
 
 import (
+	"path/filepath"
+	"regexp"
+	"strconv"
 	"time"
+
+	"github.com/tidwall/gjson"
 
 	"github.com/agtree/agtree/proctable"
 )
@@ -16,16 +21,22 @@ const (
 // fileSlack allows for coarse file times when a file seems older than its agent.
 const fileSlack = 2 * time.Second
 
+// startupSlack is the longest that an agent takes from its start to noting the time.
+const startupSlack = 30 * time.Second
+
 // Running is one running agent, and the only way to its files. No read blocks, or runs without end.
 type Running interface {
 	Core() *proctable.Process
 	Clock() proctable.Clock
-	// Folder is the value of its variable override, or else this folder under its home.
-	Folder(override, underHome string) string
+	// Home is the folder of its files, by its own environment; Cwd is where it works.
+	Home() string
+	Cwd() string
 	// OpenFiles are the paths that it holds open.
 	OpenFiles() []string
 	// Read returns the start of a file, without a byte order mark; or nil.
 	Read(path string) []byte
+	// ReadEnd returns the end of a file, and whether that is all of it.
+	ReadEnd(path string) (end []byte, whole bool)
 	// Newest returns the latest changed of the files that a pattern matches below a
 	// folder, if it changed after the agent started; or "".
 	Newest(folder, pattern string) string
@@ -41,13 +52,15 @@ type Dialect struct {
 	Field      string
 	Start      string
 	Busy, Idle []string
+	// Folder, if set, is the path of the conversation's folder in the first line.
+	Folder string
 }
 
 // Activity is what is known of one conversation.
 type Activity struct {
 	// Prompted is the start of its turn, on the boot clock; 0 if unknown.
-	Prompted time.Duration
-	Says     string
+	Prompted  time.Duration
+	Says, Cwd string
 }
 
 // Status is what an agent's own files say. Any part may be missing.
@@ -55,6 +68,28 @@ type Status struct {
 	Activity
 	// Sessions are the ids by which markers name it.
 	Sessions []string
+	// FolderPrompted is the latest turn start of any agent of its kind in its folder.
+	FolderPrompted time.Duration
+	// StopWith, if set, is its own command for ending it, since its daemon would restart it.
+	StopWith string
 	// Threads, by session id, is set where conversations run side by side.
 	Threads map[string]Activity
+}
+
+var plainID = regexp.MustCompile(`^[\w-]{1,128}$`)
+
+// pidFile reads the agent's own PID.json, which must be of this very process.
+func pidFile(a Running, folder string) (file gjson.Result, valid bool) {
+	content := a.Read(filepath.Join(a.Home(), folder, strconv.Itoa(a.Core().PID)+".json"))
+	file = gjson.ParseBytes(content)
+	return file, gjson.ValidBytes(content) && describesCore(file, a)
+}
+
+// describesCore is for a status file that has outlived a SIGKILL, and is an earlier holder's of the pid.
+func describesCore(file gjson.Result, a Running) bool {
+	if ticks, err := strconv.ParseUint(file.Get("procStart").String(), 10, 64); err == nil {
+		return ticks == a.Core().Start
+	}
+	lag := a.Clock().ToBoot(time.UnixMilli(file.Get("startedAt").Int())) - a.Core().Started
+	return lag >= -fileSlack && lag <= startupSlack
 }

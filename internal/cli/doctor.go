@@ -127,5 +127,5 @@ func checkHook(kind string) finding {
 	if again, err := planInstall(kind); err != nil || again.Changes() {
 		return finding{limited, topic, "it is incomplete, or runs another agtree than this; `agtree hook install " + kind + "` mends it"}
 	}
-	return finding{works, topic, removal.Path}
+	return finding{works, topic, removal.Paths()}
 }

@@ -30,27 +30,24 @@ stdin. It prints nothing and always exits 0.`,
 	return cmd
 }
 
-func editCommand(name, short, did, unchanged string, plan func(kind string) (*hook.Edit, error)) *cobra.Command {
+func editCommand(name, short, did, unchanged string, plan func(kind string) (hook.Edits, error)) *cobra.Command {
 	var dryRun bool
 	kinds := strings.Join(hook.Kinds(), ", ")
 	cmd := &cobra.Command{
 		Use: name + " AGENT", Short: short, Long: short + ", and keep the rest of the file as it is.\n\nAGENT is one of " + kinds + ".",
 		Args: oneArg("AGENT, from " + kinds), ValidArgs: hook.Kinds(),
 		RunE: func(_ *cobra.Command, args []string) error {
-			edit, err := plan(args[0])
+			edits, err := plan(args[0])
 			switch {
 			case err != nil:
 				return err
-			case !edit.Changes():
-				fmt.Fprintf(os.Stderr, "Nothing to do: agtree's hooks %s %s.\n", unchanged, edit.Path)
-			case dryRun && edit.After == "":
-				fmt.Fprintf(os.Stderr, "Would delete %s.\n", edit.Path)
+			case !edits.Changes():
+				fmt.Fprintf(os.Stderr, "Nothing to do: agtree's hooks %s %s.\n", unchanged, edits.Paths())
 			case dryRun:
-				fmt.Fprintf(os.Stderr, "Would write %s as:\n", edit.Path)
-				_, err = fmt.Print(edit.After)
+				err = printEdits(edits)
 			default:
-				if err = edit.Apply(); err == nil {
-					fmt.Fprintln(os.Stderr, strings.TrimSpace(did+" "+edit.Path+". Restart the agent for it to notice. "+edit.Advice))
+				if err = edits.Apply(); err == nil {
+					fmt.Fprintln(os.Stderr, strings.TrimSpace(did+" "+edits.Paths()+". Restart the agent for it to notice. "+edits[0].Advice))
 				}
 			}
 			return err
@@ -60,9 +57,25 @@ func editCommand(name, short, did, unchanged string, plan func(kind string) (*ho
 	return cmd
 }
 
+func printEdits(edits hook.Edits) error {
+	for _, edit := range edits {
+		switch {
+		case !edit.Changes():
+		case edit.After == "":
+			fmt.Fprintf(os.Stderr, "Would delete %s.\n", edit.Path)
+		default:
+			fmt.Fprintf(os.Stderr, "Would write %s as:\n", edit.Path)
+			if _, err := fmt.Print(edit.After); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
 // planInstall names this binary in full, since an agent's PATH may lack it. The
 // name on our PATH is preferred: a package manager keeps that across upgrades.
-func planInstall(kind string) (*hook.Edit, error) {
+func planInstall(kind string) (hook.Edits, error) {
 	program, err := os.Executable()
 	if err != nil {
 		return nil, err

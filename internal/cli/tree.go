@@ -116,8 +116,23 @@ func (p treePrinter) describe(n *view.Process, at place) (state, name, tags stri
 		tag(n.Detached, "from "+text.Join(" ", at.group.Title, homePath(at.group.Cwd)))
 	case at.agent != nil:
 		tag(n.Spared, "spared")
-		tag(at.agent.Shared && n.Thread != at.thread, "thread:"+n.Thread[max(0, len(n.Thread)-8):])
+		tag(at.agent.Shared && n.Thread != at.thread && n.Mark != view.MarkService, threadTag(at.agent, n.Thread))
 		tag(n.Detached, "detached")
 	}
+	tag(len(n.InUseBy) > 0, "in use by "+text.Some(n.InUseBy))
 	return state, name, tags
+}
+
+// threadTag names a thread as stop takes it, with its folder and its console where those are known.
+func threadTag(daemon *view.Agent, id string) string {
+	tag := "thread:" + view.ShortThread(id)
+	for _, t := range daemon.Threads {
+		if t.ID != id {
+			continue
+		}
+		if tag = text.Join(" ", tag, homePath(t.Cwd)); t.Paired != "" {
+			tag += fmt.Sprintf(" (console %d)", t.Console.PID)
+		}
+	}
+	return tag
 }

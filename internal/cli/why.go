@@ -60,7 +60,13 @@ func printWhy(why *view.Why) error {
 	} else {
 		field("mark", text.Join(": ", string(why.Mark), why.Reaper))
 	}
-	field("thread", why.Thread)
+	field("thread", text.Join(" in ", why.Thread, homePath(why.ThreadCwd)))
+	if why.Console != nil {
+		field("console", owner(why.Console))
+	}
+	if len(why.InUseBy) > 0 {
+		field("in use", "by "+text.Some(why.InUseBy))
+	}
 	if why.SparedAs != "" {
 		field("spared", "as "+why.SparedAs+"; only its pid stops it")
 	}

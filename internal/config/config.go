@@ -36,6 +36,8 @@ type Config struct {
 	Interval              time.Duration
 	Timing                view.Timing
 	Confirm, Mouse, ASCII bool
+	// CodexLink lets agtree talk to the shared daemon of Codex.
+	CodexLink bool
 	// Theme is auto, dark or light.
 	Theme  string
 	Keymap *keymap.Keymap
@@ -58,6 +60,7 @@ type file struct {
 	Confirm   bool           `toml:"confirm"`
 	Mouse     bool           `toml:"mouse"`
 	ASCII     bool           `toml:"ascii"`
+	CodexLink bool           `toml:"codex_link"`
 	Theme     string         `toml:"theme"`
 	Keys      map[string]any `toml:"keys"`
 	Agents    []*model.Kind  `toml:"agent"`
@@ -105,7 +108,7 @@ func Parse(text []byte) (*Config, error) {
 		}
 	}
 	c := &Config{
-		Interval: time.Second, Timing: view.DefaultTiming, Confirm: f.Confirm, Mouse: f.Mouse, ASCII: f.ASCII,
+		Interval: time.Second, Timing: view.DefaultTiming, Confirm: f.Confirm, Mouse: f.Mouse, ASCII: f.ASCII, CodexLink: f.CodexLink,
 		Theme: strings.ToLower(strings.TrimSpace(f.Theme)), Text: text, kinds: f.Agents, spares: f.Spares,
 	}
 	for _, check := range []func(*file) (key string, err error){c.setDurations, c.setTheme, c.setKeys, checkCatalog} {
@@ -170,7 +173,7 @@ func (c *Config) setTheme(*file) (string, error) {
 func (c *Config) setKeys(f *file) (key string, err error) {
 	rebound := map[keymap.Action][]string{}
 	for name, value := range f.Keys {
-		if slices.Contains([]string{"interval", "grace", "kill_grace", "budget", "confirm", "mouse", "ascii", "theme"}, name) {
+		if slices.Contains([]string{"interval", "grace", "kill_grace", "budget", "confirm", "mouse", "ascii", "theme", "codex_link"}, name) {
 			return "keys." + name, fmt.Errorf("%s belongs above [keys]: in TOML, all that follows a table's name is in that table", name)
 		}
 		list, isList := value.([]any)
@@ -196,11 +199,13 @@ func (c *Config) setKeys(f *file) (key string, err error) {
 func checkCatalog(f *file) (string, error) {
 	for i, kind := range f.Agents {
 		kind.Name = strings.ToLower(strings.TrimSpace(kind.Name))
+		expandHome(&kind.Match)
 		if key, err := kind.Check(); err != nil {
 			return "agent." + strconv.Itoa(i) + "." + key, err
 		}
 	}
 	for i, spare := range f.Spares {
+		expandHome(&spare.Match)
 		if key, err := spare.Check(); err != nil {
 			return "spare." + strconv.Itoa(i) + "." + key, err
 		}

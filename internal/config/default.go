@@ -37,6 +37,10 @@ const template = `## agtree's config. Save it as ~/.config/agtree/config.toml, o
 ## Ask y/n before every stop in the console, instead of counting down.
 # confirm = false
 
+## Ask Codex's shared daemon which console shows each thread, so that stopping a
+## console also interrupts its turn and ends its work.
+# codex_link = false
+
 ## "auto" asks the terminal for its background; or "dark", or "light".
 # theme = "auto"
 # ascii = false
@@ -55,6 +59,6 @@ const template = `## agtree's config. Save it as ~/.config/agtree/config.toml, o
 ## Another shared program, which a stop leaves running.
 # [[spare]]
 # name = "build server"
-# programs = ["buildd"]
+# programs = ["~/bin/buildd"]
 # only_detached = true               # spare it only once it has left its parent
 `

@@ -11,27 +11,33 @@ import (
 	"github.com/agtree/agtree/internal/agents"
 )
 
-// agent is the hook of one kind of agent.
-type agent struct{ *agents.Hook }
+// place is one file that holds some of an agent's hooks.
+type place struct {
+	*agents.Hook
+	path string
+	// own is nil for the user's settings.
+	own *agents.File
+}
 
 // Kinds lists the agents whose hooks can be installed.
 func Kinds() []string { return agents.With(func(a *agents.Agent) bool { return a.Hook != nil }) }
 
-func find(kind string) (agent, error) {
-	if hook := agents.Find(kind).Hook; hook != nil {
-		return agent{hook}, nil
+func placesOf(kind string) (places []place, err error) {
+	a := agents.Find(kind)
+	if a.Hook == nil {
+		return nil, fmt.Errorf("there is no hook for %q; choose from %s", kind, strings.Join(Kinds(), ", "))
 	}
-	return agent{}, fmt.Errorf("there is no hook for %q; choose from %s", kind, strings.Join(Kinds(), ", "))
-}
-
-func (a agent) path() (string, error) {
-	if dir := os.Getenv(a.Override); dir != "" {
-		return filepath.Abs(filepath.Join(dir, a.File))
+	if os.Getenv(a.Home.Variable) == "" && !filepath.IsAbs(os.Getenv("HOME")) {
+		return nil, errors.New("HOME is not set, so the agent's settings cannot be found")
 	}
-	if home := os.Getenv("HOME"); filepath.IsAbs(home) {
-		return filepath.Join(home, a.Folder, a.File), nil
+	home, err := filepath.Abs(a.Home.Path(os.Getenv))
+	if a.Hook.Settings != "" {
+		places = append(places, place{Hook: a.Hook, path: filepath.Join(home, a.Hook.Settings)})
 	}
-	return "", errors.New("HOME is not set, so the agent's settings cannot be found")
+	for _, file := range a.Hook.Files {
+		places = append(places, place{Hook: a.Hook, path: filepath.Join(home, file.Name), own: &file})
+	}
+	return places, err
 }
 
 // ours recognises a command that runs `agtree hook` and nothing else, wherever the binary was then.

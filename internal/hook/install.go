@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"syscall"
 
@@ -29,86 +30,115 @@ type Edit struct {
 	// target is Path without symlinks, so that a link into a dotfiles folder stays one.
 	target string
 	info   fs.FileInfo
+	// mode is that of a new file.
+	mode fs.FileMode
+}
+
+// Edits are the changes to all of one agent's files.
+type Edits []*Edit
+
+// Changes reports whether there is anything to do.
+func (edits Edits) Changes() bool { return slices.ContainsFunc(edits, (*Edit).Changes) }
+
+// Paths names the files.
+func (edits Edits) Paths() string {
+	var paths []string
+	for _, e := range edits {
+		paths = append(paths, e.Path)
+	}
+	return strings.Join(paths, " and ")
+}
+
+// Apply makes each change, up to the first that fails.
+func (edits Edits) Apply() error {
+	for _, e := range edits {
+		if err := e.Apply(); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // Install works out how to make an agent run program as its hook.
-func Install(kind, program string) (*Edit, error) {
-	a, e, err := open(kind)
-	if e == nil {
-		return nil, err
-	}
-	byHand, _ := a.install("", program)
-	if err == nil {
-		e.After, err = a.install(e.Before, program)
-	}
-	if err != nil {
-		return nil, fmt.Errorf("%s was not changed: %w.\nAdd this to it by hand:\n\n%s", e.Path, err, strings.TrimSpace(byHand))
-	}
-	e.Advice = a.Advice
-	return e, nil
+func Install(kind, program string) (Edits, error) {
+	return plan(kind, func(p place, e *Edit) (err error) {
+		e.After, err = p.install(e.Before, program)
+		e.Advice = p.Advice
+		return err
+	}, func(p place) string {
+		byHand, _ := p.install("", program)
+		return "Add this to it by hand:\n\n" + strings.TrimSpace(byHand)
+	})
 }
 
 // Uninstall works out how to take agtree's hooks out of an agent's settings.
-func Uninstall(kind string) (*Edit, error) {
-	a, e, err := open(kind)
-	if e == nil {
+func Uninstall(kind string) (Edits, error) {
+	return plan(kind, func(p place, e *Edit) (err error) {
+		e.After, err = p.uninstall(e.Before)
+		return err
+	}, func(place) string { return "Remove the entries that run `agtree hook` by hand" })
+}
+
+func plan(kind string, change func(place, *Edit) error, byHand func(place) string) (edits Edits, _ error) {
+	places, err := placesOf(kind)
+	if err != nil {
 		return nil, err
 	}
-	if err == nil {
-		e.After, err = a.uninstall(e.Before)
+	for _, p := range places {
+		e, err := p.open()
+		if err == nil {
+			err = change(p, e)
+		}
+		if err != nil {
+			return nil, fmt.Errorf("%s was not changed: %w.\n%s", p.path, err, byHand(p))
+		}
+		edits = append(edits, e)
 	}
-	if err != nil {
-		return nil, fmt.Errorf("%s was not changed: %w.\nRemove the entries that run `agtree hook` by hand", e.Path, err)
-	}
-	return e, nil
+	return edits, nil
 }
 
-func (a agent) install(text, program string) (string, error) {
-	if a.Whole == nil {
-		return addEntries(text, a.Events, program)
+func (p place) install(text, program string) (string, error) {
+	if p.own == nil {
+		return addEntries(text, p.Events, program)
 	}
-	if _, err := a.uninstall(text); err != nil {
+	if _, err := p.uninstall(text); err != nil {
 		return "", err
 	}
-	return a.Whole(program), nil
+	return p.own.Texts[0](program), nil
 }
 
-func (a agent) uninstall(text string) (string, error) {
-	if a.Whole == nil {
-		return removeEntries(text, a.Events)
+func (p place) uninstall(text string) (string, error) {
+	if p.own == nil {
+		return removeEntries(text, p.Events)
 	}
-	// The file is ours to replace only if it is as we wrote it, but for the program's path.
-	program := regexp.MustCompile(`(?m)("bash": |^const agtree = )".*"`)
+	// The file is ours to replace only if it is as some release wrote it, but for the program's path.
+	program := regexp.MustCompile(`(?m)("bash": |^const agtree = )".*"|^('.*'|[\w./+-]+) hook --event`)
 	shape := func(s string) string { return strings.Join(strings.Fields(program.ReplaceAllString(s, "")), " ") }
-	if strings.TrimSpace(text) != "" && shape(text) != shape(a.Whole("agtree")) {
+	written := func(release func(string) string) bool { return shape(text) == shape(release("agtree")) }
+	if strings.TrimSpace(text) != "" && !slices.ContainsFunc(p.own.Texts, written) {
 		return "", errors.New("it holds something that agtree did not write")
 	}
 	return "", nil
 }
 
-// open returns an Edit that holds the file as it is. With an Edit and an error, the file cannot be edited.
-func open(kind string) (agent, *Edit, error) {
-	a, err := find(kind)
-	if err != nil {
-		return a, nil, err
+// open returns an Edit that holds the file as it is.
+func (p place) open() (e *Edit, err error) {
+	path := p.path
+	if e = (&Edit{Path: path, target: path, mode: 0o600}); p.own != nil && p.own.Executable {
+		e.mode = 0o700
 	}
-	path, err := a.path()
-	if err != nil {
-		return a, nil, err
-	}
-	e := &Edit{Path: path, target: path}
 	if _, err := os.Lstat(path); errors.Is(err, fs.ErrNotExist) {
-		return a, e, nil
+		return e, nil
 	}
 	if e.target, err = filepath.EvalSymlinks(path); err != nil {
-		return a, e, fmt.Errorf("it cannot be followed (%w)", err)
+		return e, fmt.Errorf("it cannot be followed (%w)", err)
 	}
 	text, info, err := files.Read(e.target, maxSettings+1)
 	if len(text) > maxSettings {
-		return a, e, errors.New("it is too large for a settings file")
+		return e, errors.New("it is too large for a settings file")
 	}
 	e.Before, e.info = string(text), info
-	return a, e, err
+	return e, err
 }
 
 // Changes reports whether there is anything to do.
@@ -126,7 +156,7 @@ func (e *Edit) Apply() error {
 }
 
 func (e *Edit) apply() error {
-	mode := fs.FileMode(0o600)
+	mode := e.mode
 	if e.info != nil {
 		if mode = e.info.Mode().Perm(); mode&0o200 == 0 || unix.Access(e.target, unix.W_OK) != nil {
 			return errors.New("it is read-only")

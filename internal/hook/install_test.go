@@ -93,7 +93,7 @@ func TestALinkAndAModeSurvive(t *testing.T) {
 	must(t, edit.Apply())
 	content, _ := os.ReadFile(target)
 	info, _ := os.Stat(target)
-	if to, _ := os.Readlink(link); to != target || info.Mode() != 0o664 || string(content) != edit.After {
+	if to, _ := os.Readlink(link); to != target || info.Mode() != 0o664 || string(content) != edit[0].After {
 		t.Errorf("the link leads to %q, with mode %v and %q", to, info.Mode(), content)
 	}
 

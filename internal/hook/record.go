@@ -6,6 +6,7 @@
 package hook
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"io"
@@ -35,6 +36,7 @@ const (
 type payload struct {
 	Event   string  `json:"hook_event_name"`
 	Session string  `json:"session_id"`
+	Task    string  `json:"taskId"`
 	Prompt  *string `json:"prompt"`
 	// none means that there was no input at all, as when a person runs the hook.
 	none bool
@@ -57,7 +59,8 @@ func Record(args []string) {
 
 func record(args []string) {
 	now, input := proctable.Now().Now, readInput()
-	turn := state.Turn{Session: input.Session[:min(len(input.Session), maxID)]}
+	session := cmp.Or(input.Session, input.Task)
+	turn := state.Turn{Session: session[:min(len(session), maxID)]}
 	switch event(args, input) {
 	case agents.TurnStart:
 		turn.Start = now

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/agtree/agtree/internal/agents"
+	"github.com/agtree/agtree/internal/codexlink"
 	"github.com/agtree/agtree/internal/state"
 	"github.com/agtree/agtree/internal/tmux"
 	"github.com/agtree/agtree/internal/turns"
@@ -21,6 +22,9 @@ import (
 
 // freshFor is how long the details of a Look are good enough for a stop.
 const freshFor = time.Second
+
+// clientSearch bounds the search among strangers for the other end of a connection.
+const clientSearch = 100 * time.Millisecond
 
 // Options says what an Observer sees. Only Catalog is required.
 type Options struct {
@@ -34,6 +38,8 @@ type Options struct {
 	Marker string
 	// Status, if set, stands in for agents' own files.
 	Status func(*model.Kind, *proctable.Process) model.Status
+	// Link, if set, asks Codex's daemon about its threads.
+	Link *codexlink.Link
 }
 
 // Observer builds forests, and remembers members from one to the next. It is safe for concurrent use.
@@ -61,7 +67,7 @@ func (o Options) newReader() *proctable.Reader {
 	if o.Marker != "" {
 		markers = append(markers, markerName(o.Marker))
 	}
-	return proctable.NewReader(proctable.Options{Markers: markers, Places: slices.Concat(agents.Places(), tmux.Places)})
+	return proctable.NewReader(proctable.Options{Markers: markers, Places: slices.Concat(agents.Places(), tmux.Places, model.TerminalVariables)})
 }
 
 // Fork returns an Observer for a stop or a subscriber, which knows every member that
@@ -119,8 +125,14 @@ func (o *Observer) build(cheap bool, marks map[proctable.ID]time.Duration) (*mod
 		Snapshot: snapshot, Catalog: o.Catalog, Memory: o.memory, Previous: o.last, Roots: o.Roots,
 		Since: o.Since, Marks: marks, DeadKeeper: o.DeadKeeper, Status: o.Status, Exists: proctable.Exists,
 	}
+	if !snapshot.Foreign {
+		facts.HungUp, facts.TalksTo = proctable.HungUp, proctable.TalksTo
+	}
+	if o.Link != nil {
+		facts.Consoles = o.Link.Consoles
+	}
 	if facts.Status == nil {
-		facts.Status = o.turns.For(snapshot)
+		facts.Status, facts.Declared = o.turns.For(snapshot), o.turns.Declared()
 	}
 	o.last = model.Build(facts)
 	// Another namespace's pids must not be stored as ours.
@@ -140,18 +152,22 @@ func (o *Observer) Newcomers(skip func(int) bool, visit func(*proctable.Process)
 	})
 }
 
-// Ports returns the listening ports of members, or of everyone.
-func (o *Observer) Ports(f *model.Forest, everyone bool) (map[proctable.ID][]int, error) {
+// Sockets returns the listening ports of members, or of everyone, and who is connected to each.
+func (o *Observer) Sockets(f *model.Forest, everyone bool) (map[proctable.ID][]int, model.Clients, error) {
 	if f.Foreign {
-		return nil, proctable.ErrUnsupported
+		return nil, nil, proctable.ErrUnsupported
 	}
 	o.mutex.Lock()
 	defer o.mutex.Unlock()
-	return o.reader.Ports(func(yield func(*proctable.Process) bool) {
+	ports, err := o.reader.Ports(func(yield func(*proctable.Process) bool) {
 		for n := range f.All() {
 			if (everyone || n.Agent != nil) && !yield(n.Process) {
 				return
 			}
 		}
 	})
+	if err != nil {
+		return nil, nil, err
+	}
+	return ports, o.reader.Clients(f.Snapshot, clientSearch), nil
 }

@@ -15,7 +15,8 @@ import (
 type Sight struct {
 	*model.Forest
 	// Ports is nil where they are unavailable.
-	Ports map[proctable.ID][]int
+	Ports   map[proctable.ID][]int
+	Clients model.Clients
 }
 
 // Listing returns the view of these agents, and with all of the processes of none.
@@ -94,7 +95,10 @@ func (p *Presenter) agent(a *model.Agent, tree view.Trees, nested bool) *view.Ag
 		v.Daemon = a.Daemon.ID
 	}
 	for _, t := range a.Threads {
-		v.Threads = append(v.Threads, &view.Thread{ID: t.ID, Verdict: t.Verdict, Turn: t.Turn.OnWall(p.Clock), Status: t.Says})
+		thread := &view.Thread{ID: t.ID, Verdict: t.Verdict, Turn: t.Turn.OnWall(p.Clock), Status: t.Says, Cwd: t.Cwd, Paired: string(t.Paired)}
+		if v.Threads = append(v.Threads, thread); t.Console != nil {
+			thread.Console = t.Console.ID
+		}
 	}
 	return v
 }
@@ -126,6 +130,11 @@ func Why(s Sight, nodes []*model.Node) *view.Why {
 	}
 	if a := n.AsAgent(); a != nil {
 		why.Judgement = new(Judgement(s.Forest, a))
+	}
+	if t := n.ThreadOf(); t != nil {
+		if why.ThreadCwd = t.Cwd; t.Console != nil {
+			why.Console = new(Owner(t.Console))
+		}
 	}
 	top := n
 	for top.Evidence == model.EvidenceChild && !top.Detached && top.AsAgent() == nil {

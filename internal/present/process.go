@@ -71,6 +71,9 @@ func (p *Presenter) process(n *model.Node, below int) *view.Process {
 	if now.Evidence == "" && n.Mark == model.MarkLauncher {
 		now.Evidence = "launcher"
 	}
+	if len(p.Clients) > 0 {
+		now.InUseBy = p.UsersOf(n, p.Clients)
+	}
 	if n.Zombie() {
 		now.Reaper = n.Reaper()
 	}
@@ -112,5 +115,6 @@ func same(a, b *view.Process) bool {
 		a.Load == b.Load && a.CPU == b.CPU && a.RSS == b.RSS && a.Below == b.Below && a.Started == b.Started &&
 		a.Shell == b.Shell && a.Spared == b.Spared && a.Detached == b.Detached && a.Asker == b.Asker &&
 		a.Name == b.Name && a.Command == b.Command && a.Mark == b.Mark && a.Evidence == b.Evidence && a.Reason == b.Reason && a.Thread == b.Thread &&
-		a.SparedAs == b.SparedAs && a.Reaper == b.Reaper && slices.Equal(a.Ports, b.Ports) && (a.Ports == nil) == (b.Ports == nil)
+		a.SparedAs == b.SparedAs && a.Reaper == b.Reaper && slices.Equal(a.Ports, b.Ports) && (a.Ports == nil) == (b.Ports == nil) &&
+		slices.Equal(a.InUseBy, b.InUseBy)
 }

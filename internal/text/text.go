@@ -120,3 +120,12 @@ func Join(separator string, parts ...string) string {
 	}
 	return strings.Join(kept, separator)
 }
+
+// Some lists the first few names, and counts the rest.
+func Some(names []string) string {
+	const named = 3
+	if len(names) <= named {
+		return strings.Join(names, ", ")
+	}
+	return fmt.Sprintf("%s and %d more", strings.Join(names[:named], ", "), len(names)-named)
+}

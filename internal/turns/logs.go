@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"os"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/tidwall/gjson"
@@ -23,6 +24,7 @@ type eventLog struct {
 	end   int64
 	start time.Time
 	says  string
+	cwd   string
 	// read is when it was last asked for.
 	read time.Duration
 }
@@ -41,9 +43,12 @@ func (a *running) Follow(path string, d agents.Dialect) agents.Activity {
 		a.logs[path] = log
 	}
 	if log.read = a.clock.Now; log.file != nil && info.Size() == log.file.Size() {
-		return agents.Activity{Prompted: a.PromptAt(log.start), Says: log.says}
+		return a.activity(log, d)
 	}
-	log.file = info
+	if log.file = info; d.Folder != "" && log.cwd == "" {
+		first, _, _ := bytes.Cut(a.Read(path), []byte("\n"))
+		log.cwd = strings.Clone(gjson.GetBytes(first, d.Folder).Str)
+	}
 
 	for window, floor := int64(firstWindow), log.end; window <= maxWindow; window *= 4 {
 		from := max(floor, info.Size()-window)
@@ -57,7 +62,15 @@ func (a *running) Follow(path string, d agents.Dialect) agents.Activity {
 			break
 		}
 	}
-	return agents.Activity{Prompted: a.PromptAt(log.start), Says: log.says}
+	return a.activity(log, d)
+}
+
+func (a *running) activity(log *eventLog, d agents.Dialect) agents.Activity {
+	activity := agents.Activity{Prompted: a.PromptAt(log.start), Cwd: log.cwd}
+	if len(d.Idle) > 0 { // or it would be busy for ever
+		activity.Says = log.says
+	}
+	return activity
 }
 
 // scan reads whole lines, last first, until it finds a turn start.

@@ -8,6 +8,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/agtree/agtree/internal/agents"
 	"github.com/agtree/agtree/internal/files"
 	"github.com/agtree/agtree/proctable"
 )
@@ -22,6 +23,7 @@ const (
 // running is an agents.Running, with what is kept of it between reads.
 type running struct {
 	reader *Reader
+	home   agents.Folder
 	core   *proctable.Process
 	clock  proctable.Clock
 	logs   map[string]*eventLog
@@ -40,23 +42,35 @@ func (a *running) Core() *proctable.Process { return a.core }
 func (a *running) Clock() proctable.Clock   { return a.clock }
 func (a *running) OpenFiles() []string      { return a.reader.OpenFiles(a.core.PID) }
 
-// Folder goes by the agent's own environment, if that can be read.
-func (a *running) Folder(override, underHome string) string {
+func (a *running) Cwd() string { return a.reader.Cwd(a.core.PID) }
+
+// Home goes by the agent's own environment, if that can be read.
+func (a *running) Home() string {
 	get := a.core.Places.Get
 	if a.core.Places == "" && a.core.UID == os.Geteuid() {
 		get = os.Getenv
 	}
-	if dir := get(override); filepath.IsAbs(dir) {
-		return dir
-	} else if dir != "" {
-		return filepath.Join(a.reader.Cwd(a.core.PID), dir)
+	home := a.home.Path(get)
+	if !filepath.IsAbs(home) {
+		return filepath.Join("/", a.Cwd(), home)
 	}
-	return filepath.Join("/", get("HOME"), underHome)
+	return home
 }
 
 func (a *running) Read(path string) []byte {
 	content, _, _ := files.Read(path, firstWindow)
 	return bytes.TrimPrefix(content, []byte("\ufeff"))
+}
+
+func (a *running) ReadEnd(path string) (end []byte, whole bool) {
+	file, info, err := files.Open(path)
+	if err != nil {
+		return nil, false
+	}
+	defer func() { _ = file.Close() }()
+	end = make([]byte, min(info.Size(), firstWindow))
+	n, _ := file.ReadAt(end, info.Size()-int64(len(end)))
+	return end[:n], info.Size() <= firstWindow
 }
 
 // Newest keeps to what it found for as long as that exists.

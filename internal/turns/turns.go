@@ -6,6 +6,7 @@ package turns
 
 import (
 	"maps"
+	"sync/atomic"
 	"time"
 
 	"github.com/agtree/agtree/internal/agents"
@@ -24,6 +25,7 @@ type Reader struct {
 	Cwd       func(pid int) string
 	OpenFiles func(pid int) []string
 	agents    map[proctable.ID]*running
+	listing   atomic.Bool
 }
 
 // NewReader returns a Reader; store holds what hooks recorded.
@@ -47,7 +49,7 @@ func (r *Reader) For(s *proctable.Snapshot) func(*model.Kind, *proctable.Process
 		}
 		a.core, a.clock = core, s.Clock
 		go func() {
-			status := r.read(kind.TurnSource, a)
+			status := r.read(kind, a)
 			a.reading.Store(false)
 			result <- status
 		}()
@@ -60,10 +62,14 @@ func (r *Reader) For(s *proctable.Snapshot) func(*model.Kind, *proctable.Process
 	}
 }
 
-func (r *Reader) read(source string, a *running) (status model.Status) {
-	if read := agents.Find(source).Status; read != nil {
-		status = fromFiles(read(a))
+func (r *Reader) read(kind *model.Kind, a *running) (status model.Status) {
+	if source := agents.Find(kind.TurnSource); source.Status != nil {
+		a.home = source.Home
+		status = fromFiles(source.Status(a))
 		maps.DeleteFunc(a.logs, func(_ string, log *eventLog) bool { return log.read != a.clock.Now })
+	}
+	if status.Threads == nil && kind.IsDaemon(a.core.Argv) {
+		status.Threads = map[string]model.Activity{}
 	}
 	addHooks(&status, r.store.Turns(a.core.ID))
 	if len(status.Threads) > 0 {
@@ -74,13 +80,16 @@ func (r *Reader) read(source string, a *running) (status model.Status) {
 }
 
 func fromFiles(s agents.Status) model.Status {
-	activity := func(a agents.Activity) model.Activity {
-		if a.Prompted == 0 {
-			return model.Activity{Says: a.Says}
+	turn := func(prompted time.Duration) model.Turn {
+		if prompted == 0 {
+			return model.Turn{}
 		}
-		return model.Activity{Turn: model.Turn{Start: a.Prompted, Source: model.SourceStatus}, Says: a.Says}
+		return model.Turn{Start: prompted, Source: model.SourceStatus}
 	}
-	status := model.Status{Activity: activity(s.Activity), Sessions: s.Sessions}
+	activity := func(a agents.Activity) model.Activity {
+		return model.Activity{Turn: turn(a.Prompted), Says: a.Says, Cwd: a.Cwd}
+	}
+	status := model.Status{Activity: activity(s.Activity), Sessions: s.Sessions, FolderTurn: turn(s.FolderPrompted), StopWith: s.StopWith}
 	if s.Threads != nil {
 		status.Threads = make(map[string]model.Activity, len(s.Threads))
 	}
@@ -101,6 +110,9 @@ func addHooks(status *model.Status, turns []state.Turn) {
 		}
 		if t.Start > t.End {
 			hooked.Says = agents.Busy
+		}
+		if t.Session != "" {
+			status.HookedSessions = append(status.HookedSessions, t.Session)
 		}
 		if status.Threads == nil {
 			latest = merge(hooked, latest)

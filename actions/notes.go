@@ -1,0 +1,128 @@
+package actions
+
+import (
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/agtree/agtree/internal/text"
+	"github.com/agtree/agtree/model"
+	"github.com/agtree/agtree/view"
+)
+
+// explain notes what a plan leaves running, what it may not signal, and why it might not hold.
+func (p *planner) explain() {
+	denied := 0
+	for _, n := range p.Targets {
+		if a := n.AsAgent(); a != nil && a.Core == n && a.Daemon != nil && p.scope.coverageOf(a.Daemon) == 0 {
+			p.noteDaemon(a.Daemon)
+		}
+		if wouldBeDenied(n) {
+			denied++
+		}
+	}
+	for _, n := range p.Spared {
+		if a := n.AsAgent(); a != nil && a.Shared {
+			p.noteDaemon(a)
+		} else if command := n.StopsJobsWith(); command != "" && len(n.Children) > 0 {
+			p.note(fmt.Sprintf("%s (pid %d) keeps running with all its jobs, this agent's too, since it would restart them; `%s` ends one", text.Clean(n.Program()), n.PID, command))
+		}
+	}
+	for _, head := range p.heads {
+		p.note(p.whyItWillNotHold(head))
+	}
+	if denied > 0 {
+		p.denied = fmt.Sprintf("the stop would be denied for %s of another user; run it as that user", text.Count(denied, "process"))
+	}
+}
+
+func wouldBeDenied(n *model.Node) bool {
+	return n.Known && !n.Zombie() && os.Geteuid() != 0 && n.UID != os.Geteuid()
+}
+
+func (p *planner) noteDaemon(daemon *model.Agent) {
+	rest := fmt.Sprintf("`agtree stop %d` ends all of it", daemon.ID.PID)
+	if len(daemon.Threads) > 0 {
+		rest = fmt.Sprintf("`agtree stop thread:ID` ends one thread's tools, and `agtree stop %d` all of it", daemon.ID.PID)
+	}
+	work := "its work"
+	if len(p.interrupts) > 0 {
+		work = "its other threads"
+	}
+	p.note(fmt.Sprintf("the shared %s and %s keep running: %s", daemon.Kind, work, rest))
+}
+
+// whyItWillNotHold says what is known to restart a process that was named, or "".
+func (p *Plan) whyItWillNotHold(head *model.Node) string {
+	a := head.AsAgent()
+	if a != nil && a.StopWith != "" && (a.Parent == nil || p.scope.coverageOf(a.Parent) == 0) {
+		return fmt.Sprintf("this will not hold: its daemon restarts a session that was stopped; `%s` ends it for good", a.StopWith)
+	}
+	for _, starter := range p.startersOf(head) {
+		if command := starter.StopsJobsWith(); command != "" {
+			return fmt.Sprintf("this will not hold: %s (pid %d) restarts what it runs; `%s` ends it for good", text.Clean(starter.Program()), starter.PID, command)
+		} else if starter.Loops() && !starter.Asker {
+			return fmt.Sprintf("this may not hold: it runs in a loop, %s; %s", named(starter), offer(starter))
+		}
+	}
+	if a == nil && !head.Zombie() && head.InMidTurn() && p.scope.coverageOf(head.Agent) == 0 {
+		return fmt.Sprintf("this may not hold: %s is in mid-turn, and may start it again", text.Clean(head.Agent.Title()))
+	}
+	return ""
+}
+
+// startersOf leaves out those that are stopped too.
+func (p *Plan) startersOf(head *model.Node) []*model.Node {
+	if a := head.AsAgent(); a != nil {
+		head = a.Top()
+	}
+	return slices.DeleteFunc(head.Starters(), func(n *model.Node) bool { return p.scope.standings[n.ID] == target })
+}
+
+func named(n *model.Node) string {
+	return fmt.Sprintf("%s (pid %d)", text.Clean(n.Program()), n.PID)
+}
+
+func offer(starter *model.Node) string {
+	if starter.IsInteractiveShell() {
+		return "press Ctrl-C in its terminal to end that"
+	}
+	return fmt.Sprintf("`agtree stop %d` ends that too", starter.PID)
+}
+
+// noteUsers makes a caution of the targets that somebody outside the plan is connected to.
+func (p *planner) noteUsers(clients model.Clients) {
+	outside := model.Clients{}
+	for server, connected := range clients {
+		for _, c := range connected {
+			if p.scope.standings[server] == target && p.scope.standings[c.ID] != target {
+				outside[server] = append(outside[server], c)
+			}
+		}
+	}
+	for i := 0; i < len(p.Targets) && len(outside) > 0; i++ {
+		n := p.Targets[i]
+		if users := p.forest.UsersOf(n, outside); len(users) > 0 && (n.Parent == nil || outside[n.Parent.ID] == nil) {
+			p.caution(fmt.Sprintf("%s is in use by %s", named(n), text.Clean(text.Some(users))))
+		}
+	}
+	p.Caution = strings.Join(p.Cautions, "; ")
+}
+
+// interrupt ends the turns of the plan's threads, since a model that sees its tools die starts them again.
+func (s *Stop) interrupt() {
+	for _, t := range s.plan.interrupts {
+		busy := t.isBusy()
+		if s.Interrupt != nil {
+			did, err := s.Interrupt(t.daemon, t.id)
+			if did {
+				s.notes = append(s.notes, "the turn of thread "+text.Clean(view.ShortThread(t.id))+" was interrupted")
+			}
+			busy = busy && err != nil
+		}
+		if busy {
+			s.notes = append(s.notes, "this may not hold: thread "+text.Clean(view.ShortThread(t.id))+" is in mid-turn, and may start its tools again")
+		}
+	}
+}

@@ -1,0 +1,49 @@
+package turns
+
+import (
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/agtree/agtree/internal/agents"
+)
+
+// Declared returns the model.Facts.Declared of our own home.
+func (r *Reader) Declared() map[string][]int {
+	if r.listing.Swap(true) { // still stuck from an earlier snapshot
+		return nil
+	}
+	result := make(chan map[string][]int, 1)
+	go func() {
+		declared := listStatusFiles()
+		r.listing.Store(false)
+		result <- declared
+	}()
+	select {
+	case declared := <-result:
+		return declared
+	case <-time.After(patience):
+		return nil
+	}
+}
+
+func listStatusFiles() map[string][]int {
+	declared := map[string][]int{}
+	for _, kind := range agents.With(func(a *agents.Agent) bool { return a.StatusFiles != "" }) {
+		a := agents.Find(kind)
+		folder := filepath.Join(a.Home.Path(os.Getenv), a.StatusFiles)
+		if !filepath.IsAbs(folder) {
+			continue
+		}
+		entries, _ := os.ReadDir(folder)
+		for _, entry := range entries {
+			digits, isStatus := strings.CutSuffix(entry.Name(), ".json")
+			if pid, err := strconv.Atoi(digits); err == nil && isStatus {
+				declared[kind] = append(declared[kind], pid)
+			}
+		}
+	}
+	return declared
+}

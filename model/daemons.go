@@ -1,0 +1,179 @@
+package model
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/agtree/agtree/internal/agents"
+	"github.com/agtree/agtree/proctable"
+	"github.com/agtree/agtree/view"
+)
+
+// Pairing is how a thread's console is known.
+type Pairing string
+
+// The pairings.
+const (
+	// PairedByFolder is a guess, made only where one console and one thread share a folder.
+	PairedByFolder Pairing = "folder"
+	// PairedByLink is the daemon's own word.
+	PairedByLink Pairing = "link"
+)
+
+// findDaemons links each console to the shared daemon that may do its work.
+func (b *builder) findDaemons() {
+	for _, daemon := range b.forest.Agents {
+		if !daemon.Shared {
+			continue
+		}
+		for _, a := range b.forest.Agents {
+			if a.mayWorkThrough(daemon) {
+				a.Daemon = daemon
+			}
+		}
+	}
+}
+
+func (a *Agent) mayWorkThrough(daemon *Agent) bool {
+	switch k := a.spec; {
+	case k != daemon.spec || a.Shared || a.Core.UID != daemon.Core.UID:
+		return false
+	case len(k.ClientCommands) > 0:
+		return hasCommand(a.Core.Argv, k.ClientCommands)
+	default:
+		return !a.hasOwnSession && !hasArg(a.Core.Argv, k.StandaloneArgs)
+	}
+}
+
+// findThreads lists a daemon's conversations: those that it has open, and those that have a member.
+func (b *builder) findThreads(a *Agent) {
+	ids := slices.Clone(a.status.Sessions)
+	for id, thread := range a.status.Threads {
+		if thread.Says == agents.Busy {
+			ids = append(ids, id)
+		}
+	}
+	live := map[string]bool{}
+	for n := range a.Members() {
+		if n.Thread != "" && n.Agent == a && n.Mark != MarkService {
+			ids, live[n.Thread] = append(ids, n.Thread), live[n.Thread] || n.Mark == MarkLive
+		}
+	}
+	slices.Sort(ids)
+	for _, id := range slices.Compact(ids) {
+		known := a.status.Threads[id]
+		t := &Thread{ID: id, Says: known.Says, Cwd: known.Cwd, Turn: b.turnOf(a, id), Verdict: Settled}
+		if live[id] {
+			t.Verdict = Live
+		} else if b.forest.unsettling(a, t.Turn) != nil {
+			t.Verdict = Unknown
+		}
+		if id != "" {
+			a.Threads = append(a.Threads, t)
+		}
+	}
+	b.pairThreads(a)
+}
+
+func (b *builder) pairThreads(daemon *Agent) {
+	consoles := slices.DeleteFunc(slices.Clone(b.forest.Agents), func(a *Agent) bool { return a.Daemon != daemon })
+	if len(consoles) == 0 || len(daemon.Threads) == 0 {
+		return
+	}
+	var linked map[string]proctable.ID
+	if b.Consoles != nil {
+		linked = b.Consoles(daemon, consoles)
+	}
+	for _, t := range daemon.Threads {
+		if core := b.forest.Lookup(linked[t.ID]); core != nil && core.link {
+			t.Console, t.Paired = core.Agent, PairedByLink
+		} else if console := consoleByFolder(t, daemon.Threads, consoles); linked == nil && console != nil {
+			t.Console, t.Paired = console, PairedByFolder
+		}
+	}
+}
+
+// consoleByFolder returns the only console that a thread can be shown in, or nil.
+func consoleByFolder(t *Thread, threads []*Thread, consoles []*Agent) (only *Agent) {
+	for _, console := range consoles {
+		switch {
+		case console.Cwd == "" || hasArg(console.Core.Argv, agents.Find(console.spec.Name).FolderArgs):
+			return nil // its threads could be in any folder
+		case console.Cwd == t.Cwd && only != nil:
+			return nil
+		case console.Cwd == t.Cwd:
+			only = console
+		}
+	}
+	if only == nil {
+		return nil
+	}
+	// A console that has exited leaves its thread behind.
+	for _, other := range threads {
+		promptedThere := other.Cwd == t.Cwd && other.Turn.Source != SourceStart && other.Turn.Start >= only.Top().Started
+		if promptedThere != (other == t) {
+			return nil
+		}
+	}
+	return only
+}
+
+// ThreadsShown returns the threads of its daemon that are paired with a console.
+func (a *Agent) ThreadsShown() (threads []*Thread) {
+	if a.Daemon == nil {
+		return nil
+	}
+	for _, t := range a.Daemon.Threads {
+		if t.Console == a {
+			threads = append(threads, t)
+		}
+	}
+	return threads
+}
+
+// consoleVerdict is that of a console which has no work of its own in this turn.
+func (a *Agent) consoleVerdict() (Verdict, string) {
+	daemon := fmt.Sprintf("the shared %s, pid %d", a.Daemon.Kind, a.Daemon.ID.PID)
+	threads := a.ThreadsShown()
+	if i := slices.IndexFunc(threads, func(t *Thread) bool { return t.Verdict == Live }); i >= 0 {
+		return Live, fmt.Sprintf("its thread %s has work running under %s", view.ShortThread(threads[i].ID), daemon)
+	}
+	// A process that names no thread could be any thread's.
+	unnamed := false
+	for n := range a.Daemon.Members() {
+		unnamed = unnamed || n.Mark == MarkLive && n.Thread == "" && !n.link
+	}
+	certain := func(t *Thread) bool { return t.Paired == PairedByLink && t.Verdict == Settled }
+	if len(threads) > 0 && !unnamed && !slices.ContainsFunc(threads, func(t *Thread) bool { return !certain(t) }) {
+		return Settled, "its threads have no work from this turn under " + daemon
+	}
+	return Unknown, "its work runs under " + daemon
+}
+
+// ThreadOf returns the conversation of a shared daemon that started a process, or nil.
+func (n *Node) ThreadOf() *Thread {
+	if n.Agent != nil {
+		for _, t := range n.Agent.Threads {
+			if t.ID == n.Thread {
+				return t
+			}
+		}
+	}
+	return nil
+}
+
+// Console returns the agent whose terminal shows the work of a process. Under a shared
+// daemon that is the console paired with its thread, if any: the daemon's own is only the first one's.
+func (n *Node) Console() *Agent {
+	if t := n.ThreadOf(); t != nil {
+		return t.Console
+	}
+	for a := n.Agent; a != nil; a = a.outer {
+		if a.Shared {
+			return nil
+		} else if a.Parent == nil {
+			break
+		}
+	}
+	return n.Agent
+}

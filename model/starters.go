@@ -1,0 +1,52 @@
+package model
+
+import (
+	"regexp"
+
+	"github.com/agtree/agtree/internal/agents"
+)
+
+var shellLoop = regexp.MustCompile(`(?s)\b(while|until|for)\b.*[;\n]\s*do\b|\bwhile\b.*[;\n]\s*end\b`)
+
+// Starters returns the processes that could start this one again, nearest first:
+// its parent, and on upwards through shells and package runners.
+func (n *Node) Starters() (starters []*Node) {
+	for ; !n.Detached && n.Parent != nil && n.Parent.PID != 1 && !n.Parent.link; n = n.Parent {
+		starters = append(starters, n.Parent)
+		if n.Parent.IsInteractiveShell() || !n.Parent.RunsScript() {
+			break
+		}
+	}
+	return starters
+}
+
+// RunsScript reports whether this is a shell or a package runner.
+func (n *Node) RunsScript() bool { return isShell(program(n.Argv)) || isRunner(n.Argv) }
+
+// IsInteractiveShell reports whether this is a shell that a person types at.
+func (n *Node) IsInteractiveShell() bool { return n.Terminal && isInteractiveShell(n.Argv) }
+
+// Loops reports whether this is a shell whose script is known to hold a loop.
+func (n *Node) Loops() bool { return shellLoop.MatchString(n.Shell()) }
+
+// StopsJobsWith returns the command by which a known supervisor ends a job for good, or "".
+func (n *Node) StopsJobsWith() string {
+	if n.class.spare == nil {
+		return ""
+	}
+	return n.class.spare.StopWith
+}
+
+// InMidTurn reports whether the agent, or the thread, that a member works for says that it is busy.
+func (n *Node) InMidTurn() bool {
+	if t := n.ThreadOf(); t != nil {
+		return t.IsBusy()
+	}
+	return n.Agent != nil && n.Agent.Core != nil && n.Agent.Says == agents.Busy
+}
+
+// IsBusy reports whether a thread is in mid-turn.
+func (t *Thread) IsBusy() bool { return t.Says == agents.Busy }
+
+// KeepsScreen reports whether an agent leaves its terminal on the alternate screen, however gently it is stopped.
+func (a *Agent) KeepsScreen() bool { return agents.Find(a.Kind).KeepsScreen }
