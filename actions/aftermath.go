@@ -50,7 +50,7 @@ func (s *Stop) portsBelow(head *model.Node, among []int) (ports []int) {
 	return ports
 }
 
-// noteStarter warns of the nearest starter that has outlived a process, and reports whether it has started anything since.
+// noteStarter warns of the nearest starter that has outlived a process, and reports whether it is likely to start it again.
 func (s *Stop) noteStarter(head *model.Node, starters []*model.Node, after *model.Forest) (active bool) {
 	for i := 0; i < len(starters) && after != nil; i++ {
 		starter := after.Lookup(starters[i].ID)
@@ -66,6 +66,7 @@ func (s *Stop) noteStarter(head *model.Node, starters []*model.Node, after *mode
 		}
 		if !starter.IsInteractiveShell() && !starter.Asker {
 			s.notes = appendNew(s.notes, fmt.Sprintf("its parent, %s, still runs, and could start it again; %s", named(starter), offer(starter)))
+			return !starter.RunsScript() && len(starters[i].Children) == 1 // it has outlived all that it ran
 		}
 		break
 	}

@@ -107,7 +107,7 @@ func (g *gathering) decide(n *model.Node) (_ standing, leader *model.Node) {
 	if was := g.standingOf(n); was != outside {
 		return was, nil
 	}
-	if above := g.standingAbove(n); above.isLeft() {
+	if above := g.standingAbove(n); above.isLeft() && !g.headsThread(n) {
 		return leftBelow(n, above), nil
 	}
 	reached, leader := g.reaches(n)
@@ -115,6 +115,11 @@ func (g *gathering) decide(n *model.Node) (_ standing, leader *model.Node) {
 		return outside, nil
 	}
 	return g.shield(n), leader
+}
+
+// headsThread is for the top of a tree of a thread that goes, which its daemon's staying does not shield.
+func (s *scope) headsThread(n *model.Node) bool {
+	return s.threads[n.Thread] && (n.Detached || n.Parent == n.Agent.Core)
 }
 
 // standingAbove is that of a process's parent or, failing that, of the core that it detached from.

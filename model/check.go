@@ -70,6 +70,12 @@ func neverMatches(pattern string) string {
 		return "it is not a regular expression; write a name, with * as a wildcard"
 	case strings.HasSuffix(pattern, "/"):
 		return "it names a folder; add * for the programs in it"
+	case regexp.MustCompile(`\{.*,.*\}|\|`).MatchString(pattern):
+		return "it has no alternatives; list each as a pattern of its own"
+	case strings.Contains(pattern, "[!"):
+		return "write [^ for the characters that may not stand there"
+	case slices.Contains(segments[1:], ".."):
+		return "write the path without .."
 	case slices.Contains(segments[1:], ""):
 		return "it has two slashes in a row"
 	case spaced && strings.HasPrefix(rest, "-"):

@@ -173,9 +173,9 @@ func (j *judge) hasDeadStdin(n *Node) bool {
 	return n.isPiped() && j.hungUp != nil && j.hungUp(n.PID, 0)
 }
 
-// parentServes is for a process whose parent is on the other end of its stdio, as an agent would be.
+// parentServes is for a process whose parent looks like its agent: the one that marked it, or the other end of its stdio.
 func (j *judge) parentServes(n *Node) bool {
-	return n.Parent != nil && n.PPID != 1 && j.talksTo != nil && j.talksTo(n.PID, n.PPID)
+	return n.Parent != nil && n.PPID != 1 && (n.Parent.SID == n.SID && n.Parent.Markers == "" && n.Parent.HasPWD || j.talksTo != nil && j.talksTo(n.PID, n.PPID))
 }
 
 // mayStillHold reports whether the process that had a pid when n started could be running yet.

@@ -134,6 +134,10 @@ func unwrapNix(path string) string {
 }
 
 func (p *pattern) matches(name string) bool {
+	if p.spare != nil && p.script && path.IsAbs(p.glob) && !path.IsAbs(name) { // its folder is unknown, so it may be this one
+		ok, _ := path.Match(base(p.glob), base(name))
+		return ok && !strings.ContainsAny(base(p.glob), wildcards)
+	}
 	if !strings.Contains(name, p.hint) {
 		return false
 	}

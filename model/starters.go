@@ -9,11 +9,11 @@ import (
 var shellLoop = regexp.MustCompile(`(?s)\b(while|until|for)\b.*[;\n]\s*do\b|\bwhile\b.*[;\n]\s*end\b`)
 
 // Starters returns the processes that could start this one again, nearest first:
-// its parent, and on upwards through shells and package runners.
+// its parent, and on upwards through shells and whatever has no other child, as npm has not.
 func (n *Node) Starters() (starters []*Node) {
 	for ; !n.Detached && n.Parent != nil && n.Parent.PID != 1 && !n.Parent.link; n = n.Parent {
 		starters = append(starters, n.Parent)
-		if n.Parent.IsInteractiveShell() || !n.Parent.RunsScript() {
+		if n.Parent.IsInteractiveShell() || !n.Parent.RunsScript() && n.Parent.onlyChild() != n {
 			break
 		}
 	}
@@ -27,7 +27,7 @@ func (n *Node) RunsScript() bool { return isShell(program(n.Argv)) || isRunner(n
 func (n *Node) IsInteractiveShell() bool { return n.Terminal && isInteractiveShell(n.Argv) }
 
 // Loops reports whether this is a shell whose script is known to hold a loop.
-func (n *Node) Loops() bool { return shellLoop.MatchString(n.Shell()) }
+func (n *Node) Loops() bool { return shellLoop.MatchString(shellScript(n.Argv)) }
 
 // StopsJobsWith returns the command by which a known supervisor ends a job for good, or "".
 func (n *Node) StopsJobsWith() string {

@@ -100,3 +100,25 @@ func FuzzParse(f *testing.F) {
 		}
 	})
 }
+
+func TestPatternsTakeTheHome(t *testing.T) {
+	t.Setenv("HOME", "/home/o[p]")
+	c, err := Parse([]byte(`spare = [{name = "x", programs = ["~/a", "$HOME/b", " ${HOME}/c/* "]}]`))
+	if err != nil {
+		t.Fatal(err)
+	}
+	if got, want := strings.Join(c.spares[0].Programs, " "), `/home/o\[p]/a /home/o\[p]/b /home/o\[p]/c/*`; got != want {
+		t.Errorf("got %s, want %s", got, want)
+	}
+}
+
+func TestAPatternThatCannotMatchSaysWhy(t *testing.T) {
+	for pattern, why := range map[string]string{
+		"~root/x": "expanded", "$GOBIN/x": "expanded", "^x$": "regular expression", "/opt/x/": "folder", "x --serve": "with_args", "node x.js": "scripts",
+		"{a,b}": "alternatives", "a|b": "alternatives", "a[!b]": "[^", "/a/../b": "without ..",
+	} {
+		if _, err := Parse([]byte("[[spare]]\nname = 'x'\nprograms = ['" + pattern + "']")); err == nil || !strings.HasPrefix(err.Error(), "line 3") || !strings.Contains(err.Error(), why) {
+			t.Errorf("%s: got %v", pattern, err)
+		}
+	}
+}

@@ -14,30 +14,27 @@ var (
 	wildcard   = regexp.MustCompile(`[*?[\\]`)
 )
 
-// expandHome puts the user's home into each pattern that starts with it. Where that is
+// expandHome puts the user's home into each pattern that starts with it. Where its folder is
 // reached through a link it gives both paths, since the kernel names an executable by the real one.
 func expandHome(m *model.Match) {
 	home := os.Getenv("HOME")
 	if !filepath.IsAbs(home) {
 		return
 	}
-	homes := []string{filepath.Clean(home)}
-	if real, err := filepath.EvalSymlinks(home); err == nil && real != homes[0] {
-		homes = append(homes, real)
-	}
+	literal := func(dir string) string { return wildcard.ReplaceAllString(strings.TrimSuffix(dir, "/"), `\$0`) + "/" }
 	for _, patterns := range []*[]string{&m.Programs, &m.Scripts, &m.WithArgs, &m.UnlessArgs} {
-		var expanded []string
-		for _, pattern := range *patterns {
-			prefix := homePrefix.FindString(strings.TrimSpace(pattern))
-			if prefix == "" {
-				expanded = append(expanded, pattern)
+		for i, pattern := range *patterns {
+			pattern = strings.TrimSpace(pattern)
+			rest := homePrefix.ReplaceAllString(pattern, "")
+			if rest == pattern {
 				continue
 			}
-			for _, home := range homes {
-				literal := wildcard.ReplaceAllString(strings.TrimSuffix(home, "/"), `\$0`)
-				expanded = append(expanded, literal+"/"+strings.TrimSpace(pattern)[len(prefix):])
+			(*patterns)[i] = literal(filepath.Clean(home)) + rest
+			plain := strings.LastIndexByte(rest[:wildcard.FindStringIndex(rest + "*")[0]], '/') + 1
+			folder := filepath.Join(home, rest[:plain])
+			if resolved, err := filepath.EvalSymlinks(folder); err == nil && resolved != folder {
+				*patterns = append(*patterns, literal(resolved)+rest[plain:])
 			}
 		}
-		*patterns = expanded
 	}
 }

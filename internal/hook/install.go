@@ -158,7 +158,7 @@ func (e *Edit) Apply() error {
 func (e *Edit) apply() error {
 	mode := e.mode
 	if e.info != nil {
-		if mode = e.info.Mode().Perm(); mode&0o200 == 0 || unix.Access(e.target, unix.W_OK) != nil {
+		if mode = e.info.Mode().Perm() | e.mode&0o100; mode&0o200 == 0 || unix.Access(e.target, unix.W_OK) != nil {
 			return errors.New("it is read-only")
 		}
 	}

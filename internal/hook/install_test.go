@@ -127,3 +127,32 @@ func FuzzSettings(f *testing.F) {
 		}
 	})
 }
+
+func TestWhatAnyReleaseWroteIsUpgradedAndRemoved(t *testing.T) {
+	for _, kind := range Kinds() {
+		home := t.TempDir()
+		t.Setenv("HOME", home)
+		t.Setenv(agents.Find(kind).Home.Variable, "")
+		for _, file := range agents.Find(kind).Hook.Files {
+			path := filepath.Join(agents.Find(kind).Home.Path(os.Getenv), file.Name)
+			for _, release := range file.Texts {
+				must(t, os.MkdirAll(filepath.Dir(path), 0o700))
+				must(t, os.WriteFile(path, []byte(release("/old place/agtree")), 0o600))
+				edits, err := Install(kind, "/new/agtree")
+				must(t, err)
+				must(t, edits.Apply())
+				if now, _ := os.ReadFile(path); string(now) != file.Texts[0]("/new/agtree") {
+					t.Errorf("%s was not upgraded: %s", path, now)
+				} else if info, _ := os.Stat(path); (info.Mode()&0o100 != 0) != file.Executable {
+					t.Errorf("%s has mode %v", path, info.Mode())
+				}
+				edits, err = Uninstall(kind)
+				must(t, err)
+				must(t, edits.Apply())
+				if _, err := os.Stat(path); err == nil {
+					t.Errorf("%s was not removed", path)
+				}
+			}
+		}
+	}
+}

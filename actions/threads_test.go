@@ -1,0 +1,38 @@
+package actions_test
+
+import (
+	"fmt"
+	"testing"
+
+	"github.com/agtree/agtree/actions"
+	"github.com/agtree/agtree/internal/dev/table"
+	"github.com/agtree/agtree/model"
+	"github.com/agtree/agtree/proctable"
+)
+
+func TestAConsoleTakesOnlyTheThreadsThatAreLinkedToIt(t *testing.T) {
+	console := table.Process(10, 1, "codex")
+	snapshot := table.Snapshot(console, table.Process(20, 10, "codex app-server --managed-daemon", table.Session(20)),
+		table.Process(30, 20, "ours", table.Env("CODEX_THREAD_ID=0123456789"), table.Session(30)),
+		table.Process(31, 1, "ours", table.Env("CODEX_THREAD_ID=0123456789"), table.Session(31)),
+		table.Process(40, 20, "theirs", table.Env("CODEX_THREAD_ID=b"), table.Session(40)))
+	link := func(*model.Agent, []*model.Agent) map[string]proctable.ID {
+		return map[string]proctable.ID{"0123456789": console.ID}
+	}
+	for want, c := range map[string]struct {
+		facts  model.Facts
+		target actions.Target
+	}{
+		"[10@10]":             {model.Facts{}, actions.Identity(console.ID)},
+		"[10@10 30@30 31@31]": {model.Facts{Consoles: link}, actions.Identity(console.ID)},
+		"[30@30 31@31]":       {model.Facts{}, actions.Thread("23456789")},
+	} {
+		c.facts.Snapshot, c.facts.Catalog = snapshot, model.NewCatalog(nil, nil)
+		plan, err := actions.NewPlan(model.Build(c.facts), nil, actions.Request{Targets: []actions.Target{c.target}})
+		if err != nil {
+			t.Fatal(err)
+		} else if got := fmt.Sprint(plan.View(0).Targets); got != want {
+			t.Errorf("got %s, want %s", got, want)
+		}
+	}
+}
