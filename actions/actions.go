@@ -6,6 +6,8 @@
 package actions
 
 import (
+	"time"
+
 	"github.com/agtree/agtree/actions/internal/kernel"
 	"github.com/agtree/agtree/model"
 	"github.com/agtree/agtree/proctable"
@@ -25,3 +27,14 @@ type Kernel = kernel.Kernel
 
 // SignalMode returns the strongest mode that works here, found by trying.
 func SignalMode() view.Mode { return kernel.Real.Mode() }
+
+// weigher is an Observer that can be told to read memory afresh in its next Look, for at most so long.
+type weigher interface{ WeighNext(budget time.Duration) }
+
+// lookAndWeigh is for a look whose sizes are acted on, or reported.
+func lookAndWeigh(o Observer, budget time.Duration) (*model.Forest, error) {
+	if w, can := o.(weigher); can {
+		w.WeighNext(budget)
+	}
+	return o.Look()
+}

@@ -2,6 +2,7 @@ package actions
 
 import (
 	"path/filepath"
+	"time"
 
 	"github.com/agtree/agtree/actions/supervisor"
 	"github.com/agtree/agtree/model"
@@ -15,7 +16,8 @@ type contained struct{ Options }
 
 // Measure counts what the ladder would stop, so a spared daemon cannot trip a limit.
 func (c contained) Measure() (processes int, memory int64, err error) {
-	f, err := c.observer().Look()
+	const weighTime = 2 * time.Second
+	f, err := lookAndWeigh(c.observer(), weighTime)
 	if err != nil {
 		return 0, 0, err
 	}

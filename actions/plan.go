@@ -229,7 +229,7 @@ func (p *planner) fill() {
 		if !n.Zombie() {
 			p.Running++
 		}
-		p.Memory += n.RSS
+		p.Memory += n.Memory
 		if len(p.ports) > 0 {
 			p.Ports = append(p.Ports, p.ports[n.ID]...)
 		}

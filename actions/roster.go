@@ -70,7 +70,7 @@ func (r *roster) begin(k Kernel, early *kernel.Handle, heads, targets []*model.N
 }
 
 func (r *roster) add(n *model.Node) *member {
-	m := &member{node: n, command: n.Command(), program: n.Program(), memory: n.RSS, dead: n.Zombie(), wrapper: n.Wrapper}
+	m := &member{node: n, command: n.Command(), program: n.Program(), memory: n.Memory, dead: n.Zombie(), wrapper: n.Wrapper}
 	if m.handle, m.denied = kernel.NewHandle(r.kernel, n.ID); r.early != nil && r.early.ID() == n.ID {
 		m.handle = r.early
 	}

@@ -114,7 +114,12 @@ func (g *gathering) decide(n *model.Node) (_ standing, leader *model.Node) {
 	if !reached || g.begun && n.Asker { // at first it is taken, so that the guards refuse the plan
 		return outside, nil
 	}
-	return g.shield(n), leader
+	if n.OnlyResembles() { // a guess about its surroundings takes nothing from what its group proves
+		if proven, leader := g.reachesByGroup(n); proven {
+			return g.shield(n, true), leader
+		}
+	}
+	return g.shield(n, g.withSuspects), leader
 }
 
 // headsThread is for the top of a tree of a thread that goes, which its daemon's staying does not shield.
@@ -151,6 +156,10 @@ func (g *gathering) reaches(n *model.Node) (_ bool, leader *model.Node) {
 	if g.belongsElsewhere(n) {
 		return false, nil
 	}
+	return g.reachesByGroup(n)
+}
+
+func (g *gathering) reachesByGroup(n *model.Node) (_ bool, leader *model.Node) {
 	for _, number := range []int{n.SID, n.PGID} {
 		if leader := g.leaders[number]; leader != nil && !n.Newborn && isOrphanOf(leader, n) {
 			return true, leader
@@ -161,17 +170,17 @@ func (g *gathering) reaches(n *model.Node) (_ bool, leader *model.Node) {
 
 // belongsElsewhere is for another agent's process that has got into a target's group.
 func (s *scope) belongsElsewhere(n *model.Node) bool {
-	return n.Agent != nil && !s.touched[n.Agent.ID] && s.coverageOf(n.Agent) == 0
+	return n.Agent != nil && !n.OnlyResembles() && !s.touched[n.Agent.ID] && s.coverageOf(n.Agent) == 0
 }
 
 // isOrphanOf is for a process that has left the tree of the leader whose session or group it is in.
 func isOrphanOf(leader, n *model.Node) bool {
-	return n.Agent == leader.Agent && (n.Detached || n.Agent == nil && (n.Parent == nil || n.Parent.SID != n.SID))
+	return n.Detached && n.OnlyResembles() || n.Agent == leader.Agent && (n.Detached || n.Agent == nil && (n.Parent == nil || n.Parent.SID != n.SID))
 }
 
 // shield says whether a process that the stop reaches is a target, or why not.
 // What the user picked on purpose shields nothing of its own sort below it.
-func (s *scope) shield(n *model.Node) standing {
+func (s *scope) shield(n *model.Node, withSuspects bool) standing {
 	above := n.Parent
 	if n.Detached || above == nil {
 		above = &model.Node{}
@@ -185,7 +194,7 @@ func (s *scope) shield(n *model.Node) standing {
 		return spared
 	case n.Detached && s.isAnotherUsersLeftover(n):
 		return spared
-	case n.Suspect() && !above.Suspect() && !s.withSuspects:
+	case n.Suspect() && !above.Suspect() && !withSuspects:
 		return suspect
 	case s.wasBornInLeftSession(n):
 		return s.leftSessions[n.SID]

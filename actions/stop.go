@@ -75,7 +75,8 @@ type Stop struct {
 // Begin looks afresh, plans on what it sees, and carries that plan out in the background.
 func Begin(plan func(*model.Forest) (*Plan, error), o Options) (*Stop, error) {
 	s := newStop(o) // the budget covers the look too
-	f, err := s.Observer.Look()
+	const weighTime = 20 * time.Millisecond
+	f, err := lookAndWeigh(s.Observer, min(weighTime, s.ladder.Budget/32))
 	if err != nil {
 		return nil, err
 	}

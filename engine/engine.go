@@ -44,6 +44,8 @@ var ErrClosed = errors.New("agtree is closing")
 type Options struct {
 	// ReadOnly refuses every plan.
 	ReadOnly bool
+	// Tag makes Glance and Subscribe tag the agents that they see, unless ReadOnly or the config forbids it.
+	Tag bool
 	// Roots, each a PID or PID@START, are taken for agents whatever they are, and only they are listed.
 	Roots []string
 	// Config, if not nil, is the text of a config file, in place of the user's.
@@ -101,7 +103,7 @@ func Open(ctx context.Context, o Options) (*Engine, error) {
 	if o.Scene != nil {
 		e.seeing.Marker, e.seeing.Status, e.log = o.Scene.Marker, o.Scene.Status, &memoryLog{}
 	} else {
-		e.seeing.Store = state.Open(o.warn)
+		e.seeing.Store, e.seeing.Tag = state.Open(o.warn), o.Tag && !o.ReadOnly && c.Tag
 		if e.log = e.seeing.Store; c.CodexLink {
 			e.seeing.Link = codexlink.New()
 		}

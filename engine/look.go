@@ -52,6 +52,8 @@ func look(ctx context.Context, o *observe.Observer) (*model.Forest, error) {
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
+	const weighTime = 100 * time.Millisecond
+	o.WeighNext(weighTime)
 	f, err := o.Look()
 	if errors.Is(err, proctable.ErrUnsupported) {
 		return nil, fmt.Errorf("%w; agtree works on Linux and macOS", err)
@@ -89,6 +91,9 @@ func (e *Engine) list(s present.Sight, q view.Query) *view.Listing {
 	host, _ := proctable.ReadHost() // zero totals show as unavailable
 	m := &l.Machine
 	m.Cores, m.BusyTicks, m.TotalTicks, m.MemUsed, m.MemTotal = runtime.NumCPU(), host.Busy, host.Total, host.MemUsed, host.MemTotal
+	if m.MemTotal > 0 { // what could not be weighed counts shared pages more than once
+		l.Totals.Memory = min(l.Totals.Memory, m.MemTotal)
+	}
 	return l
 }
 

@@ -5,6 +5,7 @@ import (
 
 	"github.com/agtree/agtree/actions"
 	"github.com/agtree/agtree/actions/supervisor"
+	"github.com/agtree/agtree/internal/tag"
 	"github.com/agtree/agtree/model"
 	"github.com/agtree/agtree/view"
 )
@@ -20,6 +21,9 @@ func Run(c supervisor.Containment) (int, error) {
 	}
 	if c.Config = settings.Text; c.Timing == (view.Timing{}) { // a Budget alone asks for no grace at all
 		c.Timing = settings.Timing
+	}
+	if settings.Tag {
+		_ = tag.Self() // doctor says why not
 	}
 	return supervisor.Run(c, connect)
 }

@@ -34,6 +34,10 @@ type Facts struct {
 	// HungUp and TalksTo are proctable's. Without them, stdio proves nothing.
 	HungUp  func(pid, fd int) bool
 	TalksTo func(pid, other int) bool
+	// Surroundings, if set, lets an orphan with a mute environment be a suspect or a doubt.
+	Surroundings func(*proctable.Process) proctable.Surroundings
+	// Weigh, if set, returns the Memory of each member.
+	Weigh func([]proctable.Load) []int64
 	// Exists reports whether a pid that a restricted snapshot lacks is in use.
 	Exists func(pid int) bool
 }
@@ -55,6 +59,7 @@ func Build(facts Facts) *Forest {
 		deadKeeper: cmp.Or(facts.DeadKeeper, facts.Heir), node: f.Node,
 		gone: map[string]*Agent{}, strays: map[string]*Agent{}, anchors: map[group]*Node{},
 		terminals: map[*Agent]*Node{}, daemons: map[int]*Node{}, markings: map[environment][]marking{},
+		around: facts.Surroundings, carriers: map[proctable.ID]*Node{}, streams: map[*Agent][]string{},
 	}
 	b := &builder{Facts: facts, judge: f.judge, forest: f}
 	b.makeNodes()
@@ -64,6 +69,7 @@ func Build(facts Facts) *Forest {
 	f.gatherDetached(b.order)
 	f.findDoubts()
 	b.giveVerdicts()
+	b.weigh()
 	b.seal()
 	return f
 }
@@ -77,7 +83,7 @@ func (b *builder) makeNodes() {
 	for i := range b.forest.nodes {
 		n := &b.forest.nodes[i]
 		n.Process = &b.Snapshot.Processes[i]
-		n.Newborn = b.Snapshot.BornDuring(n.Process)
+		n.Newborn, n.Memory = b.Snapshot.BornDuring(n.Process), n.RSS
 		for len(old) > 0 && old[0].PID < n.PID {
 			old = old[1:]
 		}
@@ -86,6 +92,20 @@ func (b *builder) makeNodes() {
 		} else {
 			n.class = b.Catalog.index.classify(n.Process)
 		}
+	}
+}
+
+func (b *builder) weigh() {
+	if b.Weigh == nil {
+		return
+	}
+	members := slices.DeleteFunc(b.order, func(n *Node) bool { return n.Agent == nil })
+	loads := make([]proctable.Load, len(members))
+	for i, n := range members {
+		loads[i] = proctable.Load{Process: n.Process, Children: len(n.Children)}
+	}
+	for i, size := range b.Weigh(loads) {
+		members[i].Memory = size
 	}
 }
 

@@ -22,6 +22,7 @@ type unseen struct {
 var doubtReasons = map[view.DoubtKind]string{
 	view.DoubtProgram:     "the command line of pid %d (%s) cannot be read",
 	view.DoubtEnvironment: "the environment of pid %d (%s), which has detached from its parent, cannot be read",
+	view.DoubtMute:        "pid %d (%s) has detached, and its environment is silent on who started it",
 	view.DoubtOwner:       "pid %d (%s) has detached, and any of several agents could have started it",
 }
 
@@ -35,10 +36,10 @@ func (f *Forest) findDoubts() {
 	}
 	var orphans []unseen
 	for n := range f.All() {
-		kind := n.unseenAs()
+		kind := f.judge.unseenAs(n)
 		switch {
 		case kind == "":
-		case n.Agent == nil && n.mayBeOrphan():
+		case (n.Agent == nil || n.Detached && n.suspicion == suspectTagShared) && n.mayBeOrphan():
 			orphans = append(orphans, unseen{n, kind, n.youngestInTree()})
 		case n.Agent != nil && kind == view.DoubtProgram && !n.link:
 			for a := n.Agent; a != nil; a = a.Parent {
@@ -46,8 +47,9 @@ func (f *Forest) findDoubts() {
 			}
 		}
 	}
-	for _, a := range f.owners() {
-		if o, found := latestThatMayBelongTo(a, orphans); found {
+	slices.SortFunc(orphans, func(x, y unseen) int { return byAge(y.latest, x.latest) })
+	for _, a := range f.Agents {
+		if o, found := f.judge.latestThatMayBelongTo(a, orphans); found {
 			f.doubt(o.kind, o.Node, a)
 		}
 	}
@@ -75,7 +77,7 @@ func (f *Forest) doubtStrays() {
 }
 
 // unseenAs says what could not be read of a process, or "".
-func (n *Node) unseenAs() view.DoubtKind {
+func (j *judge) unseenAs(n *Node) view.DoubtKind {
 	switch {
 	case n.Zombie() || n.Asker:
 		return ""
@@ -83,6 +85,8 @@ func (n *Node) unseenAs() view.DoubtKind {
 		return view.DoubtProgram
 	case n.EnvironUnread && n.class.spare == nil:
 		return view.DoubtEnvironment
+	case (n.Agent == nil || n.Detached) && j.isMuteOrphan(n):
+		return view.DoubtMute
 	}
 	return ""
 }
@@ -104,17 +108,17 @@ func (n *Node) youngestInTree() *Node {
 }
 
 // latestThatMayBelongTo picks the orphan that matters most to a verdict, so that doubts stay few.
-func latestThatMayBelongTo(a *Agent, orphans []unseen) (latest unseen, found bool) {
-	if a.Core == nil {
-		return latest, false
-	}
-	for _, o := range orphans {
-		sameUser := o.UID == a.Core.UID || o.UID < 0 || a.Core.UID < 0
-		if sameUser && a.Top().Before(o.ID) && a.mayOwn(o.Node) && (!found || latest.latest.Before(o.latest.ID)) {
-			latest, found = o, true
+func (j *judge) latestThatMayBelongTo(a *Agent, latestFirst []unseen) (latest unseen, found bool) {
+	for _, o := range latestFirst {
+		if o.latest.Before(a.Top().ID) {
+			break
+		}
+		unknownUser := o.UID < 0 || a.Core.UID < 0
+		if o.Agent != a && (unknownUser && a.Top().Before(o.ID) && a.mayOwn(o.Node) || j.mayHaveLeft(a, o.Node)) {
+			return o, true
 		}
 	}
-	return latest, found
+	return latest, false
 }
 
 // doubt records that what could not be read of a process could affect an agent.

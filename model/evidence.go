@@ -11,8 +11,9 @@ const (
 	EvidenceGroup
 	EvidenceMarker
 	EvidenceSuspect
+	EvidenceTag
 )
 
 func (e Evidence) String() string {
-	return [...]string{"", "child", "seen", "group", "marker", "suspect"}[e]
+	return [...]string{"", "child", "seen", "group", "marker", "suspect", "tag"}[e]
 }

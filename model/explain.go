@@ -3,18 +3,23 @@ package model
 import "fmt"
 
 var suspicions = [...]string{
-	suspectKind:           "its environment names this kind of agent, but no agent in particular",
-	suspectShell:          "it has detached, and its tree holds an interactive shell on a terminal",
-	suspectTerminal:       "it carries the agent's mark, but you may have started it yourself, in a terminal or editor that the agent opened",
-	suspectOtherTerminal:  "it carries the agent's mark, but came through another terminal than the agent's, so it may be your own",
-	suspectHost:           "it is, or is part of, a daemon that also runs a job which is not this agent's",
-	suspectGuest:          "it is a job of a daemon that the agent started, and its environment is not this agent's",
-	suspectDisagreement:   "its environment has the pid of one agent, and the session of another",
-	suspectOwnEnvironment: "it descends from the agent, but has an environment of its own without the agent's mark, as a job that a manager ran for you would",
-	suspectSession:        "it has detached, in a session that a shared program or a suspect leads",
-	suspectRemembered:     "it was seen inside a shared program, or as a suspect, so it may be your own",
-	suspectHiddenAgent:    "its agent is not visible, but may only be hidden",
-	suspectUnknownParent:  "its parent cannot be seen, and may be a shared program",
+	suspectKind:            "its environment names this kind of agent, but no agent in particular",
+	suspectShell:           "it has detached, and its tree holds an interactive shell on a terminal",
+	suspectTerminal:        "it carries the agent's mark, but you may have started it yourself, in a terminal or editor that the agent opened",
+	suspectOtherTerminal:   "it carries the agent's mark, but came through another terminal than the agent's, so it may be your own",
+	suspectHost:            "it is, or is part of, a daemon that also runs a job which is not this agent's",
+	suspectGuest:           "it is a job of a daemon that the agent started, and its environment is not this agent's",
+	suspectDisagreement:    "its environment has the pid of one agent, and the session of another",
+	suspectOwnEnvironment:  "it descends from the agent, but has an environment of its own without the agent's mark, as a job that a manager ran for you would",
+	suspectSession:         "it has detached, in a session that a shared program or a suspect leads",
+	suspectRemembered:      "it was seen inside a shared program, or as a suspect, so it may be your own",
+	suspectHiddenAgent:     "its agent is not visible, but may only be hidden",
+	suspectTagAlone:        "it has the agent's tag, but another user or an environment without the agent's mark, as a job that a manager ran for you would",
+	suspectTagShared:       "it has the agent's tag, but so has a shared program that may have started it for you",
+	suspectTagDisagreement: "its tag names one agent, and its environment another",
+	suspectMute:            "its environment is silent on who started it, but it works in the agent's folder or shares its output",
+	suspectDeadPipes:       "it looks like an MCP server, and nobody holds the other end of its stdin",
+	suspectUnknownParent:   "its parent cannot be seen, and may be a shared program",
 }
 
 // Why says in plain words why a process is, or is not, a member.
@@ -39,6 +44,8 @@ func (n *Node) Why() string {
 		return "it has detached, but was seen in the agent's tree earlier"
 	case EvidenceGroup:
 		return "it has detached, but is in a session or process group that a member created"
+	case EvidenceTag:
+		return "it has detached, but has inherited this very agent's tag"
 	case EvidenceMarker:
 		return "it has detached, but its environment names this very agent"
 	}

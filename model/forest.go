@@ -44,6 +44,8 @@ type Node struct {
 	Thread   string
 	Evidence Evidence
 	Mark     Mark
+	// Memory is what ending it would free. It is RSS for a stranger, and where nothing better could be read.
+	Memory int64
 	// Detached means that it is a member although its parent does not make it one.
 	Detached bool
 	// Wrapper means that it is one of the two processes of `agtree run`.
@@ -84,6 +86,8 @@ type Agent struct {
 	ByBehaviour bool
 	// StopWith, if set, is its own command for ending it, since its daemon would restart it.
 	StopWith string
+	// Abandoned, if set, says what shows that nobody attends to it any more.
+	Abandoned string
 	// Gone means that it has provably exited.
 	Gone bool
 	Cwd  string
@@ -155,8 +159,6 @@ func (f *Forest) Standing() []*Agent {
 	alone := slices.DeleteFunc(slices.Clone(f.Agents), func(a *Agent) bool { return a.Parent != nil })
 	return slices.Concat(alone, f.Leftovers, f.Strays)
 }
-
-func (f *Forest) owners() []*Agent { return slices.Concat(f.Agents, f.Leftovers, f.Strays) }
 
 // Strangers returns the tops of the trees that belong to no agent, without kernel threads.
 func (f *Forest) Strangers() (tops []*Node) {
@@ -303,8 +305,11 @@ func (a *Agent) Title() string {
 	if a.Core != nil && (a.Kind == kindRun || a.Kind == kindRoot) {
 		return a.Core.Program()
 	}
-	if a.Kind == kindRun {
+	switch a.Kind {
+	case kindRun:
 		return "agtree run"
+	case kindUnknown:
+		return "an unknown agent"
 	}
 	return a.Kind
 }

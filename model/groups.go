@@ -56,7 +56,12 @@ func (n *Node) anchorsBetterThan(held *Node, g group) bool {
 
 // lacksPresentProof reports whether a group could add to what is known of a process.
 func (n *Node) lacksPresentProof() bool {
-	return n.Agent == nil || n.suspicion == suspectKind || n.Evidence == EvidenceSeen
+	return n.Agent == nil || n.suspicion.yieldsToGroup() || n.Evidence == EvidenceSeen
+}
+
+// yieldsToGroup is for the suspicions that come only from a lack of better evidence.
+func (s suspicion) yieldsToGroup() bool {
+	return s == suspectKind || s == suspectTagAlone || s == suspectTagShared || s == suspectMute || s == suspectDeadPipes
 }
 
 // predatesAgentOf is for a group that holds something older than the agent, and so was not made by a member.

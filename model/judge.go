@@ -15,6 +15,7 @@ type judge struct {
 	exists   func(pid int) bool
 	hungUp   func(pid, fd int) bool
 	talksTo  func(pid, other int) bool
+	around   func(*proctable.Process) proctable.Surroundings
 	// deadKeeper is Facts.DeadKeeper.
 	deadKeeper proctable.ID
 	// node finds a process that has been met, by pid.
@@ -32,6 +33,10 @@ type judge struct {
 	// daemons has the oldest spared daemon of each session that has lost its leader.
 	daemons  map[int]*Node
 	markings map[environment][]marking
+	// carriers has, for each tag, the oldest shared program or host that passes it on to other people's jobs.
+	carriers map[proctable.ID]*Node
+	// streams has the stdio of each agent's tree, once that has been asked for.
+	streams map[*Agent][]string
 }
 
 // claim is an agent's title to a process.
@@ -88,7 +93,10 @@ func (j *judge) bestClaim(n *Node) claim {
 	if c := j.byGroup(n); c.agent != nil {
 		return c
 	}
-	return j.byKind(n)
+	if c := j.byKind(n); c.agent != nil {
+		return c
+	}
+	return j.byResemblance(n)
 }
 
 // inherited returns the agent that a process belongs to through its parent.
@@ -114,12 +122,13 @@ func (j *judge) ownClaim(n *Node) claim {
 	if n.hasOwnMarkers() {
 		named = j.byMarker(n)
 	}
+	named = j.withTag(n, named)
 	seen := j.bySighting(n)
 	c := named
 	if seen.agent != nil && (named.agent == nil || named.suspicion != 0 || !named.agent.startedAfter(seen.agent)) {
 		c = seen
-		if seen.agent == named.agent {
-			c.evidence = EvidenceMarker
+		if seen.agent == named.agent && (named.evidence != EvidenceTag || named.suspicion == 0) {
+			c.evidence = named.evidence
 		}
 	}
 	if c.agent == nil || !c.agent.mayOwn(n) {
@@ -137,12 +146,18 @@ func (n *Node) hasOwnMarkers() bool {
 	return n.Markers != "" && (n.Parent == nil || n.Parent.Markers != n.Markers || n.Parent.Wrapper)
 }
 
-// preferCheckable gives a remembered member the evidence of its group, if that holds too.
+// preferCheckable gives a remembered member, or one with a doubtful tag, the evidence of its group, if that holds too.
 func (j *judge) preferCheckable(n *Node, c claim) claim {
-	if c.evidence == EvidenceSeen {
-		if now := j.byGroup(n); now.agent == c.agent && now.suspicion == 0 && !now.anchor.descendsFrom(n) {
-			c.evidence = EvidenceGroup
-		}
+	if c.evidence != EvidenceSeen && !c.suspicion.yieldsToGroup() {
+		return c
+	}
+	now := j.byGroup(n)
+	switch {
+	case now.agent != c.agent || now.suspicion != 0 || now.anchor.descendsFrom(n):
+	case c.evidence == EvidenceSeen:
+		c.evidence = EvidenceGroup
+	default:
+		return now
 	}
 	return c
 }

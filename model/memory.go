@@ -29,6 +29,8 @@ type Sighting struct {
 	Apart bool `json:"apart,omitempty"`
 	// Attached means that it had not detached while its agent lived.
 	Attached bool `json:"attached,omitempty"`
+	// Resembles means that only its surroundings made it a suspect. That is judged afresh while the agent runs.
+	Resembles bool `json:"resembles,omitempty"`
 }
 
 // Origin describes an agent well enough to name it once it is gone.
@@ -43,6 +45,13 @@ type Origin struct {
 	// Terminals are hashes of its TerminalVariables; nil if those are unknown.
 	Terminals   []uint32 `json:"terminals,omitzero"`
 	ByBehaviour bool     `json:"by_behaviour,omitempty"`
+	UID         int      `json:"uid,omitempty"`
+	// Outer is the agent that started it.
+	Outer proctable.ID `json:"outer,omitzero"`
+	// Tag is its own, which its core has had since Tagged at the latest. Inherited is another agent's that it passed on.
+	Tag       proctable.ID  `json:"tag,omitzero"`
+	Tagged    time.Duration `json:"tagged_ns,omitempty"`
+	Inherited proctable.ID  `json:"inherited_tag,omitzero"`
 }
 
 // Learn records a forest's members and forgets those that have exited. It
@@ -51,7 +60,14 @@ func (m *Memory) Learn(f *Forest) (news bool) {
 	m.allocate()
 	for _, a := range f.Agents {
 		old, known := m.Origins[a.ID]
-		origin := Origin{Kind: a.Kind, Cwd: a.Cwd, Sessions: old.Sessions, TopPID: a.Top().PID, Needed: f.Now, ByBehaviour: a.ByBehaviour}
+		origin := old
+		origin.Kind, origin.Cwd, origin.TopPID, origin.Needed, origin.ByBehaviour, origin.UID = a.Kind, a.Cwd, a.Top().PID, f.Now, a.ByBehaviour, a.Core.UID
+		if a.outer != nil {
+			origin.Outer = a.outer.ID
+		}
+		if !a.hasOwnTag() {
+			origin.Inherited = a.Core.Tag
+		}
 		if !a.Shared {
 			origin.Terminals = terminalsOf(a.Core.Process)
 		}
@@ -62,6 +78,9 @@ func (m *Memory) Learn(f *Forest) (news bool) {
 			}
 		}
 		m.Origins[a.ID], news = origin, news || !known
+		if a.hasOwnTag() {
+			news = m.NoteTagged(a, a.Core.Tag, f.Now) || news
+		}
 	}
 	for n := range f.All() {
 		a := n.Agent
@@ -74,7 +93,7 @@ func (m *Memory) Learn(f *Forest) (news bool) {
 		shielded := n.Suspect() || n.Spared != nil && !n.Spared.OnlyDetached
 		was := m.Members[n.ID]
 		attached := a.Gone && was.Attached || !a.Gone && !n.inDetachedTree
-		if s := (Sighting{Agent: a.ID, Suspect: shielded, Apart: n.apart, Attached: attached}); was != s {
+		if s := (Sighting{Agent: a.ID, Suspect: shielded, Apart: n.apart, Attached: attached, Resembles: n.OnlyResembles()}); was != s {
 			m.Members[n.ID], news = s, true
 		}
 	}
@@ -83,7 +102,9 @@ func (m *Memory) Learn(f *Forest) (news bool) {
 }
 
 // isGuess reports whether a process's standing is made afresh each time, and never remembered.
-func (n *Node) isGuess() bool { return n.suspicion == suspectKind || n.Unsure() }
+func (n *Node) isGuess() bool {
+	return n.suspicion == suspectKind || n.suspicion == suspectDeadPipes || n.Unsure()
+}
 
 func (m *Memory) allocate() {
 	if m.Members == nil {
@@ -124,8 +145,12 @@ func (m *Memory) Absorb(other *Memory, s *proctable.Snapshot) {
 		}
 	}
 	for id, origin := range other.Origins {
-		if _, known := m.Origins[id]; !known {
+		switch ours, known := m.Origins[id]; {
+		case !known:
 			m.Origins[id] = origin
+		case origin.Tagged > 0 && (ours.Tagged == 0 || ours.Tag == origin.Tag && origin.Tagged < ours.Tagged):
+			ours.Tag, ours.Tagged = origin.Tag, origin.Tagged
+			m.Origins[id] = ours
 		}
 	}
 	if s != nil {
@@ -148,7 +173,7 @@ func (m *Memory) vouchesFor(id proctable.ID) bool {
 
 func (j *judge) bySighting(n *Node) claim {
 	s, seen := j.memory.Members[n.ID]
-	if _, described := j.memory.Origins[s.Agent]; !seen || !described {
+	if _, described := j.memory.Origins[s.Agent]; !seen || !described || s.Resembles {
 		return claim{}
 	}
 	c := claim{evidence: EvidenceSeen}

@@ -20,6 +20,7 @@ func (f *Forest) Newcomers() *Newcomers {
 	w := &Newcomers{judge: *f.judge, placed: map[int]*Node{}}
 	w.agents, w.markings = slices.Clip(w.agents), map[environment][]marking{}
 	w.gone, w.strays, w.terminals = maps.Clone(w.gone), maps.Clone(w.strays), maps.Clone(w.terminals)
+	w.carriers, w.streams = maps.Clone(w.carriers), maps.Clone(w.streams)
 	w.node = func(pid int) *Node {
 		if n := w.placed[pid]; n != nil {
 			return n
@@ -36,7 +37,7 @@ func (w *Newcomers) Node(pid int) *Node { return w.node(pid) }
 // group made it one. That and the parent may have gone since they were met,
 // so the caller must check both.
 func (w *Newcomers) Place(p *proctable.Process) (n, anchor *Node) {
-	n = &Node{Process: p, class: w.catalog.index.classify(p)}
+	n = &Node{Process: p, Memory: p.RSS, class: w.catalog.index.classify(p)}
 	if parent := w.node(p.PPID); parent != nil && parent.Start <= p.Start {
 		n.Parent = parent
 	}
@@ -49,6 +50,7 @@ func (w *Newcomers) Place(p *proctable.Process) (n, anchor *Node) {
 // Remember makes a placed process a parent, and an agent, for those that follow.
 func (w *Newcomers) Remember(n *Node) {
 	w.placed[n.PID] = n
+	w.noteTagCarrier(n)
 	if w.noteTerminal(n); n.link {
 		w.agents = append(w.agents, n.Agent)
 	}

@@ -2,12 +2,16 @@ package model
 
 import (
 	"strings"
+	"time"
 
 	"github.com/agtree/agtree/internal/agents"
 )
 
+// startUp is how long a server is given to start its helpers.
+const startUp = 5 * time.Second
+
 // markServices marks the stdio servers of an agent's core, through their
-// launchers. What a server starts is work, and so is anything in doubt.
+// launchers. What a server starts later is work, and so is anything in doubt.
 func (a *Agent) markServices(core *Node) {
 	for _, n := range core.Children {
 		switch {
@@ -27,7 +31,12 @@ func (a *Agent) isOwnWorker(n *Node) bool {
 
 // servesOnStdio tells a server from a tool, where the kind of agent allows that.
 func (a *Agent) servesOnStdio(n, core *Node) bool {
-	return n.isPiped() && n.Stdin != core.Stdin && (a.spec.PipedServices || a.spec.ToolSessions && n.SID == core.SID)
+	return n.isOnPipeFrom(core) && (a.spec.PipedServices || a.spec.ToolSessions && n.SID == core.SID)
+}
+
+// isOnPipeFrom is false at the end of a pipeline, whose group is led by its first command.
+func (n *Node) isOnPipeFrom(parent *Node) bool {
+	return n.isPiped() && n.Stdin != parent.Stdin && (n.PGID == parent.PGID || n.PGID == n.PID)
 }
 
 func (n *Node) isPiped() bool {
@@ -37,7 +46,17 @@ func (n *Node) isPiped() bool {
 func markServer(n *Node) {
 	for ; n != nil && !n.link && !n.Zombie(); n = n.onlyChild() {
 		if n.Mark = MarkService; !isRunner(n.Argv) && n.Shell() == "" {
+			markHelpers(n)
 			return
+		}
+	}
+}
+
+// markHelpers marks what a server started on pipes as it came up, as a language server starts its compiler.
+func markHelpers(server *Node) {
+	for _, n := range server.Children {
+		if n.Started-server.Started <= startUp && n.SID == server.SID && n.isOnPipeFrom(server) {
+			markServer(n)
 		}
 	}
 }

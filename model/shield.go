@@ -16,6 +16,11 @@ const (
 	suspectRemembered
 	suspectHiddenAgent
 	suspectUnknownParent
+	suspectTagAlone
+	suspectTagShared
+	suspectTagDisagreement
+	suspectMute
+	suspectDeadPipes
 )
 
 // unreadable stands for whatever shared program a process might be, when its command line cannot be read.
@@ -37,7 +42,7 @@ func (j *judge) shield(n *Node) {
 		}
 	case above != nil && above.Spared == nil && j.isGuest(n, above, above.inDetachedTree):
 		n.suspicion = suspectGuest // a newcomer, whose host had none
-	case n.Spared == nil && n.suspicion != suspectKind && j.hostsGuest(n):
+	case n.Spared == nil && !n.OnlyResembles() && n.suspicion != suspectKind && j.hostsGuest(n):
 		n.suspicion = suspectHost
 	case n.Detached && n.suspicion == 0:
 		n.suspicion = j.suspectDetached(n)
@@ -126,7 +131,7 @@ func (n *Node) isTerminalHost() bool { return n.Spared != nil && n.Spared.Termin
 // noteShields reports whether a terminal or a daemon has turned up that could shield more.
 func (j *judge) noteShields(order []*Node) (news bool) {
 	for _, n := range order {
-		if n.Spared == nil || n.Agent == nil || n.link {
+		if news = j.noteTagCarrier(n) || news; n.Spared == nil || n.Agent == nil || n.link {
 			continue
 		}
 		news = j.noteTerminal(n) || news

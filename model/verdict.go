@@ -59,6 +59,7 @@ func (b *builder) giveVerdicts() {
 	}
 	for _, a := range slices.Backward(b.forest.Agents) {
 		a.Verdict, a.Reason = b.verdict(a)
+		a.Abandoned = b.whyAbandoned(a)
 	}
 }
 

@@ -50,7 +50,7 @@ func (j *job) outcome(before *Details) *Details {
 	case before.Known:
 		return before
 	case program != nil:
-		return &Details{Argv: program.Argv, Exe: program.Exe, UID: program.UID, Known: true, EnvironUnread: true, partial: true}
+		return &Details{Argv: program.Argv, Exe: program.Exe, UID: program.UID, Tag: program.Tag, Known: true, EnvironUnread: true, partial: true}
 	}
 	return blocked
 }

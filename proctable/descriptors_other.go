@@ -24,3 +24,9 @@ func HungUp(int, int) bool { return false }
 
 // TalksTo can prove nothing here.
 func TalksTo(int, int) bool { return false }
+
+// ReadSurroundings returns only the working directory on this system.
+func ReadSurroundings(pid int) Surroundings { return Surroundings{Cwd: Cwd(pid)} }
+
+// Footprint is unavailable on this system.
+func Footprint(int) (int64, bool) { return 0, false }

@@ -25,6 +25,8 @@ type Details struct {
 	UID             int
 	// Namespace is the PID namespace; 0 if unknown.
 	Namespace uint64
+	// Tag is what its RLIMIT_LOCKS named when it was read, if anything.
+	Tag ID
 	// Known means that the command line was read. If not, the process had exited,
 	// or the read is Stuck: it blocked or failed, and a later snapshot tries again.
 	Known, Stuck bool

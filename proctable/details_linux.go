@@ -69,7 +69,11 @@ func (r *Reader) readImage(dir procDir, j *job, d *Details, buffer []byte) error
 		return cmp.Or(j.recheck(dir, buffer), errMidExec)
 	}
 	d.Argv = splitArgv(block)
+	d.Tag = dir.tag(j.id.PID, buffer)
 	if d.EnvironUnread = errors.Is(exeErr, fs.ErrPermission); d.EnvironUnread { // and so is the rest
+		if d.Tag != (ID{}) {
+			return j.recheck(dir, buffer)
+		}
 		return nil
 	}
 	j.program.Store(d)
@@ -83,11 +87,24 @@ func (r *Reader) readImage(dir procDir, j *job, d *Details, buffer []byte) error
 	d.Markers, d.Places, d.HasPWD = pick(block, r.markers), pick(block, r.places), hasPWD(block)
 	d.Stdin = string(dir.link("fd/0", buffer))
 	d.Namespace = dir.namespace(buffer)
-	// A marker can make a target, and an exit or an exec empties any environment for a moment.
-	if d.Markers != "" || empty {
+	// A marker or a tag can make a target, and an exit or an exec empties any environment for a moment.
+	if d.Markers != "" || d.Tag != (ID{}) || empty {
 		return j.recheck(dir, buffer)
 	}
 	return nil
+}
+
+// tag asks by pid first, which is cheap, but believes only the file.
+func (d procDir) tag(pid int, buffer []byte) ID {
+	var limit unix.Rlimit
+	if unix.Prlimit(pid, unix.RLIMIT_LOCKS, nil, &limit) == nil && DecodeTag(limit.Cur) == (ID{}) {
+		return ID{}
+	}
+	limits, _ := d.read("limits", buffer, len(buffer))
+	_, rest, _ := bytes.Cut(limits, []byte("Max file locks"))
+	soft, _, _ := bytes.Cut(bytes.TrimLeft(rest, " "), []byte(" "))
+	value, _ := strconv.ParseUint(string(soft), 10, 64)
+	return DecodeTag(value)
 }
 
 // recheck fails unless what was just read is of the process that was listed, in one program that still runs.

@@ -1,6 +1,7 @@
 package proctable
 
 import (
+	"bytes"
 	"strconv"
 
 	"golang.org/x/sys/unix"
@@ -22,6 +23,9 @@ func streamOf(pid, fd int) (s stream, ok bool) {
 		s.farEnd, s.isPipe = string(link), true
 		return s, true
 	}
+	if bytes.HasPrefix(link, []byte("/dev/pts/")) { // which is unlinked when its master closes
+		return s, bytes.HasSuffix(link, []byte(" (deleted)"))
+	}
 	inode := bracketed(link, "socket:[")
 	if inode == 0 {
 		return s, false
@@ -34,7 +38,7 @@ func streamOf(pid, fd int) (s stream, ok bool) {
 	return s, ok
 }
 
-// HungUp reports whether a process's stdin or stdout is a pipe or a socket whose
+// HungUp reports whether a process's stdin or stdout is a pipe, a socket or a terminal whose
 // other end has provably closed. It takes no byte from either.
 func HungUp(pid, fd int) bool {
 	s, ok := streamOf(pid, fd)

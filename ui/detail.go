@@ -93,6 +93,9 @@ func (m *console) reason(r *row) string {
 	case r.kind == threadRow:
 		return "judged from " + r.thread.Describe()
 	case r.kind == agentRow:
+		if r.agent.Abandoned {
+			return "abandoned: " + r.agent.AbandonedWhy + "; " + r.agent.Reason
+		}
 		return r.agent.Reason
 	case n.Zombie():
 		return "it has exited; " + n.Reaper

@@ -133,7 +133,7 @@ func (m *console) drawRow(l *line, r *row, c columns) {
 func (m *console) drawNumbers(l *line, r *row, c columns) {
 	t, n, use := m.theme, r.process, r.total
 	if r.kind == processRow && !r.folded {
-		use = usage{n.RSS, n.Load, 1}
+		use = usage{n.Memory, n.Load, 1}
 	}
 	var pid, age span
 	if n != nil {

@@ -36,6 +36,7 @@ func (m *console) header() (first string, leftOut span) {
 		{c.Live, span{t.good, strconv.Itoa(c.Live) + " live"}},
 		{c.Settled, span{t.calm, strconv.Itoa(c.Settled) + " settled"}},
 		{c.Unknown, span{t.faint, strconv.Itoa(c.Unknown) + " unknown"}},
+		{c.Abandoned, span{t.warn, strconv.Itoa(c.Abandoned) + " abandoned"}},
 		{c.Leftovers, span{t.warn, text.Count(c.Leftovers, "leftover")}},
 		{c.Zombies, span{t.odd, text.Count(c.Zombies, "zombie")}},
 	} {
@@ -61,7 +62,7 @@ func (m *console) header() (first string, leftOut span) {
 // share is the agents' part of all cores, and their memory.
 func (m *console) share() string {
 	l := m.listing
-	return fmt.Sprintf("%.0f%% %s", 100*min(l.Totals.Load/float32(max(l.Machine.Cores, 1)), 1), text.Size(l.Totals.RSS))
+	return fmt.Sprintf("%.0f%% %s", 100*min(l.Totals.Load/float32(max(l.Machine.Cores, 1)), 1), text.Size(l.Totals.Memory))
 }
 
 // gauges returns the host's CPU and memory with the agents' share, from the fullest form to the barest.

@@ -87,6 +87,9 @@ func (m *console) name(r *row) (name, tags []span) {
 		if !r.ghost && m.stops.covering(n.ID) == nil {
 			tag(m.saysStyle(r.agent.Status), r.agent.Status)
 		}
+		if r.agent.Abandoned {
+			tag(t.warn, "abandoned")
+		}
 		if r.agent.Contained {
 			tag(t.faint, "contained")
 		} else if r.agent.Shared {

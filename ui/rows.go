@@ -168,7 +168,7 @@ func (b *rowMaker) newRow(p *view.Process, o owner) *row {
 	return r
 }
 
-func usageOf(p *view.Process) usage { return usage{p.RSS, p.Load, 1} }
+func usageOf(p *view.Process) usage { return usage{p.Memory, p.Load, 1} }
 
 func (b *rowMaker) tree(p *view.Process, below view.Trees, o owner) *row {
 	if a := b.nested[p.ID]; a != nil {

@@ -26,6 +26,8 @@ const (
 	DoubtProgram DoubtKind = "program"
 	// DoubtEnvironment means that an orphan's environment, and so any marker, cannot be read.
 	DoubtEnvironment DoubtKind = "environment"
+	// DoubtMute means that an orphan's environment is overwritten or cleared, and that it has no tag.
+	DoubtMute DoubtKind = "mute"
 	// DoubtOwner means that any of several agents could have started an orphan.
 	DoubtOwner DoubtKind = "owner"
 )

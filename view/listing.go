@@ -36,12 +36,14 @@ type Listing struct {
 
 // Totals counts over all agents and leftovers.
 type Totals struct {
-	Agents    int `json:"agents"`
-	Live      int `json:"live"`
-	Settled   int `json:"settled"`
-	Unknown   int `json:"unknown"`
-	Leftovers int `json:"leftovers"`
-	Zombies   int `json:"zombies"`
+	Agents    int   `json:"agents"`
+	Live      int   `json:"live"`
+	Settled   int   `json:"settled"`
+	Unknown   int   `json:"unknown"`
+	Leftovers int   `json:"leftovers"`
+	Zombies   int   `json:"zombies"`
+	Abandoned int   `json:"abandoned"`
+	Memory    int64 `json:"mem_bytes"`
 	// Load is in cores.
 	Load float32 `json:"load"`
 	RSS  int64   `json:"rss_bytes"`
@@ -74,12 +76,17 @@ type Agent struct {
 	// Contained means that it runs under `agtree run`, and Shared that it is a shared daemon.
 	Contained bool `json:"contained"`
 	Shared    bool `json:"shared"`
-	// RSS and Ports are the core's; the totals are the whole tree's.
-	RSS       int64     `json:"rss_bytes"`
-	TotalRSS  int64     `json:"total_rss_bytes"`
-	TotalLoad float32   `json:"total_load"`
-	Ports     []int     `json:"ports"`
-	Threads   []*Thread `json:"threads,omitempty"`
+	// Abandoned means that nobody attends to it any more, and AbandonedWhy says what shows that.
+	Abandoned    bool   `json:"abandoned"`
+	AbandonedWhy string `json:"abandoned_why,omitempty"`
+	// Memory, RSS and Ports are the core's; the totals are the whole tree's.
+	Memory      int64     `json:"mem_bytes"`
+	TotalMemory int64     `json:"total_mem_bytes"`
+	RSS         int64     `json:"rss_bytes"`
+	TotalRSS    int64     `json:"total_rss_bytes"`
+	TotalLoad   float32   `json:"total_load"`
+	Ports       []int     `json:"ports"`
+	Threads     []*Thread `json:"threads,omitempty"`
 	// Core is the agent's own process.
 	Core *Process `json:"core"`
 	// Launchers counts the first of Processes, which are those above the core.
@@ -136,9 +143,10 @@ type Owner struct {
 type Group struct {
 	Owner
 	// Key tells it from other groups, from one listing to the next.
-	Key       string `json:"key"`
-	TotalRSS  int64  `json:"total_rss_bytes"`
-	Processes Trees  `json:"processes"`
+	Key         string `json:"key"`
+	TotalMemory int64  `json:"total_mem_bytes"`
+	TotalRSS    int64  `json:"total_rss_bytes"`
+	Processes   Trees  `json:"processes"`
 }
 
 // Processes yields every process in the listing, once.

@@ -38,6 +38,8 @@ type Process struct {
 	Started Time    `json:"started"`
 	CPU     float64 `json:"cpu_seconds"`
 	RSS     int64   `json:"rss_bytes"`
+	// Memory is what ending it would free: for a member on Linux, its PSS with swap.
+	Memory int64 `json:"mem_bytes"`
 	// Ports are the TCP ports that it listens on; nil where they are unavailable.
 	Ports []int `json:"ports"`
 	// InUseBy names those who have a socket connection to it from outside its tree.

@@ -3,14 +3,15 @@ package agents
 import (
 	"fmt"
 	"path/filepath"
+	"strings"
 )
 
 var copilot = Agent{
 	Kind: "copilot", Home: Folder{Variable: "COPILOT_HOME", Default: ".copilot"}, Status: copilotStatus,
-	Hook: &Hook{Events: copilotEvents, Files: []File{{Name: "hooks/agtree.json", Texts: []func(string) string{copilotHooks}}}},
+	Hook: &Hook{Events: copilotEvents, Files: []File{{Name: "hooks/agtree.json", Texts: []func(string) string{copilotHooks(TurnStart, TurnEnd, SessionStart), copilotHooks(TurnStart, TurnEnd)}}}},
 }
 
-var copilotEvents = map[string]string{TurnStart: "userPromptSubmitted", TurnEnd: "agentStop"}
+var copilotEvents = map[string]string{TurnStart: "userPromptSubmitted", TurnEnd: "agentStop", SessionStart: "sessionStart"}
 
 // Its assistant.turn_start comes with each call to the model, so that says only "busy".
 var copilotDialect = Dialect{Field: "type", Start: "user.message", Busy: []string{"assistant.turn_start"}, Idle: []string{"assistant.turn_end"}}
@@ -26,9 +27,12 @@ func copilotStatus(a Running) (status Status) {
 	return status
 }
 
-func copilotHooks(program string) string {
-	entry := func(event string) string {
-		return fmt.Sprintf(`    %q: [{"type": "command", "bash": %s}]`, copilotEvents[event], Quote(HookCommand(program, event)))
+func copilotHooks(events ...string) func(program string) string {
+	return func(program string) string {
+		var entries []string
+		for _, event := range events {
+			entries = append(entries, fmt.Sprintf(`    %q: [{"type": "command", "bash": %s}]`, copilotEvents[event], Quote(HookCommand(program, event))))
+		}
+		return "{\n  \"version\": 1,\n  \"hooks\": {\n" + strings.Join(entries, ",\n") + "\n  }\n}\n"
 	}
-	return "{\n  \"version\": 1,\n  \"hooks\": {\n" + entry(TurnStart) + ",\n" + entry(TurnEnd) + "\n  }\n}\n"
 }

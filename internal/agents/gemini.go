@@ -13,7 +13,7 @@ import (
 
 var gemini = Agent{
 	Kind: "gemini", Home: Folder{Variable: "GEMINI_CLI_HOME", Below: ".gemini"}, Status: geminiStatus, Unwrap: unwrapGemini,
-	Hook: &Hook{Settings: "settings.json", Events: map[string]string{TurnStart: "BeforeAgent", TurnEnd: "AfterAgent"}},
+	Hook: &Hook{Settings: "settings.json", Events: map[string]string{TurnStart: "BeforeAgent", TurnEnd: "AfterAgent", SessionStart: "SessionStart"}},
 }
 
 // geminiStatus reads the prompts of the agent's folder, which name no pid. Another Gemini may

@@ -11,6 +11,8 @@ import (
 const (
 	TurnStart = "start"
 	TurnEnd   = "end"
+	// SessionStart is only a chance to tag the agent before it starts its servers.
+	SessionStart = "session"
 )
 
 // Hook is where one kind of agent keeps its hooks, and what it calls them.
@@ -35,7 +37,7 @@ type File struct {
 	Texts []func(program string) string
 }
 
-var promptAndStop = map[string]string{TurnStart: "UserPromptSubmit", TurnEnd: "Stop"}
+var promptAndStop = map[string]string{TurnStart: "UserPromptSubmit", TurnEnd: "Stop", SessionStart: "SessionStart"}
 
 // HookCommand is the shell command by which an agent tells agtree of an event.
 func HookCommand(program, event string) string {
@@ -62,5 +64,6 @@ import { spawnSync } from "node:child_process";
 const agtree = ` + Quote(program) + `;
 const record = (event, session_id) =>
   spawnSync(agtree, ["hook", "--event", event], { input: JSON.stringify({ session_id }), stdio: ["pipe", "ignore", "ignore"] });
+record("session");
 `
 }

@@ -82,7 +82,7 @@ func pidFlag(cmd *cobra.Command, pids *[]string) {
 
 // show returns once every stop that the console began has ended.
 func (v *consoleFlags) show(cmd *cobra.Command, seeing engine.Options, o ui.Options) error {
-	seeing.ReadOnly = v.readOnly
+	seeing.ReadOnly, seeing.Tag = v.readOnly, true
 	s, err := openSession(cmd, seeing)
 	if err != nil {
 		return err

@@ -12,6 +12,7 @@ import (
 	"github.com/agtree/agtree/internal/config"
 	"github.com/agtree/agtree/internal/hook"
 	"github.com/agtree/agtree/internal/state"
+	"github.com/agtree/agtree/internal/tag"
 	"github.com/agtree/agtree/internal/text"
 	"github.com/agtree/agtree/proctable"
 	"github.com/agtree/agtree/view"
@@ -34,7 +35,7 @@ func doctorCommand() *cobra.Command {
 		Args:  noArgs, ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: func(*cobra.Command, []string) error {
 			findings := append(checkTable(), checkSignals()...)
-			findings = append(findings, checkConfig(), checkState())
+			findings = append(findings, checkTag(), checkConfig(), checkState())
 			for _, kind := range hook.Kinds() {
 				findings = append(findings, checkHook(kind))
 			}
@@ -86,6 +87,17 @@ func checkSignals() []finding {
 		run = finding{limited, "containment", "there is no subreaper here, so `agtree run` relies on its group and its marker"}
 	}
 	return []finding{pidfds, groups, run}
+}
+
+// checkTag tries it on this very process.
+func checkTag() finding {
+	if c, err := config.Load(); err == nil && !c.Tag {
+		return finding{off, "tagging", "the config says tag = false"}
+	}
+	if err := tag.Self(); err != nil {
+		return finding{limited, "tagging", err.Error() + "; an orphan that has lost its environment is at most a suspect"}
+	}
+	return finding{works, "tagging", "the console, hooks and `agtree run` write an agent's identity into its RLIMIT_LOCKS"}
 }
 
 func checkConfig() finding {

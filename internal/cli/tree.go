@@ -80,7 +80,11 @@ func (p treePrinter) tree(n *view.Process, below view.Trees, at place) {
 	if evidence == "" || evidence == string(view.MarkLauncher) {
 		evidence = "-"
 	}
-	_, _ = fmt.Fprintf(p.out, lineFormat+"%s\n", n.PID, state, evidence, text.Age(p.now.Sub(n.Started.Time)), text.Size(n.RSS),
+	memory := n.Memory
+	if a := p.agents[n.ID]; a != nil {
+		memory = a.TotalMemory
+	}
+	_, _ = fmt.Fprintf(p.out, lineFormat+"%s\n", n.PID, state, evidence, text.Age(p.now.Sub(n.Started.Time)), text.Size(memory),
 		ansi.Truncate(at.guide+text.Join("  ", name, tags), p.width, p.ellipsis))
 
 	left := len(below)
@@ -107,6 +111,7 @@ func (p treePrinter) describe(n *view.Process, at place) (state, name, tags stri
 	case a != nil:
 		state, name = string(a.Verdict), text.Join("  ", a.Title, homePath(a.Cwd))
 		tag(true, a.Status)
+		tag(a.Abandoned, "abandoned")
 		tag(a.Contained, "contained")
 		tag(a.Shared, "shared")
 		tag(a.Daemon != view.ID{}, "works through the daemon")

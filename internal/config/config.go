@@ -38,6 +38,8 @@ type Config struct {
 	Confirm, Mouse, ASCII bool
 	// CodexLink lets agtree talk to the shared daemon of Codex.
 	CodexLink bool
+	// Tag lets agtree write an agent's identity into its RLIMIT_LOCKS.
+	Tag bool
 	// Theme is auto, dark or light.
 	Theme  string
 	Keymap *keymap.Keymap
@@ -60,6 +62,7 @@ type file struct {
 	Confirm   bool           `toml:"confirm"`
 	Mouse     bool           `toml:"mouse"`
 	ASCII     bool           `toml:"ascii"`
+	Tag       bool           `toml:"tag"`
 	CodexLink bool           `toml:"codex_link"`
 	Theme     string         `toml:"theme"`
 	Keys      map[string]any `toml:"keys"`
@@ -101,14 +104,14 @@ func Load() (*Config, error) {
 // Parse reads the text of a config file. Its errors start with "line N".
 func Parse(text []byte) (*Config, error) {
 	text = toUTF8(text)
-	var f file
+	f := file{Tag: true}
 	if len(text) > 0 {
 		if err := toml.NewDecoder(bytes.NewReader(text)).DisallowUnknownFields().Decode(&f); err != nil {
 			return nil, explain(text, err)
 		}
 	}
 	c := &Config{
-		Interval: time.Second, Timing: view.DefaultTiming, Confirm: f.Confirm, Mouse: f.Mouse, ASCII: f.ASCII, CodexLink: f.CodexLink,
+		Interval: time.Second, Timing: view.DefaultTiming, Confirm: f.Confirm, Mouse: f.Mouse, ASCII: f.ASCII, CodexLink: f.CodexLink, Tag: f.Tag,
 		Theme: strings.ToLower(strings.TrimSpace(f.Theme)), Text: text, kinds: f.Agents, spares: f.Spares,
 	}
 	for _, check := range []func(*file) (key string, err error){c.setDurations, c.setTheme, c.setKeys, checkCatalog} {
@@ -173,7 +176,7 @@ func (c *Config) setTheme(*file) (string, error) {
 func (c *Config) setKeys(f *file) (key string, err error) {
 	rebound := map[keymap.Action][]string{}
 	for name, value := range f.Keys {
-		if slices.Contains([]string{"interval", "grace", "kill_grace", "budget", "confirm", "mouse", "ascii", "theme", "codex_link"}, name) {
+		if slices.Contains([]string{"interval", "grace", "kill_grace", "budget", "confirm", "mouse", "ascii", "theme", "codex_link", "tag"}, name) {
 			return "keys." + name, fmt.Errorf("%s belongs above [keys]: in TOML, all that follows a table's name is in that table", name)
 		}
 		list, isList := value.([]any)

@@ -37,6 +37,10 @@ const template = `## agtree's config. Save it as ~/.config/agtree/config.toml, o
 ## Ask y/n before every stop in the console, instead of counting down.
 # confirm = false
 
+## On Linux, write each agent's identity into its soft RLIMIT_LOCKS, which has no
+## effect, so that all that it starts can be traced.
+# tag = true
+
 ## Ask Codex's shared daemon which console shows each thread, so that stopping a
 ## console also interrupts its turn and ends its work.
 # codex_link = false

@@ -42,5 +42,5 @@ func placesOf(kind string) (places []place, err error) {
 
 // ours recognises a command that runs `agtree hook` and nothing else, wherever the binary was then.
 func ours(command string) bool {
-	return regexp.MustCompile(`^(('[^']*'(\\''[^']*')*|[\w./+-]+) hook --event (start|end)|([\w./+-]*/)?agtree hook)$`).MatchString(command)
+	return regexp.MustCompile(`^(('[^']*'(\\''[^']*')*|[\w./+-]+) hook --event (start|end|session)|([\w./+-]*/)?agtree hook)$`).MatchString(command)
 }

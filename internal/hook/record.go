@@ -19,6 +19,7 @@ import (
 	"github.com/agtree/agtree/internal/agents"
 	"github.com/agtree/agtree/internal/config"
 	"github.com/agtree/agtree/internal/state"
+	"github.com/agtree/agtree/internal/tag"
 	"github.com/agtree/agtree/model"
 	"github.com/agtree/agtree/proctable"
 )
@@ -42,7 +43,7 @@ type payload struct {
 	none bool
 }
 
-// Record notes a turn's start or end for the nearest agent above this process.
+// Record notes a turn's start or end for the nearest agent above this process, and tags it.
 // Whatever goes wrong, it prints nothing and returns.
 func Record(args []string) {
 	done := make(chan struct{})
@@ -66,11 +67,29 @@ func record(args []string) {
 		turn.Start = now
 	case agents.TurnEnd:
 		turn.End = now
-	default:
+	}
+	settings, err := config.Load()
+	catalog := model.NewCatalog(nil, nil)
+	if err == nil {
+		catalog = settings.Catalog()
+	}
+	agent := nearestAgent(catalog)
+	if agent == nil {
 		return
 	}
-	if agent := nearestAgent(); agent != nil && (turn.Start == 0 || startsTurn(agent.Kind, input)) {
-		state.Open(func(error) {}).RecordTurn(agent.ID, turn)
+	store := state.Open(func(error) {})
+	if turn.End != 0 || turn.Start != 0 && startsTurn(agent.Kind, input) {
+		store.RecordTurn(agent.ID, turn)
+	}
+	if err == nil && settings.Tag { // a config that cannot be read may have forbidden it
+		tagCore(agent, store)
+	}
+}
+
+func tagCore(agent *model.Agent, store *state.Store) {
+	if want, may := agent.Tag(); may && agent.Core.Tag != want && tag.Write(agent.ID, want) == nil {
+		agent.Cwd = proctable.Cwd(agent.ID.PID)
+		store.RecordTag(agent, want)
 	}
 }
 
@@ -121,11 +140,7 @@ func event(args []string, input payload) string {
 	return ""
 }
 
-func nearestAgent() *model.Agent {
-	catalog := model.NewCatalog(nil, nil)
-	if c, err := config.Load(); err == nil {
-		catalog = c.Catalog()
-	}
+func nearestAgent(catalog *model.Catalog) *model.Agent {
 	ancestry, err := proctable.NewReader(proctable.Options{Markers: catalog.Markers()}).Ancestry()
 	if err != nil {
 		return nil

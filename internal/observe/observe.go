@@ -7,6 +7,7 @@ package observe
 
 import (
 	"maps"
+	"runtime"
 	"slices"
 	"sync"
 	"time"
@@ -38,6 +39,8 @@ type Options struct {
 	Marker string
 	// Status, if set, stands in for agents' own files.
 	Status func(*model.Kind, *proctable.Process) model.Status
+	// Tag makes each Glance tag the agents that it sees, and their proven members.
+	Tag bool
 	// Link, if set, asks Codex's daemon about its threads.
 	Link *codexlink.Link
 }
@@ -53,13 +56,19 @@ type Observer struct {
 	// glanced means that the reader holds details that only a display should trust.
 	glanced bool
 	saver   saver
+	// scale and places are shared with forks. weighFor is the next Look's time for the scale.
+	scale    *proctable.Scale
+	places   *places
+	weighFor time.Duration
+	// tagged has the tag that was last tried on each process.
+	tagged map[proctable.ID]proctable.ID
 }
 
 // New returns an Observer that knows what earlier runs saw.
 func New(o Options) *Observer { return newObserver(o, o.Store.Seen()) }
 
 func newObserver(o Options, memory *model.Memory) *Observer {
-	return &Observer{Options: o, reader: o.newReader(), turns: turns.NewReader(o.Store), memory: memory}
+	return &Observer{Options: o, reader: o.newReader(), turns: turns.NewReader(o.Store), memory: memory, scale: &proctable.Scale{}, places: &places{}}
 }
 
 func (o Options) newReader() *proctable.Reader {
@@ -75,6 +84,7 @@ func (o Options) newReader() *proctable.Reader {
 func (o *Observer) Fork() *Observer {
 	o.mutex.Lock()
 	fork := newObserver(o.Options, &model.Memory{Members: maps.Clone(o.memory.Members), Origins: maps.Clone(o.memory.Origins)})
+	fork.scale, fork.places = o.scale, o.places
 	fresh := o.last != nil && !o.glanced && proctable.Now().Now-o.last.Now < freshFor
 	if fresh {
 		fork.reader, fork.last = o.reader.Fork(), o.last
@@ -99,7 +109,14 @@ func (o *Observer) LearnFrom(fork *Observer) {
 	o.saver.unsaved = o.saver.unsaved || fork.saver.unsaved
 }
 
-// Look reads every process afresh.
+// WeighNext makes the next Look read members' memory afresh, for at most so long.
+func (o *Observer) WeighNext(budget time.Duration) {
+	o.mutex.Lock()
+	defer o.mutex.Unlock()
+	o.weighFor = budget
+}
+
+// Look reads every process afresh, but for its memory.
 func (o *Observer) Look() (*model.Forest, error) { return o.build(false, nil) }
 
 // Glance is Look for a display: cheaper, and with the operator's turn marks.
@@ -127,6 +144,10 @@ func (o *Observer) build(cheap bool, marks map[proctable.ID]time.Duration) (*mod
 	}
 	if !snapshot.Foreign {
 		facts.HungUp, facts.TalksTo = proctable.HungUp, proctable.TalksTo
+		facts.Weigh = o.weigher(cheap)
+	}
+	if !snapshot.Foreign && runtime.GOOS == "linux" { // elsewhere the system's own jobs look like orphans
+		facts.Surroundings = o.places.within(snapshot)
 	}
 	if o.Link != nil {
 		facts.Consoles = o.Link.Consoles
@@ -137,7 +158,22 @@ func (o *Observer) build(cheap bool, marks map[proctable.ID]time.Duration) (*mod
 	o.last = model.Build(facts)
 	// Another namespace's pids must not be stored as ours.
 	o.saver.unsaved = (o.memory.Learn(o.last) || o.saver.unsaved) && !snapshot.Foreign
+	if cheap && o.Tag && !snapshot.Foreign {
+		o.tagAll(o.last)
+	}
 	return o.last, nil
+}
+
+func (o *Observer) weigher(forDisplay bool) func([]proctable.Load) []int64 {
+	const firstGlance, laterGlances = 30 * time.Millisecond, time.Millisecond
+	budget, afresh := o.weighFor, !forDisplay
+	switch o.weighFor = 0; {
+	case forDisplay && o.last == nil:
+		budget = firstGlance
+	case forDisplay:
+		budget = max(budget, laterGlances)
+	}
+	return func(loads []proctable.Load) []int64 { return o.scale.Weigh(loads, budget, afresh) }
 }
 
 // Newcomers is proctable.Reader.Newcomers.

@@ -37,7 +37,7 @@ func (p *Presenter) Listing(s Sight, agents []*model.Agent, all bool) *view.List
 			continue
 		}
 		g := &view.Group{Owner: Owner(a), Key: a.Aliases()[0], Processes: p.trees(l, a.Detached...)}
-		g.TotalRSS, _ = sum(g.Processes)
+		g.TotalMemory, g.TotalRSS, _ = sum(g.Processes)
 		if addTotals(&l.Totals, g.Processes); a.Gone {
 			l.Leftovers = append(l.Leftovers, g)
 		} else {
@@ -87,7 +87,8 @@ func (p *Presenter) agent(a *model.Agent, tree view.Trees, nested bool) *view.Ag
 	if launchers > 0 {
 		v.Processes = slices.Concat(tree[:launchers], tree[launchers+1:])
 	}
-	v.TotalRSS, v.TotalLoad = sum(tree)
+	v.Memory, v.Abandoned, v.AbandonedWhy = core.Memory, a.Abandoned != "", a.Abandoned
+	v.TotalMemory, v.TotalRSS, v.TotalLoad = sum(tree)
 	if a.Parent != nil {
 		v.Parent = a.Parent.ID
 	}
@@ -149,16 +150,16 @@ func Why(s Sight, nodes []*model.Node) *view.Why {
 	return why
 }
 
-func sum(tree view.Trees) (rss int64, load float32) {
+func sum(tree view.Trees) (memory, rss int64, load float32) {
 	for _, p := range tree {
-		rss, load = rss+p.RSS, load+p.Load
+		memory, rss, load = memory+p.Memory, rss+p.RSS, load+p.Load
 	}
-	return rss, load
+	return memory, rss, load
 }
 
 func addTotals(t *view.Totals, tree view.Trees) {
 	for _, p := range tree {
-		t.RSS, t.Load = t.RSS+p.RSS, t.Load+p.Load
+		t.Memory, t.RSS, t.Load = t.Memory+p.Memory, t.RSS+p.RSS, t.Load+p.Load
 		switch p.Mark {
 		case view.MarkZombie:
 			t.Zombies++
@@ -172,6 +173,9 @@ func countVerdicts(l *view.Listing) {
 	t := &l.Totals
 	t.Agents = len(l.Agents)
 	for _, a := range l.Agents {
+		if a.Abandoned {
+			t.Abandoned++
+		}
 		switch a.Verdict {
 		case view.Live:
 			t.Live++

@@ -196,7 +196,7 @@ func TestConsole(t *testing.T) {
 		},
 		"hundreds of like helpers are one row": func(s *stage.Stage) {
 			s.Start(claude("agent", proc{Name: "helper", Sleepers: 300}))
-			console(s).See(`helper ×300 +● live +\S+ +[\d.]+ +\d+[MG] `)
+			console(s).See(`helper ×300 +● live +\S+ +[\d.]+ +[\d.]+[MG] `)
 		},
 		"the window shrinks to nothing": func(s *stage.Stage) {
 			t := twoAgents(s, stubborn(claude("first")))

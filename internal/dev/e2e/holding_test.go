@@ -3,6 +3,7 @@ package e2e
 import (
 	"fmt"
 	"net"
+	"os"
 	"runtime"
 	"strings"
 	"testing"
@@ -45,7 +46,7 @@ func TestAStopSaysWhatFollows(t *testing.T) {
 			s.Must(err)
 			defer func() { _ = conn.Close() }()
 			s.Agtree("ls").Want(0, "in use by")
-			s.Agtree("why", ":3000").Want(0, "(pid 1)")
+			s.Agtree("why", ":3000").Want(0, fmt.Sprintf("(pid %d)", os.Getpid()))
 			s.Agtree("stop", "--dry-run", "--json", s.Arg("agent")).Want(0, `"cautions"`, "is in use by")
 			stop(s, 0, patient, s.Arg("agent"))
 			s.Gone("server")
@@ -59,8 +60,8 @@ func TestAStopSaysWhatFollows(t *testing.T) {
 		"a killed agent's terminal": func(s *stage.Stage) {
 			s.Need("bash")
 			terminal := s.Terminal(80, 24, s.Play(stubborn(claude("agent"))), "bash", "--norc")
-			script := s.Write("agent.sh", "printf '\\033[?1049hfull screen'\nexec actor\n")
-			terminal.Type("sh " + script + "\r")
+			script := s.Write("agent.sh", "printf '\\033[?1049hfull screen'\nexec -a claude actor\n")
+			terminal.Type("bash " + script + "\r")
 			terminal.See("full screen")
 			s.Await("the agent", func() bool { return len(list(s).Agents) == 1 })
 			if r := stop(s, 0, nil, "--force", s.Arg("agent")); !strings.Contains(strings.Join(r.Notes, ""), "`reset`") {

@@ -46,6 +46,8 @@ type forest struct {
 	doomed, bystanders []string
 	// leaf is a doomed process whose pid will come free early.
 	leaf string
+	// tagged agents have no shared program, so their work is traced without its marker too.
+	tagged bool
 }
 
 func (f *forest) odds(percent int) bool { return f.IntN(100) < percent }
@@ -53,7 +55,7 @@ func (f *forest) odds(percent int) bool { return f.IntN(100) < percent }
 // tree grows one process. While marked it may detach: its marker will trace it.
 func (f *forest) tree(doomed, marked bool, depth int) proc {
 	p := proc{Session: f.odds(35), Group: f.odds(25), Piped: f.odds(15), ClearEnv: f.odds(15)}
-	marked = marked && !p.ClearEnv
+	marked = marked && !p.ClearEnv || f.tagged
 	p.Orphan = marked && f.odds(30)
 	for range f.IntN(depth + 1) {
 		p.Children = append(p.Children, f.tree(doomed, marked, depth-1))
@@ -84,14 +86,15 @@ func (f *forest) tree(doomed, marked bool, depth int) proc {
 
 func (f *forest) agent(name string, doomed bool) proc {
 	agent := claude(name)
+	agent.Tagged = f.tagged
 	for range 1 + f.IntN(3) {
 		agent.Children = append(agent.Children, f.tree(doomed, true, 2))
 	}
-	if f.odds(40) { // as the rest of a pipeline is: in the agent's own group, but none of its work
+	if !f.tagged && f.odds(40) { // as the rest of a pipeline is: in the agent's own group, but none of its work
 		piped := orphan(unmarked(witness(name + "-pipeline")))
 		agent.Children, f.bystanders = append(agent.Children, piped), append(f.bystanders, piped.Name)
 	}
-	if doomed {
+	if doomed && !f.tagged {
 		agent.Children = append(agent.Children, f.shielded()...)
 	}
 	if agent.Group = f.odds(50); !doomed || f.odds(30) {
@@ -118,6 +121,7 @@ func (f *forest) shielded() (trees []proc) {
 
 func soak(s *stage.Stage, seed int) {
 	f := &forest{Rand: rand.New(rand.NewPCG(uint64(seed), 0)), doomed: []string{"agent"}, bystanders: []string{"script", "other"}}
+	f.tagged = seed%4 == 0
 	family := []proc{f.agent("agent", true), f.agent("other", false), f.tree(false, true, 1), f.tree(false, true, 1)}
 	f.Shuffle(len(family), func(i, j int) { family[i], family[j] = family[j], family[i] })
 	script := witness("script", family...)

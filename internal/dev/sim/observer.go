@@ -80,7 +80,11 @@ func (w *World) Look() (*model.Forest, error) {
 	if s.Now = w.clock; w.Hidepid {
 		s.Restricted = "hidepid"
 	}
-	f := model.Build(model.Facts{Snapshot: s, Catalog: catalog, Memory: &w.memory, Since: w.Since, Exists: func(pid int) bool { return w.byPID[pid] != nil }})
+	facts := model.Facts{Snapshot: s, Catalog: catalog, Memory: &w.memory, Since: w.Since, Exists: func(pid int) bool { return w.byPID[pid] != nil }}
+	if w.Mute {
+		facts.Surroundings = func(*proctable.Process) proctable.Surroundings { return proctable.Surroundings{} }
+	}
+	f := model.Build(facts)
 	w.memory.Learn(f)
 	return f, nil
 }

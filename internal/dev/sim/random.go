@@ -22,6 +22,8 @@ const (
 	Doomed
 	// Either is what the manual promises nothing about, such as a shared program that the agent starts in mid-stop.
 	Either
+	// Lost is work that has neither marker nor tag. A stop may miss it, but no verdict may.
+	Lost
 )
 
 // role is what the generator knows of a process.
@@ -47,8 +49,10 @@ type Random struct {
 	// Busy means that the agent has had work from this turn at every moment since it was last set.
 	Busy bool
 
-	random *rand.Rand
-	roles  map[*Proc]*role
+	// tagged worlds tag each agent as it starts. In shielded ones a tag alone makes only a suspect.
+	tagged, shielded bool
+	random           *rand.Rand
+	roles            map[*Proc]*role
 	// acts and faults are how many more the schedule holds.
 	acts, faults int
 	eagerness    int
@@ -60,6 +64,7 @@ func NewRandom(seed uint64) *Random {
 	mode := []view.Mode{view.ModeGroup, view.ModeGroup, view.ModePidfd, view.ModeKill}[random.IntN(4)]
 	r := &Random{World: New(mode), random: random, roles: map[*Proc]*role{}, acts: random.IntN(40), eagerness: 2 + random.IntN(40)}
 	r.roles[r.Init] = &role{}
+	r.tagged, r.shielded, r.Mute = r.odds(40), r.odds(75), r.odds(30)
 	script := r.add(r.Init, role{forks: true}, "bash script", Session)
 	for _, part := range random.Perm(4) {
 		switch part {
@@ -71,7 +76,9 @@ func NewRandom(seed uint64) *Random {
 			r.tree(script, Bystander, 1)
 		}
 	}
-	r.addShielded()
+	if r.shielded {
+		r.addShielded()
+	}
 	if r.odds(10) {
 		r.faults = 1 + random.IntN(6)
 	}
@@ -109,7 +116,9 @@ func (r *Random) agent(parent *Proc, side Side, pid int) *Proc {
 	} else {
 		agent = r.SpawnAs(pid, parent, []string{"claude"}, options...)
 	}
-	r.roles[agent] = &role{Side: side, forks: true}
+	if r.roles[agent] = (&role{Side: side, forks: true}); r.tagged {
+		agent.Tag = agent.ID
+	}
 	if agent.Group == agent && r.odds(40) { // the rest of its pipeline
 		r.add(parent, role{forks: true}, "tee", func(p *Proc) { p.Group = agent })
 	}
@@ -132,7 +141,10 @@ func (r *Random) tree(parent *Proc, side Side, depth int) {
 	if p.SID != p.PID && r.odds(25) {
 		Group(p)
 	}
-	traceable := p.Markers != "" || side == Bystander
+	traceable := p.Markers != "" || side != Doomed || r.tagged && !r.shielded
+	if !traceable && r.Mute && !r.tagged && r.odds(50) {
+		traceable, side, p.Parent = true, Lost, r.Init
+	}
 	r.roles[p] = &role{Side: side, forks: traceable, exits: traceable}
 	switch {
 	case !traceable:
@@ -200,7 +212,7 @@ func (r *Random) WatchWork() { r.Busy = r.hasWork() }
 
 func (r *Random) hasWork() bool {
 	return slices.ContainsFunc(r.All, func(p *Proc) bool {
-		return p.Runs() && p != r.Agent && r.Side(p) == Doomed && time.Duration(p.Start)*Tick >= *r.Since
+		return p.Runs() && p != r.Agent && (r.Side(p) == Doomed || r.Side(p) == Lost) && time.Duration(p.Start)*Tick >= *r.Since
 	})
 }
 
@@ -236,6 +248,7 @@ func (r *Random) fork(parent *Proc, detach Option) {
 		inherited.Side = Either // it could be the user's, or its marker names the pid's new holder
 	} else if inherited.Side == Doomed && r.odds(3) {
 		program, inherited.Side, detach = "ssh-agent", Either, Session
+		r.Shielding = r.tagged // it has the tag too
 	}
 	child := r.Spawn(parent, []string{program}, marksOf(parent), detach, r.maybe(30, Stubborn))
 	r.roles[child] = &inherited

@@ -72,6 +72,8 @@ func Env(entries ...string) Option {
 
 // World is a machine. It is the Kernel and the Observer of a stop, for one goroutine at a time.
 type World struct {
+	// Mute lets an orphan with no marker be a doubt, as on Linux.
+	Mute bool
 	// Init is pid 1.
 	Init *Proc
 	// All has every process that there ever was, oldest first.

@@ -171,7 +171,7 @@ func enter(output io.Writer, args ...string) error {
 	cmd := exec.Command(self, args...)
 	cmd.Stdout, cmd.Stderr, cmd.SysProcAttr = output, output, attributes
 	cmd.Env = []string{
-		levelVar + "=init", "HOME=" + home, "PATH=" + bin + ":/usr/local/bin:/usr/bin:/bin",
+		levelVar + "=init", "HOME=" + home, "PWD=" + home, "PATH=" + bin + ":/usr/local/bin:/usr/bin:/bin",
 		"TERM=xterm-256color", "LANG=C.UTF-8", "TZ=UTC", "GORACE=atexit_sleep_ms=0 halt_on_error=1",
 	}
 	for _, entry := range os.Environ() {

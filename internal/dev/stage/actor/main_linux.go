@@ -20,6 +20,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/agtree/agtree/internal/dev/stage/scene"
+	"github.com/agtree/agtree/internal/tag"
 )
 
 const holdFD = 3
@@ -64,7 +65,9 @@ func main() {
 		signal.Notify(signals, unix.SIGTERM)
 	}
 
-	a.prepare()
+	if a.prepare(); a.Tagged {
+		check(tag.Self())
+	}
 	a.startChildren(false)
 	a.startCrowd()
 	if a.UID != 0 {

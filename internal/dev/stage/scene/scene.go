@@ -42,6 +42,8 @@ type Proc struct {
 
 	// Marks gives its children Claude Code's markers, with its own pid.
 	Marks bool
+	// Tagged gives it its own tag before its children start, as a hook would.
+	Tagged bool
 	// UID, if set, is the user that it becomes once its children have started.
 	UID    int
 	OnTerm Reaction

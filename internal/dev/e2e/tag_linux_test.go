@@ -1,0 +1,97 @@
+package e2e
+
+import (
+	"strings"
+	"testing"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/agtree/agtree/internal/dev/stage"
+	"github.com/agtree/agtree/proctable"
+)
+
+func tagOf(s *stage.Stage, name string) int {
+	var limit unix.Rlimit
+	s.Must(unix.Prlimit(s.PID(name), unix.RLIMIT_LOCKS, nil, &limit))
+	return proctable.DecodeTag(limit.Cur).PID
+}
+
+// watch opens a console until it has shown the agents, and closes it.
+func watch(s *stage.Stage, flags ...string) {
+	console := s.Terminal(100, 24, append([]string{"agtree"}, flags...)...)
+	console.See("claude")
+	console.Type("q")
+	console.Exited()
+}
+
+func lost(name string) proc { return orphan(session(unmarked(proc{Name: name}))) }
+
+func TestTagging(t *testing.T) {
+	scenes(t, map[string]func(*stage.Stage){
+		"a console tags agents and proven members, and a second changes nothing": func(s *stage.Stage) {
+			s.Start(claude("agent", proc{Name: "tool"}, running(witness("cache"), "sccache"), claude("inner")), witness("bystander"))
+			for range 2 {
+				watch(s)
+				got := [...]int{tagOf(s, "agent"), tagOf(s, "tool"), tagOf(s, "inner"), tagOf(s, "cache"), tagOf(s, "bystander")}
+				equal(s, "the tags", got, [...]int{s.PID("agent"), s.PID("agent"), s.PID("inner"), 0, 0})
+			}
+		},
+		"nothing else tags": func(s *stage.Stage) {
+			s.Start(claude("agent"))
+			list(s)
+			s.Agtree("probe", s.Arg("agent"))
+			s.Agtree("why", s.Arg("agent"))
+			stop(s, 0, nil, "--dry-run", s.Arg("agent"))
+			watch(s, "--readonly")
+			s.Agtree("doctor").Want(0, "ok       tagging")
+			s.Write(".config/agtree/config.toml", "tag = false")
+			watch(s)
+			s.Agtree("doctor").Want(0, "off      tagging")
+			equal(s, "the tag", tagOf(s, "agent"), 0)
+		},
+		"a lowered limit is left alone": func(s *stage.Stage) {
+			s.Start(claude("agent"))
+			s.Must(unix.Prlimit(s.PID("agent"), unix.RLIMIT_LOCKS, &unix.Rlimit{Cur: 100, Max: 100}, nil))
+			watch(s)
+			var limit unix.Rlimit
+			s.Must(unix.Prlimit(s.PID("agent"), unix.RLIMIT_LOCKS, nil, &limit))
+			equal(s, "the limit", limit, unix.Rlimit{Cur: 100, Max: 100})
+		},
+		"a hook's tag outlasts the agent": func(s *stage.Stage) {
+			s.Need("bash")
+			const script = "agtree hook --event session </dev/null; setsid -f env -i sleep 4141 >/dev/null 2>&1; :"
+			s.Must(s.Command("bash", "-c", `exec -a claude bash -c "$0"`, script).Run())
+			s.Await("its leftover", func() bool { return strings.Contains(s.Agtree("ls").Stdout, "leftover  tag") })
+		},
+		"a console's tag outlasts the agent": func(s *stage.Stage) {
+			s.Start(claude("agent", cued(lost("server"))))
+			watch(s)
+			s.Cue("agent", "server")
+			s.Start(unmarked(witness("bystander")))
+			s.Kill("agent")
+			s.Agtree("why", s.Arg("server")).Want(0, "tag: ", "which is gone")
+			stop(s, 0, quick, "--leftovers", "--suspects")
+			s.Gone("server")
+			s.Untouched("bystander")
+		},
+		"run tags its command from the start": func(s *stage.Stage) {
+			if out := s.Agtree("run", "--", "grep", "file locks.*[0-9]", "/proc/self/limits"); out.Code != 0 {
+				s.Fatalf("the command has no tag")
+			}
+		},
+	})
+}
+
+func TestMemoryIsWhatAStopWouldFree(t *testing.T) {
+	scenes(t, map[string]func(*stage.Stage){
+		"forks share their pages": func(s *stage.Stage) {
+			s.Need("perl")
+			const forks = `$x = "x" x 1e8; fork or sleep 99, exit for 1..6; sleep 2; exec "agtree", "ls", "--json"`
+			var l struct{ Totals map[string]float64 }
+			s.Agtree("run", "--max-mem", "500M", "--", "perl", "-e", forks).Want(0).JSON(&l)
+			if memory, rss := l.Totals["mem_bytes"], l.Totals["rss_bytes"]; memory < 90e6 || memory > 300e6 || rss < 600e6 {
+				s.Fatalf("the memory is %.0f, and the RSS %.0f", memory, rss)
+			}
+		},
+	})
+}

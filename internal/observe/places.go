@@ -1,0 +1,39 @@
+package observe
+
+import (
+	"sync"
+
+	"github.com/agtree/agtree/proctable"
+)
+
+// places keeps each process's surroundings for as long as its details hold: until it execs, or has settled after its start.
+type places struct {
+	mutex sync.Mutex
+	known map[proctable.ID]place
+}
+
+type place struct {
+	details *proctable.Details
+	proctable.Surroundings
+}
+
+// within returns the model.Facts.Surroundings for one snapshot.
+func (c *places) within(s *proctable.Snapshot) func(*proctable.Process) proctable.Surroundings {
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	if c.known == nil || len(c.known) > 2*len(s.Processes) {
+		c.known = map[proctable.ID]place{}
+	}
+	return c.of
+}
+
+func (c *places) of(p *proctable.Process) proctable.Surroundings {
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	known := c.known[p.ID]
+	if known.details != p.Details {
+		known = place{p.Details, proctable.ReadSurroundings(p.PID)}
+		c.known[p.ID] = known
+	}
+	return known.Surroundings
+}

@@ -1,0 +1,34 @@
+package observe
+
+import (
+	"maps"
+
+	"github.com/agtree/agtree/internal/tag"
+	"github.com/agtree/agtree/model"
+	"github.com/agtree/agtree/proctable"
+)
+
+// tagAll tries each process once, so that two agtrees never take turns at one.
+func (o *Observer) tagAll(f *model.Forest) {
+	if o.tagged == nil {
+		o.tagged = map[proctable.ID]proctable.ID{}
+	} else if len(o.tagged) > len(f.Processes) {
+		maps.DeleteFunc(o.tagged, func(id, _ proctable.ID) bool { return f.Lookup(id) == nil })
+	}
+	var cores []*model.Agent
+	for n := range f.All() {
+		if !n.ShouldCarryTag() {
+			continue
+		}
+		want, may := n.Agent.Tag()
+		if !may || n.Tag == want || o.tagged[n.ID] == want {
+			continue
+		}
+		if o.tagged[n.ID] = want; tag.Write(n.ID, want) == nil && n == n.Agent.Core {
+			cores = append(cores, n.Agent)
+		}
+	}
+	for _, a := range cores {
+		o.saver.unsaved = o.memory.NoteTagged(a, o.tagged[a.ID], proctable.Now().Now) || o.saver.unsaved
+	}
+}

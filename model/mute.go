@@ -1,0 +1,123 @@
+package model
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/agtree/agtree/proctable"
+)
+
+// kindUnknown is the kind of a gone agent of which only a server is left.
+const kindUnknown = "unknown"
+
+// maxStreamHolders bounds the members whose stdio an orphan's is compared with.
+const maxStreamHolders = 64
+
+var mcpWord = regexp.MustCompile(`(?i)(^|[^a-z])mcp([^a-z]|$)|modelcontextprotocol`)
+
+// OnlyResembles reports whether nothing but its surroundings makes a process a suspect.
+func (n *Node) OnlyResembles() bool {
+	return n.suspicion == suspectMute || n.suspicion == suspectDeadPipes
+}
+
+// byResemblance makes a suspect of an orphan that nothing else ties to an agent.
+func (j *judge) byResemblance(n *Node) claim {
+	if n.Newborn || !n.Known || n.Zombie() || n.Asker || !n.mayBeOrphan() {
+		return claim{}
+	}
+	c := claim{evidence: EvidenceSuspect, detached: true, suspicion: suspectMute}
+	if s := j.memory.Members[n.ID]; s.Resembles && j.exited(s.Agent) && j.memory.Origins[s.Agent].Kind != "" {
+		c.agent = j.goneAgent(s.Agent)
+	} else if n.isPiped() && n.looksLikeServer() && j.hasDeadStdin(n) {
+		c.agent, c.suspicion = j.unknownAgent(n), suspectDeadPipes
+	} else if c.agent = j.onlyResembled(n); c.agent == nil {
+		return claim{}
+	}
+	return c
+}
+
+func (n *Node) looksLikeServer() bool {
+	return n.class.spare == nil && slices.ContainsFunc(n.Argv[:min(len(n.Argv), 4)], mcpWord.MatchString)
+}
+
+func (j *judge) unknownAgent(n *Node) *Agent {
+	alias := fmt.Sprintf("%s/%d", kindUnknown, n.UID)
+	if j.gone[alias] == nil {
+		j.gone[alias] = &Agent{Kind: kindUnknown, Gone: true, spec: rootKind, aliases: []string{alias}}
+	}
+	return j.gone[alias]
+}
+
+// onlyResembled returns nil if several agents fit, which leaves a doubt for each.
+func (j *judge) onlyResembled(n *Node) (only *Agent) {
+	if !j.isMuteOrphan(n) {
+		return nil
+	}
+	for _, a := range j.agents {
+		switch {
+		case !j.mayHaveLeft(a, n) || !j.resembles(n, a):
+		case only == nil || j.nestsIn(only, a):
+			only = a
+		case !j.nestsIn(a, only):
+			return nil
+		}
+	}
+	return only
+}
+
+// isMuteOrphan leaves out the shared programs, but for databases, which may well be an agent's.
+func (j *judge) isMuteOrphan(n *Node) bool {
+	return j.around != nil && n.Known && !n.link && j.isMute(n) && (n.class.spare == nil || n.class.spare.OnlyDetached)
+}
+
+// mayHaveLeft reports whether an orphan whose environment says nothing could come from an agent's tree.
+func (j *judge) mayHaveLeft(a *Agent, n *Node) bool {
+	if n.UID != a.Core.UID || !a.Top().Before(n.ID) {
+		return false
+	}
+	if o := j.memory.Origins[a.ID]; o.Tagged > 0 && n.Started > o.Tagged && n.Tag.PID != o.Tag.PID {
+		return false // it would have inherited the tag
+	}
+	// An orphan falls to one of its own ancestors.
+	if n.Parent != nil && n.PPID != 1 && !a.Top().descendsFrom(n.Parent) || !a.mayOwn(n) {
+		return false
+	}
+	return j.around == nil || j.around(n.Process).Cgroup == j.around(a.Core.Process).Cgroup
+}
+
+func (j *judge) resembles(n *Node, a *Agent) bool {
+	around := j.around(n.Process)
+	if len(a.Cwd) > 1 && strings.HasPrefix(around.Cwd+"/", a.Cwd+"/") {
+		return true
+	}
+	for _, stream := range around.Streams {
+		if stream != "" && stream != "/dev/null" && slices.Contains(j.streamsOf(a), stream) {
+			return true
+		}
+	}
+	return n.isPiped() && j.talksTo != nil && j.talksTo(n.PID, a.Core.PID)
+}
+
+// streamsOf leaves out the files and pipes that an agent inherited, which its neighbours have too.
+func (j *judge) streamsOf(a *Agent) []string {
+	if streams, known := j.streams[a]; known {
+		return streams
+	}
+	var inherited proctable.Surroundings
+	if parent := a.Top().Parent; parent != nil && !a.Core.Terminal {
+		inherited = j.around(parent.Process)
+	}
+	streams, holders := []string{}, []*Node{a.Core}
+	for i := 0; i < min(len(holders), maxStreamHolders); i++ {
+		for _, stream := range j.around(holders[i].Process).Streams {
+			if !slices.Contains(inherited.Streams[:], stream) && !slices.Contains(streams, stream) {
+				streams = append(streams, stream)
+			}
+		}
+		holders = append(holders, holders[i].Children...)
+	}
+	j.streams[a] = streams
+	return streams
+}

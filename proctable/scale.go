@@ -1,0 +1,107 @@
+package proctable
+
+import (
+	"cmp"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+)
+
+// reweighAfter is for the changes that move no RSS, as when another process lets go of shared pages.
+const reweighAfter = 30 * time.Second
+
+// Scale keeps the Footprint of processes, which is slow to read. The zero value is ready, and safe for concurrent use.
+type Scale struct {
+	mutex   sync.Mutex
+	weights map[ID]weight
+	busy    atomic.Bool
+}
+
+// Load is a process to weigh. Children counts those that it may share its pages with.
+type Load struct {
+	*Process
+	Children int
+}
+
+type weight struct {
+	bytes, rss int64
+	children   int
+	at         time.Time
+}
+
+func (w weight) holdsFor(l Load, since time.Time) bool {
+	return w.at.After(since) && w.children == l.Children && max(w.rss-l.RSS, l.RSS-w.rss) <= w.rss/16
+}
+
+// Weigh returns the footprint of each process, or its RSS where that is unknown. For at most
+// so long it first reads those that have changed, or all of them if afresh, the largest first.
+func (s *Scale) Weigh(loads []Load, budget time.Duration, afresh bool) []int64 {
+	if since := time.Now(); budget > 0 && afresh {
+		s.read(s.due(loads, since), budget)
+	} else if budget > 0 {
+		s.read(s.due(loads, since.Add(-reweighAfter)), budget)
+	}
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	sizes := make([]int64, len(loads))
+	for i, l := range loads {
+		sizes[i] = l.RSS
+		if w, known := s.weights[l.ID]; known && !l.Zombie() {
+			sizes[i] = max(w.bytes+l.RSS-w.rss, min(w.bytes, l.RSS))
+		}
+	}
+	return sizes
+}
+
+// due also forgets the processes that are no longer asked about.
+func (s *Scale) due(loads []Load, since time.Time) (due []Load) {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	if old := s.weights; old == nil || len(old) > 2*len(loads) {
+		s.weights = map[ID]weight{}
+		for _, l := range loads {
+			if w, known := old[l.ID]; known {
+				s.weights[l.ID] = w
+			}
+		}
+	}
+	var aged []Load
+	for _, l := range loads {
+		switch w := s.weights[l.ID]; {
+		case l.Zombie() || l.Stuck || w.holdsFor(l, since):
+		case w.holdsFor(l, time.Time{}):
+			aged = append(aged, l)
+		default:
+			due = append(due, l)
+		}
+	}
+	slices.SortFunc(due, func(a, b Load) int { return cmp.Compare(b.RSS, a.RSS) })
+	slices.SortFunc(aged, func(a, b Load) int { return s.weights[a.ID].at.Compare(s.weights[b.ID].at) })
+	return append(due, aged...)
+}
+
+// read walks away from a read that blocks, and starts no other until that has returned.
+func (s *Scale) read(due []Load, budget time.Duration) {
+	if len(due) == 0 || s.busy.Swap(true) {
+		return
+	}
+	done, deadline := make(chan struct{}), time.Now().Add(budget)
+	go func() {
+		defer close(done)
+		defer s.busy.Store(false)
+		for i := 0; i < len(due) && time.Now().Before(deadline); i++ {
+			bytes, ok := Footprint(due[i].PID)
+			if !ok {
+				bytes = due[i].RSS
+			}
+			s.mutex.Lock()
+			s.weights[due[i].ID] = weight{bytes, due[i].RSS, due[i].Children, time.Now()}
+			s.mutex.Unlock()
+		}
+	}()
+	select {
+	case <-done:
+	case <-time.After(budget + patience/4):
+	}
+}

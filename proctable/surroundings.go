@@ -1,0 +1,9 @@
+package proctable
+
+// Surroundings is where a process runs, which may hint at whose it is when its environment does not.
+type Surroundings struct {
+	// Any part that cannot be read is empty.
+	Cwd, Cgroup string
+	// Streams are the links of its stdin, stdout and stderr.
+	Streams [3]string
+}

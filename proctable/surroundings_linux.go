@@ -1,0 +1,47 @@
+package proctable
+
+import (
+	"strconv"
+	"strings"
+)
+
+// ReadSurroundings returns those of a process.
+func ReadSurroundings(pid int) (s Surroundings) {
+	dir, err := openProc("/proc/" + strconv.Itoa(pid))
+	if err != nil {
+		return s
+	}
+	defer dir.close()
+	buffer := buffers.Get().(*[]byte)
+	defer buffers.Put(buffer)
+	cgroup, _ := dir.read("cgroup", *buffer, len(*buffer))
+	s.Cgroup = string(cgroup)
+	s.Cwd = string(dir.link("cwd", *buffer))
+	for fd := range s.Streams {
+		s.Streams[fd] = string(dir.link("fd/"+strconv.Itoa(fd), *buffer))
+	}
+	return s
+}
+
+// Footprint returns what ending a process would free: its share of what it has
+// in memory and in swap. It walks the process's page tables, and may block.
+func Footprint(pid int) (bytes int64, ok bool) {
+	dir, err := openProc("/proc/" + strconv.Itoa(pid))
+	if err != nil {
+		return 0, false
+	}
+	defer dir.close()
+	rollup, err := dir.read("smaps_rollup", make([]byte, 2048), 2048)
+	if err != nil {
+		return 0, false
+	}
+	return parseRollup(rollup)
+}
+
+func parseRollup(rollup []byte) (bytes int64, ok bool) {
+	for _, name := range []string{"Pss", "SwapPss"} {
+		kilobytes, err := strconv.ParseInt(strings.TrimSuffix(strings.Join(statusField(rollup, name), ""), "kB"), 10, 64)
+		bytes, ok = bytes+kilobytes<<10, ok || err == nil
+	}
+	return bytes, ok
+}
