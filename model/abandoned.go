@@ -1,17 +1,18 @@
 package model
 
 // whyAbandoned says what shows that nobody attends to a running agent any more, or "".
+// One on pipes may have a terminal only because its editor was started from one.
 func (j *judge) whyAbandoned(a *Agent) string {
 	top, core := a.Top(), a.Core
 	shielded := top.Suspect() || top.Parent != nil && (top.Parent.SharedAs() != "" || top.Parent.Suspect())
 	switch {
-	case core.Terminal || core.Zombie() || a.Shared || a.Kind == kindRoot || shielded:
+	case core.Terminal && !core.isPiped() || core.Zombie() || a.Shared || a.Kind == kindRoot || shielded:
 		return ""
 	case j.hungUp != nil && !core.isPiped() && j.hungUp(core.PID, 0):
 		return "its terminal has hung up"
 	case j.hungUp != nil && j.hungUp(core.PID, 1):
 		return "nothing reads its output any more"
-	case a.Parent == nil && j.hasLostItsAgent(top):
+	case a.Parent == nil && !core.Terminal && j.hasLostItsAgent(top):
 		return "the agent that started it is gone"
 	}
 	return ""

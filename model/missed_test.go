@@ -126,7 +126,7 @@ func TestAbandoned(t *testing.T) {
 		"headless":                      {dead(2), scene{proc(30, 1, "claude")}, false},
 		"its terminal has hung up":      {dead(0), scene{proc(30, 1, "claude", stdin("/dev/pts/1"))}, true},
 		"its prompt came on a pipe":     {dead(0), scene{proc(30, 1, "claude", stdin("pipe:[1]"))}, false},
-		"an adapter with no editor":     {dead(1), scene{proc(30, 1, "codex-acp", stdin("pipe:[1]"))}, true},
+		"an adapter with no editor":     {dead(1), scene{proc(30, 1, "codex-acp", stdin("pipe:[1]"), onTerminal)}, true},
 		"it has a terminal":             {dead(1), scene{proc(30, 1, "claude", onTerminal)}, false},
 		"a shared daemon":               {dead(1), scene{proc(30, 1, "codex app-server --managed-daemon")}, false},
 		"its parent agent is gone":      {Facts{}, scene{proc(30, 1, "gemini", gone)}, true},

@@ -63,7 +63,7 @@ func (j *judge) suspectTag(n *Node, a *Agent) suspicion {
 	}
 	kind := j.catalog.kind(a.Kind)
 	marks := kind != nil && len(kind.PIDMarkers)+len(kind.SessionMarkers)+len(kind.KindMarkers) > 0
-	if n.UID != user || marks && !j.isMute(n) && j.markingOf(n, kind).kind == nil {
+	if n.UID != user && user >= 0 || marks && !j.isMute(n) && j.markingOf(n, kind).kind == nil {
 		return suspectTagAlone
 	}
 	return 0
