@@ -83,10 +83,12 @@ func (j *judge) suspectDetached(n *Node) suspicion {
 		return suspectUnknownParent
 	case j.youngerThanTerminal(n):
 		return suspectTerminal
-	case j.inShieldedSession(n):
-		return suspectSession
+	case !j.inShieldedSession(n):
+		return 0
+	case j.node(n.SID) != nil && j.node(n.SID).suspicion == suspectUnknownParent: // which the next look may settle
+		return suspectUnknownParent
 	}
-	return 0
+	return suspectSession
 }
 
 // hasUnknownParent is for a process that is no orphan, but whose parent was not seen: that may be a shared program.
@@ -107,7 +109,7 @@ func (j *judge) inShieldedSession(n *Node) bool {
 	if leader == nil || !leader.Before(n.ID) || leader.link {
 		return false
 	}
-	return leader.Stuck || leader.Agent != nil && (leader.Spared != nil || leader.Suspect())
+	return leader.Stuck || leader.Agent != nil && (leader.Spared != nil || leader.Suspect() && !leader.OnlyResembles())
 }
 
 // holdsInteractiveShell is for a terminal that the catalog does not know.
