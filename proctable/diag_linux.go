@@ -8,6 +8,12 @@ import (
 	"golang.org/x/sys/unix"
 )
 
+// The states of a socket, which Unix sockets share with TCP.
+const (
+	tcpEstablished = 1
+	tcpListen      = 10
+)
+
 var errDiag = errors.New("sock_diag refused")
 
 // diag asks sock_diag about the sockets of our network namespace, and hands each answer to visit.

@@ -7,12 +7,6 @@ import (
 	"strconv"
 )
 
-// The states of a socket, which Unix sockets share with TCP.
-const (
-	tcpEstablished = 1
-	tcpListen      = 10
-)
-
 // Client is the other end of a connection: a process, or else an address. With
 // neither, it is a process of this machine that could not be found.
 type Client struct {
@@ -23,7 +17,7 @@ type Client struct {
 // listener is a TCP port, or the name of a Unix socket.
 type listener struct {
 	port int
-	name string
+	name string //nolint:unused // where there are no ports
 }
 
 // listeners finds each listening socket by its inode.
