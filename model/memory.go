@@ -52,6 +52,9 @@ type Origin struct {
 	Tag       proctable.ID  `json:"tag,omitzero"`
 	Tagged    time.Duration `json:"tagged_ns,omitempty"`
 	Inherited proctable.ID  `json:"inherited_tag,omitzero"`
+	// SharedFrom and SharedUntil bound the time in which a shared program had its tag. The second is 0 while one may yet.
+	SharedFrom  time.Duration `json:"shared_from_ns,omitempty"`
+	SharedUntil time.Duration `json:"shared_until_ns,omitempty"`
 }
 
 // Learn records a forest's members and forgets those that have exited. It
@@ -97,6 +100,7 @@ func (m *Memory) Learn(f *Forest) (news bool) {
 			m.Members[n.ID], news = s, true
 		}
 	}
+	news = m.learnCarriers(f) || news
 	m.forget(f.Snapshot)
 	return news
 }

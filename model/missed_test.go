@@ -42,6 +42,7 @@ func TestTags(t *testing.T) {
 		"another user":                     {Facts{}, scene{agent, job(tagged(10), func(p *process) { p.UID = 7 })}, "10 suspect"},
 		"a shared program":                 {Facts{}, scene{agent, proc(30, 1, "sccache", tagged(10))}, "spared"},
 		"a shared program has the tag too": {Facts{}, scene{agent, proc(20, 1, "pueued", tagged(10), session(20)), job(tagged(10))}, "10 suspect"},
+		"or had it, and has exited":        {remembering(Facts{}, agent, proc(12, 10, "pueued", tagged(10))), scene{agent, job(tagged(10))}, "10 suspect"},
 		"through another terminal":         {Facts{}, scene{proc(10, 1, "aider", tagged(10), fromShell), job(tagged(10), inTmux("b"))}, "10 suspect"},
 		"an inner agent's tag":             {Facts{}, scene{agent, proc(20, 10, "gemini", tagged(20)), job(tagged(20), env("CLAUDE_PID=10"))}, "20 tag"},
 		"an inner agent's marker":          {Facts{}, scene{agent, proc(20, 10, "opencode", tagged(20)), job(tagged(10), env("OPENCODE_PID=20"))}, "20 marker"},

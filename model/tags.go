@@ -1,6 +1,7 @@
 package model
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -54,10 +55,11 @@ func (j *judge) recordedAsTagged(tag proctable.ID) *Agent {
 
 // suspectTag is for the cases in which ancestry, which is all that a tag shows, may not be purpose.
 func (j *judge) suspectTag(n *Node, a *Agent) suspicion {
-	if carrier := j.carriers[n.Tag]; carrier != nil && carrier.Before(n.ID) {
+	o := j.memory.Origins[a.ID]
+	if carrier := j.carriers[n.Tag]; carrier != nil && carrier.Before(n.ID) || o.wasSharedAt(n.Started) {
 		return suspectTagShared
 	}
-	user := j.memory.Origins[a.ID].UID
+	user := o.UID
 	if a.Core != nil {
 		user = a.Core.UID
 	}
@@ -77,6 +79,24 @@ func (j *judge) noteTagCarrier(n *Node) (news bool) {
 	}
 	j.carriers[n.Tag] = n
 	return true
+}
+
+// learnCarriers lets the shield of a shared program outlive it.
+func (m *Memory) learnCarriers(f *Forest) (news bool) {
+	for id, was := range m.Origins {
+		o := was
+		if carrier := f.judge.carriers[o.Tag]; carrier != nil {
+			o.SharedFrom, o.SharedUntil = cmp.Or(o.SharedFrom, carrier.Started), 0
+		} else if o.SharedFrom != 0 {
+			o.SharedUntil = cmp.Or(o.SharedUntil, f.Now)
+		}
+		m.Origins[id], news = o, news || o.SharedFrom != was.SharedFrom || o.SharedUntil != was.SharedUntil
+	}
+	return news
+}
+
+func (o Origin) wasSharedAt(t time.Duration) bool {
+	return o.SharedFrom != 0 && t >= o.SharedFrom && (o.SharedUntil == 0 || t <= o.SharedUntil)
 }
 
 // nestsIn reports whether one agent was started, at any depth, by another.

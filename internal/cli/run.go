@@ -27,7 +27,7 @@ The exit status is CMD's; 124 after --deadline, 125 after --max-procs or
 	flags.SetInterspersed(false)
 	flags.DurationVar(&c.Deadline, "deadline", 0, "stop it all after this long")
 	flags.IntVar(&c.MaxProcs, "max-procs", 0, "stop it all if it has more processes than this")
-	flags.StringVar(&maxMem, "max-mem", "", "stop it all if its resident memory passes this `SIZE`, such as 8G")
+	flags.StringVar(&maxMem, "max-mem", "", "stop it all if its memory passes this `SIZE`, such as 8G")
 	timing := timingFlags(cmd)
 
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
