@@ -63,6 +63,7 @@ func simulate(w *sim.Random, seed int) (report *view.Report, fault string) {
 		return nil, "no plan: " + err.Error()
 	}
 	agreed := plan.View(0)
+	w.Shielding = w.Shielding || slices.ContainsFunc(plan.Suspects, (*model.Node).Unsure) // what a plan leaves stays left
 	if len(agreed.Targets) == 0 {
 		return nil, ""
 	}
@@ -94,7 +95,7 @@ func judgeStop(w *sim.Random, agreed *view.Plan, report *view.Report) string {
 		}
 	}
 	switch {
-	case report != nil && report.Outcome != view.Stopped && !w.Faulty && !w.Hidepid:
+	case report != nil && report.Outcome != view.Stopped && !w.Faulty && !w.Hidepid && !(w.Mute && report.Count(view.Unplanned) > 0):
 		return "survivors, although nothing stood in the way"
 	case w.Descriptors() > 0:
 		return "a pidfd was left open"

@@ -39,7 +39,7 @@ func (f *Forest) findDoubts() {
 		kind := f.judge.unseenAs(n)
 		switch {
 		case kind == "":
-		case (n.Agent == nil || n.Detached && n.suspicion == suspectTagShared) && n.mayBeOrphan():
+		case (n.Agent == nil || n.Detached && kind != view.DoubtProgram && n.Tag.PID != 0) && n.mayBeOrphan():
 			orphans = append(orphans, unseen{n, kind, n.youngestInTree()})
 		case n.Agent != nil && kind == view.DoubtProgram && !n.link:
 			for a := n.Agent; a != nil; a = a.Parent {
@@ -114,7 +114,9 @@ func (j *judge) latestThatMayBelongTo(a *Agent, latestFirst []unseen) (latest un
 			break
 		}
 		unknownUser := o.UID < 0 || a.Core.UID < 0
-		if o.Agent != a && (unknownUser && a.Top().Before(o.ID) && a.mayOwn(o.Node) || j.mayHaveLeft(a, o.Node)) {
+		// Another agent's orphan by its tag may be this one's, if this one passed that tag on.
+		open := o.Agent == nil || o.Agent != a && (o.Tag == a.Core.Tag || o.Tag == j.memory.Origins[a.ID].Inherited)
+		if open && (unknownUser && a.Top().Before(o.ID) && a.mayOwn(o.Node) || j.mayHaveLeft(a, o.Node)) {
 			return o, true
 		}
 	}

@@ -52,6 +52,8 @@ type Origin struct {
 	Tag       proctable.ID  `json:"tag,omitzero"`
 	Tagged    time.Duration `json:"tagged_ns,omitempty"`
 	Inherited proctable.ID  `json:"inherited_tag,omitzero"`
+	// MembersTagged means that the members it had at Tagged got the tag too.
+	MembersTagged bool `json:"members_tagged,omitempty"`
 	// SharedFrom and SharedUntil bound the time in which a shared program had its tag. The second is 0 while one may yet.
 	SharedFrom  time.Duration `json:"shared_from_ns,omitempty"`
 	SharedUntil time.Duration `json:"shared_until_ns,omitempty"`
@@ -152,8 +154,8 @@ func (m *Memory) Absorb(other *Memory, s *proctable.Snapshot) {
 		switch ours, known := m.Origins[id]; {
 		case !known:
 			m.Origins[id] = origin
-		case origin.Tagged > 0 && (ours.Tagged == 0 || ours.Tag == origin.Tag && origin.Tagged < ours.Tagged):
-			ours.Tag, ours.Tagged = origin.Tag, origin.Tagged
+		case origin.Tagged > 0 && (ours.Tagged == 0 || origin.MembersTagged && !ours.MembersTagged):
+			ours.Tag, ours.Tagged, ours.MembersTagged = origin.Tag, origin.Tagged, origin.MembersTagged
 			m.Origins[id] = ours
 		}
 	}

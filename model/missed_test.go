@@ -93,15 +93,17 @@ func TestMuteOrphans(t *testing.T) {
 		scene scene
 		want  string
 	}{
-		"in the agent's folder":    {here, scene{agent, orphan}, "10 suspect live"},
-		"on a tool's output file":  {in(proctable.Surroundings{Streams: [3]string{"", "/tmp/out"}}), scene{agent, proc(20, 10, "sh"), orphan}, "10 suspect live"},
-		"elsewhere":                {away, scene{agent, orphan}, "stranger unknown"},
-		"from an earlier turn":     {laterTurn, scene{agent, orphan}, "stranger settled"},
-		"two agents in its folder": {here, scene{agent, proc(11, 1, "claude"), orphan}, "stranger unknown"},
-		"in another cgroup":        {in(proctable.Surroundings{Cwd: "/src", Cgroup: "x"}), scene{agent, orphan}, "stranger settled"},
-		"with a shell behind it":   {here, scene{agent, proc(30, 1, "job", fromShell)}, "stranger settled"},
-		"a stranger's child":       {here, scene{agent, proc(5, 1, "cron"), proc(30, 5, "job", session(30))}, "stranger settled"},
-		"born after the tag":       {remembering(here, proc(10, 1, "claude", tagged(10))), scene{agent, orphan}, "stranger settled"},
+		"in the agent's folder":        {here, scene{agent, orphan}, "10 suspect live"},
+		"on a tool's output file":      {in(proctable.Surroundings{Streams: [3]string{"", "/tmp/out"}}), scene{agent, proc(20, 10, "sh"), orphan}, "10 suspect live"},
+		"elsewhere":                    {away, scene{agent, orphan}, "stranger unknown"},
+		"from an earlier turn":         {laterTurn, scene{agent, orphan}, "stranger settled"},
+		"two agents in its folder":     {here, scene{agent, proc(11, 1, "claude"), orphan}, "stranger unknown"},
+		"in another cgroup":            {in(proctable.Surroundings{Cwd: "/src", Cgroup: "x"}), scene{agent, orphan}, "stranger settled"},
+		"with a shell behind it":       {here, scene{agent, proc(30, 1, "job", fromShell)}, "stranger settled"},
+		"a stranger's child":           {here, scene{agent, proc(5, 1, "cron"), proc(30, 5, "job", session(30))}, "stranger settled"},
+		"but with an untagged member":  {remembering(here, proc(10, 1, "claude", tagged(10))), scene{agent, proc(12, 10, "helper"), orphan}, "10 suspect live"},
+		"with a tag that it passed on": {here, scene{proc(5, 1, "gemini"), proc(10, 5, "claude", tagged(5)), proc(30, 1, "nginx:", tagged(5))}, "5 tag unknown"},
+		"born after the tag":           {remembering(here, proc(10, 1, "claude", tagged(10))), scene{agent, orphan}, "stranger settled"},
 	} {
 		f := build(c.facts, c.scene...)
 		if got := standings(f, 30) + " " + string(f.Node(10).Agent.Verdict); got != c.want {

@@ -77,7 +77,7 @@ func (j *judge) mayHaveLeft(a *Agent, n *Node) bool {
 	if n.UID != a.Core.UID || !a.Top().Before(n.ID) {
 		return false
 	}
-	if o := j.memory.Origins[a.ID]; o.Tagged > 0 && n.Started > o.Tagged && n.Tag.PID != o.Tag.PID {
+	if o := j.memory.Origins[a.ID]; o.Tagged > 0 && n.Started > o.Tagged && n.Tag.PID != o.Tag.PID && (o.MembersTagged || a.Core.allCarry(o.Tag)) {
 		return false // it would have inherited the tag
 	}
 	// An orphan falls to one of its own ancestors.
@@ -85,6 +85,13 @@ func (j *judge) mayHaveLeft(a *Agent, n *Node) bool {
 		return false
 	}
 	return j.around == nil || j.around(n.Process).Cgroup == j.around(a.Core.Process).Cgroup
+}
+
+// allCarry reports whether every process below this one has a tag, or a nested agent's.
+func (n *Node) allCarry(tag proctable.ID) bool {
+	return !slices.ContainsFunc(n.Children, func(c *Node) bool {
+		return c.Known && !c.Zombie() && !c.Asker && (c.Tag != tag && c.Tag.Start <= tag.Start || !c.allCarry(tag))
+	})
 }
 
 func (j *judge) resembles(n *Node, a *Agent) bool {

@@ -151,3 +151,14 @@ func (m *Memory) NoteTagged(a *Agent, tag proctable.ID, at time.Duration) (news 
 	m.Origins[a.ID] = o
 	return true
 }
+
+// NoteMembersTagged records that an agent's proven members have its tag, as of now at the latest.
+func (m *Memory) NoteMembersTagged(a *Agent, now time.Duration) (news bool) {
+	o := m.Origins[a.ID]
+	if o.Tagged == 0 || o.MembersTagged {
+		return false
+	}
+	o.Tagged, o.MembersTagged = now, true
+	m.Origins[a.ID] = o
+	return true
+}

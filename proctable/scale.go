@@ -48,7 +48,7 @@ func (s *Scale) Weigh(loads []Load, budget time.Duration, afresh bool) []int64 {
 	for i, l := range loads {
 		sizes[i] = l.RSS
 		if w, known := s.weights[l.ID]; known && !l.Zombie() {
-			sizes[i] = max(w.bytes+l.RSS-w.rss, min(w.bytes, l.RSS))
+			sizes[i] = max(w.bytes+l.RSS-w.rss, min(w.bytes, l.RSS)) // what it has gained since is its own
 		}
 	}
 	return sizes

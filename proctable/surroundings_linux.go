@@ -28,14 +28,16 @@ func ReadSurroundings(pid int) (s Surroundings) {
 func Footprint(pid int) (bytes int64, ok bool) {
 	dir, err := openProc("/proc/" + strconv.Itoa(pid))
 	if err != nil {
-		return 0, false
+		return 0, isGone(err)
 	}
 	defer dir.close()
-	rollup, err := dir.read("smaps_rollup", make([]byte, 2048), 2048)
-	if err != nil {
-		return 0, false
+	buffer := make([]byte, 2048)
+	rollup, err := dir.read("smaps_rollup", buffer, len(buffer))
+	if bytes, ok = parseRollup(rollup); ok && err == nil {
+		return bytes, true
 	}
-	return parseRollup(rollup)
+	p, err := dir.statAt("stat", buffer)
+	return 0, isGone(err) || err == nil && p.RSS == 0 // it has exited, and holds nothing
 }
 
 func parseRollup(rollup []byte) (bytes int64, ok bool) {

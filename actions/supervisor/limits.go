@@ -10,6 +10,9 @@ import (
 	"github.com/agtree/agtree/view"
 )
 
+// Memory must be over its limit in so many checks in a row. While forks come and go, one check can count a shared page twice.
+const memoryChecks, recheckAfter = 4, 30 * time.Millisecond
+
 const (
 	// limitEvery is how often a contained tree is measured, at most.
 	limitEvery = 200 * time.Millisecond
@@ -37,7 +40,7 @@ func (c Containment) awaitBreach(connect Connect) string {
 	if err != nil {
 		return unchecked + err.Error()
 	}
-	for measured := time.Now(); ; {
+	for measured, over := time.Now(), 0; ; {
 		began := time.Now()
 		switch processes, memory, err := tree.Measure(); {
 		case errors.Is(err, view.ErrRefused) || err != nil && time.Since(measured) > blindTime:
@@ -46,9 +49,13 @@ func (c Containment) awaitBreach(connect Connect) string {
 		case c.MaxProcs > 0 && processes > c.MaxProcs:
 			return fmt.Sprintf("it had %s, over --max-procs %d", text.Count(processes, "process"), c.MaxProcs)
 		case c.MaxMem > 0 && memory > c.MaxMem:
+			if over++; over < memoryChecks {
+				time.Sleep(recheckAfter)
+				continue
+			}
 			return fmt.Sprintf("it used %s, over --max-mem %s", text.Size(memory), text.Size(c.MaxMem))
 		default:
-			measured = time.Now()
+			measured, over = time.Now(), 0
 		}
 		time.Sleep(max(limitEvery, 10*time.Since(began)))
 	}

@@ -31,4 +31,7 @@ func (o *Observer) tagAll(f *model.Forest) {
 	for _, a := range cores {
 		o.saver.unsaved = o.memory.NoteTagged(a, o.tagged[a.ID], proctable.Now().Now) || o.saver.unsaved
 	}
+	for _, a := range f.Agents {
+		o.saver.unsaved = o.memory.NoteMembersTagged(a, proctable.Now().Now) || o.saver.unsaved
+	}
 }
