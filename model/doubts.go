@@ -41,7 +41,7 @@ func (f *Forest) findDoubts() {
 		case kind == "":
 		case (n.Agent == nil || n.Detached && kind != view.DoubtProgram && n.Tag.PID != 0) && n.mayBeOrphan():
 			orphans = append(orphans, unseen{n, kind, n.youngestInTree()})
-		case n.Agent != nil && kind == view.DoubtProgram && !n.link:
+		case n.Agent != nil && kind == view.DoubtProgram:
 			for a := n.Agent; a != nil; a = a.Parent {
 				f.doubt(kind, n, a)
 			}

@@ -93,6 +93,7 @@ func TestVerdict(t *testing.T) {
 		"an orphan whose environment is unreadable": {Facts{}, scene{agent, proc(20, 1, "x", environUnread)}, Unknown},
 		"such an orphan from before the turn":       {since(time.Second), scene{agent, proc(20, 1, "x", environUnread)}, Settled},
 		"such an orphan of another user":            {Facts{}, scene{agent, proc(20, 1, "x", environUnread, func(p *process) { p.UID = 7 })}, Settled},
+		"an agent that cannot be read":              {Facts{}, scene{proc(10, 1, "claude", func(p *process) { p.Details = &proctable.Details{UID: -1, Stuck: true} })}, Unknown},
 		"a scan that did not converge":              {Facts{Snapshot: churning}, nil, Unknown},
 		"a cycle of parents ends":                   {root, scene{proc(10, 11, "x"), proc(11, 10, "y", table.Start(10))}, Live},
 		"a child is never older than its parent":    {since(0), scene{agent, proc(20, 10, "x", table.Start(5))}, Settled},

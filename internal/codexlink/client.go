@@ -1,69 +1,77 @@
 package codexlink
 
 import (
-	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"net"
-	"net/http"
+	"time"
 
-	"github.com/coder/websocket"
-	"github.com/coder/websocket/wsjson"
 	"github.com/tidwall/gjson"
 )
 
-const maxMessage = 8 << 20
+// errRefused is the daemon's own answer to one request, after which others can still be made.
+var errRefused = errors.New("the daemon refused")
 
 type params = map[string]any
 
-// client is one JSON-RPC conversation with the daemon, a message to a frame.
+// client is one JSON-RPC conversation with the daemon, which may last for patience.
 type client struct {
-	conn   *websocket.Conn
+	*socket
 	lastID int64
 }
 
 // dial hangs up on a socket that is not served by the process with this pid.
-func dial(ctx context.Context, socket string, pid int) (*client, error) {
-	transport := &http.Transport{DialContext: func(ctx context.Context, _, _ string) (net.Conn, error) {
-		conn, err := (&net.Dialer{}).DialContext(ctx, "unix", socket)
-		if err == nil && peerPID(conn.(*net.UnixConn)) != pid {
-			return nil, errors.Join(fmt.Errorf("%s is not served by pid %d", socket, pid), conn.Close())
+func dial(path string, pid int) (c *client, err error) {
+	conn, err := net.DialUnix("unix", nil, &net.UnixAddr{Name: path, Net: "unix"})
+	if err != nil {
+		return nil, err
+	}
+	defer func() {
+		if err != nil {
+			_ = conn.Close()
 		}
-		return conn, err
-	}}
-	conn, _, err := websocket.Dial(ctx, "ws://localhost/", &websocket.DialOptions{HTTPClient: &http.Client{Transport: transport}}) //nolint:bodyclose // Dial owns it
-	if err != nil {
+	}()
+	if peerPID(conn) != pid {
+		return nil, fmt.Errorf("%s is not served by pid %d", path, pid)
+	} else if err = conn.SetDeadline(time.Now().Add(patience)); err != nil {
 		return nil, err
 	}
-	conn.SetReadLimit(maxMessage)
-	c := &client{conn: conn}
-	if _, err = c.call(ctx, "initialize", params{"clientInfo": params{"name": "agtree", "version": "1"}}); err == nil {
-		err = wsjson.Write(ctx, conn, params{"method": "initialized"})
-	}
-	if err != nil {
-		c.close()
+	c = &client{}
+	if c.socket, err = upgrade(conn); err != nil {
 		return nil, err
 	}
-	return c, nil
+	if _, err = c.call("initialize", params{"clientInfo": params{"name": "agtree", "version": "1"}}); err != nil {
+		return nil, err
+	}
+	return c, c.tell(params{"method": "initialized"})
 }
 
-func (c *client) close() { _ = c.conn.CloseNow() }
+func (c *client) close() { _ = c.Close() }
+
+func (c *client) tell(message params) error {
+	encoded, err := json.Marshal(message)
+	if err != nil {
+		return err
+	}
+	return c.send(opText, encoded)
+}
 
 // call passes over notifications, and answers none of the daemon's own requests.
-func (c *client) call(ctx context.Context, method string, with params) (gjson.Result, error) {
+func (c *client) call(method string, with params) (gjson.Result, error) {
 	c.lastID++
-	if err := wsjson.Write(ctx, c.conn, params{"id": c.lastID, "method": method, "params": with}); err != nil {
+	if err := c.tell(params{"id": c.lastID, "method": method, "params": with}); err != nil {
 		return gjson.Result{}, err
 	}
 	for {
-		_, frame, err := c.conn.Read(ctx)
+		received, err := c.receive()
 		if err != nil {
 			return gjson.Result{}, err
 		}
-		switch message := gjson.ParseBytes(frame); {
+		switch message := gjson.ParseBytes(received); {
 		case message.Get("id").Int() != c.lastID || message.Get("method").Exists():
 		case message.Get("error").Exists():
-			return gjson.Result{}, fmt.Errorf("%s: %s", method, message.Get("error.message").Str)
+			return gjson.Result{}, fmt.Errorf("%w %s: %s", errRefused, method, message.Get("error.message").Str)
 		default:
 			return message.Get("result"), nil
 		}

@@ -6,7 +6,6 @@
 package codexlink
 
 import (
-	"context"
 	"errors"
 	"net/url"
 	"os"
@@ -45,12 +44,12 @@ type answer struct {
 // New returns a Link that has asked nothing yet.
 func New() *Link { return &Link{answers: map[proctable.ID]answer{}} }
 
-func connect(ctx context.Context, daemon *model.Agent) (*client, error) {
+func connect(daemon *model.Agent) (*client, error) {
 	home := agents.Find(kind).Home.Path(daemon.Core.Places.Get)
 	if daemon.Kind != kind+"-daemon" || daemon.Core.UID != os.Geteuid() || !filepath.IsAbs(home) {
 		return nil, errors.New("it is no Codex daemon of this user")
 	}
-	return dial(ctx, filepath.Join(home, "app-server-control", "app-server-control.sock"), daemon.ID.PID)
+	return dial(filepath.Join(home, "app-server-control", "app-server-control.sock"), daemon.ID.PID)
 }
 
 // Consoles is model.Facts.Consoles. It returns nil if the daemon did not say.
@@ -75,9 +74,7 @@ func (l *Link) Consoles(daemon *model.Agent, consoles []*model.Agent) map[string
 
 // pair goes by the server that each console runs for its own threads, on a port of its own.
 func pair(daemon *model.Agent, consoles []*model.Agent) (pairs map[string]proctable.ID) {
-	ctx, cancel := context.WithTimeout(context.Background(), patience)
-	defer cancel()
-	c, err := connect(ctx, daemon)
+	c, err := connect(daemon)
 	if err != nil {
 		return nil
 	}
@@ -87,8 +84,8 @@ func pair(daemon *model.Agent, consoles []*model.Agent) (pairs map[string]procta
 	})
 	pairs = map[string]proctable.ID{}
 	for _, t := range daemon.Threads {
-		servers, err := c.call(ctx, "mcpServerStatus/list", params{"threadId": t.ID, "serverName": "codex_tui", "detail": "toolsAndAuthOnly"})
-		if ctx.Err() != nil {
+		servers, err := c.call("mcpServerStatus/list", params{"threadId": t.ID, "serverName": "codex_tui", "detail": "toolsAndAuthOnly"})
+		if err != nil && !errors.Is(err, errRefused) {
 			return nil // half an answer could make a console look settled
 		}
 		origin, badURL := url.Parse(servers.Get(`data.#(name=="codex_tui").httpOrigin`).Str)
@@ -107,16 +104,14 @@ func pair(daemon *model.Agent, consoles []*model.Agent) (pairs map[string]procta
 
 // Interrupt ends a thread's turn, and reports whether one was under way.
 func (*Link) Interrupt(daemon *model.Agent, thread string) (bool, error) {
-	ctx, cancel := context.WithTimeout(context.Background(), patience)
-	defer cancel()
-	c, err := connect(ctx, daemon)
+	c, err := connect(daemon)
 	if err != nil {
 		return false, err
 	}
 	defer c.close()
-	turns, err := c.call(ctx, "thread/turns/list", params{"threadId": thread, "limit": 1, "itemsView": "notLoaded"})
+	turns, err := c.call("thread/turns/list", params{"threadId": thread, "limit": 1, "itemsView": "notLoaded"})
 	if turn := turns.Get("data.0"); err == nil && turn.Get("status").Str == "inProgress" {
-		_, err = c.call(ctx, "turn/interrupt", params{"threadId": thread, "turnId": turn.Get("id").Str})
+		_, err = c.call("turn/interrupt", params{"threadId": thread, "turnId": turn.Get("id").Str})
 		return err == nil, err
 	}
 	return false, err

@@ -46,7 +46,7 @@ func serve(t *testing.T) (self *model.Agent, requests <-chan string) {
 				result = fmt.Sprintf(`{"data": [{"name": "codex_tui", "httpOrigin": "http://%s", "id": "turn-1", "status": "inProgress"}]}`, console.Addr())
 			}
 			if id := request.Get("id"); id.Exists() {
-				_ = conn.Write(r.Context(), websocket.MessageText, fmt.Appendf(nil, `{"id": %s, "method": "a/question"}`, id.Raw))
+				_ = conn.Write(r.Context(), websocket.MessageText, fmt.Appendf(nil, `{"id": %s, "method": "a/question"}%70000s`, id.Raw, ""))
 				_ = conn.Write(r.Context(), websocket.MessageText, fmt.Appendf(nil, `{"id": %s, "result": %s}`, id.Raw, result))
 			}
 		}

@@ -24,6 +24,17 @@ func watch(s *stage.Stage, flags ...string) {
 	console.Exited()
 }
 
+// inNamespace runs a command that needs unshare, and skips if that is refused.
+func inNamespace(s *stage.Stage, argv ...string) stage.Result {
+	s.Need("unshare")
+	s.Need("bash")
+	result := s.Begin(s.Command(argv...))()
+	if strings.Contains(result.Stderr, "unshare: ") {
+		s.Skipf("%s", result.Stderr)
+	}
+	return result.Want(0)
+}
+
 func lost(name string) proc { return orphan(session(unmarked(proc{Name: name}))) }
 
 func TestTagging(t *testing.T) {
@@ -73,6 +84,19 @@ func TestTagging(t *testing.T) {
 			stop(s, 0, quick, "--leftovers", "--suspects")
 			s.Gone("server")
 			s.Untouched("bystander")
+		},
+		"a tag means nothing inside another PID namespace": func(s *stage.Stage) {
+			const script = "setsid -f env -i sleep 4141 >/dev/null 2>&1; agtree ls --json"
+			var l listing
+			inNamespace(s, "agtree", "run", "--", "unshare", "--pid", "--fork", "--mount-proc", "sh", "-c", script).JSON(&l)
+			equal(s, "the agents and leftovers", len(l.Agents)+len(l.Leftovers), 0)
+		},
+		"one from another time namespace names nobody, and hides nothing": func(s *stage.Stage) {
+			const script = "unshare --time --boottime 1000 agtree hook --event session </dev/null; setsid -f env -i sleep 4141 >/dev/null 2>&1; sleep .1; agtree ls; :"
+			out := inNamespace(s, "bash", "-c", `unshare --time true && exec -a claude bash -c "$0"`, script).Stdout
+			if !strings.Contains(out, "suspect") || strings.Contains(out, " tag ") {
+				s.Fatalf("the orphan is not just a suspect:\n%s", out)
+			}
 		},
 		"run tags its command from the start": func(s *stage.Stage) {
 			if out := s.Agtree("run", "--", "grep", "file locks.*[0-9]", "/proc/self/limits"); out.Code != 0 {
