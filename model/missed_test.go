@@ -103,6 +103,7 @@ func TestMuteOrphans(t *testing.T) {
 		"a stranger's child":           {here, scene{agent, proc(5, 1, "cron"), proc(30, 5, "job", session(30))}, "stranger settled"},
 		"but with an untagged member":  {remembering(here, proc(10, 1, "claude", tagged(10))), scene{agent, proc(12, 10, "helper"), orphan}, "10 suspect live"},
 		"with a tag that it passed on": {here, scene{proc(5, 1, "gemini"), proc(10, 5, "claude", tagged(5)), proc(30, 1, "nginx:", tagged(5))}, "5 tag unknown"},
+		"beside a contained agent":     {here, scene{proc(9, 1, KeeperProgram+" 8@8"), proc(10, 9, "claude"), orphan}, "stranger settled"},
 		"born after the tag":           {remembering(here, proc(10, 1, "claude", tagged(10))), scene{agent, orphan}, "stranger settled"},
 	} {
 		f := build(c.facts, c.scene...)
