@@ -95,7 +95,7 @@ func judgeStop(w *sim.Random, agreed *view.Plan, report *view.Report) string {
 		}
 	}
 	switch {
-	case report != nil && report.Outcome != view.Stopped && !w.Faulty && !w.Hidepid && !(w.Mute && report.Count(view.Unplanned) > 0):
+	case report != nil && report.Outcome != view.Stopped && !w.Faulty && !w.Hidepid && (!w.Mute || report.Count(view.Unplanned) == 0):
 		return "survivors, although nothing stood in the way"
 	case w.Descriptors() > 0:
 		return "a pidfd was left open"

@@ -17,7 +17,7 @@ type Client struct {
 // listener is a TCP port, or the name of a Unix socket.
 type listener struct {
 	port int
-	name string //nolint:unused // where there are no ports
+	name string
 }
 
 // listeners finds each listening socket by its inode.
@@ -34,7 +34,7 @@ func (l listeners) addTable(table []byte) {
 		_, hex, _ := bytes.Cut(fields[local], []byte(":"))
 		port, err := strconv.ParseUint(string(hex), 16, 16)
 		if n, ok := number(fields[inode]); ok && err == nil {
-			l[n] = listener{port: int(port)}
+			l[n] = listener{port: int(port), name: ""}
 		}
 	}
 }
