@@ -72,8 +72,6 @@ func neverMatches(pattern string) string {
 		return "it names a folder; add * for the programs in it"
 	case regexp.MustCompile(`\{.*,.*\}|\|`).MatchString(pattern):
 		return "it has no alternatives; list each as a pattern of its own"
-	case strings.Contains(pattern, "[!"):
-		return "write [^ for the characters that may not stand there"
 	case slices.Contains(segments[1:], ".."):
 		return "write the path without .."
 	case slices.Contains(segments[1:], ""):

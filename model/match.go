@@ -47,7 +47,7 @@ func newIndex(c *Catalog) index {
 	x := index{literal: map[string][]pattern{}}
 	add := func(m *Match, p pattern) {
 		for i, glob := range slices.Concat(m.Programs, m.Scripts) {
-			p.glob, p.script = strings.TrimSpace(glob), i >= len(m.Programs)
+			p.glob, p.script = strings.ReplaceAll(strings.TrimSpace(glob), "[!", "[^"), i >= len(m.Programs) // as a shell reads it
 			p.hint = p.glob[:strings.IndexAny(p.glob+"*", wildcards)]
 			if last := base(p.glob); strings.ContainsAny(last, wildcards) {
 				x.wild = append(x.wild, p)

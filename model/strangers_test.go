@@ -125,3 +125,13 @@ func TestAThreadIsPairedOnlyWhereThatIsUnambiguous(t *testing.T) {
 		}
 	}
 }
+
+func TestSparePatterns(t *testing.T) {
+	mine := NewCatalog(nil, []*Spare{{Name: "mine", Match: Match{Programs: []string{"job[!x]"}, Scripts: []string{"/home/u/d.py"}}}})
+	for command, want := range map[string]bool{"jobd": true, "jobx": false, "python3 ./d.py": true, "python3 /srv/d.py": false} {
+		f := Build(Facts{Catalog: mine, Snapshot: table.Snapshot(proc(10, 1, "claude"), proc(20, 10, command))})
+		if got := f.Node(20).Spared != nil; got != want {
+			t.Errorf("%s: spared is %t", command, got)
+		}
+	}
+}

@@ -115,7 +115,7 @@ func TestPatternsTakeTheHome(t *testing.T) {
 func TestAPatternThatCannotMatchSaysWhy(t *testing.T) {
 	for pattern, why := range map[string]string{
 		"~root/x": "expanded", "$GOBIN/x": "expanded", "^x$": "regular expression", "/opt/x/": "folder", "x --serve": "with_args", "node x.js": "scripts",
-		"{a,b}": "alternatives", "a|b": "alternatives", "a[!b]": "[^", "/a/../b": "without ..",
+		"{a,b}": "alternatives", "a|b": "alternatives", "/a/../b": "without ..",
 	} {
 		if _, err := Parse([]byte("[[spare]]\nname = 'x'\nprograms = ['" + pattern + "']")); err == nil || !strings.HasPrefix(err.Error(), "line 3") || !strings.Contains(err.Error(), why) {
 			t.Errorf("%s: got %v", pattern, err)
