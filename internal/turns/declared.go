@@ -5,29 +5,12 @@ import (
 	"path/filepath"
 	"strconv"
 	"strings"
-	"time"
 
 	"github.com/agtree/agtree/internal/agents"
 )
 
 // Declared returns the model.Facts.Declared of our own home.
-func (r *Reader) Declared() map[string][]int {
-	if r.listing.Swap(true) { // still stuck from an earlier snapshot
-		return nil
-	}
-	result := make(chan map[string][]int, 1)
-	go func() {
-		declared := listStatusFiles()
-		r.listing.Store(false)
-		result <- declared
-	}()
-	select {
-	case declared := <-result:
-		return declared
-	case <-time.After(patience):
-		return nil
-	}
-}
+func (r *Reader) Declared() map[string][]int { return inTime(&r.listing, r.wait, listStatusFiles) }
 
 func listStatusFiles() map[string][]int {
 	declared := map[string][]int{}

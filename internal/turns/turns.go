@@ -21,6 +21,8 @@ const patience = 500 * time.Millisecond
 // Reader reads agents' statuses, and keeps its place in their logs.
 type Reader struct {
 	store *state.Store
+	// wait is patience, unless a test is of what is read and not of how soon.
+	wait time.Duration
 	// Cwd and OpenFiles are proctable's, unless a recorded table is replayed.
 	Cwd       func(pid int) string
 	OpenFiles func(pid int) []string
@@ -30,7 +32,7 @@ type Reader struct {
 
 // NewReader returns a Reader; store holds what hooks recorded.
 func NewReader(store *state.Store) *Reader {
-	return &Reader{store: store, Cwd: proctable.Cwd, OpenFiles: proctable.OpenFiles, agents: map[proctable.ID]*running{}}
+	return &Reader{store: store, wait: patience, Cwd: proctable.Cwd, OpenFiles: proctable.OpenFiles, agents: map[proctable.ID]*running{}}
 }
 
 // For returns the model.Facts.Status for one snapshot.
@@ -43,22 +45,30 @@ func (r *Reader) For(s *proctable.Snapshot) func(*model.Kind, *proctable.Process
 		if r.agents[core.ID] == nil {
 			r.agents[core.ID] = &running{reader: r, logs: map[string]*eventLog{}, converted: map[int64]time.Duration{}, searches: map[string]search{}}
 		}
-		a, result := r.agents[core.ID], make(chan model.Status, 1)
-		if a.reading.Swap(true) { // still stuck from an earlier snapshot
-			return model.Status{}
-		}
-		a.core, a.clock = core, s.Clock
-		go func() {
-			status := r.read(kind, a)
-			a.reading.Store(false)
-			result <- status
-		}()
-		select {
-		case status := <-result:
-			return status
-		case <-time.After(patience):
-			return model.Status{}
-		}
+		a := r.agents[core.ID]
+		return inTime(&a.reading, r.wait, func() model.Status {
+			a.core, a.clock = core, s.Clock
+			return r.read(kind, a)
+		})
+	}
+}
+
+// inTime returns the zero value if a read outlasts the wait, or if the one before it is still stuck.
+func inTime[T any](reading *atomic.Bool, wait time.Duration, read func() T) (none T) {
+	if reading.Swap(true) {
+		return none
+	}
+	result := make(chan T, 1)
+	go func() {
+		value := read()
+		reading.Store(false)
+		result <- value
+	}()
+	select {
+	case value := <-result:
+		return value
+	case <-time.After(wait):
+		return none
 	}
 }
 

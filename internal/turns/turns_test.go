@@ -92,6 +92,7 @@ func TestTheWallClockSteps(t *testing.T) {
 
 func TestALogIsFollowedFromABoundedTail(t *testing.T) {
 	f := newFixture(t)
+	f.wait = time.Minute
 	file, err := os.Create(f.rollout())
 	must(t, err)
 	_, err = file.WriteString(f.event("task_started", 2*time.Second))
