@@ -85,14 +85,15 @@ func (s *Stop) mendTerminals() {
 		if m.rung != view.Kill && !a.KeepsScreen() || a.Parent != nil && s.scope.coverageOf(a.Parent) != 0 {
 			continue
 		}
-		shell := slices.IndexFunc(a.Top().Starters(), (*model.Node).IsInteractiveShell)
+		starters := a.Top().Starters()
+		shell := slices.IndexFunc(starters, (*model.Node).IsInteractiveShell)
 		mendable := shell >= 0 && n.Foreground && s.RestoreTerminal != nil
 		if mendable && !waited {
 			s.letParentsReact()
 			waited = true
 		}
 		switch title := text.Clean(a.Title()); {
-		case mendable && s.RestoreTerminal(a.Top().Starters()[shell].ID):
+		case mendable && s.RestoreTerminal(starters[shell].ID):
 			s.notes = append(s.notes, "the terminal of "+title+" was restored; if it still misbehaves, run `reset` there")
 		case m.rung == view.Kill:
 			s.notes = append(s.notes, title+" was killed before it could restore its terminal; run `reset` there")

@@ -26,7 +26,7 @@ func (p *planner) explain() {
 		if a := n.AsAgent(); a != nil && a.Shared {
 			p.noteDaemon(a)
 		} else if command := n.StopsJobsWith(); command != "" && len(n.Children) > 0 {
-			p.note(fmt.Sprintf("%s (pid %d) keeps running with all its jobs, this agent's too, since it would restart them; `%s` ends one", text.Clean(n.Program()), n.PID, command))
+			p.note(fmt.Sprintf("%s keeps running with all its jobs, this agent's too, since it would restart them; `%s` ends one", named(n), command))
 		}
 	}
 	for _, head := range p.heads {
@@ -61,7 +61,7 @@ func (p *Plan) whyItWillNotHold(head *model.Node) string {
 	}
 	for _, starter := range p.startersOf(head) {
 		if command := starter.StopsJobsWith(); command != "" {
-			return fmt.Sprintf("this will not hold: %s (pid %d) restarts what it runs; `%s` ends it for good", text.Clean(starter.Program()), starter.PID, command)
+			return fmt.Sprintf("this will not hold: %s restarts what it runs; `%s` ends it for good", named(starter), command)
 		} else if starter.Loops() && !starter.Asker {
 			return fmt.Sprintf("this may not hold: it runs in a loop, %s; %s", named(starter), offer(starter))
 		}
@@ -80,9 +80,7 @@ func (p *Plan) startersOf(head *model.Node) []*model.Node {
 	return slices.DeleteFunc(head.Starters(), func(n *model.Node) bool { return p.scope.standings[n.ID] == target })
 }
 
-func named(n *model.Node) string {
-	return fmt.Sprintf("%s (pid %d)", text.Clean(n.Program()), n.PID)
-}
+func named(n *model.Node) string { return text.Clean(n.Label()) }
 
 func offer(starter *model.Node) string {
 	if starter.IsInteractiveShell() {

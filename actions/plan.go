@@ -165,7 +165,7 @@ func (p *planner) takeThread(t daemonThread) {
 }
 
 func (p *planner) addNode(n *model.Node) {
-	top, head, title := n, n, fmt.Sprintf("%s (pid %d)", n.Program(), n.PID)
+	top, head, title := n, n, n.Label()
 	if a := n.AsAgent(); a != nil {
 		n, top, head, title = a.Core, a.Top(), a.Core, fmt.Sprintf("%s %d", a.Title(), a.ID.PID)
 		if a.Keeper != nil {

@@ -2,7 +2,6 @@ package model
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 
 	"github.com/agtree/agtree/proctable"
@@ -23,7 +22,7 @@ func (f *Forest) UsersOf(n *Node, clients Clients) (users []string) {
 			if client.PID == f.Self || client.sharesTree(n) {
 				continue
 			}
-			user = fmt.Sprintf("%s (pid %d)", client.Program(), client.PID)
+			user = client.Label()
 		}
 		if !slices.Contains(users, user) {
 			users = append(users, user)
@@ -35,7 +34,7 @@ func (f *Forest) UsersOf(n *Node, clients Clients) (users []string) {
 
 // sharesTree is false for a spared program or a suspect, such as the user's browser that an agent opened.
 func (n *Node) sharesTree(server *Node) bool {
-	if n.descendsFrom(server) || n == server {
+	if n.descendsFrom(server) {
 		return true
 	}
 	if n.Agent == nil || server.Agent == nil {

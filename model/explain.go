@@ -70,6 +70,9 @@ func (n *Node) WhySuspect() string {
 	return ""
 }
 
+// Label names a process for a person, by its program and its pid.
+func (n *Node) Label() string { return fmt.Sprintf("%s (pid %d)", n.Program(), n.PID) }
+
 // Reaper says who must reap a zombie.
 func (n *Node) Reaper() string {
 	if n.Parent == nil {

@@ -211,11 +211,14 @@ func ReadHost() (Host, error) {
 		}
 	}
 	memory, err := cwd.read("/proc/meminfo", buffer, len(buffer))
-	kilobytes := func(name string) int64 {
-		n, _ := strconv.ParseInt(strings.TrimSuffix(strings.Join(statusField(memory, name), ""), "kB"), 10, 64)
-		return n << 10
-	}
-	h.MemTotal = kilobytes("MemTotal")
-	h.MemUsed = h.MemTotal - kilobytes("MemAvailable")
+	h.MemTotal, _ = sizeField(memory, "MemTotal")
+	available, _ := sizeField(memory, "MemAvailable")
+	h.MemUsed = h.MemTotal - available
 	return h, err
+}
+
+// sizeField returns a field that is given in kB, as bytes.
+func sizeField(status []byte, name string) (size int64, found bool) {
+	kilobytes, err := strconv.ParseInt(strings.TrimSuffix(strings.Join(statusField(status, name), ""), "kB"), 10, 64)
+	return kilobytes << 10, err == nil
 }

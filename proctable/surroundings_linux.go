@@ -2,7 +2,6 @@ package proctable
 
 import (
 	"strconv"
-	"strings"
 )
 
 // ReadSurroundings returns those of a process.
@@ -41,9 +40,7 @@ func Footprint(pid int) (bytes int64, ok bool) {
 }
 
 func parseRollup(rollup []byte) (bytes int64, ok bool) {
-	for _, name := range []string{"Pss", "SwapPss"} {
-		kilobytes, err := strconv.ParseInt(strings.TrimSuffix(strings.Join(statusField(rollup, name), ""), "kB"), 10, 64)
-		bytes, ok = bytes+kilobytes<<10, ok || err == nil
-	}
-	return bytes, ok
+	resident, hasResident := sizeField(rollup, "Pss")
+	swapped, hasSwapped := sizeField(rollup, "SwapPss")
+	return resident + swapped, hasResident || hasSwapped
 }
