@@ -22,6 +22,7 @@ linters:
           allow:
             - github.com/agtree/agtree/identity
             - github.com/agtree/agtree/internal/text
+            - github.com/agtree/agtree/internal/reserve
             - github.com/agtree/agtree/internal/dev
           deny:
             - pkg: github.com/agtree/agtree

@@ -80,6 +80,7 @@ func (s *Stop) fate(m *member, reaping *reaping) view.Entry {
 		e.Fate, e.Detail = m.whyItSurvives()
 	case s.latest.forest.Lookup(e.ID) != nil && m.handle != nil && !m.handle.Unreaped:
 		if p, remains := reaping.await(m); remains && p.PPID != s.scope.inside.PID {
+			p.Tracer = s.latest.forest.Lookup(e.ID).Tracer
 			e.Fate, e.Detail = view.Zombie, (&model.Node{Process: &p, Parent: s.latest.forest.Node(p.PPID)}).Reaper()
 		}
 	}
@@ -121,9 +122,16 @@ func (r *reaping) await(m *member) (zombie proctable.Process, remains bool) {
 	}
 }
 
+// keepersHaveProved is for a stop from outside of nothing but contained agents.
+func (s *Stop) keepersHaveProved() bool {
+	unproved := func(head *model.Node) bool { return !head.Wrapper || !s.HasProved(head.ID) }
+	return s.HasProved != nil && s.failure == nil && len(s.plan.heads) > 0 && len(s.left) == 0 && !s.scope.takesLeftovers() &&
+		!slices.ContainsFunc(s.plan.heads, unproved)
+}
+
 // qualify says what the stop could not be sure of, and what the user must now do.
 func (s *Stop) qualify(r *view.Report) {
-	if r.Proven = r.Outcome == view.Stopped && s.proof != nil && s.proof(); !r.Proven {
+	if r.Proven = r.Outcome == view.Stopped && (s.proof != nil && s.proof() || s.keepersHaveProved()); !r.Proven {
 		// The passes that ended the stop have made up for any churn.
 		addDoubts(r, slices.DeleteFunc(slices.Concat(s.plan.Doubts, s.scope.doubts(s.latest.forest)), func(d view.Doubt) bool {
 			return d.Kind == view.DoubtChurn || d.Process != proctable.ID{} && !s.stillRuns(d.Process)

@@ -13,7 +13,7 @@ import (
 func (p *Plan) View(most int) *view.Plan {
 	v := &view.Plan{
 		Title: p.Title, Request: p.pinned, Made: p.scope.made, Targets: identities(p.Targets), Spared: identities(p.Spared), Suspects: identities(p.Suspects),
-		Running: p.Running, Memory: p.Memory, Ports: p.Ports, Report: p.report(most), Follows: map[string]bool{},
+		Remarks: p.remarks, Running: p.Running, Memory: p.Memory, Ports: p.Ports, Report: p.report(most), Follows: map[string]bool{},
 	}
 	for alias, c := range p.scope.agents {
 		v.Follows[alias] = c == wholeAgent
@@ -49,13 +49,18 @@ func Confirm(f *model.Forest, ports map[proctable.ID][]int, agreed *view.Plan) (
 	p.scope.bindTo(agreed)
 	r.Leftovers, r.SkipGone = false, true // what an agent has left since is not what was agreed to
 	plan, err := p.plan(r)
-	if err != nil {
+	if err != nil && len(p.titles)+len(p.Targets) == 0 && len(r.Targets) > 0 && r.Targets[0].isGone(f, err) {
+		return nil, view.NotFound("what was selected has exited already")
+	} else if err != nil {
 		return nil, err
 	}
 	for _, caution := range plan.Cautions {
 		if !slices.Contains(agreed.Report.Cautions, caution) {
 			return nil, view.Refuse("it has changed, and now %s", caution)
 		}
+	}
+	for _, remark := range agreed.Remarks {
+		plan.remark(remark)
 	}
 	plan.Title, plan.Cautions = agreed.Title, slices.Clone(agreed.Report.Cautions)
 	return plan, nil

@@ -10,9 +10,19 @@ import (
 )
 
 // Contained returns all that hangs from this very process, as the tree of `agtree run`.
-func Contained(o Options) supervisor.Tree { return contained{o} }
+// Prove, if set, records that a keeper has ended with nothing left, for Options.HasProved.
+func Contained(o Options, prove func(keeper view.ID)) supervisor.Tree { return contained{o, prove} }
 
-type contained struct{ Options }
+type contained struct {
+	Options
+	prove func(view.ID)
+}
+
+func (c contained) Prove(keeper view.ID) {
+	if c.prove != nil {
+		c.prove(keeper)
+	}
+}
 
 // Measure counts what the ladder would stop, so a spared daemon cannot trip a limit.
 func (c contained) Measure() (processes int, memory int64, err error) {

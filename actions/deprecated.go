@@ -111,7 +111,7 @@ type Equip func(config []byte, deadKeeper proctable.ID) (Options, error)
 
 func (equip Equip) connect(config []byte, deadKeeper proctable.ID) (supervisor.Tree, error) {
 	o, err := equip(config, deadKeeper)
-	return Contained(o), err
+	return Contained(o, nil), err
 }
 
 // Contain runs a command so that nothing outlives it, and returns the status to exit with.

@@ -23,11 +23,13 @@ func (t Target) Resolve(f *model.Forest, ports map[proctable.ID][]int) ([]*model
 		return t.holders(f, ports)
 	case t.thread != "":
 		return t.tools(f)
+	case t.leftOf:
+		return t.leftovers(f)
 	}
 	n := f.Node(t.id.PID)
 	switch {
 	case n == nil:
-		return nil, t.absent(f.Restricted)
+		return nil, t.explainAbsence(f, ports)
 	case t.hasStart && n.ID != t.id:
 		return nil, view.Refuse("%s is stale: that pid now belongs to another process, %s (%s)", t.id, n.ID, n.Program())
 	case t.file != "" && !t.hasStart && n.Started > f.ToBoot(t.written)+pidFileSlack:
@@ -145,7 +147,7 @@ func guardPort(port int, holder *model.Node) error {
 
 // Identify returns the identity of a PID or PID@START as of now, without a forest.
 func (t Target) Identify() (proctable.ID, error) {
-	if t.id.PID == 0 {
+	if t.id.PID == 0 || t.leftOf {
 		return t.id, errors.New("a pid is needed here, as PID or PID@START")
 	}
 	p, err := proctable.Read(t.id.PID)

@@ -1,7 +1,6 @@
 package actions
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"strings"
@@ -27,10 +26,7 @@ func ReadPIDFile(path string) (Target, error) {
 }
 
 func parsePIDFile(path string, content []byte) (Target, error) {
-	if bytes.HasPrefix(content, []byte("\xff\xfe")) || bytes.HasPrefix(content, []byte("\xfe\xff")) {
-		content = bytes.ReplaceAll(content[2:], []byte{0}, nil) // UTF-16, as PowerShell writes: digits and zeros
-	}
-	line := strings.TrimSpace(strings.TrimPrefix(string(content), "\ufeff"))
+	line := strings.TrimSpace(string(files.UTF8(content)))
 	if end := strings.IndexAny(line, "\r\n"); end >= 0 {
 		line = line[:end]
 	}
@@ -41,7 +37,7 @@ func parsePIDFile(path string, content []byte) (Target, error) {
 	switch {
 	case errors.Is(err, view.ErrRefused):
 		return Target{}, fmt.Errorf("%w (from the pid file %s)", err, path)
-	case err != nil || t.id.PID == 0:
+	case err != nil || t.id.PID == 0 || t.leftOf:
 		return Target{}, view.Refuse("the pid file %s is corrupt: its first line is %.40q, not a pid", path, line)
 	}
 	return t, nil

@@ -3,11 +3,12 @@ package actions
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"slices"
-	"strings"
 
 	"github.com/agtree/agtree/internal/text"
+	"github.com/agtree/agtree/internal/users"
 	"github.com/agtree/agtree/model"
 	"github.com/agtree/agtree/proctable"
 	"github.com/agtree/agtree/view"
@@ -25,6 +26,9 @@ type Request struct {
 	SkipGone bool
 	// Clients, if set, lets the plan say which of its targets are in use.
 	Clients model.Clients
+
+	// absent are the errors of the pid files that SkipGone has passed over.
+	absent []error
 }
 
 // Plan is what a stop would do, as of one forest. Nothing changes it once it is made.
@@ -53,6 +57,8 @@ type Plan struct {
 	heads  []*model.Node
 	// interrupts are the threads whose turns end with the stop, where a daemon can be asked.
 	interrupts []daemonThread
+	// remarks are those of the notes that are about the request as it was written.
+	remarks []string
 	// denied is the note of a dry run that would meet another user's processes.
 	denied string
 	// pinned is the request, with identities for targets.
@@ -90,16 +96,22 @@ func NewPlan(f *model.Forest, ports map[proctable.ID][]int, r Request) (*Plan, e
 }
 
 func (p *planner) plan(r Request) (*Plan, error) {
+	gone := slices.Clone(r.absent)
 	for _, t := range r.Targets {
 		if err := p.addTarget(t); err != nil && (!r.SkipGone || !t.isGone(p.forest, err)) {
 			return nil, err
+		} else if err != nil {
+			gone = append(gone, err)
 		}
 	}
 	if r.Leftovers {
 		p.addLeftovers()
 	}
-	if p.fill(); len(r.Targets) > 0 && len(p.titles)+len(p.Targets) == 0 {
-		return nil, view.NotFound("what was selected has exited already")
+	if p.fill(); len(gone) > 0 && len(p.titles)+len(p.Targets) == 0 {
+		return nil, gone[0]
+	}
+	for i := 0; i < len(gone) && p.scope.confirmed == nil; i++ {
+		p.remark("passed over: " + text.Clean(view.Cause(gone[i])))
 	}
 	for _, n := range p.Targets {
 		if err := guardNode(p.forest, n); err != nil {
@@ -116,7 +128,10 @@ func (p *planner) plan(r Request) (*Plan, error) {
 
 // isGone reports whether a target failed only because it has exited, whoever has its pid now.
 func (t Target) isGone(f *model.Forest, err error) bool {
-	return errors.Is(err, view.ErrNotFound) || t.hasStart && f.Node(t.id.PID) != nil && f.Lookup(t.id) == nil
+	if f.Node(t.id.PID) == nil {
+		return errors.Is(err, view.ErrNotFound) || t.file != "" && !proctable.Exists(t.id.PID)
+	}
+	return errors.Is(err, view.ErrNotFound) || t.hasStart && f.Lookup(t.id) == nil
 }
 
 func (p *planner) addTarget(t Target) error {
@@ -127,7 +142,18 @@ func (p *planner) addTarget(t Target) error {
 	if err != nil {
 		return err
 	}
+	if t.leftOf {
+		p.titles = append(p.titles, fmt.Sprintf("the leftovers of %s %d", nodes[0].Agent.Title(), t.id.PID))
+		p.takeLeftovers(t.goneAgents(p.forest))
+		return nil
+	}
 	for _, n := range nodes {
+		if err := p.checkAmbiguity(t, n); err != nil {
+			return err
+		}
+		if offer := t.offerLeftovers(p.forest, view.ErrNotFound); n.Zombie() && n.Agent == nil && offer != nil {
+			return offer
+		}
 		if err := guardNode(p.forest, n); err != nil {
 			return err
 		}
@@ -207,10 +233,16 @@ func cautionFor(n *model.Node) string {
 
 func (p *planner) addLeftovers() {
 	p.titles = append(p.titles, "leftovers")
-	for _, a := range p.forest.Leftovers {
+	p.takeLeftovers(p.forest.Leftovers)
+}
+
+func (p *planner) takeLeftovers(gone []*model.Agent) {
+	others := map[int]int{}
+	for _, a := range gone {
 		for _, n := range a.Detached {
 			switch {
 			case n.UID != os.Geteuid() && !n.Stuck:
+				others[n.UID]++
 			case n.Asker:
 				p.note(fmt.Sprintf("the tree of pid %d is left alone: this agtree runs inside it", n.PID))
 				p.scope.standings[n.ID] = spared
@@ -218,6 +250,10 @@ func (p *planner) addLeftovers() {
 				p.scope.follow(a.Aliases(), ownLeftovers)
 			}
 		}
+	}
+	for _, uid := range slices.Sorted(maps.Keys(others)) {
+		p.remark(fmt.Sprintf("only your own leftovers are taken, and user %s has %s; `agtree ls` shows their pids, which stop them",
+			users.Name(uid), text.Count(others[uid], "more tree")))
 	}
 }
 
@@ -244,7 +280,7 @@ func (p *planner) fill() {
 		p.Spared = append(p.Spared, n)
 	}
 	p.explain()
-	p.Doubts, p.Caution = p.scope.doubts(p.forest), strings.Join(p.Cautions, "; ")
+	p.Doubts = p.scope.doubts(p.forest)
 }
 
 // doubts returns those of a forest that could hide something that the scope covers.
@@ -260,6 +296,10 @@ func (s *scope) doubts(f *model.Forest) (doubts []view.Doubt) {
 
 func (p *planner) note(note string)       { p.Notes = appendNew(p.Notes, note) }
 func (p *planner) caution(caution string) { p.Cautions = appendNew(p.Cautions, caution) }
+
+func (p *Plan) remark(remark string) {
+	p.remarks, p.Notes = appendNew(p.remarks, remark), appendNew(p.Notes, remark)
+}
 
 func appendNew(list []string, s string) []string {
 	if s == "" || slices.Contains(list, s) {

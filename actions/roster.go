@@ -8,6 +8,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/agtree/agtree/actions/internal/kernel"
+	"github.com/agtree/agtree/internal/reserve"
 	"github.com/agtree/agtree/model"
 	"github.com/agtree/agtree/proctable"
 	"github.com/agtree/agtree/view"
@@ -99,7 +100,7 @@ func (r *roster) unpin() {
 
 // makeRoom gives up the pidfds that are held, if a lack of descriptors is the trouble. It reports whether it did.
 func (r *roster) makeRoom(trouble error) bool {
-	if r.outOfDescriptors || !errors.Is(trouble, unix.EMFILE) && !errors.Is(trouble, unix.ENFILE) {
+	if r.outOfDescriptors || !reserve.LacksDescriptors(trouble) {
 		return false
 	}
 	r.outOfDescriptors = true

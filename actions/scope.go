@@ -3,6 +3,7 @@ package actions
 import (
 	"maps"
 	"os"
+	"slices"
 	"time"
 
 	"github.com/agtree/agtree/model"
@@ -91,6 +92,10 @@ func (s *scope) coverageOf(a *model.Agent) (c coverage) {
 		c = max(c, s.agents[alias])
 	}
 	return c
+}
+
+func (s *scope) takesLeftovers() bool {
+	return slices.Contains(slices.Collect(maps.Values(s.agents)), ownLeftovers)
 }
 
 func (s *scope) standingOf(n *model.Node) standing {

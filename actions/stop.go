@@ -32,6 +32,8 @@ type Options struct {
 	Interrupt func(daemon *model.Agent, thread string) (bool, error)
 	// RestoreTerminal, if set, undoes a dead agent's screen modes if this shell has its terminal back, and reports whether it did.
 	RestoreTerminal func(shell view.ID) bool
+	// HasProved, if set, reports whether a keeper of `agtree run` has ended with nothing left below it.
+	HasProved func(keeper view.ID) bool
 	// Deprecated: use Observer.
 	Eyes Eyes
 

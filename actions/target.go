@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"net"
 	"slices"
 	"strconv"
 	"strings"
@@ -13,14 +14,16 @@ import (
 	"github.com/agtree/agtree/view"
 )
 
-const threadPrefix = "thread:"
+const threadPrefix, leftoversPrefix = "thread:", "leftovers:"
 
-// Target names something to stop: a process, a port's holders, or a thread of a shared daemon.
+// Target names something to stop: a process, a port's holders, a thread of a shared daemon, or what one agent left.
 type Target struct {
 	id       proctable.ID
 	hasStart bool
 	port     int
 	thread   string
+	// leftOf means what the gone agent with this id left, and not the process.
+	leftOf bool
 	// file and written are the pid file that the target came from.
 	file    string
 	written time.Time
@@ -32,20 +35,42 @@ func Identity(id proctable.ID) Target { return Target{id: id, hasStart: true} }
 // Thread returns the target for the tools of one thread of a shared daemon.
 func Thread(id string) Target { return Target{thread: id} }
 
-// ParseTarget reads PID, PID@START, :PORT or thread:ID.
+// ParseTarget reads PID, PID@START, :PORT, localhost:PORT, thread:ID or leftovers:PID.
 func ParseTarget(text string) (Target, error) {
 	text = strings.TrimSpace(text)
-	if digits, ok := strings.CutPrefix(text, ":"); ok {
-		port, err := strconv.ParseUint(digits, 10, 16)
-		if err != nil || port == 0 {
-			return Target{}, fmt.Errorf("%q is not a port; ports run from :1 to :65535", text)
-		}
-		return Target{port: int(port)}, nil
-	}
 	if id, ok := strings.CutPrefix(text, threadPrefix); ok && id != "" {
 		return Thread(id), nil
 	}
+	if agent, ok := strings.CutPrefix(text, leftoversPrefix); ok {
+		t, err := parsePID(agent)
+		t.leftOf = true
+		return t, err
+	}
+	if strings.Contains(text, ":") {
+		return parsePort(text)
+	}
+	return parsePID(text)
+}
 
+// parsePort also takes the address or URL that a server prints.
+func parsePort(text string) (Target, error) {
+	address := text
+	if _, rest, isURL := strings.Cut(text, "://"); isURL {
+		address, _, _ = strings.Cut(rest, "/")
+	}
+	host, digits, _ := net.SplitHostPort(strings.TrimSuffix(address, "/"))
+	port, err := strconv.ParseUint(digits, 10, 16)
+	if err != nil || port == 0 {
+		return Target{}, fmt.Errorf("%q is not a port; ports run from :1 to :65535", text)
+	}
+	ip := net.ParseIP(host)
+	if host != "" && host != "*" && !strings.EqualFold(host, "localhost") && !ip.IsLoopback() && !ip.IsUnspecified() {
+		return Target{}, fmt.Errorf("%q names a host that may be another machine; for this one's port, write :%d", text, port)
+	}
+	return Target{port: int(port)}, nil
+}
+
+func parsePID(text string) (Target, error) {
 	digits, ticks, hasStart := strings.Cut(text, "@")
 	pid, err := strconv.ParseInt(digits, 10, 64)
 	start, startErr := strconv.ParseUint(ticks, 10, 64)
@@ -63,6 +88,11 @@ func ParseTarget(text string) (Target, error) {
 // IsPort reports whether the target is a :PORT, which can be resolved only with everyone's ports.
 func (t Target) IsPort() bool { return t.port != 0 }
 
+// CouldBePort reports whether the target is a bare number that somebody may have meant as a port.
+func (t Target) CouldBePort() bool {
+	return t.id.PID != 0 && t.id.PID <= math.MaxUint16 && !t.hasStart && !t.leftOf && t.file == ""
+}
+
 // ParseRequest reads the targets and pid files of a request.
 func ParseRequest(written view.Request) (Request, error) {
 	r := Request{Leftovers: written.Leftovers, Suspects: written.Suspects, SkipGone: written.SkipGone}
@@ -71,11 +101,14 @@ func ParseRequest(written view.Request) (Request, error) {
 		if i >= len(written.Targets) {
 			parse = ReadPIDFile
 		}
-		t, err := parse(text)
-		if err != nil {
+		switch t, err := parse(text); {
+		case r.SkipGone && errors.Is(err, view.ErrNotFound) && len(written.Targets)+len(written.PIDFiles) > 1:
+			r.absent = append(r.absent, err)
+		case err != nil:
 			return r, err
+		default:
+			r.Targets = append(r.Targets, t)
 		}
-		r.Targets = append(r.Targets, t)
 	}
 	return r, nil
 }

@@ -122,7 +122,9 @@ func (e *Engine) Why(ctx context.Context, written string) (*view.Why, error) {
 	if err != nil {
 		return nil, err
 	}
-	return present.Why(s, nodes), nil
+	why := present.Why(s, nodes)
+	why.Note = target.AsPort(f, s.Ports)
+	return why, nil
 }
 
 // Probe returns the verdict of a PID or PID@START, which need not be an agent's.

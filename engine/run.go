@@ -5,10 +5,14 @@ import (
 
 	"github.com/agtree/agtree/actions"
 	"github.com/agtree/agtree/actions/supervisor"
+	"github.com/agtree/agtree/internal/reserve"
 	"github.com/agtree/agtree/internal/tag"
 	"github.com/agtree/agtree/model"
 	"github.com/agtree/agtree/view"
 )
+
+// runCalls is how many goroutines of either process can be in a system call at once: for signals, its link, reaping, limits and the ladder.
+const runCalls = 6
 
 // Run runs a command so that nothing outlives it, as `agtree run` does, and
 // returns the status to exit with. It takes the calling process over: its
@@ -25,6 +29,7 @@ func Run(c supervisor.Containment) (int, error) {
 	if settings.Tag {
 		_ = tag.Self() // doctor says why not
 	}
+	reserve.Hold(runCalls)
 	return supervisor.Run(c, connect)
 }
 
@@ -32,7 +37,10 @@ func Run(c supervisor.Containment) (int, error) {
 func IsKeeper(argv []string) bool { return len(argv) > 0 && argv[0] == model.KeeperProgram }
 
 // Keep is the keeper's main function. It returns the status to exit with.
-func Keep(argv []string) int { return supervisor.Keep(argv[1:], connect) }
+func Keep(argv []string) int {
+	reserve.Hold(runCalls)
+	return supervisor.Keep(argv[1:], connect)
+}
 
 // connect opens an Engine in one of the two processes of Run. It has no Warn, since Run prints one line at most.
 func connect(config []byte, deadKeeper view.ID) (supervisor.Tree, error) {
@@ -41,5 +49,5 @@ func connect(config []byte, deadKeeper view.ID) (supervisor.Tree, error) {
 		return nil, err
 	}
 	e.seeing.DeadKeeper = deadKeeper
-	return actions.Contained(e.stopOptions(e.observer())), nil
+	return actions.Contained(e.stopOptions(e.observer()), e.seeing.Store.RecordProof), nil
 }

@@ -7,6 +7,7 @@ import (
 	"github.com/agtree/agtree/actions"
 	"github.com/agtree/agtree/internal/observe"
 	"github.com/agtree/agtree/internal/present"
+	"github.com/agtree/agtree/internal/reserve"
 	"github.com/agtree/agtree/internal/tty"
 	"github.com/agtree/agtree/model"
 	"github.com/agtree/agtree/view"
@@ -52,6 +53,7 @@ func (e *Engine) Stop(ctx context.Context, agreed *view.Plan, o view.StopOptions
 		return nil, err
 	}
 	defer e.stops.Done()
+	defer reserve.Lend()()
 	observer := e.observer().Fork()
 	defer e.observer().LearnFrom(observer)
 	options := e.stopOptions(observer)
@@ -104,7 +106,7 @@ func (e *Engine) admit(agreed *view.Plan, o view.StopOptions) error {
 }
 
 func (e *Engine) stopOptions(observer *observe.Observer) actions.Options {
-	o := actions.Options{Timing: e.timing, Observer: observer, Record: e.log.RecordStop, RestoreTerminal: tty.Restore}
+	o := actions.Options{Timing: e.timing, Observer: observer, Record: e.log.RecordStop, RestoreTerminal: tty.Restore, HasProved: e.seeing.Store.HasProof}
 	if e.seeing.Link != nil {
 		o.Interrupt = e.seeing.Link.Interrupt
 	}

@@ -147,6 +147,11 @@ func (b *builder) linkParents() {
 	for n := f.Node(f.Self); n != nil; n = n.Parent {
 		n.Asker = true
 	}
+	if self := f.Node(f.Self); self != nil {
+		for _, child := range self.Children {
+			child.Asker = program(child.Argv) == GuardProgram
+		}
+	}
 }
 
 // breakCycles makes a root of each process that no root leads to, as when pids changed hands during a scan.

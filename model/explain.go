@@ -75,6 +75,9 @@ func (n *Node) Label() string { return fmt.Sprintf("%s (pid %d)", n.Program(), n
 
 // Reaper says who must reap a zombie.
 func (n *Node) Reaper() string {
+	if n.Tracer > 0 && int(n.Tracer) != n.PPID {
+		return fmt.Sprintf("a debugger or tracer, pid %d, holds it until that waits for it or exits", n.Tracer)
+	}
 	if n.Parent == nil {
 		return fmt.Sprintf("its parent, pid %d, must reap it", n.PPID)
 	}

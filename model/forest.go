@@ -50,7 +50,7 @@ type Node struct {
 	Detached bool
 	// Wrapper means that it is one of the two processes of `agtree run`.
 	Wrapper bool
-	// Asker means that it is this agtree or one of its ancestors.
+	// Asker means that it is this agtree, its guard, or one of its ancestors.
 	Asker bool
 	// Newborn means that it started during the scan. The numbers of its session and group
 	// may then have changed hands since their other members were read, and prove nothing.

@@ -4,6 +4,8 @@ import (
 	"sync"
 	"sync/atomic"
 	"time"
+
+	"github.com/agtree/agtree/internal/reserve"
 )
 
 const (
@@ -91,8 +93,12 @@ func (b *batch) run() {
 	timer := time.NewTimer(patience)
 	defer timer.Stop()
 	for workers := min(1+len(b.jobs)/64, 4); ; workers *= 4 {
-		for range workers {
-			go b.work()
+		if !reserve.Go(patience, b.work) {
+			b.next.Store(int64(len(b.jobs)))
+			return
+		}
+		for started := 1; started < workers && reserve.Go(0, b.work); {
+			started++
 		}
 		for left := int64(-1); left != b.left.Load(); timer.Reset(patience) {
 			left = b.left.Load()

@@ -30,3 +30,6 @@ func ReadSurroundings(pid int) Surroundings { return Surroundings{Cwd: Cwd(pid)}
 
 // Footprint is unavailable on this system.
 func Footprint(int) (int64, bool) { return 0, false }
+
+// tracerOf finds none: elsewhere a tracer becomes the parent.
+func tracerOf(string, int) int32 { return 0 }

@@ -179,6 +179,12 @@ func ThreadOwner(tid int) int {
 	return 0
 }
 
+func tracerOf(root string, pid int) int32 {
+	status, _ := procDir(unix.AT_FDCWD).read(root+"/"+strconv.Itoa(pid)+"/status", make([]byte, 512), 512)
+	tracer, _ := strconv.ParseInt(strings.Join(statusField(status, "TracerPid"), ""), 10, 32)
+	return int32(tracer)
+}
+
 // Realm names the boot and the PID namespace, outside which an identity means nothing.
 func Realm() (string, error) {
 	boot, err := os.ReadFile("/proc/sys/kernel/random/boot_id")

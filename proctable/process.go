@@ -34,6 +34,8 @@ type Process struct {
 	// Load is the share of one core used since the Reader's previous snapshot.
 	Load    float32
 	Threads int32
+	// Tracer is the pid of the debugger that holds a zombie back from its parent, if any; -1 for a zombie that has none.
+	Tracer int32
 	// State is the letter that ps shows.
 	State byte
 	// Terminal means that it has a controlling one, and Foreground that its group has that.

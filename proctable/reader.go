@@ -1,6 +1,7 @@
 package proctable
 
 import (
+	"cmp"
 	"os"
 	"slices"
 	"time"
@@ -59,6 +60,7 @@ func (r *Reader) take(cheap bool) (*Snapshot, error) {
 		return nil, err
 	}
 	r.checkYoungParents(s)
+	r.findTracers(s)
 	r.last = s
 	return s, nil
 }
@@ -114,4 +116,21 @@ func (r *Reader) Ancestry() (*Snapshot, error) {
 	}
 	r.describe(s.Processes, s.Now)
 	return s, nil
+}
+
+// findTracers asks once about each zombie that has none, and about only so many at a time.
+func (r *Reader) findTracers(s *Snapshot) {
+	const most = 256
+	asked := 0
+	for i := range s.Processes {
+		p := &s.Processes[i]
+		if !p.Zombie() || p.Tracer < 0 {
+			continue
+		}
+		if was := r.last.Find(p.PID); was != nil && was.ID == p.ID && was.Tracer < 0 {
+			p.Tracer = -1
+		} else if asked++; asked <= most {
+			p.Tracer = cmp.Or(tracerOf(r.root, p.PID), -1)
+		}
+	}
 }

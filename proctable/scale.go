@@ -6,6 +6,8 @@ import (
 	"sync"
 	"sync/atomic"
 	"time"
+
+	"github.com/agtree/agtree/internal/reserve"
 )
 
 // reweighAfter is for the changes that move no RSS, as when another process lets go of shared pages.
@@ -87,7 +89,7 @@ func (s *Scale) read(due []Load, budget time.Duration) {
 		return
 	}
 	done, deadline := make(chan struct{}), time.Now().Add(budget)
-	go func() {
+	read := func() {
 		defer close(done)
 		defer s.busy.Store(false)
 		for i := 0; i < len(due) && time.Now().Before(deadline); i++ {
@@ -99,7 +101,11 @@ func (s *Scale) read(due []Load, budget time.Duration) {
 			s.weights[due[i].ID] = weight{bytes, due[i].RSS, due[i].Children, time.Now()}
 			s.mutex.Unlock()
 		}
-	}()
+	}
+	if !reserve.Go(min(budget, patience/4), read) {
+		s.busy.Store(false)
+		return
+	}
 	select {
 	case <-done:
 	case <-time.After(budget + patience/4):

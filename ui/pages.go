@@ -32,6 +32,7 @@ var legend = [][2]string{
 	{"leftover", "still running, although its agent is gone"},
 	{"suspect", "perhaps the agent's; stopped only when selected"},
 	{"spared", "shared, such as tmux; stopped only when selected"},
+	{"paused", "stopped by a signal, until it is resumed"},
 	{"stopping", "on the ladder: cancel, then TERM, then KILL"},
 }
 

@@ -7,7 +7,6 @@ package ui
 
 import (
 	"context"
-	"errors"
 	"os"
 	"os/signal"
 	"time"
@@ -16,6 +15,7 @@ import (
 	"github.com/charmbracelet/colorprofile"
 	"golang.org/x/sys/unix"
 
+	"github.com/agtree/agtree/internal/reserve"
 	"github.com/agtree/agtree/keymap"
 )
 
@@ -26,7 +26,9 @@ type Options struct {
 	// Warnings are shown as they arrive.
 	Warnings <-chan error
 	// Badge, if set, stands beside the name in the header.
-	Badge         string
+	Badge string
+	// Self, if set, is the path of a binary whose main function can be a rescue guard.
+	Self          string
 	All, ReadOnly bool
 }
 
@@ -39,23 +41,29 @@ type Settings struct {
 	Confirm, Mouse, ASCII bool
 }
 
+// farewell is how long a console that was told to end waits for a terminal that takes no output.
+const farewell = time.Second
+
 // Run shows the console until the operator quits or the terminal is lost. A stop
 // may then still be under way, so the caller must close the Engine before it exits.
 func Run(o Options) error {
 	// These stay caught to the end: nothing may come between a freeze and its kill.
-	endings, changes := make(chan os.Signal, 4), make(chan os.Signal, 4)
+	endings, crashes, changes := make(chan os.Signal, 4), make(chan os.Signal, 1), make(chan os.Signal, 4)
 	signal.Notify(endings, unix.SIGHUP, unix.SIGTERM, unix.SIGINT, unix.SIGQUIT)
+	signal.Notify(crashes, reserve.CrashSignals()...)
 	signal.Notify(changes, unix.SIGWINCH, unix.SIGCONT, unix.SIGTSTP)
 	ctx, cancel := context.WithCancel(context.Background())
 	defer cancel()
 
-	m := newConsole(ctx, o, colorprofile.Detect(os.Stdout, os.Environ()))
-	m.Update(m.refresh(0)()) // so that the first frame has its agents
+	m := newConsole(ctx, o, colorprofile.Env(os.Environ())) // Detect would run tmux
+	m.Update(m.refresh(0)())                                // so that the first frame has its agents
 	t, err := openTerminal(m)
 	if err != nil {
 		return err
 	}
-	program := tea.NewProgram(t, tea.WithInput(t.in), tea.WithoutRenderer(), tea.WithFPS(1), tea.WithoutSignalHandler())
+	defer t.guard.Dismiss()
+	program := tea.NewProgram(t, tea.WithInput(t.in), tea.WithColorProfile(m.profile),
+		tea.WithoutRenderer(), tea.WithFPS(1), tea.WithoutSignalHandler(), tea.WithoutCatchPanics())
 	go func() {
 		if t.awaitHangup() {
 			endings <- unix.SIGHUP
@@ -66,15 +74,22 @@ func Run(o Options) error {
 			program.Send(redrawMsg{resumed: sig == unix.SIGCONT})
 		}
 	}()
-	go func() {
-		<-endings
-		cancel() // no stop begins from now on
-		program.Send(tea.Quit())
-	}()
+	ended := make(chan error, 1)
+	go func() { ended <- t.run(program) }()
 
-	_, err = program.Run()
-	if t.close(); ctx.Err() != nil || errors.Is(err, unix.EIO) {
-		return nil
+	select {
+	case err = <-ended:
+		return err
+	case <-endings:
+	case sig := <-crashes:
+		err = crashBySignal(sig)
+	}
+	cancel() // no stop begins from now on
+	go program.Quit()
+	select {
+	case <-ended:
+	case <-time.After(farewell):
+		t.restoreModes()
 	}
 	return err
 }

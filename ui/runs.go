@@ -1,7 +1,7 @@
 package ui
 
 import (
-	"strconv"
+	"fmt"
 	"strings"
 
 	"github.com/agtree/agtree/view"
@@ -15,10 +15,10 @@ const (
 // likeness is what siblings must share to fold into one row. Their state is
 // part of it, so that a run never hides a live process, or a spared one.
 type likeness struct {
-	shape                     string
-	mark                      view.Mark
-	spared, suspect, detached bool
-	owner                     owner
+	shape                             string
+	mark                              view.Mark
+	spared, suspect, detached, paused bool
+	owner                             owner
 }
 
 // foldRuns replaces like siblings with one ×N row, where the first of them stood.
@@ -35,7 +35,7 @@ func (b *rowMaker) foldRuns(parent *row) []*row {
 			continue
 		}
 		n := r.process
-		like := likeness{b.shapes.of(n), n.Mark, n.Spared, n.Suspect(), n.Detached, r.owner}
+		like := likeness{b.shapes.of(n), n.Mark, n.Spared, n.Suspect(), n.Detached, n.Paused, r.owner}
 		if i > 0 && runOf[i-1] != nil && like == previous {
 			runOf[i] = runOf[i-1]
 		} else if runOf[i] = runs[like]; runOf[i] == nil {
@@ -66,7 +66,7 @@ func (b *rowMaker) worthFolding(run *row) bool {
 }
 
 func (l likeness) key(parent rowKey) rowKey {
-	name := []string{parent.name, l.shape, string(l.mark), strconv.FormatBool(l.spared), strconv.FormatBool(l.suspect), strconv.FormatBool(l.detached)}
+	name := []string{parent.name, l.shape, string(l.mark), fmt.Sprint(l.spared, l.suspect, l.detached, l.paused)}
 	if g := l.owner.group; g != nil {
 		name = append(name, g.Key)
 	}

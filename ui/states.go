@@ -22,6 +22,8 @@ func (m *console) state(r *row) (glyph, word string, st style) {
 			word = rung.String()
 		}
 		return t.stopping, word, t.warn
+	case n.Paused:
+		return t.mark("paused")
 	case r.kind == agentRow:
 		return t.mark(string(r.agent.Verdict))
 	case n.Zombie():
@@ -52,6 +54,8 @@ func (t *theme) mark(word string) (glyph, _ string, st style) {
 		glyph, st = t.suspect, t.warn
 	case "spared":
 		glyph, st = t.spared, t.port
+	case "paused":
+		glyph, st = t.paused, t.odd
 	case "stopping":
 		glyph, st = t.stopping, t.warn
 	}

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"os/signal"
 
 	tea "charm.land/bubbletea/v2"
 	"github.com/charmbracelet/x/ansi"
@@ -11,13 +12,15 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/agtree/agtree/internal/paint"
+	"github.com/agtree/agtree/internal/rescue"
 )
 
 // painter is how the console draws, in place of Bubble Tea's renderer.
 type painter interface {
-	// Enter sets the terminal's modes, and Leave gives them back.
+	// Enter sets the terminal's modes, and Leave gives them back by writing Leaving.
 	Enter()
 	Leave()
+	Leaving() string
 	Clear(height int)
 	Paint(lines []string)
 }
@@ -28,6 +31,8 @@ type terminal struct {
 	painter painter
 	in, out *os.File
 	saved   *term.State
+	guard   *rescue.Guard
+	crash   *Crash
 }
 
 // redrawMsg says that the window changed or, if resumed, that another program may have had it.
@@ -43,6 +48,20 @@ func openTerminal(m *console) (t *terminal, err error) {
 	if t.saved, err = term.GetState(t.in.Fd()); err != nil {
 		return nil, err
 	}
+	if m.Self != "" {
+		t.guard = rescue.Start(m.Self, t.in, t.out, t.saved, t.painter.Leaving())
+	}
+	return t, nil
+}
+
+// run shows the console, and gives the terminal back however that ends.
+func (t *terminal) run(program *tea.Program) (err error) {
+	defer t.release()
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = crashByPanic(cause)
+		}
+	}()
 	t.claim()
 	size := t.size()
 	if size == (tea.WindowSizeMsg{}) { // a serial line, or a pty that nobody sized
@@ -50,14 +69,22 @@ func openTerminal(m *console) (t *terminal, err error) {
 	}
 	t.painter.Clear(size.Height)
 	t.show(size)
-	if m.Theme == "auto" {
+	if t.Theme == "auto" {
 		_, _ = t.out.WriteString(ansi.RequestBackgroundColor)
 	}
-	return t, nil
+	switch _, err = program.Run(); {
+	case t.crash != nil:
+		return t.crash
+	case errors.Is(err, unix.EIO):
+		return nil
+	}
+	return err
 }
 
 func (t *terminal) claim() {
 	_, _ = term.MakeRaw(t.in.Fd())
+	signal.Ignore(unix.SIGTTIN, unix.SIGTTOU) // not before: a job in the background must wait for its terminal
+	t.guard.Claimed(true)
 	t.painter.Enter()
 }
 
@@ -66,16 +93,25 @@ func (t *terminal) size() tea.WindowSizeMsg {
 	return tea.WindowSizeMsg{Width: width, Height: height}
 }
 
-func (t *terminal) close() {
+func (t *terminal) release() {
 	t.painter.Leave()
-	_ = term.Restore(t.in.Fd(), t.saved)
+	t.restoreModes()
+	t.guard.Claimed(false)
 }
+
+func (t *terminal) restoreModes() { _ = term.Restore(t.in.Fd(), t.saved) }
+
+// Init implements tea.Model.
+func (t *terminal) Init() tea.Cmd { return caught(t.console.Init()) }
 
 // Update implements tea.Model.
 func (t *terminal) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 	switch msg := msg.(type) {
 	case tea.WindowSizeMsg, tea.ColorProfileMsg: // Bubble Tea's guesses, made without a renderer
 		return t, nil
+	case *Crash:
+		t.crash = msg
+		return t, tea.Quit
 	case redrawMsg:
 		if msg.resumed {
 			t.claim()
@@ -91,7 +127,7 @@ func (t *terminal) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 func (t *terminal) show(msg tea.Msg) tea.Cmd {
 	_, command := t.console.Update(msg)
 	t.painter.Paint(t.screen())
-	return command
+	return caught(command)
 }
 
 // View implements tea.Model. Update has drawn the screen already.

@@ -3,12 +3,11 @@ package ui
 import (
 	"strings"
 
-	"charm.land/lipgloss/v2"
 	"github.com/charmbracelet/colorprofile"
+	"github.com/charmbracelet/x/ansi"
 )
 
-// style is an escape sequence, prepared once: rendering each cell through Lip
-// Gloss costs half as much again.
+// style is an escape sequence, prepared once.
 type style string
 
 // theme is the colours and glyphs for one terminal.
@@ -28,6 +27,7 @@ type glyphs struct {
 	across, down, teeDown, teeUp, teeLeft                 string
 	live, settled, unknown, zombie, service, leftover     string
 	suspect, spared, stopping, done, failed, full, hollow string
+	paused                                                string
 	spark                                                 []string
 	keys                                                  map[string]string
 }
@@ -38,7 +38,7 @@ var (
 		branch: "├", lastBranch: "└", trunk: "│", limb: "─", loose: "╌",
 		across: "─", down: "│", teeDown: "┬", teeUp: "┴", teeLeft: "┤",
 		live: "●", settled: "○", unknown: "?", zombie: "✝", service: "◦", leftover: "!",
-		suspect: "~", spared: "◇", stopping: "◐", done: "✓", failed: "✗", full: "█", hollow: "░",
+		paused: "‖", suspect: "~", spared: "◇", stopping: "◐", done: "✓", failed: "✗", full: "█", hollow: "░",
 		spark: strings.Split("▁▂▃▄▅▆▇█", ""),
 		keys:  map[string]string{"up": "↑", "down": "↓", "left": "←", "right": "→"},
 	}
@@ -47,41 +47,41 @@ var (
 		branch: "|", lastBranch: "`", trunk: "|", limb: "-", loose: ".",
 		across: "-", down: "|", teeDown: "+", teeUp: "+", teeLeft: "+",
 		live: "*", settled: "o", unknown: "?", zombie: "Z", service: ".", leftover: "!",
-		suspect: "~", spared: "=", stopping: "%", done: "+", failed: "x", full: "#", hollow: ".",
+		paused: "T", suspect: "~", spared: "=", stopping: "%", done: "+", failed: "x", full: "#", hollow: ".",
 		spark: strings.Split("_.-=+*#@", ""),
 	}
 )
 
 func newTheme(dark bool, profile colorprofile.Profile, ascii bool) *theme {
 	// With 16 colours the terminal's own palette is used, since that suits its background.
-	pick := func(onDark, onLight, basic string) string {
+	colour := func(onDark, onLight ansi.IndexedColor, basic ansi.BasicColor) ansi.Style {
 		switch {
 		case profile < colorprofile.ANSI:
-			return ""
+			return nil
 		case profile == colorprofile.ANSI:
-			return basic
+			return ansi.Style{}.ForegroundColor(basic)
 		case dark:
-			return onDark
+			return ansi.Style{}.ForegroundColor(onDark)
 		}
-		return onLight
+		return ansi.Style{}.ForegroundColor(onLight)
 	}
-	base := lipgloss.NewStyle()
-	colour := func(onDark, onLight, basic string) lipgloss.Style {
-		return base.Foreground(lipgloss.Color(pick(onDark, onLight, basic)))
+	var base ansi.Style
+	accent, shade := colour(111, 26, ansi.Blue), ansi.IndexedColor(254)
+	if dark {
+		shade = 237
 	}
-	accent := colour("111", "26", "4")
 	t := &theme{
-		strong: prepare(base.Bold(true)), accent: prepare(accent), title: prepare(accent.Bold(true)), key: prepare(accent.Bold(true)),
-		badge: prepare(accent.Bold(true).Reverse(true)),
-		faint: prepare(colour("245", "242", "")), rule: prepare(colour("239", "250", "")),
-		good: prepare(colour("114", "28", "2")), calm: prepare(colour("110", "24", "6")),
-		warn: prepare(colour("215", "130", "3")), bad: prepare(colour("204", "160", "1")),
-		odd: prepare(colour("176", "127", "5")), port: prepare(colour("80", "30", "6")),
-		selection: prepare(base.Background(lipgloss.Color(pick("237", "254", "")))),
+		strong: prepare(base.Bold()), accent: prepare(accent), title: prepare(accent.Bold()), key: prepare(accent.Bold()),
+		badge: prepare(accent.Bold().Reverse(true)),
+		faint: prepare(colour(245, 242, 0)), rule: prepare(colour(239, 250, 0)),
+		good: prepare(colour(114, 28, ansi.Green)), calm: prepare(colour(110, 24, ansi.Cyan)),
+		warn: prepare(colour(215, 130, ansi.Yellow)), bad: prepare(colour(204, 160, ansi.Red)),
+		odd: prepare(colour(176, 127, ansi.Magenta)), port: prepare(colour(80, 30, ansi.Cyan)),
+		selection: prepare(base.BackgroundColor(shade)),
 		ascii:     ascii, glyphs: unicodeGlyphs,
 	}
 	if profile < colorprofile.ANSI256 {
-		t.faint, t.rule = prepare(base.Faint(true)), prepare(base.Faint(true))
+		t.faint, t.rule = prepare(base.Faint()), prepare(base.Faint())
 		t.selection, t.inverse = prepare(base.Reverse(true)), true
 	}
 	if ascii {
@@ -90,9 +90,11 @@ func newTheme(dark bool, profile colorprofile.Profile, ascii bool) *theme {
 	return t
 }
 
-func prepare(s lipgloss.Style) style {
-	sequence, _, _ := strings.Cut(s.Render("@"), "@")
-	return style(sequence)
+func prepare(s ansi.Style) style {
+	if len(s) == 0 {
+		return ""
+	}
+	return style(s.String())
 }
 
 // lightByEnvironment reads COLORFGBG, such as "0;15", for terminals that do not answer when asked.

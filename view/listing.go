@@ -76,6 +76,8 @@ type Agent struct {
 	// Contained means that it runs under `agtree run`, and Shared that it is a shared daemon.
 	Contained bool `json:"contained"`
 	Shared    bool `json:"shared"`
+	// Paused is its core's.
+	Paused bool `json:"paused"`
 	// Abandoned means that nobody attends to it any more, and AbandonedWhy says what shows that.
 	Abandoned    bool   `json:"abandoned"`
 	AbandonedWhy string `json:"abandoned_why,omitempty"`

@@ -8,7 +8,7 @@ import (
 
 // Request is what somebody asks to stop.
 type Request struct {
-	// Targets are each PID, PID@START, :PORT or thread:ID.
+	// Targets are each PID, PID@START, :PORT, thread:ID or leftovers:PID.
 	Targets []string `json:"targets,omitempty"`
 	// PIDFiles are files that each name a target.
 	PIDFiles []string `json:"pidfiles,omitempty"`
@@ -39,6 +39,8 @@ type Plan struct {
 	Running int   `json:"running"`
 	Memory  int64 `json:"mem_bytes"`
 	Ports   []int `json:"ports"`
+	// Remarks are those of its notes that are about the request as it was written.
+	Remarks []string `json:"remarks,omitempty"`
 	// Keeps names the agent that goes on running when only a part of it is stopped.
 	Keeps string `json:"keeps,omitempty"`
 	// Report is the account of a dry run, with the plan's notes, cautions and doubts.

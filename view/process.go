@@ -49,6 +49,8 @@ type Process struct {
 	// Below counts the processes that hang from it, which follow it in its list.
 	Below int32 `json:"below"`
 	Shell bool  `json:"shell,omitempty"`
+	// Paused means that a signal has stopped it, and it waits for SIGCONT.
+	Paused bool `json:"paused"`
 	// Spared means that it is a shared program, or inside one.
 	Spared bool `json:"spared"`
 	// Detached means that it is a member although its parent does not make it one.
@@ -108,6 +110,8 @@ type Why struct {
 	Through *Process `json:"through,omitempty"`
 	// Judgement is set if the process is an agent, or its launcher.
 	Judgement *Judgement `json:"judgement,omitempty"`
+	// Note says what else the question could have meant.
+	Note string `json:"note,omitempty"`
 	// Others are the further holders of a port.
 	Others []ID `json:"others"`
 }

@@ -38,6 +38,16 @@ func NotFound(format string, args ...any) error {
 	return fmt.Errorf("%w: %s", ErrNotFound, fmt.Sprintf(format, args...))
 }
 
+// Offer is the error for a target that is not there, where another may be what was wanted.
+type Offer struct {
+	Cause error
+	// Fact says what there is, and Target names it.
+	Fact, Target string
+}
+
+func (o *Offer) Error() string { return o.Fact + "; `agtree stop " + o.Target + "` stops what it left" }
+func (o *Offer) Unwrap() error { return o.Cause }
+
 // Cause returns the message of an error without the "refused" or "not found" before it.
 func Cause(err error) string {
 	return strings.TrimPrefix(strings.TrimPrefix(err.Error(), ErrRefused.Error()+": "), ErrNotFound.Error()+": ")

@@ -57,6 +57,7 @@ func Keep(args []string, connect Connect) int {
 	_ = send.Encode(message{Started: &w.command})
 
 	end := w.watch(signals, receive(decoder))
+	w.leaveProof()
 	w.signalFront(unix.SIGCONT)
 	_ = send.Encode(message{Ended: &end})
 	return 0

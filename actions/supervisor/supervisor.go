@@ -55,6 +55,8 @@ type Tree interface {
 	Measure() (processes int, memory int64, err error)
 	// Stop starts the ladder.
 	Stop(Ending) (Stopping, error)
+	// Prove records that this keeper has ended with nothing left below it.
+	Prove(keeper proctable.ID)
 }
 
 // Ending is what the supervisor knows, and a ladder cannot see for itself.

@@ -9,6 +9,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/agtree/agtree/actions/internal/kernel"
+	"github.com/agtree/agtree/internal/reserve"
 	"github.com/agtree/agtree/internal/text"
 	"github.com/agtree/agtree/proctable"
 	"github.com/agtree/agtree/view"
@@ -134,6 +135,8 @@ func (w *warden) begin() {
 		return
 	}
 	w.begun = true
+	reserve.Lend()
+	reserve.IgnoreInterruptions()
 	w.signalFront(unix.SIGCONT)
 	if w.stop, w.trouble = w.startLadder(); w.trouble != nil {
 		// With no view of the tree, the command itself is all that can be stopped.
@@ -160,6 +163,17 @@ func (w *warden) startLadder() (Stopping, error) {
 		e.Proof = childless
 	}
 	return tree.Stop(e)
+}
+
+// leaveProof is for a stop from outside, which cannot ask the kernel whether the keeper has a child left.
+func (w *warden) leaveProof() {
+	wasStopped := w.begun || w.end != nil && w.end.Signal != 0
+	if !wasStopped || !w.subreaper || !childless() {
+		return
+	}
+	if tree, err := w.connect(w.Config, proctable.ID{}); err == nil {
+		tree.Prove(identify(os.Getpid()))
+	}
 }
 
 // signalCommand signals our own child, whose pid is ours until we reap it.

@@ -6,8 +6,8 @@ var cline = Agent{
 }
 
 func clineHook(name, event string) File {
-	text := func(program string) string {
+	script := func(program string) string {
 		return "#!/bin/sh\n# Tells agtree of a turn. Remove it with: agtree hook uninstall cline\n" + HookCommand(program, event) + "\n"
 	}
-	return File{Name: "hooks/" + name, Executable: true, Texts: []func(string) string{text}}
+	return File{Name: "hooks/" + name, Executable: true, Texts: []func(string) string{script}}
 }

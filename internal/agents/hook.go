@@ -3,8 +3,9 @@ package agents
 import (
 	"bytes"
 	"encoding/json"
-	"regexp"
 	"strings"
+
+	"github.com/agtree/agtree/internal/text"
 )
 
 // The events that a hook tells agtree of.
@@ -39,12 +40,13 @@ type File struct {
 
 var promptAndStop = map[string]string{TurnStart: "UserPromptSubmit", TurnEnd: "Stop", SessionStart: "SessionStart"}
 
+// NeverFails and Quietly go around a hook's command. On a machine in trouble the Go runtime
+// exits 2 before main, and so does a shell that cannot fork; that would block the user's prompt.
+const NeverFails, Quietly = "trap 'exit 0' EXIT; ", " 2>/dev/null"
+
 // HookCommand is the shell command by which an agent tells agtree of an event.
 func HookCommand(program, event string) string {
-	if !regexp.MustCompile(`^[\w./+-]+$`).MatchString(program) {
-		program = "'" + strings.ReplaceAll(program, "'", `'\''`) + "'"
-	}
-	return program + " hook --event " + event
+	return NeverFails + text.ShellWord(program) + " hook --event " + event + Quietly
 }
 
 // Quote writes a JSON string, without the escapes that only HTML needs.

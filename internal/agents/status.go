@@ -1,6 +1,7 @@
 package agents
 
 import (
+	"encoding/json"
 	"path/filepath"
 	"regexp"
 	"strconv"
@@ -82,7 +83,7 @@ var plainID = regexp.MustCompile(`^[\w-]{1,128}$`)
 func pidFile(a Running, folder string) (file gjson.Result, valid bool) {
 	content := a.Read(filepath.Join(a.Home(), folder, strconv.Itoa(a.Core().PID)+".json"))
 	file = gjson.ParseBytes(content)
-	return file, gjson.ValidBytes(content) && describesCore(file, a)
+	return file, json.Valid(content) && describesCore(file, a)
 }
 
 // describesCore is for a status file that has outlived a SIGKILL, and is an earlier holder's of the pid.

@@ -11,13 +11,17 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/agtree/agtree/engine"
 	"github.com/agtree/agtree/internal/demo"
 	"github.com/agtree/agtree/internal/hook"
+	"github.com/agtree/agtree/internal/rescue"
+	"github.com/agtree/agtree/internal/reserve"
 	"github.com/agtree/agtree/internal/text"
+	"github.com/agtree/agtree/ui"
 	"github.com/agtree/agtree/view"
 )
 
@@ -45,6 +49,8 @@ func Main(argv []string) int {
 	switch args := argv[1:]; {
 	case engine.IsKeeper(argv):
 		return engine.Keep(argv)
+	case argv[0] == rescue.Program:
+		return rescue.Main()
 	case demo.IsStandIn():
 		return demo.StandIn()
 	case isHookEvent(args):
@@ -52,20 +58,36 @@ func Main(argv []string) int {
 		return exitDone
 	}
 
+	reserve.Fit()
 	root := Root()
 	root.SetArgs(shieldNegatives(argv[1:]))
-	err := root.Execute()
+	cmd, err := root.ExecuteC()
 	if code, silent := errors.AsType[exit](err); silent || err == nil {
 		return int(code)
 	}
-	complain(err)
+	if asksForJSON(cmd, argv[1:]) {
+		_ = printFailure(cmd, err) // that error is the one that matters
+	}
+	if crash, crashed := errors.AsType[*ui.Crash](err); crashed {
+		_, _ = reserve.Within(time.Second, func() error { return printLines(crash.Trace) }) // the terminal may take no output
+	} else {
+		complain(err)
+	}
+	_, code := classify(err)
+	return code
+}
+
+// classify returns the kind of an error, as the JSON names it, and the code to exit with.
+func classify(err error) (kind string, code int) {
 	switch {
 	case errors.Is(err, view.ErrRefused):
-		return exitRefused
+		return "refused", exitRefused
 	case errors.Is(err, view.ErrNotFound):
-		return exitNotDone
+		return "not-found", exitNotDone
+	case errors.Is(err, errDeclined):
+		return "declined", exitNotDone
 	}
-	return exitFailure
+	return "failure", exitFailure
 }
 
 func isHookEvent(args []string) bool {
@@ -123,12 +145,15 @@ func noArgs(cmd *cobra.Command, args []string) error {
 }
 
 // complain prints an error, which may quote a process.
-func complain(err error) {
-	lines := strings.Split(err.Error(), "\n")
+func complain(err error) { _ = printLines("agtree: " + err.Error()) }
+
+func printLines(message string) error {
+	lines := strings.Split(message, "\n")
 	for i, line := range lines {
 		lines[i] = text.Clean(line)
 	}
-	fmt.Fprintln(os.Stderr, "agtree: "+strings.Join(lines, "\n"))
+	_, err := fmt.Fprintln(os.Stderr, strings.Join(lines, "\n"))
+	return err
 }
 
 func warn(err error) { complain(fmt.Errorf("warning: %w", err)) }

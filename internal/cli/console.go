@@ -7,11 +7,17 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/agtree/agtree/actions/supervisor"
 	"github.com/agtree/agtree/engine"
 	"github.com/agtree/agtree/internal/config"
 	"github.com/agtree/agtree/internal/demo"
+	"github.com/agtree/agtree/internal/reserve"
 	"github.com/agtree/agtree/ui"
 )
+
+// consoleCalls is how many of the console's goroutines can be in a system call at once: for signals,
+// keys, a hang-up, drawing, a look, a detail, tmux, and three stops.
+const consoleCalls = 12
 
 // consoleFlags are the flags of the console, which the demo shares.
 type consoleFlags struct {
@@ -22,7 +28,7 @@ type consoleFlags struct {
 func (v *consoleFlags) add(cmd *cobra.Command) {
 	flags := cmd.Flags()
 	flags.BoolVar(&v.all, "all", false, "show all processes, not only agents'")
-	flags.DurationVar(&v.interval, "interval", time.Second, "how often to refresh")
+	durationFlag(cmd, &v.interval, "interval", time.Second, "how often to refresh")
 	flags.BoolVar(&v.readOnly, "readonly", false, "never send a signal")
 	flags.BoolVar(&v.ascii, "ascii", false, "draw with ASCII only (automatic without a UTF-8 locale)")
 	flags.BoolVar(&v.mouse, "mouse", false, "scroll with the wheel and select with a click")
@@ -96,6 +102,9 @@ func (v *consoleFlags) show(cmd *cobra.Command, seeing engine.Options, o ui.Opti
 		return s.list(cmd, v.all, false)
 	}
 	debug.SetGCPercent(50)
+	if reserve.Hold(consoleCalls); reserve.HasThreads() && reserve.Slots() > 4*consoleCalls {
+		o.Self, _ = supervisor.Self()
+	}
 	o.Engine, o.All, o.ReadOnly = s.Engine, v.all, v.readOnly
 	o.Settings = ui.Settings{Keymap: c.Keymap, Interval: c.Interval, Theme: c.Theme, Confirm: c.Confirm, Mouse: c.Mouse, ASCII: c.ASCII}
 	return ui.Run(o)

@@ -1,15 +1,16 @@
 package cli
 
 import (
+	"bufio"
 	"bytes"
 	"encoding/json"
 	"fmt"
 	"os"
-	"unicode"
-	"unicode/utf8"
+	"slices"
 
 	"github.com/spf13/cobra"
 
+	"github.com/agtree/agtree/internal/text"
 	"github.com/agtree/agtree/view"
 )
 
@@ -17,25 +18,87 @@ func jsonFlag(cmd *cobra.Command, asJSON *bool) {
 	cmd.Flags().BoolVar(asJSON, "json", false, "print JSON")
 }
 
-// printJSON also escapes the controls that JSON lets through but a terminal obeys.
+// mostRepeats bounds the entries of `ls --json` that are there only because an agent lists its nested agents' processes too.
+const mostRepeats = 100_000
+
+// asksForJSON goes by the words too, since a bad flag ends the parsing of those after it.
+func asksForJSON(cmd *cobra.Command, args []string) bool {
+	flag := cmd.Flags().Lookup("json")
+	return flag != nil && (flag.Value.String() == "true" || !flag.Changed && slices.Contains(args, "--json"))
+}
+
+// printFailure keeps the shape of a report for stop.
+func printFailure(cmd *cobra.Command, err error) error {
+	type cause struct {
+		Kind    string `json:"kind"`
+		Message string `json:"message"`
+	}
+	failure := struct {
+		reportJSON
+		Error cause `json:"error"`
+	}{reportJSON: reportJSON{Schema: view.Schema}}
+	failure.Error.Kind, _ = classify(err)
+	if failure.Error.Message = view.Cause(err); cmd.Name() == "stop" {
+		failure.Report = view.Refusal(err)
+	}
+	return printJSON(failure)
+}
+
 func printJSON(value any) error {
+	encoded, err := encodeJSON(value, "")
+	if err == nil {
+		_, err = os.Stdout.Write(append(encoded, '\n'))
+	}
+	return err
+}
+
+// printListingJSON writes one agent at a time, so that the whole is never in memory.
+func printListingJSON(l *view.Listing) error {
+	repeats := 0
+	for _, a := range l.Agents {
+		if a.Nested {
+			repeats += 1 + len(a.Processes)
+		}
+	}
+	if repeats > mostRepeats {
+		return fmt.Errorf("agents are nested so deeply that the JSON, in which each lists all below it, would repeat %d processes, "+
+			"and the limit is %d; `agtree ls` shows them all, and --pid narrows it", repeats, mostRepeats)
+	}
+	rest := *l
+	rest.Agents = []*view.Agent{}
+	frame, err := encodeJSON(rest, "")
+	if err != nil {
+		return err
+	}
+	const opening, indent = "\n  \"agents\": [", "    "
+	head, tail, _ := bytes.Cut(frame, []byte(opening))
+	out := bufio.NewWriter(os.Stdout)
+	_, _ = out.Write(append(slices.Clip(head), opening...))
+	for i, a := range l.Agents {
+		encoded, err := encodeJSON(a, indent)
+		if err != nil {
+			return err
+		}
+		after := ","
+		if i == len(l.Agents)-1 {
+			after = "\n  "
+		}
+		_, _ = fmt.Fprintf(out, "\n%s%s%s", indent, encoded, after)
+	}
+	_, _ = fmt.Fprintf(out, "%s\n", tail)
+	return out.Flush()
+}
+
+// encodeJSON also escapes the controls that JSON lets through but a terminal obeys.
+func encodeJSON(value any, prefix string) ([]byte, error) {
 	var encoded bytes.Buffer
 	encoder := json.NewEncoder(&encoded)
 	encoder.SetEscapeHTML(false)
-	encoder.SetIndent("", "  ")
+	encoder.SetIndent(prefix, "  ")
 	if err := encoder.Encode(value); err != nil {
-		return err
+		return nil, err
 	}
-	safe := make([]byte, 0, encoded.Len())
-	for _, r := range encoded.String() {
-		if r > '~' && r <= 0xffff && unicode.In(r, unicode.Cc, unicode.Cf) {
-			safe = fmt.Appendf(safe, `\u%04x`, r)
-		} else {
-			safe = utf8.AppendRune(safe, r)
-		}
-	}
-	_, err := os.Stdout.Write(safe)
-	return err
+	return text.EscapeControls(bytes.TrimSpace(encoded.Bytes())), nil
 }
 
 // reportJSON is a report that stands alone, and so has a schema.

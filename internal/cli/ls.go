@@ -42,7 +42,7 @@ func (s *session) list(cmd *cobra.Command, all, asJSON bool) error {
 		warn(fmt.Errorf("the list is restricted: %s", l.Restricted))
 	}
 	if asJSON {
-		return printJSON(l)
+		return printListingJSON(l)
 	}
 	if len(l.Agents)+len(l.Leftovers)+len(l.Suspects) == 0 && !all {
 		fmt.Fprintln(os.Stderr, "No agent is running, and none left anything behind. Try `agtree demo`, or `agtree ls --all`.")

@@ -13,12 +13,16 @@ import (
 
 func headline(plan *view.Plan, r *view.Report) string {
 	switch {
+	case len(plan.Targets) == 0 && len(r.Notes)+len(r.Processes) > 0:
+		return "Nothing is stopped."
 	case len(plan.Targets) == 0:
 		return "There is nothing to stop."
 	case r.Outcome == view.DryRun:
 		return "Would stop " + plan.Title + ": " + plan.Summary() + "."
 	case r.Outcome == view.Survivors:
 		return "Survivors of " + r.Target + ": " + r.Summary() + "."
+	case r.Proven:
+		return "Stopped " + r.Target + ": " + r.Summary() + "; none is left."
 	case len(r.Doubts) > 0:
 		return "Stopped " + r.Target + ": " + r.Summary() + "; not everything could be seen."
 	}

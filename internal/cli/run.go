@@ -1,6 +1,9 @@
 package cli
 
 import (
+	"errors"
+	"fmt"
+
 	"github.com/spf13/cobra"
 
 	"github.com/agtree/agtree/actions/supervisor"
@@ -25,7 +28,7 @@ The exit status is CMD's; 124 after --deadline, 125 after --max-procs or
 	}
 	flags := cmd.Flags()
 	flags.SetInterspersed(false)
-	flags.DurationVar(&c.Deadline, "deadline", 0, "stop it all after this long")
+	durationFlag(cmd, &c.Deadline, "deadline", 0, "stop it all after this long")
 	flags.IntVar(&c.MaxProcs, "max-procs", 0, "stop it all if it has more processes than this")
 	flags.StringVar(&maxMem, "max-mem", "", "stop it all if its memory passes this `SIZE`, such as 8G")
 	timing := timingFlags(cmd)
@@ -45,7 +48,10 @@ The exit status is CMD's; 124 after --deadline, 125 after --max-procs or
 			return err
 		}
 		if flags.Changed("max-mem") {
-			if c.MaxMem, err = text.ParseSize(maxMem); err != nil {
+			const smallestProgram = 1 << 20
+			if c.MaxMem, err = text.ParseSize(maxMem); errors.Is(err, text.ErrNoUnit) && c.MaxMem >= smallestProgram {
+				warn(fmt.Errorf("--max-mem is taken as %s: %w", text.Size(c.MaxMem), err))
+			} else if err != nil {
 				return usage(cmd, "--max-mem: %v", err)
 			}
 		}

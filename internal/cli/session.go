@@ -36,9 +36,9 @@ func openSession(cmd *cobra.Command, o engine.Options) (*session, error) {
 func timingFlags(cmd *cobra.Command) func(*config.Config) (view.Timing, error) {
 	var given view.Timing
 	flags := cmd.Flags()
-	flags.DurationVar(&given.Grace, "grace", view.DefaultTiming.Grace, "how long the head gets to end by itself")
-	flags.DurationVar(&given.KillGrace, "kill-grace", view.DefaultTiming.KillGrace, "how long members get after SIGTERM, before SIGKILL")
-	flags.DurationVar(&given.Budget, "budget", 0, "the most that the whole stop may take (default both graces and 2s)")
+	durationFlag(cmd, &given.Grace, "grace", view.DefaultTiming.Grace, "how long the head gets to end by itself")
+	durationFlag(cmd, &given.KillGrace, "kill-grace", view.DefaultTiming.KillGrace, "how long members get after SIGTERM, before SIGKILL")
+	durationFlag(cmd, &given.Budget, "budget", 0, "the most that the whole stop may take (default both graces and 2s)")
 	return func(c *config.Config) (view.Timing, error) {
 		t := c.Timing
 		if flags.Changed("grace") {

@@ -19,12 +19,17 @@ import (
 
 	"github.com/agtree/agtree/engine"
 	"github.com/agtree/agtree/internal/config"
+	"github.com/agtree/agtree/internal/reserve"
 	"github.com/agtree/agtree/view"
 )
 
+// stopCalls is how many goroutines of `agtree stop` can be in a system call at once: for signals, the ladder, and its progress.
+const stopCalls = 4
+
+var errDeclined = errors.New("nothing was stopped")
+
 type stopFlags struct {
 	request                    view.Request
-	pidFile                    string
 	dryRun, yes, force, asJSON bool
 	timing                     func(*config.Config) (view.Timing, error)
 }
@@ -37,22 +42,17 @@ func stopCommand() *cobra.Command {
 		Long: `Show the plan, ask, and then stop a tree: SIGTERM to its head, SIGTERM to every
 member, and SIGKILL to what remains. Ctrl-C skips to SIGKILL.
 
-A TARGET is PID, PID@START, :PORT, or thread:ID under a shared daemon.
+A TARGET is PID, PID@START, :PORT, localhost:PORT, thread:ID under a shared
+daemon, or leftovers:PID for what one gone agent left.
 
 Exit 0 when done, 1 with survivors or nothing by that name, 2 on bad usage or a
 failure, 3 when a guard refuses.`,
 		Example:           "  agtree stop 41200\n  agtree stop --dry-run :3000\n  agtree stop --yes --leftovers",
 		ValidArgsFunction: completeAgents,
-		RunE: func(cmd *cobra.Command, args []string) error {
-			err := f.run(cmd, args)
-			if f.asJSON && (errors.Is(err, view.ErrRefused) || errors.Is(err, view.ErrNotFound)) {
-				_ = printJSON(reportJSON{view.Schema, view.Refusal(err)}) // the refusal is the error that matters
-			}
-			return err
-		},
+		RunE:              f.run,
 	}
 	flags := cmd.Flags()
-	flags.StringVar(&f.pidFile, "pidfile", "", "stop the process that this `FILE` names")
+	flags.StringArrayVar(&f.request.PIDFiles, "pidfile", nil, "stop the process that this `FILE` names (repeatable)")
 	flags.BoolVar(&f.request.Leftovers, "leftovers", false, "stop what your agents that are gone left behind")
 	flags.BoolVar(&f.request.Suspects, "suspects", false, "stop suspects too")
 	flags.BoolVarP(&f.dryRun, "dry-run", "n", false, "show the plan, and send no signal")
@@ -64,11 +64,10 @@ failure, 3 when a guard refuses.`,
 }
 
 func (f *stopFlags) run(cmd *cobra.Command, args []string) error {
-	if f.request.Targets = args; f.pidFile != "" {
-		f.request.PIDFiles = []string{f.pidFile}
-	} else if len(args) == 0 && !f.request.Leftovers {
+	if f.request.Targets, f.request.SkipGone = args, true; len(args)+len(f.request.PIDFiles) == 0 && !f.request.Leftovers {
 		return usage(cmd, "name what to stop: a TARGET, --pidfile or --leftovers")
 	}
+	reserve.Hold(stopCalls)
 	s, err := openSession(cmd, engine.Options{})
 	if err != nil {
 		return err
@@ -79,6 +78,11 @@ func (f *stopFlags) run(cmd *cobra.Command, args []string) error {
 		return err
 	}
 	plan, err := s.Plan(cmd.Context(), f.request)
+	if offer, offered := errors.AsType[*view.Offer](err); offered && !f.yes && !f.dryRun && isTerminal(os.Stdin) {
+		_ = printLines(offer.Fact + ":")
+		f.request.Targets, f.request.PIDFiles = []string{offer.Target}, nil
+		plan, err = s.Plan(cmd.Context(), f.request)
+	}
 	if err != nil {
 		return err
 	}
@@ -92,8 +96,7 @@ func (f *stopFlags) run(cmd *cobra.Command, args []string) error {
 	case !f.yes && !isTerminal(os.Stdin):
 		return usage(cmd, "there is no terminal to ask on: add --yes to stop %s (%s), or --dry-run to see the plan", plan.Title, plan.Summary())
 	case !f.yes && !ask(plan):
-		fmt.Fprintln(os.Stderr, "Nothing was stopped.")
-		return exit(exitNotDone)
+		return errDeclined
 	default:
 		if report, err = s.carryOut(cmd, plan, view.StopOptions{AcceptCautions: true, Timing: &timing, Force: f.force}); err != nil {
 			return err
@@ -120,18 +123,22 @@ func ask(plan *view.Plan) bool {
 
 // carryOut runs the ladder to its end, whatever signal we get meanwhile.
 func (s *session) carryOut(cmd *cobra.Command, plan *view.Plan, o view.StopOptions) (*view.Report, error) {
+	if !reserve.HasThreads() { // catching a signal takes three
+		reserve.IgnoreInterruptions(unix.SIGHUP, unix.SIGINT, unix.SIGTERM, unix.SIGQUIT)
+		return s.Stop(cmd.Context(), plan, o)
+	}
+	var drawing sync.WaitGroup
+	defer drawing.Wait() // last, so that a signal can end the wait for a terminal that takes no output
 	hurried, cancel := signal.NotifyContext(context.Background(), unix.SIGINT, unix.SIGTERM, unix.SIGQUIT)
 	defer cancel()
-	signal.Ignore(unix.SIGHUP, unix.SIGTSTP, unix.SIGTTOU, unix.SIGPIPE)
+	reserve.IgnoreInterruptions(unix.SIGHUP)
 	if o.Hurry = hurried.Done(); !isTerminal(os.Stderr) {
 		return s.Stop(cmd.Context(), plan, o)
 	}
 	var latest atomic.Pointer[view.Progress]
 	o.Progress = func(p view.Progress) { latest.Store(&p) }
 	ended := make(chan struct{})
-	var drawing sync.WaitGroup
 	drawing.Go(func() { drawProgress(&latest, ended) })
-	defer drawing.Wait()
 	defer close(ended)
 	return s.Stop(cmd.Context(), plan, o)
 }

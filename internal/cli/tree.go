@@ -124,6 +124,9 @@ func (p treePrinter) describe(n *view.Process, at place) (state, name, tags stri
 		tag(at.agent.Shared && n.Thread != at.thread && n.Mark != view.MarkService, threadTag(at.agent, n.Thread))
 		tag(n.Detached, "detached")
 	}
+	if n.Paused {
+		state = "paused"
+	}
 	tag(len(n.InUseBy) > 0, "in use by "+text.Some(n.InUseBy))
 	return state, name, tags
 }

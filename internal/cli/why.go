@@ -60,6 +60,9 @@ func printWhy(why *view.Why) error {
 	} else {
 		field("mark", text.Join(": ", string(why.Mark), why.Reaper))
 	}
+	if why.Paused {
+		field("state", "paused")
+	}
 	field("thread", text.Join(" in ", why.Thread, homePath(why.ThreadCwd)))
 	if why.Console != nil {
 		field("console", owner(why.Console))
@@ -70,6 +73,7 @@ func printWhy(why *view.Why) error {
 	if why.SparedAs != "" {
 		field("spared", "as "+why.SparedAs+"; only its pid stops it")
 	}
+	field("note", why.Note)
 	_, err := os.Stdout.WriteString(out.String())
 	return err
 }

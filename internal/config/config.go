@@ -6,7 +6,6 @@ package config
 
 import (
 	"bytes"
-	"encoding/binary"
 	"errors"
 	"fmt"
 	"os"
@@ -15,11 +14,11 @@ import (
 	"strconv"
 	"strings"
 	"time"
-	"unicode/utf16"
 
 	"github.com/pelletier/go-toml/v2"
 
 	"github.com/agtree/agtree/internal/files"
+	"github.com/agtree/agtree/internal/text"
 	"github.com/agtree/agtree/keymap"
 	"github.com/agtree/agtree/model"
 	"github.com/agtree/agtree/view"
@@ -103,9 +102,12 @@ func Load() (*Config, error) {
 
 // Parse reads the text of a config file. Its errors start with "line N".
 func Parse(text []byte) (*Config, error) {
-	text = toUTF8(text)
+	text = files.UTF8(text)
 	f := file{Tag: true}
 	if len(text) > 0 {
+		if err := checkSize(text); err != nil {
+			return nil, err
+		}
 		if err := toml.NewDecoder(bytes.NewReader(text)).DisallowUnknownFields().Decode(&f); err != nil {
 			return nil, explain(text, err)
 		}
@@ -120,20 +122,6 @@ func Parse(text []byte) (*Config, error) {
 		}
 	}
 	return c, nil
-}
-
-// toUTF8 undoes what Windows editors add: a byte order mark, or UTF-16.
-func toUTF8(text []byte) []byte {
-	for mark, order := range map[string]binary.ByteOrder{"\xff\xfe": binary.LittleEndian, "\xfe\xff": binary.BigEndian} {
-		if rest, ok := bytes.CutPrefix(text, []byte(mark)); ok {
-			units := make([]uint16, len(rest)/2)
-			for i := range units {
-				units[i] = order.Uint16(rest[2*i:])
-			}
-			return []byte(string(utf16.Decode(units)))
-		}
-	}
-	return bytes.TrimPrefix(text, []byte("\ufeff"))
 }
 
 func (c *Config) setDurations(f *file) (string, error) {
@@ -152,7 +140,7 @@ func (c *Config) setDurations(f *file) (string, error) {
 			continue
 		}
 		written, _ := d.value.(string)
-		parsed, err := time.ParseDuration(strings.ReplaceAll(written, " ", ""))
+		parsed, err := text.ParseDuration(written)
 		if err != nil {
 			return d.key, fmt.Errorf(`%s is %#v; write a duration with its unit, in quotes, such as "2s" or "500ms"`, d.key, d.value)
 		} else if parsed < d.least {

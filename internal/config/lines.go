@@ -1,10 +1,12 @@
 package config
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/pelletier/go-toml/v2"
 	"github.com/pelletier/go-toml/v2/unstable"
@@ -22,8 +24,8 @@ func explain(text []byte, err error) error {
 	}
 	line, _ := mistake.Position()
 	reason := strings.TrimPrefix(mistake.Error(), "toml: ")
-	if lines := strings.Split(string(text), "\n"); line <= len(lines) && strings.Contains(lines[line-1], "\u00a0") {
-		reason = "this line has a no-break space, as text pasted from a web page can; type a plain one"
+	if lines := strings.Split(string(text), "\n"); line <= len(lines) {
+		reason = cmp.Or(typingMistake(lines[line-1]), reason)
 	}
 	if strings.HasPrefix(reason, "cannot decode") || strings.HasPrefix(reason, "cannot store") {
 		reason = "this is the wrong type of value; `agtree config` shows how it is written"
@@ -65,4 +67,60 @@ func lineOf(text []byte, key string) int {
 		}
 	}
 	return line
+}
+
+// typingMistake says in plain words what is wrong with a line that is not TOML, or "".
+func typingMistake(line string) string {
+	line, _, _ = strings.Cut(line, "#")
+	key, value, assigns := strings.Cut(strings.TrimSpace(line), "=")
+	key, value = strings.TrimSpace(key), strings.TrimSpace(value)
+	truth := map[string]string{"true": "true", "yes": "true", "on": "true", "false": "false", "no": "false", "off": "false"}[strings.ToLower(value)]
+	_, notNumber := strconv.ParseFloat(value, 64)
+	switch {
+	case strings.Contains(line, "\u00a0"):
+		return "this line has a no-break space, as text pasted from a web page can; type a plain one"
+	case strings.ContainsAny(line, "“”„‘’«»"):
+		return `this line has curly quotes, as some editors make them; type straight ones, like "this"`
+	case !utf8.ValidString(line):
+		return "this line is not UTF-8; save the file in that encoding"
+	case strings.Contains(key+value, "\r"):
+		return "its lines end in a bare carriage return; save the file with Unix or Windows line ends"
+	case !assigns && strings.Contains(key, ":"):
+		return "a setting is written with =, not with a colon"
+	case !assigns || value == "" || value == truth || notNumber == nil || strings.ContainsAny(value[:1], `"'[{`):
+		return ""
+	case truth != "":
+		return fmt.Sprintf("write %s = %s; only true and false will do, in lower case", key, truth)
+	}
+	return fmt.Sprintf("text and durations need quotes; write %s = %q", key, value)
+}
+
+// checkSize refuses a table with more settings than any has. The decoder's time grows with the square of those.
+func checkSize(text []byte) error {
+	const mostInTable, mostInAll = 200, 10_000
+	var parser unstable.Parser
+	parser.Reset(text)
+	for inTable, inAll := 0, 0; parser.NextExpression(); inTable++ {
+		expression := parser.Expression()
+		if expression.Kind != unstable.KeyValue {
+			inTable = 0
+		}
+		count := countKeys(expression)
+		if inAll += count; inTable > mostInTable || inAll > mostInAll {
+			keys := expression.Key()
+			keys.Next()
+			return fmt.Errorf("line %d: there are far more settings up to here than agtree has; check that it is the right file", parser.Shape(keys.Node().Raw).Start.Line)
+		}
+	}
+	return nil
+}
+
+func countKeys(n *unstable.Node) (count int) {
+	if n.Kind == unstable.Key {
+		count++
+	}
+	for children := n.Children(); children.Next(); {
+		count += countKeys(children.Node())
+	}
+	return count
 }

@@ -1,15 +1,18 @@
-// Package files reads files that others control.
+// Package files reads and writes files in places that others control.
 //
-// Its one rule: no read blocks or runs without end, so only regular files are
-// opened, and only so much of them is read.
+// Its one rule: it does their owners no harm, nor they to it. Only regular files
+// are read, and only so much of them; and what root makes in a user's folder is that user's.
 package files
 
 import (
+	"bytes"
+	"encoding/binary"
 	"errors"
 	"io"
 	"io/fs"
 	"os"
 	"syscall"
+	"unicode/utf16"
 )
 
 // ErrIrregular is the error for a FIFO, a device or a folder.
@@ -44,3 +47,17 @@ func Read(path string, limit int64) ([]byte, fs.FileInfo, error) {
 
 // Absent reports whether an error means that there is no such file.
 func Absent(err error) bool { return errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) }
+
+// UTF8 undoes what Windows editors add: a byte order mark, or UTF-16.
+func UTF8(text []byte) []byte {
+	for mark, order := range map[string]binary.ByteOrder{"\xff\xfe": binary.LittleEndian, "\xfe\xff": binary.BigEndian} {
+		if rest, ok := bytes.CutPrefix(text, []byte(mark)); ok {
+			units := make([]uint16, len(rest)/2)
+			for i := range units {
+				units[i] = order.Uint16(rest[2*i:])
+			}
+			return []byte(string(utf16.Decode(units)))
+		}
+	}
+	return bytes.TrimPrefix(text, []byte("\ufeff"))
+}

@@ -1,6 +1,7 @@
 package hook
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -9,11 +10,10 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"syscall"
 
-	"github.com/google/renameio/v2"
 	"golang.org/x/sys/unix"
 
+	"github.com/agtree/agtree/internal/agents"
 	"github.com/agtree/agtree/internal/files"
 )
 
@@ -113,7 +113,10 @@ func (p place) uninstall(text string) (string, error) {
 	}
 	// The file is ours to replace only if it is as some release wrote it, but for the program's path.
 	program := regexp.MustCompile(`(?m)("bash": |^const agtree = )".*"|^('.*'|[\w./+-]+) hook --event`)
-	shape := func(s string) string { return strings.Join(strings.Fields(program.ReplaceAllString(s, "")), " ") }
+	bare := strings.NewReplacer(bom, "", agents.NeverFails, "", agents.Quietly, "")
+	shape := func(s string) string {
+		return strings.Join(strings.Fields(program.ReplaceAllString(bare.Replace(s), "")), " ")
+	}
 	written := func(release func(string) string) bool { return shape(text) == shape(release("agtree")) }
 	if strings.TrimSpace(text) != "" && !slices.ContainsFunc(p.own.Texts, written) {
 		return "", errors.New("it holds something that agtree did not write")
@@ -136,6 +139,9 @@ func (p place) open() (e *Edit, err error) {
 	text, info, err := files.Read(e.target, maxSettings+1)
 	if len(text) > maxSettings {
 		return e, errors.New("it is too large for a settings file")
+	}
+	if len(files.UTF8(text)) != len(bytes.TrimPrefix(text, []byte(bom))) {
+		return e, errors.New("it is in UTF-16, which agents cannot read either; save it as UTF-8")
 	}
 	e.Before, e.info = string(text), info
 	return e, err
@@ -168,23 +174,8 @@ func (e *Edit) apply() error {
 	if e.After == "" {
 		return os.Remove(e.Path)
 	}
-	dir := filepath.Dir(e.target)
-	if err := os.MkdirAll(dir, 0o700); err != nil {
+	if err := files.MakeFolder(filepath.Dir(e.target)); err != nil {
 		return err
 	}
-	pending, err := renameio.NewPendingFile(e.target, renameio.WithTempDir(dir), renameio.WithStaticPermissions(mode))
-	if err != nil {
-		return err
-	}
-	defer func() { _ = pending.Cleanup() }()
-	if e.info != nil && os.Geteuid() == 0 {
-		owner := e.info.Sys().(*syscall.Stat_t)
-		if err := pending.Chown(int(owner.Uid), int(owner.Gid)); err != nil {
-			return err
-		}
-	}
-	if _, err := pending.WriteString(e.After); err != nil {
-		return err
-	}
-	return pending.CloseAtomicallyReplace()
+	return files.Write(e.target, []byte(e.After), mode)
 }

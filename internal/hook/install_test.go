@@ -1,6 +1,7 @@
 package hook
 
 import (
+	"bytes"
 	"encoding/json"
 	"os"
 	"path/filepath"
@@ -41,7 +42,7 @@ func TestInstallAndUninstallKeepEveryOtherByte(t *testing.T) {
 		after, err := removeEntries(again, promptAndStop)
 		must(t, err)
 		start := gjson.Get(strings.TrimPrefix(moved, bom), "hooks.UserPromptSubmit.#.hooks.0.command").Raw
-		if start != `["/bin/agtree hook --event start"]` || again != moved || after != before {
+		if start != `["trap 'exit 0' EXIT; /bin/agtree hook --event start 2>/dev/null"]` || again != moved || after != before {
 			t.Errorf("%q\nbecame %q\nand then %q", before, moved, after)
 		}
 	}
@@ -57,8 +58,9 @@ func TestWhatIsAddedLooksLikeWhatWasThere(t *testing.T) {
 		}
 		want.WriteString(line + "\n")
 	}
-	pretty, _ := json.MarshalIndent(json.RawMessage(got), "", "\t")
-	if diff := cmp.Diff(string(pretty)+"\n", want.String()); diff != "" {
+	var pretty bytes.Buffer
+	must(t, json.Indent(&pretty, []byte(got), "", "\t"))
+	if diff := cmp.Diff(pretty.String()+"\n", want.String()); diff != "" {
 		t.Error(diff)
 	}
 }

@@ -14,6 +14,7 @@ import (
 
 	"github.com/agtree/agtree/internal/agents"
 	"github.com/agtree/agtree/internal/codexlink"
+	"github.com/agtree/agtree/internal/reserve"
 	"github.com/agtree/agtree/internal/state"
 	"github.com/agtree/agtree/internal/tmux"
 	"github.com/agtree/agtree/internal/turns"
@@ -132,6 +133,10 @@ func (o *Observer) build(cheap bool, marks map[proctable.ID]time.Duration) (*mod
 		take = o.reader.Refresh
 	}
 	snapshot, err := take()
+	if reserve.LacksDescriptors(err) {
+		defer reserve.Lend()()
+		snapshot, err = take()
+	}
 	if err != nil {
 		return nil, err
 	}

@@ -14,7 +14,7 @@ import (
 
 const (
 	enterModes = ansi.SetModeAltScreenSaveCursor + ansi.HideCursor + ansi.ResetModeAutoWrap + ansi.SetModeBracketedPaste
-	leaveModes = ansi.ResetModeBracketedPaste + ansi.SetModeAutoWrap + ansi.ShowCursor + ansi.ResetModeAltScreenSaveCursor
+	leaveModes = ansi.ResetModeSynchronizedOutput + ansi.ResetStyle + ansi.ResetModeBracketedPaste + ansi.SetModeAutoWrap + ansi.ShowCursor + ansi.ResetModeAltScreenSaveCursor
 	enterMouse = ansi.SetModeMouseNormal + ansi.SetModeMouseExtSgr
 	leaveMouse = ansi.ResetModeMouseExtSgr + ansi.ResetModeMouseNormal
 )
@@ -53,6 +53,9 @@ func (p *Painter) Leave() {
 	}
 	p.entered = false
 }
+
+// Leaving returns what Leave writes.
+func (p *Painter) Leaving() string { return p.leave }
 
 // Clear empties a screen that has this many lines now.
 func (p *Painter) Clear(height int) {

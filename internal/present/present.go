@@ -81,7 +81,7 @@ func (p *Presenter) agent(a *model.Agent, tree view.Trees, nested bool) *view.Ag
 	launchers := len(a.Launchers)
 	core := tree[launchers]
 	v := &view.Agent{
-		Judgement: Judgement(p.Forest, a), Title: a.Title(), Command: core.Command, Cwd: a.Cwd, Nested: nested,
+		Judgement: Judgement(p.Forest, a), Title: a.Title(), Command: core.Command, Cwd: a.Cwd, Nested: nested, Paused: core.Paused,
 		Contained: a.Keeper != nil, Shared: a.Shared, RSS: core.RSS, Ports: core.Ports, Core: core, Launchers: launchers, Processes: slices.Clip(tree[1:]),
 	}
 	if launchers > 0 {

@@ -66,7 +66,7 @@ func (p *Presenter) process(n *model.Node, below int) *view.Process {
 	now := view.Process{
 		ID: n.ID, PID: n.PID, PPID: n.PPID, PGID: n.PGID, SID: n.SID, Name: n.Name, Mark: view.Mark(n.Mark.String()), Evidence: n.Evidence.String(),
 		Reason: p.reason(n), Thread: n.Thread, Started: view.At(p.boot.Add(n.Started)), CPU: n.CPU.Seconds(), RSS: n.RSS, Memory: n.Memory, Ports: p.portsOf(n),
-		Load: n.Load, Below: int32(below), Spared: n.Spared != nil, Detached: n.Detached, Asker: n.Asker, SparedAs: n.WhySpared(),
+		Paused: n.State == 'T', Load: n.Load, Below: int32(below), Spared: n.Spared != nil, Detached: n.Detached, Asker: n.Asker, SparedAs: n.WhySpared(),
 	}
 	if now.Evidence == "" && n.Mark == model.MarkLauncher {
 		now.Evidence = "launcher"
@@ -113,7 +113,7 @@ func (p *Presenter) portsOf(n *model.Node) []int {
 func same(a, b *view.Process) bool {
 	return a.ID == b.ID && a.PID == b.PID && a.PPID == b.PPID && a.PGID == b.PGID && a.SID == b.SID &&
 		a.Load == b.Load && a.CPU == b.CPU && a.RSS == b.RSS && a.Memory == b.Memory && a.Below == b.Below && a.Started == b.Started &&
-		a.Shell == b.Shell && a.Spared == b.Spared && a.Detached == b.Detached && a.Asker == b.Asker &&
+		a.Shell == b.Shell && a.Paused == b.Paused && a.Spared == b.Spared && a.Detached == b.Detached && a.Asker == b.Asker &&
 		a.Name == b.Name && a.Command == b.Command && a.Mark == b.Mark && a.Evidence == b.Evidence && a.Reason == b.Reason && a.Thread == b.Thread &&
 		a.SparedAs == b.SparedAs && a.Reaper == b.Reaper && slices.Equal(a.Ports, b.Ports) && (a.Ports == nil) == (b.Ports == nil) &&
 		slices.Equal(a.InUseBy, b.InUseBy)

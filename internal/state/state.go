@@ -19,9 +19,9 @@ import (
 	"time"
 
 	"github.com/gofrs/flock"
-	"github.com/google/renameio/v2"
 
 	"github.com/agtree/agtree/internal/files"
+	"github.com/agtree/agtree/internal/reserve"
 	"github.com/agtree/agtree/proctable"
 )
 
@@ -41,7 +41,9 @@ type Store struct {
 	// realm is the boot and PID namespace, which every stored identity belongs to.
 	realm  string
 	warn   func(error)
-	warned sync.Map
+	warned *sync.Map
+	// timed means that the caller bounds the wait for each read.
+	timed bool
 	// read is files.Read, unless a test stages a disk that hangs.
 	read func(path string, limit int64) ([]byte, fs.FileInfo, error)
 }
@@ -72,7 +74,7 @@ func Open(warn func(error)) *Store {
 		}
 		return nil
 	}
-	return &Store{dir: dir, realm: realm, warn: warn, read: files.Read}
+	return &Store{dir: dir, realm: realm, warn: warn, warned: &sync.Map{}, read: files.Read}
 }
 
 // Check reports whether the store can be written.
@@ -108,29 +110,41 @@ func inTime[T any](do func() (T, error)) (value T, err error) {
 		value T
 		err   error
 	}
-	done := make(chan result, 1)
-	go func() {
-		value, err := do()
-		done <- result{value, err}
-	}()
-	select {
-	case r := <-done:
-		return r.value, r.err
-	case <-time.After(diskWait):
+	r, done := reserve.Within(diskWait, func() (r result) {
+		r.value, r.err = do()
+		return r
+	})
+	if !done {
 		return value, os.ErrDeadlineExceeded
 	}
+	return r.value, r.err
+}
+
+// untimed returns the store for a caller that is under inTime already: a second wait would need a second thread.
+func (s *Store) untimed() *Store {
+	inner := *s
+	inner.timed = true
+	return &inner
+}
+
+func (s *Store) readInTime(path string) ([]byte, error) {
+	read := func() ([]byte, error) {
+		content, _, err := s.read(path, maxFile)
+		return content, err
+	}
+	if s.timed {
+		return read()
+	}
+	return inTime(read)
 }
 
 func (s *Store) decode(path string, data any) error {
-	content, err := inTime(func() ([]byte, error) {
-		content, _, err := s.read(path, maxFile)
-		return content, err
-	})
+	content, err := s.readInTime(path)
 	if err != nil {
 		return err
 	}
 	e := envelope{Data: data}
-	switch err := json.Unmarshal(content, &e); {
+	switch err := json.Unmarshal(files.UTF8(content), &e); {
 	case e.Version > version:
 		return errNewer
 	case err != nil:
@@ -150,12 +164,12 @@ func (s *Store) save(name string, data any, keep int) error {
 		return err
 	}
 	if _, err := os.Lstat(path); err != nil {
-		if err := os.MkdirAll(dir, 0o700); err != nil {
+		if err := files.MakeFolder(dir); err != nil {
 			return err
 		}
 		prune(dir, keep-1)
 	}
-	return renameio.WriteFile(path, content, 0o600, renameio.WithTempDir(dir), renameio.WithStaticPermissions(0o600))
+	return files.Write(path, content, 0o600)
 }
 
 func prune(dir string, keep int) {
@@ -178,12 +192,17 @@ func prune(dir string, keep int) {
 // locked runs a read-modify-write apart from other agtrees. It gives up on a
 // holder that has been stopped, rather than hang with it.
 func (s *Store) locked(do func() error) error {
-	if err := os.MkdirAll(s.dir, 0o700); err != nil {
+	if err := files.MakeFolder(s.dir); err != nil {
 		return err
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), lockWait)
 	defer cancel()
-	lock := flock.New(filepath.Join(s.dir, "lock"), flock.SetFlag(os.O_CREATE|os.O_RDWR|syscall.O_NONBLOCK))
+	file, err := files.Create(filepath.Join(s.dir, "lock"), os.O_RDWR)
+	if err != nil {
+		return err
+	}
+	_ = file.Close()
+	lock := flock.New(file.Name(), flock.SetFlag(os.O_RDWR|syscall.O_NONBLOCK))
 	if _, err := lock.TryLockContext(ctx, 2*time.Millisecond); err != nil {
 		return fmt.Errorf("locking %s: %w", lock.Path(), err)
 	}

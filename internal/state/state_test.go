@@ -21,7 +21,7 @@ import (
 var agent = proctable.ID{PID: 10, Start: 10}
 
 func store(t *testing.T, dir string) *Store {
-	return &Store{dir: dir, realm: "boot-1", warn: func(err error) { t.Error(err) }, read: files.Read}
+	return &Store{warned: &sync.Map{}, dir: dir, realm: "boot-1", warn: func(err error) { t.Error(err) }, read: files.Read}
 }
 
 // The files in testdata are what format 1 looks like. They must open for ever.

@@ -24,10 +24,10 @@ func (s *Store) turnFile(agent proctable.ID) string {
 	return "turns/" + s.realm + "-" + agent.String() + ".json"
 }
 
-// Turns returns what hooks have recorded for an agent, the latest last.
+// Turns returns what hooks have recorded for an agent, the latest last. The caller must bound the wait.
 func (s *Store) Turns(agent proctable.ID) (turns []Turn) {
 	if s != nil {
-		if ok, _ := s.load(s.turnFile(agent), &turns); ok {
+		if ok, _ := s.untimed().load(s.turnFile(agent), &turns); ok {
 			return turns
 		}
 	}

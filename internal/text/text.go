@@ -5,8 +5,8 @@
 package text
 
 import (
+	"bytes"
 	"fmt"
-	"math"
 	"strconv"
 	"strings"
 	"time"
@@ -47,22 +47,6 @@ func Size(bytes int64) string {
 		value /= 1024
 	}
 	return strconv.FormatFloat(value, 'f', 1, 64) + "T"
-}
-
-// ParseSize reads a size such as 512M, 1.5G or 2GiB. Units are powers of 1024.
-func ParseSize(s string) (int64, error) {
-	digits := strings.TrimSuffix(strings.TrimSuffix(strings.ToUpper(strings.TrimSpace(s)), "B"), "I")
-	scale := 1.0
-	if digits != "" {
-		if i := strings.IndexByte("KMGT", digits[len(digits)-1]); i >= 0 {
-			digits, scale = digits[:len(digits)-1], math.Pow(1024, float64(i+1))
-		}
-	}
-	n, err := strconv.ParseFloat(strings.TrimSpace(digits), 64)
-	if bytes := n * scale; err == nil && bytes >= 1 && bytes < 1<<62 {
-		return int64(bytes), nil
-	}
-	return 0, fmt.Errorf("%q is not a size; write it like 512M or 4G", s)
 }
 
 // Age writes a duration in at most six cells, such as 41s or 2h14m.
@@ -128,4 +112,29 @@ func Some(names []string) string {
 		return strings.Join(names, ", ")
 	}
 	return fmt.Sprintf("%s and %d more", strings.Join(names[:named], ", "), len(names)-named)
+}
+
+// ShellWord quotes a word for a shell, if it needs that.
+func ShellWord(word string) string {
+	if word != "" && strings.Trim(word, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_./+-") == "" {
+		return word
+	}
+	return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
+}
+
+// EscapeControls rewrites JSON so that it holds none of the controls that JSON lets through but a terminal obeys.
+func EscapeControls(encoded []byte) []byte {
+	isControl := func(r rune) bool { return r > '~' && r <= 0xffff && unicode.In(r, unicode.Cc, unicode.Cf) }
+	if !bytes.ContainsFunc(encoded, isControl) {
+		return encoded
+	}
+	var safe []byte
+	for _, r := range string(encoded) {
+		if isControl(r) {
+			safe = fmt.Appendf(safe, `\u%04x`, r)
+		} else {
+			safe = utf8.AppendRune(safe, r)
+		}
+	}
+	return safe
 }

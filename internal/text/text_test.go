@@ -20,7 +20,7 @@ func TestWords(t *testing.T) {
 }
 
 func TestParseSize(t *testing.T) {
-	for written, want := range map[string]int64{"512M": 512 << 20, " 1.5 gb": 3 << 29, "2GiB": 2 << 30, "100": 100, "0": 0, "-1G": 0, "NaN": 0, "1e30": 0, "G": 0} {
+	for written, want := range map[string]int64{"512M": 512 << 20, " 1.5 gb": 3 << 29, "2GiB": 2 << 30, "100B": 100, "0": 0, "-1G": 0, "NaN": 0, "1e30": 0, "G": 0} {
 		if got, err := ParseSize(written); got != want || (err == nil) != (want > 0) {
 			t.Errorf("%q: got %d, %v", written, got, err)
 		}

@@ -15,6 +15,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/agtree/agtree/internal/text"
 	"github.com/agtree/agtree/proctable"
 )
 
@@ -31,7 +32,7 @@ func Jump(ctx context.Context, p *proctable.Process) (string, error) {
 		return "", errors.New("it is in another user's tmux")
 	}
 	args := []string{"-S", socket, "select-window", "-t", pane, ";", "select-pane", "-t", pane}
-	did := fmt.Sprintf("Selected pane %s; see it with: tmux -S %s attach -t %s", pane, socket, pane)
+	did := fmt.Sprintf("Selected pane %s; see it with: tmux -S %s attach -t %s", pane, text.ShellWord(socket), pane)
 	if ours, _, _ := strings.Cut(os.Getenv("TMUX"), ","); ours == socket {
 		args, did = append(args, ";", "switch-client", "-t", pane), "Switched to pane "+pane
 	}

@@ -2,6 +2,7 @@ package turns
 
 import (
 	"bytes"
+	"encoding/json"
 	"os"
 	"slices"
 	"strings"
@@ -78,9 +79,9 @@ func (log *eventLog) scan(lines []byte, d agents.Dialect) (found bool) {
 	types, said := slices.Concat([]string{d.Start}, d.Busy, d.Idle), false
 	for len(lines) > 0 && !found {
 		cut := bytes.LastIndexByte(lines[:len(lines)-1], '\n') + 1
-		line := lines[cut:]
+		line := bytes.TrimPrefix(lines[cut:], []byte("\ufeff"))
 		lines = lines[:cut]
-		if !slices.ContainsFunc(types, func(t string) bool { return bytes.Contains(line, []byte(t)) }) || !gjson.ValidBytes(line) {
+		if !slices.ContainsFunc(types, func(t string) bool { return bytes.Contains(line, []byte(t)) }) || !json.Valid(line) { // gjson's check has no bound on depth
 			continue
 		}
 		event := gjson.GetBytes(line, d.Field).Str

@@ -1,7 +1,6 @@
 package turns
 
 import (
-	"bytes"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -59,7 +58,7 @@ func (a *running) Home() string {
 
 func (a *running) Read(path string) []byte {
 	content, _, _ := files.Read(path, firstWindow)
-	return bytes.TrimPrefix(content, []byte("\ufeff"))
+	return files.UTF8(content)
 }
 
 func (a *running) ReadEnd(path string) (end []byte, whole bool) {

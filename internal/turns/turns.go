@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/agtree/agtree/internal/agents"
+	"github.com/agtree/agtree/internal/reserve"
 	"github.com/agtree/agtree/internal/state"
 	"github.com/agtree/agtree/model"
 	"github.com/agtree/agtree/proctable"
@@ -59,11 +60,14 @@ func inTime[T any](reading *atomic.Bool, wait time.Duration, read func() T) (non
 		return none
 	}
 	result := make(chan T, 1)
-	go func() {
+	if !reserve.Go(wait, func() {
 		value := read()
 		reading.Store(false)
 		result <- value
-	}()
+	}) {
+		reading.Store(false)
+		return none
+	}
 	select {
 	case value := <-result:
 		return value

@@ -41,6 +41,7 @@ func main() {
 			{"10,000, all busy", func(s *stage.Stage) { compare(s, busy(10000)) }},
 			{"1,000 under one agent", func(s *stage.Stage) { compare(s, oneAgent(1000)) }},
 			{"10,000 under one agent", func(s *stage.Stage) { compare(s, oneAgent(10000)) }},
+			{"growth", growth},
 			{"painter", painters},
 			{"stops", stops},
 			{"run and hook", overheads},

@@ -77,9 +77,13 @@ func (m monitor) measure(s *stage.Stage) (c cost) {
 			return took
 		})
 	}
-	c.peakMB = float64(statusNumber(fmt.Sprintf("/proc/%d/status", t.Process.Pid), `VmHWM:\s*(\d+)`)) / 1024
+	c.peakMB = peakMB(t.Process.Pid)
 	fmt.Printf("%-8s %12.1f %14.0f %9.1f\n", m.argv[0], ms(c.cpuPerSecond), ms(c.firstFrame), c.peakMB)
 	return c
+}
+
+func peakMB(pid int) float64 {
+	return float64(statusNumber(fmt.Sprintf("/proc/%d/status", pid), `VmHWM:\s*(\d+)`)) / 1024
 }
 
 func cpuPerSecond(pid int) time.Duration {
