@@ -53,7 +53,9 @@ func (b *builder) findAgents() {
 	}
 	b.takeFolderTurns()
 	b.findDaemons()
-	b.agents = b.forest.Agents
+	for _, a := range b.forest.Agents {
+		b.enrol(a)
+	}
 }
 
 // isAgent reports whether a process is an agent's core.

@@ -189,8 +189,8 @@ func (b *builder) addOrder(n *Node) {
 func byAge(a, b *Node) int { return a.Compare(b.ID) }
 
 func (n *Node) descendsFrom(ancestor *Node) bool {
-	for n != nil && n != ancestor {
+	for n != nil && n != ancestor && n.Start >= ancestor.Start {
 		n = n.Parent
 	}
-	return n != nil
+	return n != nil && n == ancestor
 }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/agtree/agtree/proctable"
 	"github.com/agtree/agtree/view"
 )
 
@@ -28,7 +29,7 @@ var doubtReasons = map[view.DoubtKind]string{
 
 // findDoubts lists what this snapshot could not show.
 func (f *Forest) findDoubts() {
-	if f.Restricted != "" {
+	if f.doubtOver = map[*Node]int{}; f.Restricted != "" {
 		f.Doubts = append(f.Doubts, Doubt{Kind: view.DoubtRestricted, Reason: "other users' processes may be missed: " + f.Restricted})
 	}
 	if f.Churn {
@@ -47,7 +48,7 @@ func (f *Forest) findDoubts() {
 			}
 		}
 	}
-	slices.SortFunc(orphans, func(x, y unseen) int { return byAge(y.latest, x.latest) })
+	slices.SortFunc(orphans, latestFirst)
 	for _, a := range f.Agents {
 		if o, found := f.judge.latestThatMayBelongTo(a, orphans); found {
 			f.doubt(o.kind, o.Node, a)
@@ -58,23 +59,21 @@ func (f *Forest) findDoubts() {
 
 // doubtStrays records, for each agent, the latest suspect that could be its own but is listed apart.
 func (f *Forest) doubtStrays() {
-	latest := map[*Agent]unseen{}
+	var strays []unseen
 	for _, group := range f.Strays {
 		for _, n := range group.Detached {
-			stray := unseen{n, view.DoubtOwner, n.youngestInTree()}
-			for _, a := range f.judge.candidates(n) {
-				if was := latest[a]; was.Node == nil || was.latest.Before(stray.latest.ID) {
-					latest[a] = stray
-				}
-			}
+			strays = append(strays, unseen{n, view.DoubtOwner, n.youngestInTree()})
 		}
 	}
+	slices.SortFunc(strays, latestFirst)
 	for _, a := range f.Agents {
-		if stray := latest[a]; stray.Node != nil {
-			f.doubt(stray.kind, stray.Node, a)
+		if i := slices.IndexFunc(strays, func(s unseen) bool { return f.judge.isCandidate(a, s.Node) }); i >= 0 {
+			f.doubt(strays[i].kind, strays[i].Node, a)
 		}
 	}
 }
+
+func latestFirst(x, y unseen) int { return byAge(y.latest, x.latest) }
 
 // unseenAs says what could not be read of a process, or "".
 func (j *judge) unseenAs(n *Node) view.DoubtKind {
@@ -108,8 +107,8 @@ func (n *Node) youngestInTree() *Node {
 }
 
 // latestThatMayBelongTo picks the orphan that matters most to a verdict, so that doubts stay few.
-func (j *judge) latestThatMayBelongTo(a *Agent, latestFirst []unseen) (latest unseen, found bool) {
-	for _, o := range latestFirst {
+func (j *judge) latestThatMayBelongTo(a *Agent, orphans []unseen) (latest unseen, found bool) {
+	for _, o := range orphans {
 		if o.latest.Before(a.Top().ID) {
 			break
 		}
@@ -125,32 +124,31 @@ func (j *judge) latestThatMayBelongTo(a *Agent, latestFirst []unseen) (latest un
 
 // doubt records that what could not be read of a process could affect an agent.
 func (f *Forest) doubt(kind view.DoubtKind, n *Node, a *Agent) {
-	i := slices.IndexFunc(f.Doubts, func(d Doubt) bool { return d.Process == n.ID })
-	if i < 0 {
+	i, known := f.doubtOver[n]
+	if !known {
 		reason := fmt.Sprintf(doubtReasons[kind], n.PID, n.Program())
 		i, f.Doubts = len(f.Doubts), append(f.Doubts, Doubt{Kind: kind, Reason: reason, Process: n.ID})
+		f.doubtOver[n] = i
 	}
-	f.Doubts[i].Agents = append(f.Doubts[i].Agents, a.ID)
+	own := f.Doubts[i]
+	own.Agents = []proctable.ID{a.ID}
+	f.Doubts[i].Agents, a.doubts = append(f.Doubts[i].Agents, a.ID), append(a.doubts, own)
 }
 
-// DoubtsOf returns the doubts that could affect an agent.
-func (f *Forest) DoubtsOf(a *Agent) (doubts []Doubt) {
-	for _, d := range f.Doubts {
-		if d.Affects(a.ID) {
-			doubts = append(doubts, d)
-		}
+// DoubtsOf returns the doubts that could affect an agent. None of them names any other agent.
+func (f *Forest) DoubtsOf(a *Agent) []Doubt {
+	general := 0
+	for general < len(f.Doubts) && len(f.Doubts[general].Agents) == 0 {
+		general++
 	}
-	return doubts
+	return slices.Concat(f.Doubts[:general], a.doubts)
 }
 
 // unsettling returns a doubt that could hide work from this turn, or nil.
 func (f *Forest) unsettling(a *Agent, turn Turn) *Doubt {
-	for i, d := range f.Doubts {
-		if !d.Affects(a.ID) {
-			continue
-		}
+	for _, d := range f.DoubtsOf(a) {
 		if n := f.Lookup(d.Process); n == nil || f.inTurn(n.youngestInTree(), turn) {
-			return &f.Doubts[i]
+			return new(d)
 		}
 	}
 	return nil

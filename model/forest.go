@@ -28,6 +28,8 @@ type Forest struct {
 
 	nodes []Node
 	judge *judge
+	// doubtOver has the place in Doubts of the one over each process.
+	doubtOver map[*Node]int
 }
 
 // Node is a process and its place in the forest.
@@ -103,6 +105,7 @@ type Agent struct {
 	status        Status
 	sessions      []string
 	aliases       []string
+	doubts        []Doubt
 	outer         *Agent // who started it, whether or not it nests
 	hasOwnSession bool
 	sealed        bool // its forest is built, and may be shared

@@ -24,6 +24,9 @@ type judge struct {
 	outside []proctable.Vars
 
 	agents []*Agent
+	roll   roll
+	// origins is made on first use.
+	origins map[originKey][]proctable.ID
 	// gone and strays find the core-less agents made so far, by alias.
 	gone, strays map[string]*Agent
 	// anchors has, for each session and group that a member created, a member in it.

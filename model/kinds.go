@@ -23,16 +23,24 @@ func (n *Node) orphaned() bool {
 	return n.PID != 1 && !n.Zombie() && (parent == nil || parent.PID == 1 || parent.SID != n.SID && parent.Markers != n.Markers)
 }
 
-// candidates returns the running agents that a process's markers could mean.
+// candidates returns the running agents that a process's markers could mean, but no more than it takes to tell one from several.
 func (j *judge) candidates(n *Node) (elders []*Agent) {
 	for _, m := range j.markingsOf(n) {
-		for _, a := range j.elders(n, m.kind) {
-			if m.pid == 0 && !slices.Contains(elders, a) {
+		for _, a := range j.roll.byKind[m.kind] {
+			if m.pid != 0 || len(elders) > 1 {
+				break
+			} else if a.isElder(n, m.kind) {
 				elders = append(elders, a)
 			}
 		}
 	}
 	return elders
+}
+
+// isCandidate reports whether a process's markers could mean an agent, among others.
+func (j *judge) isCandidate(a *Agent, n *Node) bool {
+	m := j.markingOf(n, a.spec)
+	return m.kind != nil && m.pid == 0 && a.isElder(n, m.kind)
 }
 
 func (j *judge) likelyOwner(n *Node) *Agent {

@@ -114,8 +114,8 @@ func (j *judge) running(n *Node, m marking) claim {
 		byPID = holder.Agent
 	}
 	resumedTwice := false
-	for i := 0; m.session != "" && i < len(j.agents); i++ {
-		if a := j.agents[i]; a.couldHaveStarted(n) && j.hasSession(a, m.session) {
+	for _, a := range j.roll.bySession[m.session] {
+		if a.couldHaveStarted(n) {
 			if a == byPID {
 				return claim{agent: a, evidence: EvidenceMarker}
 			}
@@ -148,15 +148,13 @@ func (j *judge) checkSession(n *Node, m marking, byPID claim) claim {
 	return byPID
 }
 
-func (j *judge) hasSession(a *Agent, session string) bool {
-	return slices.Contains(a.sessions, session) || slices.Contains(j.memory.Origins[a.ID].Sessions, session)
-}
-
 // mightRun reports whether the agent that a marking speaks of could still be running.
 func (j *judge) mightRun(n *Node, m marking) bool {
-	elders := j.elders(n, m.kind)
+	hasElder := func(among []*Agent) bool {
+		return slices.ContainsFunc(among, func(a *Agent) bool { return a.isElder(n, m.kind) })
+	}
 	if m.pid == 0 && m.session == "" {
-		return len(elders) > 0
+		return hasElder(j.roll.byKind[m.kind])
 	}
 	if _, remembered := j.rememberedOrigin(n, m); remembered {
 		return false
@@ -165,7 +163,7 @@ func (j *judge) mightRun(n *Node, m marking) bool {
 		return j.mayStillHold(m.pid, n)
 	}
 	// An agent outlives its sessions, and may be at a path that the catalog lacks.
-	return !j.hasDeadStdin(n) && (len(elders) > 0 || j.parentServes(n)) || slices.ContainsFunc(elders, func(a *Agent) bool { return a.Shared })
+	return !j.hasDeadStdin(n) && (hasElder(j.roll.byKind[m.kind]) || j.parentServes(n)) || hasElder(j.roll.shared)
 }
 
 // hasDeadStdin is for a server whose agent has provably let go of it.
@@ -189,14 +187,9 @@ func (j *judge) hidden(pid int) bool {
 	return j.snapshot.Restricted != "" && j.node(pid) == nil && (j.exists == nil || j.exists(pid))
 }
 
-// elders returns the running agents of a kind that could have started a process.
-func (j *judge) elders(n *Node, kind *Kind) (agents []*Agent) {
-	for _, a := range j.agents {
-		if a.spec == kind && (a.Daemon == nil || len(kind.SessionMarkers) == 0) && a.couldHaveStarted(n) && a.mayOwn(n) {
-			agents = append(agents, a)
-		}
-	}
-	return agents
+// isElder reports whether this is an agent of a kind that could have started a process.
+func (a *Agent) isElder(n *Node, kind *Kind) bool {
+	return a.spec == kind && (a.Daemon == nil || len(kind.SessionMarkers) == 0) && a.couldHaveStarted(n) && a.mayOwn(n)
 }
 
 // departed returns the gone agent that a marking names, seen or not.

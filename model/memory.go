@@ -214,7 +214,8 @@ func (j *judge) exited(id proctable.ID) bool {
 
 // rememberedOrigin finds the latest gone agent that a marking names.
 func (j *judge) rememberedOrigin(n *Node, m marking) (latest proctable.ID, found bool) {
-	for id, o := range j.memory.Origins {
+	for _, id := range slices.Concat(j.originsBy(originKey{session: m.session}), j.originsBy(originKey{pid: m.pid})) {
+		o := j.memory.Origins[id]
 		bySession := m.session != "" && slices.Contains(o.Sessions, m.session)
 		byPID := m.pid != 0 && (m.pid == id.PID || m.pid == o.TopPID) && o.Kind == m.kind.Name
 		if holder := j.node(m.pid); byPID && holder != nil && holder.ID != id && holder.Start <= n.Start && holder.Start > id.Start {

@@ -18,7 +18,7 @@ type Newcomers struct {
 // Newcomers returns a judge that has met no newcomer yet.
 func (f *Forest) Newcomers() *Newcomers {
 	w := &Newcomers{judge: *f.judge, placed: map[int]*Node{}}
-	w.agents, w.markings = slices.Clip(w.agents), map[environment][]marking{}
+	w.agents, w.roll, w.markings = slices.Clip(w.agents), w.roll.clone(), map[environment][]marking{}
 	w.gone, w.strays, w.terminals = maps.Clone(w.gone), maps.Clone(w.strays), maps.Clone(w.terminals)
 	w.carriers, w.streams = maps.Clone(w.carriers), maps.Clone(w.streams)
 	w.node = func(pid int) *Node {
@@ -52,7 +52,7 @@ func (w *Newcomers) Remember(n *Node) {
 	w.placed[n.PID] = n
 	w.noteTagCarrier(n)
 	if w.noteTerminal(n); n.link {
-		w.agents = append(w.agents, n.Agent)
+		w.enrol(n.Agent)
 	}
 }
 

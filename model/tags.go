@@ -41,10 +41,8 @@ func (j *judge) taggedAgent(n *Node) (a *Agent) {
 }
 
 func (j *judge) recordedAsTagged(tag proctable.ID) *Agent {
-	for id, o := range j.memory.Origins {
-		if o.Tag != tag {
-			continue
-		} else if core := j.lookup(id); core != nil && core.link {
+	for _, id := range j.originsBy(originKey{tag: tag}) {
+		if core := j.lookup(id); core != nil && core.link {
 			return core.Agent
 		} else if j.exited(id) {
 			return j.goneAgent(id)

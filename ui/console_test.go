@@ -335,3 +335,10 @@ func TestAKeyTypedDuringAStallTakesTheStopBack(t *testing.T) {
 		}
 	}
 }
+
+func TestAPanicInACommandBecomesACrash(t *testing.T) {
+	batch := caught(tea.Batch(func() tea.Msg { panic("boom") }, tea.Quit))().(tea.BatchMsg)
+	if crash, _ := batch[0]().(*Crash); crash == nil || !strings.HasPrefix(crash.Trace, "panic: boom") {
+		t.Errorf("got %v", crash)
+	}
+}

@@ -140,7 +140,7 @@ func (p place) open() (e *Edit, err error) {
 	if len(text) > maxSettings {
 		return e, errors.New("it is too large for a settings file")
 	}
-	if len(files.UTF8(text)) != len(bytes.TrimPrefix(text, []byte(bom))) {
+	if !bytes.Equal(files.UTF8(text), bytes.TrimPrefix(text, []byte(bom))) {
 		return e, errors.New("it is in UTF-16, which agents cannot read either; save it as UTF-8")
 	}
 	e.Before, e.info = string(text), info

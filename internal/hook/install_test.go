@@ -3,6 +3,7 @@ package hook
 import (
 	"bytes"
 	"encoding/json"
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -155,6 +156,38 @@ func TestWhatAnyReleaseWroteIsUpgradedAndRemoved(t *testing.T) {
 					t.Errorf("%s was not removed", path)
 				}
 			}
+		}
+	}
+}
+
+func TestOnlyOurOwnCommandIsOurs(t *testing.T) {
+	for command, want := range map[string]bool{
+		"/usr/bin/agtree hook --event start": true, "'/my apps/agtree-0.1' hook --event end": true, "agtree hook": true,
+		agents.HookCommand("/it's/agtree", "session"): true,
+		"/opt/other-tool hook --event start":          false, "/opt/agtree/other hook --event start": false, "agtree hook --event start; say hi": false,
+	} {
+		if ours(command) != want {
+			t.Errorf("%q: got %t", command, !want)
+		}
+	}
+}
+
+func TestCopilotsFileFromTheFirstReleaseOpensAsPeopleSaveIt(t *testing.T) {
+	const first = `{
+  "version": 1,
+  "hooks": {
+    "userPromptSubmitted": [{"type": "command", "bash": "/bin/agtree hook --event start"}],
+    "agentStop": [{"type": "command", "bash": "/bin/agtree hook --event end"}]
+  }
+}
+`
+	home := t.TempDir()
+	t.Setenv("COPILOT_HOME", home)
+	must(t, os.Mkdir(home+"/hooks", 0o700))
+	for saved, want := range map[string]string{first: "<nil>", bom + strings.ReplaceAll(first, "\n", "\r\n"): "<nil>", "\xff\xfe{\x00}\x00": "UTF-16"} {
+		must(t, os.WriteFile(home+"/hooks/agtree.json", []byte(saved), 0o600))
+		if _, err := Install("copilot", "agtree"); !strings.Contains(fmt.Sprint(err), want) {
+			t.Errorf("%q: %v", saved, err)
 		}
 	}
 }

@@ -26,3 +26,11 @@ func TestParseSize(t *testing.T) {
 		}
 	}
 }
+
+func TestParseDuration(t *testing.T) {
+	for written, want := range map[string]time.Duration{"1d": 24 * time.Hour, " 1.5d 30m": 2190 * time.Minute, "90s": 90 * time.Second, "5": 0, "d": 0, "NaNd": 0, "1e9d": 0, "1d2": 0} {
+		if got, err := ParseDuration(written); got != want || (err == nil) != (want > 0) {
+			t.Errorf("%q: got %v, %v", written, got, err)
+		}
+	}
+}

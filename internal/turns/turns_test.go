@@ -48,6 +48,17 @@ func (f fixture) claudeFile(procStart string, prompted time.Duration) string {
 		procStart, f.snapshot.ToWall(1500*time.Millisecond).UnixMilli(), f.snapshot.ToWall(prompted).UnixMilli())
 }
 
+func TestALogAsPeopleSaveItAndOneNestedWithoutEnd(t *testing.T) {
+	f := newFixture(t)
+	deep := `{"x":"task_started","y":` + strings.Repeat("[", 1<<20) + "\n"
+	if err := os.WriteFile(f.rollout(), []byte("\ufeff"+strings.ReplaceAll(f.event("task_started", time.Minute), "\n", " \r\n")+deep), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	if f.wait = time.Minute; f.status("codex").Turn.Start != time.Minute {
+		t.Errorf("got %+v", f.status("codex"))
+	}
+}
+
 func TestClaudeFileIsCheckedBeforeItIsBelieved(t *testing.T) {
 	f := newFixture(t)
 	path, good := f.home+"/.claude/sessions/100.json", f.claudeFile(`"100"`, time.Minute)

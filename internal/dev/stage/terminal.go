@@ -110,6 +110,9 @@ func (t *Terminal) Type(keys string) {
 	t.stage.Must(err)
 }
 
+// Flood is Type for more than the command may live to read.
+func (t *Terminal) Flood(keys string) { _, _ = t.master.WriteString(keys) }
+
 // Inspect gives a function the emulator to itself.
 func (t *Terminal) Inspect(look func(*vt.Emulator)) {
 	t.mutex.Lock()
