@@ -15,6 +15,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/agtree/agtree/actions/internal/kernel"
+	"github.com/agtree/agtree/internal/reserve"
 	"github.com/agtree/agtree/model"
 	"github.com/agtree/agtree/proctable"
 )
@@ -40,8 +41,9 @@ func Keep(args []string, connect Connect) int {
 
 	w := newWarden(o, connect)
 	signals := catch(unix.SIGTERM, unix.SIGHUP, unix.SIGINT, unix.SIGQUIT)
+	undo := reserve.ExposeChildren()
 	pid, err := startCommand(o, front)
-	if err != nil {
+	if undo(); err != nil {
 		_ = send.Encode(message{Ended: failedStart(string(o.Argv[0]), err)})
 		return 0
 	}

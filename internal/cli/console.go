@@ -102,6 +102,7 @@ func (v *consoleFlags) show(cmd *cobra.Command, seeing engine.Options, o ui.Opti
 		return s.list(cmd, v.all, false)
 	}
 	debug.SetGCPercent(50)
+	reserve.Shelter()
 	if reserve.Hold(consoleCalls); reserve.HasThreads() && reserve.Slots() > 4*consoleCalls {
 		o.Self, _ = supervisor.Self()
 	}

@@ -68,6 +68,7 @@ func (f *stopFlags) run(cmd *cobra.Command, args []string) error {
 		return usage(cmd, "name what to stop: a TARGET, --pidfile or --leftovers")
 	}
 	reserve.Hold(stopCalls)
+	reserve.Shelter()
 	s, err := openSession(cmd, engine.Options{})
 	if err != nil {
 		return err

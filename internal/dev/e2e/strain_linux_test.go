@@ -65,6 +65,12 @@ func TestAMachineInTrouble(t *testing.T) {
 			t.Type("x")
 			t.See(`Stopped claude`)
 		},
+		"when memory runs out, what run contains goes first": func(s *stage.Stage) {
+			scores := strings.Fields(s.Agtree("run", "--", "cat", "/proc/self/oom_score_adj").Want(0).Stdout)
+			own, _ := os.ReadFile("/proc/self/oom_score_adj")
+			score, _ := strconv.Atoi(strings.TrimSpace(string(own)))
+			equal(s, "the command's score", scores[0], strconv.Itoa(min(score+200, 1000)))
+		},
 		"stop needs only a few slots": func(s *stage.Stage) {
 			s.Start(stubborn(claude("agent", witness("tool"))))
 			argv := cramped(s, 5, "agtree", "ls")
