@@ -30,6 +30,11 @@ func (s *Stop) conclude() *view.Report {
 		if r.Processes = append(r.Processes, e); !e.Survived() {
 			r.FreedBytes += m.memory
 		}
+		if m.wasZombie {
+			r.Zombies++
+		} else if !e.Survived() && s.plan.isLate(m.node) {
+			r.Late++
+		}
 	}
 	for _, n := range s.left {
 		if s.roster.byID[n.ID] == nil && s.stillRuns(n.ID) {
@@ -46,6 +51,11 @@ func (s *Stop) conclude() *view.Report {
 	s.qualify(r)
 	r.Millis = s.elapsed().Milliseconds()
 	return r
+}
+
+// isLate reports whether a target is not one that was agreed to.
+func (p *Plan) isLate(n *model.Node) bool {
+	return p.scope.confirmed != nil && !p.scope.confirmed[n.ID]
 }
 
 func (s *Stop) stillRuns(id proctable.ID) bool {

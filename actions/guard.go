@@ -111,6 +111,23 @@ func (t Target) tools(f *model.Forest) (nodes []*model.Node, err error) {
 	return nodes, nil
 }
 
+// Covers returns all that hangs from what a target names, whatever a stop would make of each.
+func (t Target) Covers(f *model.Forest, ports map[proctable.ID][]int) (covered []*model.Node, _ error) {
+	nodes, err := t.Resolve(f, ports)
+	for _, n := range nodes {
+		if a := n.AsAgent(); a != nil {
+			n = a.Top()
+			for _, thread := range a.ThreadsShown() {
+				if tools, _ := Thread(thread.ID).Covers(f, nil); thread.Paired == model.PairedByLink {
+					covered = append(covered, tools...)
+				}
+			}
+		}
+		covered = slices.AppendSeq(covered, n.Tree())
+	}
+	return covered, err
+}
+
 // guardForest refuses where no signal may be sent at all.
 func guardForest(f *model.Forest, readOnly bool) error {
 	switch {

@@ -1,6 +1,7 @@
 package actions
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -26,6 +27,11 @@ type Request struct {
 	SkipGone bool
 	// Clients, if set, lets the plan say which of its targets are in use.
 	Clients model.Clients
+
+	// Leave are left running, with all below them, wherever a target leads to them.
+	Leave []proctable.ID
+	// Title, if set, names the request in place of its targets.
+	Title string
 
 	// absent are the errors of the pid files that SkipGone has passed over.
 	absent []error
@@ -79,10 +85,12 @@ func (t daemonThread) isBusy() bool {
 type planner struct {
 	*Plan
 	titles []string
+	// severalUsers is set on first use.
+	severalUsers *bool
 }
 
 func newPlanner(f *model.Forest, ports map[proctable.ID][]int, r Request) (*planner, error) {
-	p := &Plan{forest: f, ports: ports, scope: newScope(r.Suspects), pinned: view.Request{Leftovers: r.Leftovers, Suspects: r.Suspects}}
+	p := &Plan{forest: f, ports: ports, scope: newScope(r.Suspects), pinned: view.Request{Leftovers: r.Leftovers, Suspects: r.Suspects, Leave: r.Leave}}
 	return &planner{Plan: p}, guardForest(f, r.ReadOnly)
 }
 
@@ -96,6 +104,9 @@ func NewPlan(f *model.Forest, ports map[proctable.ID][]int, r Request) (*Plan, e
 }
 
 func (p *planner) plan(r Request) (*Plan, error) {
+	for _, id := range r.Leave {
+		p.scope.excluded[id] = true
+	}
 	gone := slices.Clone(r.absent)
 	for _, t := range r.Targets {
 		if err := p.addTarget(t); err != nil && (!r.SkipGone || !t.isGone(p.forest, err)) {
@@ -108,8 +119,9 @@ func (p *planner) plan(r Request) (*Plan, error) {
 		p.addLeftovers()
 	}
 	if p.fill(); len(gone) > 0 && len(p.titles)+len(p.Targets) == 0 {
-		return nil, gone[0]
+		return nil, errors.Join(gone...)
 	}
+	p.Title = cmp.Or(text.Clean(r.Title), p.Title)
 	for i := 0; i < len(gone) && p.scope.confirmed == nil; i++ {
 		p.remark("passed over: " + text.Clean(view.Cause(gone[i])))
 	}
@@ -206,12 +218,29 @@ func (p *planner) addNode(n *model.Node) {
 	if p.scope.standings[top.ID] == target {
 		return
 	}
+	if n.Known && (n.UID != os.Geteuid() || p.hasSeveralUsers()) {
+		title += " of " + users.Name(n.UID)
+	}
 	p.caution(cautionFor(n))
 	if p.scope.standings[top.ID] = target; top.Agent == nil {
 		p.scope.inBorrowedGroup[top.ID] = true
 	}
 	p.heads, p.titles = append(p.heads, head), append(p.titles, title)
 	p.pinned.Targets = append(p.pinned.Targets, n.ID.String())
+}
+
+func (p *planner) hasSeveralUsers() bool {
+	if p.severalUsers == nil {
+		isAnothers := func(a *model.Agent) bool {
+			n := a.Core
+			if n == nil {
+				n = a.Detached[0]
+			}
+			return n.Known && n.UID != os.Geteuid()
+		}
+		p.severalUsers = new(slices.ContainsFunc(p.forest.Agents, isAnothers) || slices.ContainsFunc(p.forest.Leftovers, isAnothers))
+	}
+	return *p.severalUsers
 }
 
 // cautionFor says why to ask before stopping a process that was named, or "".
@@ -266,7 +295,7 @@ func (p *planner) fill() {
 			p.Running++
 		}
 		p.Memory += n.Memory
-		if len(p.ports) > 0 {
+		if len(p.ports) > 0 && n.AsAgent() == nil { // an agent's own port is for its editor or its hooks
 			p.Ports = append(p.Ports, p.ports[n.ID]...)
 		}
 	}

@@ -78,6 +78,8 @@ func (s *scope) leftEntry(n *model.Node) view.Entry {
 		e.Detail = "it is older than the plan, which did not list it; stop it by its pid"
 	case e.Fate == view.Suspect:
 		e.Detail = n.WhySuspect()
+	case s.excluded[n.ID]:
+		e.Detail = "the filter does not take it"
 	case n.SharedAs() != "":
 		e.Detail = n.SharedAs()
 	case s.isAnotherUsersLeftover(n):

@@ -28,7 +28,8 @@ type member struct {
 	denied, failed error
 	// rung is the highest whose signal it has had.
 	rung view.Rung
-	dead bool
+	// dead means that it has exited, and wasZombie that it had when it was first seen.
+	dead, wasZombie bool
 	// frozen means that it has had SIGSTOP, and so must get SIGKILL.
 	frozen bool
 	// wrapper means that it is part of `agtree run`, which must die last.
@@ -71,7 +72,7 @@ func (r *roster) begin(k Kernel, early *kernel.Handle, heads, targets []*model.N
 }
 
 func (r *roster) add(n *model.Node) *member {
-	m := &member{node: n, command: n.Command(), program: n.Program(), memory: n.Memory, dead: n.Zombie(), wrapper: n.Wrapper}
+	m := &member{node: n, command: n.Command(), program: n.Program(), memory: n.Memory, dead: n.Zombie(), wasZombie: n.Zombie(), wrapper: n.Wrapper}
 	if m.handle, m.denied = kernel.NewHandle(r.kernel, n.ID); r.early != nil && r.early.ID() == n.ID {
 		m.handle = r.early
 	}

@@ -52,6 +52,8 @@ type scope struct {
 	inBorrowedGroup map[proctable.ID]bool
 	// leftSessions hold no target, so whatever is born in them is not a target's child.
 	leftSessions map[int]standing
+	// excluded are those that the request itself leaves running.
+	excluded map[proctable.ID]bool
 	// inside is this process, when all below it is to go.
 	inside       proctable.ID
 	withSuspects bool
@@ -66,7 +68,7 @@ type scope struct {
 func newScope(withSuspects bool) *scope {
 	return &scope{
 		standings: map[proctable.ID]standing{}, agents: map[string]coverage{}, threads: map[string]bool{}, touched: map[proctable.ID]bool{},
-		inBorrowedGroup: map[proctable.ID]bool{}, leftSessions: map[int]standing{}, withSuspects: withSuspects,
+		inBorrowedGroup: map[proctable.ID]bool{}, leftSessions: map[int]standing{}, excluded: map[proctable.ID]bool{}, withSuspects: withSuspects,
 	}
 }
 
@@ -191,6 +193,8 @@ func (s *scope) shield(n *model.Node, withSuspects bool) standing {
 		above = &model.Node{}
 	}
 	switch {
+	case s.excluded[n.ID]:
+		return spared
 	case n.Unsure() && (n.Stuck || !above.Unsure()):
 		return unsure
 	case n.Separate() && (n.Agent.Shared || s.isAmongLeftovers(above)):

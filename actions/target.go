@@ -93,9 +93,12 @@ func (t Target) CouldBePort() bool {
 	return t.id.PID != 0 && t.id.PID <= math.MaxUint16 && !t.hasStart && !t.leftOf && t.file == ""
 }
 
+// HasAbsent reports whether a pid file was passed over, so that having no target does not mean that none was given.
+func (r Request) HasAbsent() bool { return len(r.absent) > 0 }
+
 // ParseRequest reads the targets and pid files of a request.
 func ParseRequest(written view.Request) (Request, error) {
-	r := Request{Leftovers: written.Leftovers, Suspects: written.Suspects, SkipGone: written.SkipGone}
+	r := Request{Leftovers: written.Leftovers, Suspects: written.Suspects, SkipGone: written.SkipGone, Leave: written.Leave}
 	for i, text := range slices.Concat(written.Targets, written.PIDFiles) {
 		parse := ParseTarget
 		if i >= len(written.Targets) {

@@ -1,12 +1,12 @@
 package engine
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"maps"
 	"time"
 
+	"github.com/agtree/agtree/internal/present"
 	"github.com/agtree/agtree/internal/tmux"
 	"github.com/agtree/agtree/model"
 	"github.com/agtree/agtree/proctable"
@@ -18,8 +18,10 @@ const previewEntries = 200
 
 var errNoGlance = errors.New("nothing has been seen yet")
 
-var stateNames = map[byte]string{
-	'R': "running", 'S': "sleeping", 'D': "uninterruptible", 'T': "stopped", 't': "traced", 'I': "idle", 'Z': "main thread exited",
+// glance is a Glance, with what it was made from.
+type glance struct {
+	present.Sight
+	listing *view.Listing
 }
 
 // Preview is Plan on the latest Glance. It reads no process, so a display can ask on every key.
@@ -32,7 +34,10 @@ func (e *Engine) Preview(_ context.Context, written view.Request) (*view.Plan, e
 	if err != nil {
 		return nil, err
 	}
-	return plan(*s, r, previewEntries)
+	if r, err = narrow(r, written.Where, s.Sight, func() *view.Listing { return s.listing }); err != nil {
+		return nil, err
+	}
+	return plan(s.Sight, r, previewEntries)
 }
 
 // glanced finds a process that was running at the latest Glance.
@@ -45,16 +50,6 @@ func (e *Engine) glanced(id view.ID) (*model.Node, error) {
 		return n, nil
 	}
 	return nil, view.NotFound("pid %d has exited", id.PID)
-}
-
-// Detail reads more of one process from the latest Glance.
-func (e *Engine) Detail(_ context.Context, id view.ID) (*view.Detail, error) {
-	n, err := e.glanced(id)
-	if err != nil {
-		return nil, err
-	}
-	state := cmp.Or(stateNames[n.State], string(rune(n.State)))
-	return &view.Detail{ID: id, Argv: n.Argv, Cwd: proctable.Cwd(id.PID), State: state, Threads: int(n.Threads)}, nil
 }
 
 // ToggleMark makes now the turn start of an agent in each later Glance, and

@@ -14,7 +14,7 @@
 //		fmt.Println(a.Kind, a.PID, a.Verdict)
 //	}
 //
-// Its one rule: only Stop and Run signal, and Stop takes no more than the plan
+// Its one rule: only Stop, Control and Run signal, and Stop takes no more than the plan
 // that it is given, and what has started since.
 package engine
 
@@ -62,6 +62,8 @@ type Scene struct {
 	Marker string
 	// Status stands in for the agents' own files.
 	Status func(*model.Kind, *proctable.Process) model.Status
+	// Repos stands in for the files of git.
+	Repos func(folder string) (project, branch string)
 }
 
 // Engine looks at one machine, and stops what is asked. It is safe for concurrent use.
@@ -73,7 +75,9 @@ type Engine struct {
 	log      stopLog
 
 	// glance is the latest, which Preview and Detail answer from.
-	glance atomic.Pointer[present.Sight]
+	glance atomic.Pointer[glance]
+	// inspected is the latest inspection for a Detail.
+	inspected atomic.Pointer[inspected]
 	// presenting guards presenter.
 	presenting sync.Mutex
 	presenter  present.Presenter
@@ -101,7 +105,7 @@ func Open(ctx context.Context, o Options) (*Engine, error) {
 		marks: map[view.ID]time.Duration{}, subscribers: map[chan *view.Report]bool{},
 	}
 	if o.Scene != nil {
-		e.seeing.Marker, e.seeing.Status, e.log = o.Scene.Marker, o.Scene.Status, &memoryLog{}
+		e.seeing.Marker, e.seeing.Status, e.seeing.Repos, e.log = o.Scene.Marker, o.Scene.Status, o.Scene.Repos, &memoryLog{}
 	} else {
 		e.seeing.Store, e.seeing.Tag = state.Open(o.warn), o.Tag && !o.ReadOnly && c.Tag
 		if e.log = e.seeing.Store; c.CodexLink {

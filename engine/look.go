@@ -19,15 +19,31 @@ import (
 // probeEvery is how often Probe looks while it waits, at most.
 const probeEvery = 100 * time.Millisecond
 
+// sampleTime is how long a single look measures load over.
+const sampleTime = 100 * time.Millisecond
+
+// attentive is the care of a look that somebody will read.
+var attentive = observe.Care{Weigh: 100 * time.Millisecond, Titles: 300 * time.Millisecond}
+
 var errNoPorts = errors.New("ports are unavailable on this system; name the process by its pid")
 
 // Look reads every process afresh, and returns the agents and what they left.
 func (e *Engine) Look(ctx context.Context, q view.Query) (*view.Listing, error) {
-	f, err := look(ctx, e.observer())
+	care := attentive
+	if q.Sample {
+		care.Sample = sampleTime
+	} else if q.Hasty {
+		care = observe.Care{Titles: attentive.Titles}
+	}
+	f, err := look(ctx, e.observer(), care)
 	if err != nil {
 		return nil, err
 	}
-	return e.list(sight(e.observer(), f, q.All), q), nil
+	s := present.Sight{Forest: f}
+	if !q.Hasty {
+		s = sight(e.observer(), f, q.All)
+	}
+	return e.list(s, q), nil
 }
 
 // Glance is Look for a display that asks again and again. It rereads only the
@@ -44,17 +60,16 @@ func (e *Engine) Glance(ctx context.Context, q view.Query) (*view.Listing, error
 		return nil, err
 	}
 	s := sight(e.observer(), f, q.All)
-	e.glance.Store(&s)
-	return e.list(s, q), nil
+	l := e.list(s, q)
+	e.glance.Store(&glance{s, l})
+	return l, nil
 }
 
-func look(ctx context.Context, o *observe.Observer) (*model.Forest, error) {
+func look(ctx context.Context, o *observe.Observer, care observe.Care) (*model.Forest, error) {
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
-	const weighTime = 100 * time.Millisecond
-	o.WeighNext(weighTime)
-	f, err := o.Look()
+	f, err := o.LookWith(care)
 	if errors.Is(err, proctable.ErrUnsupported) {
 		return nil, fmt.Errorf("%w; agtree works on Linux and macOS", err)
 	} else if err != nil {
@@ -87,10 +102,31 @@ func (e *Engine) list(s present.Sight, q view.Query) *view.Listing {
 	go e.observer().SaveSoon()
 	e.presenting.Lock()
 	defer e.presenting.Unlock()
-	l := e.presenter.Listing(s, e.listed(s.Forest), q.All)
+	return e.listing(&e.presenter, s, q)
+}
+
+// withActivity adds folders and times of quiet to a sight, which is good until done.
+func (e *Engine) withActivity(s present.Sight) (_ present.Sight, done func()) {
+	s.Folders, s.Places = e.observer().Folders(s.Forest)
+	s.Active, done = e.observer().LastActive(s.Forest)
+	s.Awake = proctable.Awake() - (proctable.Now().Now - s.Now)
+	return s, done
+}
+
+func (e *Engine) listing(p *present.Presenter, s present.Sight, q view.Query) *view.Listing {
+	if q.Usage {
+		s.Usage = e.observer().Usage(s.Forest, q.All)
+	}
+	if !q.Hasty {
+		var done func()
+		s, done = e.withActivity(s)
+		defer done()
+	}
+	l := p.Listing(s, e.listed(s.Forest), q.All)
 	host, _ := proctable.ReadHost() // zero totals show as unavailable
 	m := &l.Machine
 	m.Cores, m.BusyTicks, m.TotalTicks, m.MemUsed, m.MemTotal = runtime.NumCPU(), host.Busy, host.Total, host.MemUsed, host.MemTotal
+	m.SwapUsed, m.SwapTotal, m.LoadAverage = host.SwapUsed, host.SwapTotal, host.Load
 	if m.MemTotal > 0 { // what could not be weighed counts shared pages more than once
 		l.Totals.Memory = min(l.Totals.Memory, m.MemTotal)
 	}
@@ -110,7 +146,7 @@ func (e *Engine) Why(ctx context.Context, written string) (*view.Why, error) {
 	if err != nil {
 		return nil, err
 	}
-	f, err := look(ctx, e.observer())
+	f, err := look(ctx, e.observer(), attentive)
 	if err != nil {
 		return nil, err
 	}
@@ -122,8 +158,10 @@ func (e *Engine) Why(ctx context.Context, written string) (*view.Why, error) {
 	if err != nil {
 		return nil, err
 	}
+	s, done := e.withActivity(s)
 	why := present.Why(s, nodes)
-	why.Note = target.AsPort(f, s.Ports)
+	done()
+	why.Note, why.Folder, why.Insides = target.AsPort(f, s.Ports), proctable.Cwd(why.PID), inspect(f, nodes[0], true)
 	return why, nil
 }
 
@@ -148,7 +186,7 @@ func (e *Engine) Probe(ctx context.Context, written string, o view.ProbeOptions)
 	defer observer.Save()
 	for pause := time.Duration(0); sleep(ctx, pause); {
 		began := time.Now()
-		f, err := observer.Look()
+		f, err := observer.LookWith(observe.Care{Titles: attentive.Titles})
 		switch {
 		case err != nil:
 			return unknown(err.Error())

@@ -2,6 +2,8 @@ package engine
 
 import (
 	"context"
+	"fmt"
+	"os"
 
 	"github.com/agtree/agtree/actions"
 	"github.com/agtree/agtree/actions/supervisor"
@@ -13,6 +15,9 @@ import (
 
 // runCalls is how many goroutines of either process can be in a system call at once: for signals, its link, reaping, limits and the ladder.
 const runCalls = 6
+
+// runSlots is what both processes need when only the keeper holds a reserve.
+const runSlots = 24
 
 // Run runs a command so that nothing outlives it, as `agtree run` does, and
 // returns the status to exit with. It takes the calling process over: its
@@ -29,7 +34,12 @@ func Run(c supervisor.Containment) (int, error) {
 	if settings.Tag {
 		_ = tag.Self() // doctor says why not
 	}
-	reserve.Hold(runCalls)
+	switch free := reserve.Slots(); {
+	case free >= 2*runSlots:
+		reserve.Hold(runCalls) // the keeper's need comes first
+	case free < runSlots:
+		fmt.Fprintf(os.Stderr, "agtree: warning: only %d process slots are free, and it takes %d to be sure of a stop\n", free, runSlots)
+	}
 	return supervisor.Run(c, connect)
 }
 

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/agtree/agtree/actions"
+	"github.com/agtree/agtree/filter"
 	"github.com/agtree/agtree/internal/observe"
 	"github.com/agtree/agtree/internal/present"
 	"github.com/agtree/agtree/internal/reserve"
@@ -15,19 +16,37 @@ import (
 
 // Plan looks afresh, checks a request against the guards, and returns what a stop would do. It sends no signal.
 func (e *Engine) Plan(ctx context.Context, written view.Request) (*view.Plan, error) {
-	r, err := e.parse(written)
-	if err != nil {
-		return nil, err
-	}
-	f, err := look(ctx, e.observer())
-	if err != nil {
-		return nil, err
-	}
-	s, err := sightFor(e.observer(), f, r.Targets)
+	s, r, err := e.prepare(ctx, written)
 	if err != nil {
 		return nil, err
 	}
 	return plan(s, r, 0)
+}
+
+// prepare looks afresh, and turns a request's filter into targets.
+func (e *Engine) prepare(ctx context.Context, written view.Request) (s present.Sight, r actions.Request, err error) {
+	if r, err = e.parse(written); err != nil {
+		return s, r, err
+	}
+	where, err := filter.Parse(written.Where)
+	if err != nil {
+		return s, r, err
+	}
+	care := observe.Care{Weigh: attentive.Weigh}
+	if where.NeedsLoad() {
+		care.Sample = sampleTime
+	}
+	if !where.IsEmpty() {
+		care.Titles = attentive.Titles
+	}
+	f, err := look(ctx, e.observer(), care)
+	if err != nil {
+		return s, r, err
+	}
+	if s, err = sightFor(e.observer(), f, r.Targets); err == nil {
+		r, err = narrow(r, written.Where, s, func() *view.Listing { return e.listing(&present.Presenter{}, s, view.Query{}) })
+	}
+	return s, r, err
 }
 
 func (e *Engine) parse(written view.Request) (actions.Request, error) {

@@ -39,7 +39,7 @@ func (e *Engine) Subscribe(ctx context.Context, interval time.Duration) (<-chan 
 			case <-due:
 				due = time.After(max(interval, config.MinInterval))
 				if f, err := observer.Glance(nil); err == nil {
-					now := presenter.Listing(sight(observer, f, false), e.listed(f), false)
+					now := e.listing(presenter, sight(observer, f, false), view.Query{})
 					news, before = changes(before, now), now
 					observer.SaveSoon()
 				} else if len(failures) == 0 {

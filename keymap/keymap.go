@@ -44,6 +44,20 @@ const (
 	Back      Action = "back"
 	Help      Action = "help"
 	Quit      Action = "quit"
+
+	NextWaiting Action = "next_waiting"
+	SortCPU     Action = "sort_cpu"
+	SortMemory  Action = "sort_memory"
+	SortTime    Action = "sort_time"
+	Flat        Action = "flat"
+	User        Action = "user"
+	Variables   Action = "variables"
+	SelectAll   Action = "select_all"
+	Signal      Action = "signal"
+	PauseWork   Action = "pause_work"
+	NiceLess    Action = "nice_less"
+	NiceMore    Action = "nice_more"
+	Suspend     Action = "suspend"
 )
 
 // Binding is an action with its keys and its help.
@@ -59,6 +73,12 @@ var defaults = []struct {
 	keys   string
 	help   string
 }{
+	{"Stop", Stop, "x", "stop the selected tree"},
+	{"Stop", Force, "X", "force a stop (SIGKILL)"},
+	{"Stop", Signal, "f9", "menu: stop, this turn, a signal"},
+	{"Stop", PauseWork, "z", "pause its work, or resume it"},
+	{"Stop", Select, "space", "select several"},
+	{"Stop", SelectAll, "A ctrl+a", "select every match of the filter"},
 	{"Move", Up, "up k", "up"},
 	{"Move", Down, "down j", "down"},
 	{"Move", PageUp, "pgup ctrl+b", "page up"},
@@ -67,25 +87,35 @@ var defaults = []struct {
 	{"Move", Bottom, "G end", "last row"},
 	{"Move", NextAgent, "tab", "next agent"},
 	{"Move", PrevAgent, "shift+tab", "previous agent"},
+	{"Move", NextWaiting, "w", "next agent that waits for you"},
+	{"Move", Jump, "o", "go to the agent's tmux pane"},
+	{"Look", Detail, "enter", "full detail and plan"},
+	{"Look", Variables, "v", "a variable's value"},
+	{"Look", Filter, "/ f4 f3", "filter"},
+	{"Look", User, "u", "one user's"},
+	{"Look", All, "a", "all processes, or agents only"},
+	{"Look", Flat, "t f5", "flat list, or trees"},
 	{"Look", Fold, "left h", "fold, or go to the parent"},
 	{"Look", Unfold, "right l", "unfold"},
 	{"Look", FoldAll, "-", "fold every agent"},
 	{"Look", UnfoldAll, "+ =", "unfold every tree"},
-	{"Look", Detail, "enter", "full detail and plan"},
-	{"Look", Filter, "/ f4", "filter: text, pid, :port, state"},
-	{"Look", Sort, "s f6", "sort by age, CPU or memory"},
-	{"Look", All, "a", "all processes, or agents only"},
-	{"Look", Pause, "p", "pause the display"},
-	{"Act", Select, "space", "select several"},
-	{"Act", Stop, "x f9", "stop the selected tree"},
-	{"Act", Force, "X", "force a stop (SIGKILL)"},
-	{"Act", Mark, "m", "mark a turn start, or unmark"},
-	{"Act", Jump, "o", "go to the agent's tmux pane"},
-	{"Console", Log, "L", "past stops"},
-	{"Console", Back, "esc", "back; never quits"},
-	{"Console", Help, "? f1", "help and legend"},
-	{"Console", Quit, "q f10 ctrl+c", "quit"},
+	{"Sort", Sort, "s f6", "by the next order"},
+	{"Sort", SortCPU, "P", "by CPU"},
+	{"Sort", SortMemory, "M", "by memory"},
+	{"Sort", SortTime, "T", "by CPU time"},
+	{"More", NiceLess, "f7", "raise its priority"},
+	{"More", NiceMore, "f8", "lower its priority"},
+	{"More", Mark, "m", "mark a turn start, or unmark"},
+	{"More", Pause, "p", "pause the display"},
+	{"More", Log, "L", "past stops"},
+	{"More", Back, "esc", "back; never quits"},
+	{"More", Suspend, "ctrl+z", "suspend agtree"},
+	{"More", Help, "? f1", "help and legend"},
+	{"More", Quit, "q f10 ctrl+c", "quit"},
 }
+
+// yielding are the default keys that the first release left free, or gave another meaning. A config that binds one keeps it.
+var yielding = strings.Fields("f9 z A ctrl+a w v f3 u t f5 P M T f7 f8 ctrl+z")
 
 // Keymap is the bindings in force.
 type Keymap struct {
@@ -106,11 +136,18 @@ func (e *Error) Error() string { return e.reason }
 func New(rebound map[Action][]string) (*Keymap, error) {
 	k := &Keymap{actions: map[string]Action{}}
 	var names []string
+	taken := map[string]bool{}
+	for _, keys := range rebound {
+		for _, written := range keys {
+			name, _ := canonical(written)
+			taken[name] = true
+		}
+	}
 	for _, d := range defaults {
 		names = append(names, string(d.action))
 		keys, custom := rebound[d.action]
 		if !custom {
-			keys = strings.Fields(d.keys)
+			keys = slices.DeleteFunc(strings.Fields(d.keys), func(key string) bool { return taken[key] && slices.Contains(yielding, key) })
 		}
 		keys, err := k.bind(d.action, keys, custom)
 		if err != nil {

@@ -49,7 +49,7 @@ func (a *Agent) mayWorkThrough(daemon *Agent) bool {
 func (b *builder) findThreads(a *Agent) {
 	ids := slices.Clone(a.status.Sessions)
 	for id, thread := range a.status.Threads {
-		if thread.Says == agents.Busy {
+		if isInTurn(thread.Says) {
 			ids = append(ids, id)
 		}
 	}
@@ -61,8 +61,8 @@ func (b *builder) findThreads(a *Agent) {
 	}
 	slices.Sort(ids)
 	for _, id := range slices.Compact(ids) {
-		known := a.status.Threads[id]
-		t := &Thread{ID: id, Says: known.Says, Cwd: known.Cwd, Turn: b.turnOf(a, id), Verdict: Settled}
+		known := a.settle(a.status.Threads[id], id)
+		t := &Thread{ID: id, Says: known.Says, Activity: known, Cwd: known.Cwd, Turn: b.turnOf(a, id), Verdict: Settled}
 		if live[id] {
 			t.Verdict = Live
 		} else if b.forest.unsettling(a, t.Turn) != nil {

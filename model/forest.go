@@ -93,11 +93,12 @@ type Agent struct {
 	// Gone means that it has provably exited.
 	Gone bool
 	Cwd  string
-	// Says is what the agent says of itself, such as "busy".
-	Says    string
-	Turn    Turn
-	Verdict Verdict
-	Reason  string
+	// Says is what the agent says of itself, such as "busy", and Activity all that goes with that.
+	Says     string
+	Activity Activity
+	Turn     Turn
+	Verdict  Verdict
+	Reason   string
 	// Threads are the conversations of a shared daemon.
 	Threads []*Thread
 
@@ -113,11 +114,12 @@ type Agent struct {
 
 // Thread is one conversation of a shared daemon.
 type Thread struct {
-	ID      string
-	Says    string
-	Turn    Turn
-	Verdict Verdict
-	Cwd     string
+	ID       string
+	Says     string
+	Activity Activity
+	Turn     Turn
+	Verdict  Verdict
+	Cwd      string
 	// Console, if it is known, is the agent that shows it.
 	Console *Agent
 	Paired  Pairing

@@ -208,6 +208,12 @@ func (j *judge) departed(n *Node, m marking) *Agent {
 	if i := slices.IndexFunc(aliases, func(alias string) bool { return j.gone[alias] != nil }); i >= 0 {
 		a = j.gone[aliases[i]]
 	}
+	if m.pid != 0 && a.ID.PID != 0 && a.ID.PID != m.pid { // a session that was resumed, and so names neither agent alone
+		if !a.sealed {
+			a.aliases = slices.DeleteFunc(a.aliases, func(alias string) bool { return alias == aliases[0] })
+		}
+		a = cmp.Or(j.gone[aliases[1]], &Agent{Kind: m.kind.Name, Gone: true, spec: m.kind})
+	}
 	if a.sealed {
 		return a
 	}

@@ -2,6 +2,8 @@ package model
 
 import (
 	"regexp"
+	"slices"
+	"strings"
 
 	"github.com/agtree/agtree/internal/agents"
 )
@@ -23,6 +25,15 @@ func (n *Node) Starters() (starters []*Node) {
 // RunsScript reports whether this is a shell or a package runner.
 func (n *Node) RunsScript() bool { return isShell(program(n.Argv)) || isRunner(n.Argv) }
 
+// Wraps reports whether this is a program that only runs another, as a tool's shell or npm does.
+func (n *Node) Wraps() bool {
+	switch name, _, _ := strings.Cut(n.Program(), " "); name {
+	case "npm", "pnpm", "yarn", "make", "timeout", "time", "sudo":
+		return true
+	}
+	return n.RunsScript() && !n.IsInteractiveShell() || slices.Contains([]string{"node npm", "node pnpm", "node yarn"}, n.Program())
+}
+
 // IsInteractiveShell reports whether this is a shell that a person types at.
 func (n *Node) IsInteractiveShell() bool { return n.Terminal && isInteractiveShell(n.Argv) }
 
@@ -37,16 +48,16 @@ func (n *Node) StopsJobsWith() string {
 	return n.class.spare.StopWith
 }
 
-// InMidTurn reports whether the agent, or the thread, that a member works for says that it is busy.
+// InMidTurn reports whether the agent, or the thread, that a member works for is in a turn.
 func (n *Node) InMidTurn() bool {
 	if t := n.ThreadOf(); t != nil {
 		return t.IsBusy()
 	}
-	return n.Agent != nil && n.Agent.Core != nil && n.Agent.Says == agents.Busy
+	return n.Agent != nil && n.Agent.Core != nil && isInTurn(n.Agent.Says)
 }
 
 // IsBusy reports whether a thread is in mid-turn.
-func (t *Thread) IsBusy() bool { return t.Says == agents.Busy }
+func (t *Thread) IsBusy() bool { return isInTurn(t.Says) }
 
 // KeepsScreen reports whether an agent leaves its terminal on the alternate screen, however gently it is stopped.
 func (a *Agent) KeepsScreen() bool { return agents.Find(a.Kind).KeepsScreen }

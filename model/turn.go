@@ -46,6 +46,13 @@ func (t Turn) Describe(clock proctable.Clock) string { return t.OnWall(clock).De
 type Activity struct {
 	Turn Turn
 	Says string
+	// Since is when it began to say so, or 0; For is what it waits for.
+	Since time.Duration
+	For   string
+	// Hooked means that it waits only by a hook's word, which nothing takes back when the user agrees.
+	Hooked bool
+	// Name may be the text of a prompt, and must not be stored.
+	Name string
 	// Cwd is the folder of a thread.
 	Cwd string
 }

@@ -49,11 +49,14 @@ func (b *builder) giveVerdicts() {
 	for _, a := range slices.Backward(b.forest.Agents) {
 		a.Turn = b.turnOf(a, "")
 		a.markServices(a.Core)
+		a.Activity = a.settle(a.status.Activity, "")
 		b.followInnerAgents(a)
+		a.Says = a.Activity.Says
 		if b.markMembers(a); a.Shared {
 			b.findThreads(a)
 		}
 	}
+	b.shareActivity()
 	for _, a := range slices.Concat(b.forest.Leftovers, b.forest.Strays) {
 		b.markMembers(a)
 	}
@@ -117,8 +120,8 @@ func (b *builder) followInnerAgents(a *Agent) {
 			if earliest.Source == "" || inner.Turn.Start < earliest.Start {
 				earliest = inner.Turn
 			}
-			if a.Says != agents.Busy && inner.Says != "" {
-				a.Says = inner.Says
+			if inner.Says != agents.Waiting { // whose own row says so, and counts
+				a.Activity.TakeIfMorePressing(inner.Activity)
 			}
 		}
 	}

@@ -33,3 +33,15 @@ func Footprint(int) (int64, bool) { return 0, false }
 
 // tracerOf finds none: elsewhere a tracer becomes the parent.
 func tracerOf(string, int) int32 { return 0 }
+
+// ReadIO is unavailable on this system.
+func ReadIO(int) (int64, bool) { return 0, false }
+
+// ReadSwap is unavailable on this system.
+func ReadSwap(int) int64 { return 0 }
+
+// Inspect finds nothing on this system.
+func Inspect(*Snapshot, ID, bool) (*Inspection, error) { return nil, ErrUnsupported }
+
+// Variable is unavailable on this system.
+func Variable(ID, string) (string, error) { return "", ErrUnsupported }

@@ -197,34 +197,3 @@ func Realm() (string, error) {
 	}
 	return fmt.Sprintf("%s-%d", bytes.TrimSpace(boot), bracketed([]byte(namespace), "pid:[")), nil
 }
-
-// ReadHost returns the machine's CPU and memory use.
-func ReadHost() (Host, error) {
-	var h Host
-	cwd, buffer := procDir(unix.AT_FDCWD), make([]byte, 256)
-	stat, err := cwd.read("/proc/stat", buffer, len(buffer))
-	if err != nil {
-		return h, err
-	}
-	const idle, iowait, guest = 4, 5, 9 // guest time is counted in user time too
-	for i, field := range strings.Fields(string(stat)) {
-		ticks, _ := strconv.ParseUint(field, 10, 64)
-		if i >= guest {
-			break
-		}
-		if h.Total += ticks; i != idle && i != iowait {
-			h.Busy += ticks
-		}
-	}
-	memory, err := cwd.read("/proc/meminfo", buffer, len(buffer))
-	h.MemTotal, _ = sizeField(memory, "MemTotal")
-	available, _ := sizeField(memory, "MemAvailable")
-	h.MemUsed = h.MemTotal - available
-	return h, err
-}
-
-// sizeField returns a field that is given in kB, as bytes.
-func sizeField(status []byte, name string) (size int64, found bool) {
-	kilobytes, err := strconv.ParseInt(strings.TrimSuffix(strings.Join(statusField(status, name), ""), "kB"), 10, 64)
-	return kilobytes << 10, err == nil
-}

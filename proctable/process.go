@@ -36,6 +36,7 @@ type Process struct {
 	Threads int32
 	// Tracer is the pid of the debugger that holds a zombie back from its parent, if any; -1 for a zombie that has none.
 	Tracer int32
+	Nice   int8
 	// State is the letter that ps shows.
 	State byte
 	// Terminal means that it has a controlling one, and Foreground that its group has that.
@@ -129,6 +130,9 @@ func (c Clock) ToWall(t time.Duration) time.Time { return c.Wall.Add(t - c.Now) 
 // Host is the load of the whole machine.
 type Host struct {
 	// Busy and Total are CPU time since boot, summed over cores, in one arbitrary unit.
-	Busy, Total       uint64
-	MemUsed, MemTotal int64
+	Busy, Total         uint64
+	MemUsed, MemTotal   int64
+	SwapUsed, SwapTotal int64
+	// Load is the load average over a minute.
+	Load float64
 }

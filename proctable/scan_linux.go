@@ -133,6 +133,10 @@ func (sc *scanner) cpuClock(pid int) time.Duration {
 	if !sc.cheap {
 		return 0
 	}
+	return readCPUClock(pid)
+}
+
+func readCPUClock(pid int) time.Duration {
 	const schedClock = 2
 	var ts unix.Timespec
 	_, _, errno := unix.RawSyscall(unix.SYS_CLOCK_GETTIME, uintptr(^pid<<3|schedClock), uintptr(unsafe.Pointer(&ts)), 0)
@@ -227,5 +231,12 @@ func readUnder(root string, pid int) (Process, error) {
 func bootClock() time.Duration {
 	var ts unix.Timespec
 	_ = unix.ClockGettime(unix.CLOCK_BOOTTIME, &ts) // cannot fail on a kernel that Go runs on
+	return time.Duration(ts.Nano())
+}
+
+// Awake is a clock that stands still while the machine sleeps.
+func Awake() time.Duration {
+	var ts unix.Timespec
+	_ = unix.ClockGettime(unix.CLOCK_MONOTONIC, &ts)
 	return time.Duration(ts.Nano())
 }

@@ -26,6 +26,7 @@ const (
 	fieldFlags      = 9
 	fieldUserTime   = 14
 	fieldSystemTime = 15
+	fieldNice       = 19
 	fieldThreads    = 20
 	fieldStart      = 22
 	fieldRSS        = 24
@@ -52,12 +53,14 @@ func ParseStat(line []byte) (Process, error) {
 	}
 
 	var field [fieldEnvEnd + 1]uint64
-	index, digits := fieldPPID, 0
+	index, digits, niceSign := fieldPPID, 0, int8(1)
 	for _, c := range line[right+4:] {
 		switch {
 		case c >= '0' && c <= '9':
 			field[index] = field[index]*10 + uint64(c-'0')
 			digits++
+		case c == '-' && index == fieldNice:
+			niceSign = -1
 		case c == '-':
 		case (c == ' ' || c == '\n') && digits > 0:
 			index, digits = index+1, 0
@@ -82,6 +85,7 @@ func ParseStat(line []byte) (Process, error) {
 		CPU:        time.Duration(field[fieldUserTime]+field[fieldSystemTime]) * tick,
 		RSS:        int64(field[fieldRSS]) * pageSize,
 		Threads:    int32(field[fieldThreads]),
+		Nice:       niceSign * int8(field[fieldNice]),
 		State:      line[right+2],
 		Terminal:   field[fieldTTY] != 0,
 		Foreground: field[fieldTTY] != 0 && field[fieldForeground] == field[fieldPGID],

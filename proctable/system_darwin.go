@@ -9,6 +9,7 @@ import (
 	"unsafe"
 
 	"github.com/shirou/gopsutil/v4/cpu"
+	"github.com/shirou/gopsutil/v4/load"
 	"github.com/shirou/gopsutil/v4/mem"
 	"github.com/shirou/gopsutil/v4/process"
 	"golang.org/x/sys/unix"
@@ -67,6 +68,7 @@ func fromKinfo(k *unix.KinfoProc) Process {
 		PGID:       int(k.Eproc.Pgid),
 		Name:       unix.ByteSliceToString(k.Proc.P_comm[:]),
 		Started:    started,
+		Nice:       k.Proc.P_nice,
 		State:      'S', // p_stat says SRUN of sleeping processes too
 		Terminal:   k.Proc.P_flag&flagTerminal != 0,
 		Foreground: k.Proc.P_flag&flagTerminal != 0 && k.Eproc.Tpgid == k.Eproc.Pgid,
@@ -174,8 +176,29 @@ func ReadHost() (Host, error) {
 		return Host{}, err
 	}
 	busy := times[0].User + times[0].System + times[0].Nice
-	return Host{
+	h := Host{
 		Busy: uint64(busy * 100), Total: uint64((busy + times[0].Idle) * 100),
 		MemUsed: int64(memory.Total - memory.Available), MemTotal: int64(memory.Total),
-	}, nil
+	}
+	if swap, err := mem.SwapMemory(); err == nil {
+		h.SwapUsed, h.SwapTotal = int64(swap.Used), int64(swap.Total)
+	}
+	if average, err := load.Avg(); err == nil {
+		h.Load = average.Load1
+	}
+	return h, nil
+}
+
+// readCPUClock returns 0 for a process that is gone, or another user's.
+func readCPUClock(pid int) time.Duration {
+	p := Process{ID: ID{PID: pid}}
+	addUsage(&p)
+	return p.CPU
+}
+
+// Awake is a clock that stands still while the machine sleeps.
+func Awake() time.Duration {
+	var ts unix.Timespec
+	_ = unix.ClockGettime(unix.CLOCK_UPTIME_RAW, &ts)
+	return time.Duration(ts.Nano())
 }

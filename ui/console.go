@@ -9,6 +9,7 @@ import (
 	tea "charm.land/bubbletea/v2"
 	"github.com/charmbracelet/colorprofile"
 
+	"github.com/agtree/agtree/keymap"
 	"github.com/agtree/agtree/view"
 )
 
@@ -21,6 +22,7 @@ const (
 	countingDown
 	confirming
 	reading
+	choosing
 )
 
 // console is the root model.
@@ -49,11 +51,16 @@ type console struct {
 	// detail is of the selected process, detailOf; nil until it arrives, and once that has exited.
 	detail   *view.Detail
 	detailOf atomic.Pointer[view.ID]
-	page     page
-	stops    stops
+	// detailInFull means that its page is open.
+	detailInFull atomic.Bool
+	page         page
+	menu         menu
+	stops        stops
 	// notice answers the last key; warning stays until it is dismissed.
 	notice, warning string
 	quitting        bool
+	// ringing means that the bell is due.
+	ringing bool
 }
 
 type warningMsg struct{ error }
@@ -84,6 +91,7 @@ func (m *console) awaitWarning() tea.Msg { return warningMsg{<-m.Warnings} }
 func (m *console) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 	command := m.handle(msg)
 	m.table.reveal(m.layout().rows)
+	m.detailInFull.Store(m.mode == reading && m.page.opener == keymap.Detail)
 	if m.quitting && !m.stops.busy() {
 		return m, tea.Quit
 	}
@@ -103,6 +111,7 @@ func (m *console) handle(msg tea.Msg) tea.Cmd {
 		if m.tooSmall() {
 			m.takeBack()
 		}
+		m.rebuild()
 	case tea.BackgroundColorMsg:
 		m.dark = msg.IsDark()
 		m.restyle()
@@ -120,6 +129,12 @@ func (m *console) handle(msg tea.Msg) tea.Cmd {
 		m.notice = string(msg)
 	case logMsg:
 		m.page.reports = msg
+	case controlledMsg:
+		return m.onControlled(msg)
+	case variablesMsg:
+		m.onVariables(msg)
+	case valueMsg:
+		m.menu.answer = string(msg)
 	case frameMsg:
 		return m.onFrame()
 	case begunMsg:

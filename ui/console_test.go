@@ -80,7 +80,7 @@ func (e *madeUpEngine) Glance(context.Context, view.Query) (*view.Listing, error
 	return throughJSON(l), nil
 }
 
-func (e *madeUpEngine) Detail(_ context.Context, id view.ID) (*view.Detail, error) {
+func (e *madeUpEngine) Detail(_ context.Context, id view.ID, _ bool) (*view.Detail, error) {
 	if n := e.Lookup(id); n != nil && !n.Zombie() {
 		return &view.Detail{Argv: n.Argv, State: "sleeping", Threads: 1}, nil
 	}
@@ -91,6 +91,9 @@ func (e *madeUpEngine) Preview(_ context.Context, written view.Request) (*view.P
 	r, err := actions.ParseRequest(written)
 	if err != nil {
 		return nil, err
+	}
+	if written.Where != "" {
+		return nil, errors.ErrUnsupported
 	}
 	plan, err := actions.NewPlan(e.Forest, e.Ports, r)
 	if err != nil {

@@ -2,9 +2,7 @@ package ui
 
 import (
 	"cmp"
-	"fmt"
 	"strconv"
-	"strings"
 
 	"github.com/agtree/agtree/internal/text"
 	"github.com/agtree/agtree/keymap"
@@ -17,67 +15,6 @@ const labelWidth = 8
 type paragraph struct {
 	label string
 	span
-}
-
-// facts is what the kernel says of a row.
-func (m *console) facts(r *row) []paragraph {
-	t, n := m.theme, r.process
-	field := func(label, value string) paragraph { return paragraph{label, span{t.plain, value}} }
-	total := field("total", fmt.Sprintf("%s, %s", text.Count(int(r.total.count), "process"), text.Size(r.total.memory)))
-	switch r.kind {
-	case threadRow:
-		console := "unknown"
-		if r.thread.Paired != "" {
-			console = fmt.Sprintf("pid %d, paired by %s", r.thread.Console.PID, r.thread.Paired)
-		}
-		return []paragraph{{span: span{t.strong, "thread " + r.thread.ID}}, field("cwd", text.Path(r.thread.Cwd, m.home)), field("console", console), total}
-	case runRow:
-		return []paragraph{{span: span{t.strong, r.runLabel()}}, total, field("", m.keyName(keymap.Unfold)+" lists them")}
-	}
-
-	detail := cmp.Or(m.detail, &view.Detail{})
-	command := strings.Join(detail.Argv, " ")
-	if n.Shell && m.mode != reading || command == "" {
-		command = n.Command
-	}
-	facts := []paragraph{
-		{span: span{t.strong, command}},
-		field("pid", fmt.Sprintf("%d, parent %d", n.PID, n.PPID)),
-		field("group", fmt.Sprintf("%d, session %d", n.PGID, n.SID)),
-	}
-	if r.ghost || n.Zombie() {
-		return facts
-	}
-	state, cwd := detail.State, detail.Cwd
-	if detail.Threads > 0 {
-		state += ", " + text.Count(detail.Threads, "thread")
-	}
-	if r.kind == agentRow {
-		cwd = r.agent.Cwd
-	} else if m.detail != nil {
-		cwd = cmp.Or(cwd, "unknown")
-	}
-	facts = append(facts, field("state", state), field("cwd", text.Path(cwd, m.home)))
-	if len(n.Ports) > 0 {
-		facts = append(facts, paragraph{"ports", span{t.port, text.Ports(n.Ports)}})
-	} else if m.listing.PortsUnavailable {
-		facts = append(facts, paragraph{"ports", span{t.faint, "unavailable"}})
-	}
-	if len(n.InUseBy) > 0 {
-		facts = append(facts, field("in use", "by "+text.Some(n.InUseBy)))
-	}
-	if r.kind == agentRow && r.agent.Launchers > 0 {
-		var launchers []string
-		for _, launcher := range r.agent.Processes[:r.agent.Launchers] {
-			words := strings.SplitN(launcher.Command, " ", 3)
-			launchers = append(launchers, strings.Join(words[:min(len(words), 2)], " ")+" "+strconv.Itoa(launcher.PID))
-		}
-		facts = append(facts, field("via", strings.Join(launchers, ", ")))
-	}
-	if r.total.count > 1 {
-		facts = append(facts, total)
-	}
-	return facts
 }
 
 // reason says in plain words why a row is in its state.
@@ -214,7 +151,14 @@ func (m *console) detailLine() string {
 		if _, word, st := m.state(r); word != "" {
 			l.add(st, word+": ")
 		}
-		l.add(m.theme.plain, m.reason(r))
+		switch s := m.sayingOf(r); {
+		case s.Status == view.Waiting:
+			l = m.theme.line(m.width).add(m.theme.warn, " "+m.saysInFull(r))
+		case m.waitsFor() != "" && r.kind == processRow && r.subject().NotablyQuiet(m.listing.Time.Time) > 0:
+			l.add(m.theme.plain, "waits "+m.waitsFor())
+		default:
+			l.add(m.theme.plain, m.reason(r))
+		}
 	}
 	return l.String()
 }

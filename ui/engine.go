@@ -11,7 +11,9 @@ import (
 // meanings. Only Preview is called from the console's own goroutine, and must not block.
 type Engine interface {
 	Glance(context.Context, view.Query) (*view.Listing, error)
-	Detail(context.Context, view.ID) (*view.Detail, error)
+	Detail(ctx context.Context, id view.ID, full bool) (*view.Detail, error)
+	Variable(ctx context.Context, id view.ID, name string) (string, error)
+	Control(ctx context.Context, c view.Control, dryRun bool) (*view.Report, error)
 	Preview(context.Context, view.Request) (*view.Plan, error)
 	Stop(context.Context, *view.Plan, view.StopOptions) (*view.Report, error)
 	Log(context.Context) ([]*view.Report, error)

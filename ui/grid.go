@@ -1,72 +1,42 @@
 package ui
 
 import (
-	"strconv"
+	"slices"
 	"strings"
 	"time"
 
+	"github.com/agtree/agtree/filter"
 	"github.com/agtree/agtree/internal/text"
 	"github.com/agtree/agtree/keymap"
 )
 
-const (
-	stateWidth, ageWidth, cpuWidth, memWidth = 11, 7, 6, 6
-	// newFor is how long a new process stands out.
-	newFor = 2500 * time.Millisecond
-)
-
-// columns are the widths of the columns after the name; one that does not fit is 0.
-type columns struct{ pid, age, cpu, mem int }
-
-func (m *console) columns(width int) (c columns) {
-	c.mem = memWidth
-	if width >= 50 {
-		c.pid = 6
-		if m.listing != nil {
-			c.pid = max(c.pid, 1+len(strconv.Itoa(m.listing.Machine.HighestPID)))
-		}
-	}
-	if width >= 60 {
-		c.cpu = cpuWidth
-	}
-	if width >= 72 {
-		c.age = ageWidth
-	}
-	return c
-}
-
-// total is the room that they take, with the state and a margin.
-func (c columns) total() int { return stateWidth + c.pid + c.age + c.cpu + c.mem + 1 }
-
-func (c columns) draw(l *line, pid, age, cpu, mem span) {
-	for _, cell := range []struct {
-		span
-		width int
-	}{{pid, c.pid}, {age, c.age}, {cpu, c.cpu}, {mem, c.mem}} {
-		if cell.width > 0 {
-			l.number(cell.style, cell.text, cell.width)
-		}
-	}
-}
+// newFor is how long a new process stands out.
+const newFor = 2500 * time.Millisecond
 
 // tableLines returns the column titles and then box.rows lines.
 func (m *console) tableLines(box layout) []*line {
-	t, c := m.theme, m.columns(box.table)
-	title := func(name string, order sortOrder) span {
+	t, g := m.theme, m.grid(box.table)
+	styleOf := func(order filter.Order) style {
 		if m.table.order == order {
-			return span{t.title, name}
+			return t.title
 		}
-		return span{t.faint, name}
+		return t.faint
 	}
-	titles := t.line(box.table).add(t.faint, "  AGENT / PROCESS").padTo(c.total()).add(t.faint, " STATE").padTo(c.total() - stateWidth)
-	c.draw(titles, span{t.faint, "PID"}, title("AGE", byAge), title("CPU%", byCPU), title("MEM", byMemory))
+	titles := t.line(box.table).add(t.faint, "  AGENT / PROCESS").padTo(g.agent + workWidth + g.numbers())
+	if g.agent == agentWidth {
+		titles.add(styleOf(filter.ByWaiting), " AGENT")
+	}
+	titles.padTo(workWidth+g.numbers()).add(t.faint, " WORK").padTo(g.numbers())
+	for _, c := range g.columns {
+		titles.number(styleOf(c.order), c.title, c.width)
+	}
 
 	lines := []*line{titles}
 	rows := m.table.rows[min(m.table.offset, len(m.table.rows)):]
 	for i, r := range rows[:min(len(rows), box.rows)] {
 		l := t.line(box.table)
 		l.selected = m.table.offset+i == m.table.index
-		m.drawRow(l, r, c)
+		m.drawRow(l, r, g)
 		lines = append(lines, l)
 	}
 	if len(rows) == 0 {
@@ -86,7 +56,7 @@ func (m *console) advice() [][]span {
 	switch {
 	case m.failure != nil:
 		return [][]span{nil, {{t.bad, "What is running is unknown."}}, {{t.faint, "Run agtree doctor to see why."}}}
-	case m.table.filter != "":
+	case !m.table.filter.IsEmpty():
 		return [][]span{nil, {{t.faint, "Nothing matches. " + m.keyName(keymap.Back) + " clears the filter."}}}
 	}
 	return [][]span{
@@ -101,10 +71,10 @@ func (m *console) advice() [][]span {
 	}
 }
 
-func (m *console) drawRow(l *line, r *row, c columns) {
+func (m *console) drawRow(l *line, r *row, g grid) {
 	t := m.theme
 	if r.kind == headingRow {
-		l.add(t.rule, t.across+t.across+" ").add(t.warn, r.label).add(t.faint, ", "+text.Size(r.total.memory)+" ").fill(t.rule, t.across)
+		l.add(t.rule, t.across+t.across+" ").add(t.warn, r.label).add(t.faint, ", "+text.Size(r.total.Memory)+" ").fill(t.rule, t.across)
 		return
 	}
 	cursor, pick := " ", " "
@@ -115,54 +85,42 @@ func (m *console) drawRow(l *line, r *row, c columns) {
 		pick = t.pick
 	}
 	l.add(t.accent, cursor).add(t.warn, pick)
-	m.drawName(l, r, l.room-c.total())
+	if end := workWidth + g.numbers(); r.kind == agentRow || r.kind == threadRow {
+		m.drawName(l, r, g, l.room-end-g.agent)
+		says := m.saying(r)
+		if g.agent < agentWidth {
+			says.text, _, _ = strings.Cut(strings.TrimLeft(says.text, "abcdefghijklmnopqrstuvwxyz"), " ")
+		}
+		l.padTo(end+g.agent).add(says.style, t.fit(" "+says.text, g.agent))
+	} else {
+		m.drawName(l, r, g, l.room-end)
+	}
 
 	glyph, word, st := m.state(r)
-	l.padTo(c.total()).add(st, " "+glyph+" "+word).padTo(c.total() - stateWidth)
-	if !r.ghost {
-		m.drawNumbers(l, r, c)
-	} else if r.kind != runRow && r.process != nil {
-		c.draw(l, span{t.faint, strconv.Itoa(r.process.PID)}, span{}, span{}, span{})
-	}
-	if l.selected {
+	l.padTo(workWidth+g.numbers()).add(st, " "+glyph+" "+word).padTo(g.numbers())
+	if m.drawNumbers(l, r, g); l.selected {
 		l.padTo(0)
 	}
 }
 
 // drawNumbers shows a process's own use, and the total for any other row or a folded one.
-func (m *console) drawNumbers(l *line, r *row, c columns) {
-	t, n, use := m.theme, r.process, r.total
+func (m *console) drawNumbers(l *line, r *row, g grid) {
+	n, use := r.process, r.total
 	if r.kind == processRow && !r.folded {
-		use = usage{n.Memory, n.Load, 1}
+		use = filter.UseOf(n)
+		use.Add(filter.UseOf(r.chain...))
 	}
-	var pid, age span
-	if n != nil {
-		if r.kind != runRow {
-			pid = span{t.faint, strconv.Itoa(n.PID)}
+	for _, c := range g.columns {
+		var cell span
+		ofProcess := slices.Contains([]string{"pid", "age", "user", "state"}, c.name)
+		switch {
+		case ofProcess && n == nil, r.kind == runRow && (c.name == "pid" || c.name == "state"), r.ghost && c.name != "pid":
+		case ofProcess || n == nil || !n.Zombie():
+			cell = c.cell(m, n, use)
 		}
-		age = span{t.faint, text.Age(m.age(n))}
-		if m.age(n) < newFor {
-			age = span{t.good, "new"}
+		if r.kind == agentRow && c.name == "mem" {
+			cell.style += m.theme.strong
 		}
-		if n.Zombie() {
-			c.draw(l, pid, age, span{}, span{})
-			return
-		}
+		l.number(cell.style, cell.text, c.width)
 	}
-
-	decimals := 1
-	if use.load >= 9.995 {
-		decimals = 0
-	}
-	cpu, mem := span{t.faint, strconv.FormatFloat(100*float64(use.load), 'f', decimals, 32)}, span{t.plain, text.Size(use.memory)}
-	if use.load >= 0.01 {
-		cpu.style = t.heat(float64(use.load))
-	}
-	if use.memory >= 1<<30 {
-		mem.style = t.warn
-	}
-	if r.kind == agentRow {
-		mem.style += t.strong
-	}
-	c.draw(l, pid, age, cpu, mem)
 }

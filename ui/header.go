@@ -8,7 +8,7 @@ import (
 	"github.com/agtree/agtree/internal/text"
 )
 
-// header returns the first line, and the agents' share if it had no room for that.
+// header returns the first line, and the figures that it had no room for.
 func (m *console) header() (first string, leftOut span) {
 	t := m.theme
 	l := t.line(m.width).add(t.badge, " agtree ")
@@ -25,7 +25,7 @@ func (m *console) header() (first string, leftOut span) {
 	}
 	c := m.listing.Totals
 	if m.failure != nil {
-		c.Live, c.Settled, c.Unknown = 0, 0, c.Agents
+		c.Waiting, c.Live, c.Settled, c.Unknown = 0, 0, 0, c.Agents
 	}
 
 	counts := []span{{t.strong, "  " + text.Count(c.Agents, "agent")}}
@@ -33,6 +33,7 @@ func (m *console) header() (first string, leftOut span) {
 		n int
 		span
 	}{
+		{c.Waiting, span{t.warn + t.strong, strconv.Itoa(c.Waiting) + " waiting"}},
 		{c.Live, span{t.good, strconv.Itoa(c.Live) + " live"}},
 		{c.Settled, span{t.calm, strconv.Itoa(c.Settled) + " settled"}},
 		{c.Unknown, span{t.faint, strconv.Itoa(c.Unknown) + " unknown"}},
@@ -46,17 +47,22 @@ func (m *console) header() (first string, leftOut span) {
 	}
 	gauges := m.gauges()
 	// On a narrow screen the last counts give way to the barest gauges.
-	for len(counts) > 2 && t.width(counts...)+t.width(gauges[len(gauges)-1]...) >= l.room {
+	for len(counts) > 2 && t.width(counts...)+t.width(gauges[len(gauges)-1].spans...) >= l.room {
 		counts = slices.Delete(counts, 2, 3)
 	}
 	l.spans(counts...)
-	for _, spans := range gauges[:len(gauges)-1] {
-		if l.flushRight(spans...) {
-			return l.String(), span{}
+	for _, form := range gauges {
+		if leftOut = (span{t.faint, form.lacks}); l.flushRight(form.spans...) {
+			break
 		}
 	}
-	l.flushRight(gauges[len(gauges)-1]...)
-	return l.String(), span{t.faint, "agents use " + m.share()}
+	return l.String(), leftOut
+}
+
+// gaugeForm is one way to draw the gauges, and what it leaves out.
+type gaugeForm struct {
+	spans []span
+	lacks string
 }
 
 // share is the agents' part of all cores, and their memory.
@@ -65,11 +71,11 @@ func (m *console) share() string {
 	return fmt.Sprintf("%.0f%% %s", 100*min(l.Totals.Load/float32(max(l.Machine.Cores, 1)), 1), text.Size(l.Totals.Memory))
 }
 
-// gauges returns the host's CPU and memory with the agents' share, from the fullest form to the barest.
-func (m *console) gauges() [][]span {
+// gauges returns the host's CPU, load, memory and swap, from the fullest form to the barest.
+func (m *console) gauges() []gaugeForm {
 	t, host := m.theme, m.listing.Machine
 	if host.MemTotal == 0 {
-		return [][]span{{{t.faint, " CPU and MEM unavailable "}}}
+		return []gaugeForm{{spans: []span{{t.faint, " CPU and MEM unavailable "}}}}
 	}
 	cpuLabel, memLabel := []span{{t.faint, " CPU "}}, []span{{t.faint, "  MEM "}}
 	cpu := []span{{t.faint, "  -"}}
@@ -80,11 +86,19 @@ func (m *console) gauges() [][]span {
 	memory, space := []span{{t.strong, text.Size(host.MemUsed)}}, []span{{"", " "}}
 	spark, bar := append(t.sparkline(m.history.machine, historyLength), space...), append(t.bar(t.heat(used), used, 8), space...)
 	total := []span{{t.faint, "/" + text.Size(host.MemTotal)}}
-	share := []span{{t.faint, "  agents "}, {t.accent, m.share()}}
-	return [][]span{
-		slices.Concat(cpuLabel, spark, cpu, memLabel, bar, memory, total, share, space),
-		slices.Concat(cpuLabel, spark, cpu, memLabel, memory, share, space),
-		slices.Concat(cpuLabel, cpu, memLabel, memory, share, space),
-		slices.Concat(cpuLabel, cpu, memLabel, memory, space),
+	average, swapped := strconv.FormatFloat(host.LoadAverage, 'f', 1, 64), text.Size(host.SwapUsed)
+	load, swap := []span{{t.faint, "  load "}, {t.strong, average}}, []span{{t.faint, "  swap "}, {t.strong, swapped}}
+	if host.LoadAverage > float64(host.Cores) {
+		load[1].style += t.warn
+	}
+	if host.SwapUsed > host.SwapTotal/2 {
+		swap[1].style += t.warn
+	}
+	share := "agents use " + m.share()
+	return []gaugeForm{
+		{slices.Concat(cpuLabel, spark, cpu, load, memLabel, bar, memory, total, swap, space), share},
+		{slices.Concat(cpuLabel, spark, cpu, load, memLabel, memory, total, swap, space), share},
+		{slices.Concat(cpuLabel, cpu, load, memLabel, memory, swap, space), share},
+		{slices.Concat(cpuLabel, cpu, memLabel, memory, space), "load " + average + "  swap " + swapped + "  " + share},
 	}
 }

@@ -1,20 +1,18 @@
 package ui
 
 import (
+	"fmt"
 	"strings"
 	"time"
 
 	tea "charm.land/bubbletea/v2"
 
-	"github.com/agtree/agtree/internal/text"
+	"github.com/agtree/agtree/filter"
 	"github.com/agtree/agtree/keymap"
 	"github.com/agtree/agtree/view"
 )
 
-const (
-	wheelRows = 3
-	maxFilter = 200
-)
+const wheelRows = 3
 
 type (
 	noticeMsg string
@@ -33,7 +31,13 @@ func (m *console) onKey(key tea.KeyPressMsg) tea.Cmd {
 		return m.onFilterKey(key, action)
 	case countingDown, confirming:
 		return m.onPendingKey(key, action)
-	case reading:
+	case choosing:
+		return m.onMenuKey(key, action)
+	}
+	if action == "" {
+		m.notice = fmt.Sprintf("The key %s does nothing; %s lists those that do.", key.String(), m.keyName(keymap.Help))
+		return nil
+	} else if m.mode == reading {
 		return m.onPageKey(action)
 	}
 	return m.act(action)
@@ -41,21 +45,37 @@ func (m *console) onKey(key tea.KeyPressMsg) tea.Cmd {
 
 func (m *console) act(action keymap.Action) tea.Cmd {
 	if m.table.move(action, m.layout().rows) || m.table.arrange(action) {
+		m.notice, m.table.objection = m.table.objection, ""
 		m.rebuildIfNeeded()
 		return nil
 	}
 	switch action {
 	case keymap.Stop:
-		return m.onStop()
+		return m.begin(m.armed("stopped"))
 	case keymap.Force:
 		m.onForce()
+	case keymap.Signal:
+		m.chooseSignal()
+	case keymap.PauseWork:
+		return m.togglePause()
+	case keymap.NiceLess:
+		return m.renice(-1)
+	case keymap.NiceMore:
+		return m.renice(1)
 	case keymap.Filter:
 		m.mode = filtering
+	case keymap.SelectAll:
+		m.selectAll()
+	case keymap.User:
+		if m.listing != nil {
+			m.chooseUser()
+		}
+	case keymap.Variables:
+		return m.listVariables()
 	case keymap.Back:
 		m.back()
-	case keymap.All:
-		m.table.all = !m.table.all
-		m.table.loosen()
+	case keymap.All, keymap.Flat:
+		m.table.switchView(action)
 		m.rebuild()
 		return m.refresh(0)
 	case keymap.Pause:
@@ -67,10 +87,20 @@ func (m *console) act(action keymap.Action) tea.Cmd {
 		return m.jump()
 	case keymap.Detail, keymap.Help, keymap.Log:
 		return m.open(action)
+	case keymap.Suspend:
+		return m.suspend()
 	case keymap.Quit:
 		m.quitting = true
 	}
 	return nil
+}
+
+func (m *console) suspend() tea.Cmd {
+	if m.stops.busy() || m.Suspend == nil {
+		m.notice = "agtree cannot be suspended now: a stop that has begun must run to its end."
+		return nil
+	}
+	return func() tea.Msg { return suspendMsg{} }
 }
 
 func (m *console) rebuildIfNeeded() {
@@ -87,51 +117,19 @@ func (m *console) back() {
 	case m.quitting:
 		m.quitting = false
 	case len(m.table.picked) > 0:
-		clear(m.table.picked)
-	case m.table.filter != "":
-		m.table.filter = ""
+		m.table.unpick()
+	case m.table.typed != "":
+		m.table.typed, m.table.filter = "", filter.Filter{}
 	default:
 		m.stops.results, m.warning = nil, ""
 	}
 	m.rebuild()
 }
 
-func (m *console) onFilterKey(key tea.KeyPressMsg, action keymap.Action) tea.Cmd {
-	filter := []rune(m.table.filter)
-	switch {
-	case key.Text != "":
-		filter = append(filter, []rune(key.Text)...)
-	case key.Code == tea.KeyBackspace:
-		filter = filter[:max(0, len(filter)-1)]
-	case key.Code == 'u' && key.Mod == tea.ModCtrl:
-		filter = nil
-	case key.Code == 'w' && key.Mod == tea.ModCtrl:
-		kept := strings.TrimRight(m.table.filter, " ")
-		filter = []rune(kept[:strings.LastIndexByte(kept, ' ')+1])
-	case key.Code == tea.KeyEnter:
-		m.mode = browsing
-		return nil
-	case key.Code == tea.KeyEscape || action == keymap.Back:
-		m.mode, filter = browsing, nil
-	case action == keymap.Stop || action == keymap.Force:
-		return nil
-	default:
-		return m.act(action)
-	}
-	m.setFilter(filter)
-	return nil
-}
-
-func (m *console) setFilter(filter []rune) {
-	m.table.filter = text.Clean(string(filter[:min(len(filter), maxFilter)]))
-	m.table.loosen()
-	m.rebuild()
-}
-
 // onPaste never treats what was pasted as keys.
 func (m *console) onPaste(content string) {
 	if m.mode == filtering {
-		m.setFilter([]rune(m.table.filter + strings.TrimSpace(content)))
+		m.setFilter(m.table.typed + strings.TrimSpace(content))
 	}
 	m.takeBack()
 }
@@ -148,6 +146,8 @@ func (m *console) onMouse(msg tea.MouseMsg) {
 	switch row := mouse.Y - box.top; {
 	case m.mode == reading:
 		m.scrollPage(step)
+	case m.mode == choosing:
+		m.menu.move(step)
 	case step != 0:
 		m.table.step(step)
 	case row >= 0 && row < box.rows && mouse.X < box.table && m.table.offset+row < len(m.table.rows):

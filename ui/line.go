@@ -116,7 +116,8 @@ func (l *line) flushRight(spans ...span) bool {
 
 // number adds a value, right-aligned in a column.
 func (l *line) number(st style, value string, width int) {
-	l.padTo(l.room-width+len(value)).add(st, value)
+	value = l.theme.fit(value, width-1)
+	l.padTo(l.room-width+cells(value)).add(st, value)
 }
 
 // fill repeats a one-cell glyph to the end of the line.

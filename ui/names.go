@@ -3,29 +3,41 @@ package ui
 import (
 	"slices"
 	"strconv"
-	"strings"
 
 	"github.com/agtree/agtree/internal/text"
 	"github.com/agtree/agtree/view"
 )
 
-// drawName draws the tree, the name and its tags in a width. The name gives way first.
-func (m *console) drawName(l *line, r *row, width int) {
+// drawName draws the tree, the name and its tags in a width. A process's name gives way first, and an agent's tags do.
+func (m *console) drawName(l *line, r *row, g grid, width int) {
+	const leastCommand, leastSpark = 16, 4
 	t, end := m.theme, l.room-width
 	l.add(t.rule, m.guides(r, width/2))
-	name, tags := m.name(r)
-	const leastName, leastSpark = 12, 4
-	room := max(l.room-end-t.width(tags...), min(leastName, l.room-end))
-	for i, s := range slices.Concat(name, tags) {
-		if i == len(name) {
-			room = l.room - end
+	draw := func(room int, spans ...span) {
+		for _, s := range spans {
+			if r.ghost || r.context || m.failure != nil {
+				s.style = t.faint
+			}
+			s.text = t.fit(s.text, room)
+			room -= cells(s.text)
+			l.add(s.style, s.text)
 		}
-		if r.ghost || r.context || m.failure != nil {
-			s.style = t.faint
+	}
+	draw(l.room-end, m.arrow(r)...)
+	tags := m.tags(r, g)
+	if r.kind == agentRow || r.kind == threadRow {
+		draw(l.room-end, m.agentName(r, g, l.room-end)...)
+	} else {
+		room := max(l.room-end-t.width(tags...), min(leastCommand, l.room-end))
+		draw(room, m.processName(r, room)...)
+	}
+	for _, tag := range tags {
+		if t.width(tag) <= l.room-end {
+			draw(l.room-end, tag)
 		}
-		s.text = t.fit(s.text, room)
-		room -= cells(s.text)
-		l.add(s.style, s.text)
+	}
+	if about := m.about(r); about.text != "" && l.room-end >= leastCommand/2 {
+		draw(l.room-end, span{about.style, "  " + about.text})
 	}
 	if width := min(l.room-end-2, historyLength); r.kind == agentRow && !r.ghost && width >= leastSpark {
 		l.padTo(end + width).spans(t.sparkline(m.history.agents[r.agent.ID], width)...)
@@ -55,92 +67,78 @@ func (m *console) guides(r *row, most int) string {
 	return "  " + guides
 }
 
-func (m *console) name(r *row) (name, tags []span) {
+func (m *console) arrow(r *row) []span {
+	switch t := m.theme; {
+	case r.folded:
+		return []span{{t.accent, t.closed + " "}}
+	case r.parent != nil || m.table.flat:
+		return nil
+	case len(r.below) > 0:
+		return []span{{t.faint, t.open + " "}}
+	}
+	return []span{{"", "  "}}
+}
+
+func (m *console) processName(r *row, room int) []span {
 	t, n := m.theme, r.process
-	tag := func(st style, word string) {
-		if word != "" {
+	command := func(p *view.Process) string { return text.WithoutVendorPaths(p.Command[:min(len(p.Command), 1024)]) }
+	switch first, last := command(n), command(r.subject()); {
+	case r.isServices():
+		return []span{{t.faint, text.Count(len(r.below), "service")}}
+	case r.kind == runRow:
+		return []span{{m.nameStyle(n), text.WithoutVendorPaths(r.runLabel())}}
+	case first != last: // each end of a chain keeps half of the room
+		return []span{{m.nameStyle(n), t.fit(first, max(room-3-cells(t.clean(last)), room/2))}, {t.faint, " " + t.link + " "}, {m.nameStyle(r.subject()), last}}
+	case r.subject().Shell:
+		return []span{{t.faint, "$ "}, {m.nameStyle(n), first}}
+	default:
+		return []span{{m.nameStyle(n), first}}
+	}
+}
+
+// tags are each drawn whole or not at all, the most telling first.
+func (m *console) tags(r *row, g grid) (tags []span) {
+	t, n := m.theme, r.process
+	tag := func(when bool, st style, word string) {
+		if when && word != "" {
 			tags = append(tags, span{st, "  " + word})
 		}
 	}
-	arrow := span{"", "  "}
-	if r.folded {
-		arrow = span{t.accent, t.closed + " "}
-	} else if len(r.below) > 0 {
-		arrow = span{t.faint, t.open + " "}
+	if r.kind == runRow && !r.isServices() {
+		tags = append(tags, span{t.accent, " " + t.times + strconv.Itoa(len(r.below))})
 	}
-	if r.parent == nil || r.folded {
-		name = append(name, arrow)
-	}
-
+	tag(!r.ghost, t.port, text.Ports(r.ports()))
+	tag(r.folded && r.kind != runRow && r.hidden() > 0, t.accent, "+"+strconv.Itoa(r.hidden()))
 	switch r.kind {
 	case threadRow:
-		name = append(name, span{t.accent, "thread " + view.ShortThread(r.thread.ID)})
-		if r.thread.Cwd != "" {
-			name = append(name, span{"", "  " + shorten(text.Path(r.thread.Cwd, m.home), t.ellipsis)})
-		}
-		tag(m.saysStyle(r.thread.Status), r.thread.Status)
+		return tags
 	case agentRow:
-		name = append(name, span{t.title, r.agent.Title})
-		if r.agent.Cwd != "" && !r.agent.Shared {
-			name = append(name, span{"", "  " + shorten(text.Path(r.agent.Cwd, m.home), t.ellipsis)})
-		}
-		if !r.ghost && m.stops.covering(n.ID) == nil {
-			tag(m.saysStyle(r.agent.Status), r.agent.Status)
-		}
-		if r.agent.Abandoned {
-			tag(t.warn, "abandoned")
-		}
-		if r.agent.Contained {
-			tag(t.faint, "contained")
-		} else if r.agent.Shared {
-			tag(t.faint, "shared")
-		}
-	case runRow:
-		name = append(name, span{m.nameStyle(n), r.runLabel()})
-		tags = append(tags, span{t.accent, " " + t.times + strconv.Itoa(len(r.below))})
-	default:
-		if n.Shell {
-			name = append(name, span{t.faint, "$ "})
-		}
-		name = append(name, span{m.nameStyle(n), n.Command})
+		tag(r.agent.Contained, t.faint, "contained")
+		tag(r.agent.Shared && !r.agent.Contained, t.faint, "shared")
+		return tags
 	}
-
-	if r.folded && r.kind != runRow {
-		tag(t.accent, "+"+strconv.Itoa(r.hidden()))
-	}
-	if !r.ghost {
-		tag(t.port, text.Ports(r.ports()))
-	}
-	if r.kind == processRow && !r.ghost && len(n.InUseBy) > 0 {
-		tag(t.accent, "in use")
+	isAnothers := r.parent == nil || r.parent.process == nil || r.parent.process.User != n.User
+	tag(m.table.severalUsers && isAnothers && !g.has("user"), t.odd, n.User)
+	if r.kind == processRow && !r.ghost {
+		tag(len(n.InUseBy)+len(r.subject().InUseBy) > 0, t.accent, "in use")
+		quiet := r.subject().NotablyQuiet(m.listing.Time.Time)
+		tag(quiet > 0 && len(r.below) == 0, t.warn, "quiet "+text.Age(quiet))
+		tag(n.Nice != 0 && !g.has("state"), t.faint, "nice "+strconv.Itoa(int(n.Nice)))
 	}
 	switch {
-	case r.kind == agentRow || r.kind == threadRow:
-	case n.Detached && r.group != nil && (r.parent == nil || r.parent.kind == runRow):
-		tag(t.faint, "from "+r.group.Title)
-	case n.Detached && r.agent != nil:
-		tag(t.faint, "detached")
+	case r.group != nil && (r.parent == nil || r.parent.kind == runRow && n.Detached):
+		tag(true, t.faint, "from "+r.group.Title)
+	case r.agent != nil && m.table.flat:
+		tag(true, t.faint, "of "+r.agent.Title)
+	case r.agent != nil:
+		tag(n.Detached, t.faint, "detached")
 	}
-	return name, tags
-}
-
-// shorten keeps the end of a long path, which is the part that tells projects apart.
-func shorten(path, ellipsis string) string {
-	const most = 24
-	for short := path; len(short) > most; {
-		_, rest, more := strings.Cut(short[1:], "/")
-		if !more {
-			break
-		}
-		short = "/" + rest
-		path = ellipsis + short
-	}
-	return path
+	return tags
 }
 
 func (r *row) hidden() (count int) {
 	for _, child := range r.below {
-		count += int(child.total.count)
+		count += int(child.total.Running)
 	}
 	return count
 }
@@ -157,8 +155,12 @@ func (r *row) runLabel() string {
 func (r *row) ports() (ports []int) {
 	var gather func(r *row, deep bool)
 	gather = func(r *row, deep bool) {
-		if r.kind == processRow || r.kind == agentRow {
+		// An agent's own port, or a hidden service's, is no dev server.
+		if r.kind == processRow && (r.process.Mark != view.MarkService || !deep) {
 			ports = append(ports, r.process.Ports...)
+			for _, link := range r.chain {
+				ports = append(ports, link.Ports...)
+			}
 		}
 		for i := 0; deep && i < len(r.below); i++ {
 			gather(r.below[i], true)
@@ -177,11 +179,4 @@ func (m *console) nameStyle(n *view.Process) style {
 		return m.theme.strong + m.theme.good
 	}
 	return m.theme.plain
-}
-
-func (m *console) saysStyle(says string) style {
-	if strings.HasPrefix(says, "waiting") {
-		return m.theme.warn
-	}
-	return m.theme.faint
 }

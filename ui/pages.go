@@ -23,25 +23,16 @@ type page struct {
 	reports []*view.Report
 }
 
-var legend = [][2]string{
-	{"live", "started in the agent's current turn"},
-	{"settled", "from an earlier turn; of an agent, nothing is live"},
-	{"unknown", "cannot be told, and the detail says why"},
-	{"service", "a stdio server such as MCP; never counts as work"},
-	{"zombie", "exited, but not yet reaped by its parent"},
-	{"leftover", "still running, although its agent is gone"},
-	{"suspect", "perhaps the agent's; stopped only when selected"},
-	{"spared", "shared, such as tmux; stopped only when selected"},
-	{"paused", "stopped by a signal, until it is resumed"},
-	{"stopping", "on the ladder: cancel, then TERM, then KILL"},
-}
-
 func (m *console) open(opener keymap.Action) tea.Cmd {
 	if opener == keymap.Detail && m.table.selected() == nil {
+		m.notice = "Select a row first."
 		return nil
 	}
 	m.mode, m.page = reading, page{opener: opener}
-	if opener != keymap.Log {
+	if opener == keymap.Detail {
+		m.detailInFull.Store(true)
+		return func() tea.Msg { return m.fetchDetail() }
+	} else if opener == keymap.Help {
 		return nil
 	}
 	return func() tea.Msg {
@@ -53,21 +44,26 @@ func (m *console) open(opener keymap.Action) tea.Cmd {
 	}
 }
 
-func (m *console) onPageKey(action keymap.Action) tea.Cmd {
+// scrollStep returns how many lines an action moves in a list, or 0.
+func scrollStep(action keymap.Action, page int) int {
 	const far = 1 << 20
-	height := m.height - pageChrome
-	steps := map[keymap.Action]int{
-		keymap.Up: -1, keymap.Down: 1, keymap.PageUp: -height, keymap.PageDown: height, keymap.Select: height, keymap.Top: -far, keymap.Bottom: far,
-	}
-	switch {
-	case steps[action] != 0:
-		m.scrollPage(steps[action])
+	return map[keymap.Action]int{
+		keymap.Up: -1, keymap.Down: 1, keymap.PageUp: -page, keymap.PageDown: page, keymap.Select: page, keymap.Top: -far, keymap.Bottom: far,
+	}[action]
+}
+
+func (m *console) onPageKey(action keymap.Action) tea.Cmd {
+	switch step := scrollStep(action, m.height-pageChrome); {
+	case step != 0:
+		m.scrollPage(step)
 	case action == keymap.Back || action == keymap.Detail || action == m.page.opener:
 		m.mode = browsing
-	case action == keymap.Quit || action == keymap.Help || action == keymap.Log,
-		m.page.opener == keymap.Detail && (action == keymap.Stop || action == keymap.Force): // only that page shows the plan
+	case action == keymap.Quit || action == keymap.Help || action == keymap.Log || action == keymap.Variables || action == keymap.Suspend,
+		m.page.opener == keymap.Detail && changesProcesses(action): // only that page shows the plan
 		m.mode = browsing
 		return m.act(action)
+	default:
+		m.notice = "That key does nothing here; " + m.keyName(keymap.Back) + " goes back."
 	}
 	return nil
 }
@@ -80,12 +76,14 @@ func (m *console) scrollPage(by int) {
 func (m *console) pageLines() (title string, lines []string) {
 	width := m.width - 2
 	switch r := m.table.selected(); {
+	case m.mode == choosing:
+		return m.menu.title, m.menuLines(width, m.height-pageChrome)
 	case m.page.opener == keymap.Help:
 		return "Help", m.helpLines(width)
 	case m.page.opener == keymap.Log:
 		return "Past stops", m.logLines(width)
 	case r != nil:
-		lines = m.typeset(slices.Concat(m.planParagraphs(), []paragraph{{}}, m.facts(r), m.meaning(r)), width, 0)
+		lines = m.typeset(slices.Concat(m.planParagraphs(), []paragraph{{}}, m.facts(r), m.meaning(r), m.insides()), width, 0)
 		if next := m.stops.next; next != nil {
 			lines = slices.Concat(lines, []string{""}, m.entryLines(next.plan.Report, width, 200))
 		}
@@ -108,45 +106,10 @@ func (m *console) pageScreen() []string {
 	if len(text) > height {
 		more.text = "more below"
 	}
+	if m.notice != "" {
+		more = span{t.warn, m.notice}
+	}
 	return append(lines, m.rule(layout{}, "", more), m.hints())
-}
-
-// helpLines lists the keymap and the legend, side by side if they fit.
-func (m *console) helpLines(width int) []string {
-	const keysWidth, blockWidth = 16, 49
-	t := m.theme
-	var blocks [][]*line
-	for i, b := range m.Keymap.Bindings {
-		if i == 0 || b.Group != m.Keymap.Bindings[i-1].Group {
-			blocks = append(blocks, []*line{t.line(min(width, blockWidth)).add(t.strong, b.Group)})
-		}
-		l := t.line(min(width, blockWidth))
-		l.add(t.key, b.Help().Key+" ").padTo(min(width, blockWidth)-keysWidth).add(t.plain, b.Help().Desc)
-		blocks[len(blocks)-1] = append(blocks[len(blocks)-1], l)
-	}
-
-	var lines []string
-	for perRow := min(max(width/blockWidth, 1), 2); len(blocks) > 0; blocks = blocks[min(perRow, len(blocks)):] {
-		side := blocks[:min(perRow, len(blocks))]
-		for i := range len(slices.MaxFunc(side, func(a, b []*line) int { return len(a) - len(b) })) {
-			row := ""
-			for _, block := range side {
-				if i < len(block) {
-					row += block[i].padTo(0).String()
-				} else {
-					row += strings.Repeat(" ", blockWidth)
-				}
-			}
-			lines = append(lines, row)
-		}
-		lines = append(lines, "")
-	}
-	lines = append(lines, t.line(width).add(t.strong, "Legend").String())
-	for _, entry := range legend {
-		glyph, word, st := t.mark(entry[0])
-		lines = append(lines, t.line(width).add(st, glyph+" "+word).padTo(width-keysWidth).add(t.plain, entry[1]).String())
-	}
-	return lines
 }
 
 func (m *console) logLines(width int) (lines []string) {

@@ -1,6 +1,7 @@
 package ui
 
 import (
+	"slices"
 	"time"
 
 	tea "charm.land/bubbletea/v2"
@@ -33,7 +34,7 @@ type history struct {
 
 // refresh looks at the machine after a delay, in place of any refresh that is waiting.
 func (m *console) refresh(delay time.Duration) tea.Cmd {
-	generation, query := m.generation.Add(1), view.Query{All: m.table.all}
+	generation, query := m.generation.Add(1), view.Query{All: m.table.all, Usage: slices.Contains(m.Columns, "io") || slices.Contains(m.Columns, "swap")}
 	return func() tea.Msg {
 		if time.Sleep(delay); generation != m.generation.Load() {
 			return nil
@@ -54,6 +55,7 @@ func (m *console) onRefresh(msg refreshMsg) tea.Cmd {
 	if !m.paused {
 		if m.failure = msg.err; msg.err == nil {
 			m.history.add(m.listing, msg.listing)
+			m.ringing = m.Bell && beginsToWait(m.listing, msg.listing)
 			m.listing = msg.listing
 			m.onDetail(msg.detail)
 		} else {
@@ -68,9 +70,24 @@ func (m *console) onRefresh(msg refreshMsg) tea.Cmd {
 // rebuild makes the rows and the preview again, after anything that they depend on has changed.
 func (m *console) rebuild() {
 	if m.listing != nil {
-		m.table.rebuild(m.listing, &m.stops)
+		m.table.rebuild(m.listing, &m.stops, m.usualRows())
 	}
 	m.preview()
+}
+
+// beginsToWait reports whether an agent waits now that did not before, or does so anew.
+func beginsToWait(before, now *view.Listing) bool {
+	if before == nil || now.Totals.Waiting == 0 {
+		return false
+	}
+	waited := map[view.ID]view.Saying{}
+	for _, a := range before.Agents {
+		waited[a.ID] = a.Saying
+	}
+	return slices.ContainsFunc(now.Agents, func(a *view.Agent) bool {
+		was := waited[a.ID]
+		return a.Status == view.Waiting && (was.Status != view.Waiting || !was.StatusSince.IsZero() && a.StatusSince.Sub(was.StatusSince.Time) > time.Second)
+	})
 }
 
 func (h *history) add(before, now *view.Listing) {
@@ -93,10 +110,10 @@ func (h *history) add(before, now *view.Listing) {
 // followSelection fetches the detail of a process that has just been selected.
 func (m *console) followSelection() tea.Cmd {
 	r := m.table.selected()
-	if was := m.detailOf.Load(); r == nil || r.process == nil || was != nil && *was == r.process.ID {
+	if was := m.detailOf.Load(); r == nil || r.process == nil || was != nil && *was == r.subject().ID {
 		return nil
 	}
-	m.detailOf.Store(new(r.process.ID))
+	m.detailOf.Store(new(r.subject().ID))
 	m.detail = nil
 	return func() tea.Msg { return m.fetchDetail() }
 }
@@ -105,7 +122,7 @@ func (m *console) followSelection() tea.Cmd {
 func (m *console) fetchDetail() (msg detailMsg) {
 	if id := m.detailOf.Load(); id != nil {
 		msg.id = *id
-		msg.detail, _ = m.Engine.Detail(m.ctx, *id)
+		msg.detail, _ = m.Engine.Detail(m.ctx, *id, m.detailInFull.Load())
 	}
 	return msg
 }

@@ -4,8 +4,11 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/agtree/agtree/filter"
 	"github.com/agtree/agtree/view"
 )
+
+const strangersHeading = "Other processes"
 
 type rowKind uint8
 
@@ -28,17 +31,6 @@ func compareKeys(a, b rowKey) int {
 	return cmp.Or(a.id.Compare(b.id), cmp.Compare(a.name, b.name))
 }
 
-// usage is what a row and all below it use.
-type usage struct {
-	memory int64
-	load   float32
-	count  int32
-}
-
-func (u *usage) add(more usage) {
-	u.memory, u.load, u.count = u.memory+more.memory, u.load+more.load, u.count+more.count
-}
-
 // owner is whose a row is: the innermost running agent's, a gone agent's group's, or with neither nobody's.
 type owner struct {
 	agent *view.Agent
@@ -57,14 +49,38 @@ type row struct {
 	label  string
 	parent *row
 	below  []*row
-	total  usage
-	kind   rowKind
+	// chain is the wrappers and the program that it runs, where they share its row.
+	chain []*view.Process
+	total filter.Use
+	kind  rowKind
 	// last means last of its siblings; folded, that what is below it is hidden.
 	last, folded bool
 	// context means that it is shown only as the ancestor of a match.
 	context bool
 	// ghost means that it has gone from the table, and stays until the cursor moves.
 	ghost bool
+}
+
+// subject returns the process that does a row's work: the last of a chain.
+func (r *row) subject() *view.Process {
+	if len(r.chain) > 0 {
+		return r.chain[len(r.chain)-1]
+	}
+	return r.process
+}
+
+func (r *row) rank() filter.Rank {
+	rank := filter.Rank{ID: r.key.id, Use: &r.total}
+	if r.kind == agentRow {
+		rank.Agent = r.agent
+	} else if r.process != nil {
+		rank.ID = r.process.ID
+	}
+	return rank
+}
+
+func sortRows(rows []*row, order filter.Order) {
+	slices.SortStableFunc(rows, func(a, b *row) int { return order.Compare(a.rank(), b.rank()) })
 }
 
 // targets returns the identities that a stop on this row names.
@@ -110,15 +126,22 @@ type rowMaker struct {
 	*table
 	// nested finds a nested agent by its topmost process.
 	nested map[view.ID]*view.Agent
-	terms  []string
-	arena  []row
+	// matched is nil without a filter.
+	matched map[view.ID]bool
+	arena   []row
 }
 
 func (t *table) makeRows(l *view.Listing, under *stops) (tops []*row) {
-	b := &rowMaker{table: t, nested: map[view.ID]*view.Agent{}, terms: filterTerms(t.filter)}
+	b := &rowMaker{table: t, nested: map[view.ID]*view.Agent{}}
+	if !t.filter.IsEmpty() {
+		b.matched = t.filter.Matches(l, filter.Typing)
+	}
+	if t.flat {
+		return b.flatRows(l)
+	}
 	section := func(label string) *row { return &row{kind: headingRow, key: rowKey{name: label}, label: label} }
 	running, leftovers := section(""), section("Leftovers: their agent is gone")
-	strays, strangers := section("Suspects: several agents could have started them"), section("Other processes")
+	strays, strangers := section("Suspects: several agents could have started them"), section(strangersHeading)
 	for _, a := range l.Agents {
 		if a.Nested {
 			b.nested[a.Top().ID] = a
@@ -158,17 +181,37 @@ func (t *table) makeRows(l *view.Listing, under *stops) (tops []*row) {
 	return tops
 }
 
+func (b *rowMaker) matches(r *row) bool {
+	return b.matched == nil || b.matched[r.key.id] && r.kind != threadRow
+}
+
+// flatRows has a row for each process, with its own numbers.
+func (b *rowMaker) flatRows(l *view.Listing) (rows []*row) {
+	for s := range filter.Subjects(l) {
+		r := b.newRow(s.Process, owner{s.Agent, s.Group})
+		if !b.matches(r) || !b.all && !r.isMember() {
+			continue
+		}
+		if rows = append(rows, r); s.IsAgent() {
+			r.kind = agentRow
+			for _, launcher := range s.Agent.Processes[:s.Agent.Launchers] {
+				rows = append(rows, b.newRow(launcher, r.owner))
+			}
+		}
+	}
+	sortRows(rows, b.order)
+	return rows
+}
+
 func (b *rowMaker) newRow(p *view.Process, o owner) *row {
 	if len(b.arena) == 0 {
 		b.arena = make([]row, 64)
 	}
 	r := &b.arena[0]
 	b.arena = b.arena[1:]
-	r.key, r.process, r.owner, r.total = rowKey{id: p.ID}, p, o, usageOf(p)
+	r.key, r.process, r.owner, r.total = rowKey{id: p.ID}, p, o, filter.UseOf(p)
 	return r
 }
-
-func usageOf(p *view.Process) usage { return usage{p.Memory, p.Load, 1} }
 
 func (b *rowMaker) tree(p *view.Process, below view.Trees, o owner) *row {
 	if a := b.nested[p.ID]; a != nil {
@@ -187,9 +230,7 @@ func (b *rowMaker) tree(p *view.Process, below view.Trees, o owner) *row {
 func (b *rowMaker) agentTree(a *view.Agent) *row {
 	r := b.newRow(a.Core, owner{agent: a})
 	r.kind = agentRow
-	for _, launcher := range a.Processes[:a.Launchers] {
-		r.total.add(usageOf(launcher))
-	}
+	r.total.Add(filter.UseOf(a.Processes[:a.Launchers]...))
 	var threads []*row
 	for _, t := range a.Threads {
 		threads = append(threads, &row{kind: threadRow, key: rowKey{a.ID, t.ID}, owner: r.owner, thread: t})
@@ -213,7 +254,7 @@ func (b *rowMaker) agentTree(a *view.Agent) *row {
 
 // hang counts a row in its parent's total, and shows it if it or anything below it matches the filter.
 func (b *rowMaker) hang(parent, child *row) {
-	parent.total.add(child.total)
+	parent.total.Add(child.total)
 	if !child.context || len(child.below) > 0 {
 		parent.below = append(parent.below, child)
 	}
@@ -231,27 +272,5 @@ func (b *rowMaker) tidy(parent *row) {
 		return
 	}
 	parent.below = b.foldRuns(parent)
-	b.order.sort(parent.below)
-}
-
-// sortOrder is how siblings are ordered.
-type sortOrder uint8
-
-const (
-	byAge sortOrder = iota
-	byCPU
-	byMemory
-	sortOrders
-)
-
-func (o sortOrder) sort(rows []*row) {
-	slices.SortStableFunc(rows, func(a, b *row) int {
-		switch o {
-		case byCPU:
-			return cmp.Compare(b.total.load, a.total.load)
-		case byMemory:
-			return cmp.Compare(b.total.memory, a.total.memory)
-		}
-		return a.process.ID.Compare(b.process.ID)
-	})
+	sortRows(parent.below, b.order)
 }

@@ -30,6 +30,8 @@ type Options struct {
 	// Self, if set, is the path of a binary whose main function can be a rescue guard.
 	Self          string
 	All, ReadOnly bool
+	// Suspend, if set, stops the job that the console is in.
+	Suspend func() error
 }
 
 // Settings are the console's part of the config.
@@ -37,8 +39,10 @@ type Settings struct {
 	Keymap   *keymap.Keymap
 	Interval time.Duration
 	// Theme is auto, dark or light.
-	Theme                 string
-	Confirm, Mouse, ASCII bool
+	Theme                       string
+	Confirm, Mouse, ASCII, Bell bool
+	// Columns are by name; nil for the usual ones.
+	Columns []string
 }
 
 // farewell is how long a console that was told to end waits for a terminal that takes no output.

@@ -34,7 +34,7 @@ func (m *console) fire() tea.Cmd {
 	m.mode, m.stops.pending, m.paused = browsing, nil, false
 	m.stops.next, m.stops.refusal = nil, "it is being stopped"
 	m.stops.starting++
-	clear(m.table.picked)
+	m.table.unpick()
 
 	hurried, hurry := context.WithCancel(context.Background())
 	r := newRunning(o.plan, m.listing, hurry)
@@ -92,7 +92,7 @@ func (m *console) onEnded(msg endedMsg) tea.Cmd {
 	if msg.err != nil {
 		m.notice = "The stop of " + msg.title + " failed: " + view.Cause(msg.err) + "."
 	} else {
-		s.results = append(s.results[max(0, len(s.results)-maxResults+1):], msg.report)
+		s.addResult(msg.report)
 	}
 	return m.refresh(0)
 }

@@ -10,6 +10,8 @@ import (
 const (
 	minRun       = 5
 	minZombieRun = 2
+	// servicesShape is that of every service that has no work below it, whatever its command.
+	servicesShape = "services"
 )
 
 // likeness is what siblings must share to fold into one row. Their state is
@@ -30,12 +32,15 @@ func (b *rowMaker) foldRuns(parent *row) []*row {
 	runOf := make([]*row, len(parent.below))
 	var previous likeness
 	for i, r := range parent.below {
+		n := r.process
 		// The holder of a port is what people look for, so it keeps its own row.
-		if r.kind != processRow || r.context || len(r.process.Ports) > 0 {
+		if r.kind != processRow || r.context || len(n.Ports) > 0 && n.Mark != view.MarkService || n.Mark == view.MarkService && r.total.Live > 0 {
 			continue
 		}
-		n := r.process
 		like := likeness{b.shapes.of(n), n.Mark, n.Spared, n.Suspect(), n.Detached, n.Paused, r.owner}
+		if n.Mark == view.MarkService && parent.kind != processRow && b.matched == nil {
+			like.shape = servicesShape
+		}
 		if i > 0 && runOf[i-1] != nil && like == previous {
 			runOf[i] = runOf[i-1]
 		} else if runOf[i] = runs[like]; runOf[i] == nil {
@@ -43,7 +48,7 @@ func (b *rowMaker) foldRuns(parent *row) []*row {
 			runs[like] = runOf[i]
 		}
 		runOf[i].below, previous = append(runOf[i].below, r), like
-		runOf[i].total.add(r.total)
+		runOf[i].total.Add(r.total)
 	}
 
 	rows := parent.below[:0]
@@ -52,7 +57,7 @@ func (b *rowMaker) foldRuns(parent *row) []*row {
 		case run == nil || !b.worthFolding(run):
 			rows = append(rows, r)
 		case run.process == r.process:
-			b.order.sort(run.below)
+			sortRows(run.below, b.order)
 			rows = append(rows, run)
 		}
 	}
@@ -62,7 +67,11 @@ func (b *rowMaker) foldRuns(parent *row) []*row {
 // worthFolding keeps a run that is selected, however short it has become.
 func (b *rowMaker) worthFolding(run *row) bool {
 	size := len(run.below)
-	return size >= minRun || size >= minZombieRun && run.process.Zombie() || run.key == b.cursor
+	return size >= minRun || size >= minZombieRun && (run.process.Zombie() || run.isServices()) || run.key == b.cursor
+}
+
+func (r *row) isServices() bool {
+	return r.kind == runRow && r.label == servicesShape && r.process.Mark == view.MarkService
 }
 
 func (l likeness) key(parent rowKey) rowKey {

@@ -14,7 +14,7 @@ const (
 	// Below these the plan does not fit, so the stop keys are off.
 	minWidth, minHeight = 40, 10
 	// From sideWidth columns the detail pane sits at the side.
-	sideWidth, sideHeight = 110, 16
+	sideWidth, sideHeight = 120, 16
 )
 
 // layout is where the parts of the screen lie.
@@ -43,6 +43,12 @@ func (m *console) layout() layout {
 	return box
 }
 
+// usualRows is how many rows fit while there is one line of status.
+func (m *console) usualRows() int {
+	box := m.layout()
+	return box.rows + len(box.status) - 1
+}
+
 // View implements tea.Model. It draws only the visible rows, and does no I/O.
 func (m *console) View() tea.View { return tea.NewView(strings.Join(m.screen(), "\n")) }
 
@@ -56,7 +62,7 @@ func (m *console) screen() []string {
 		}
 		return lines[:min(len(lines), max(m.height, 0))]
 	}
-	if m.mode == reading {
+	if m.mode == reading || m.mode == choosing {
 		return m.pageScreen()
 	}
 

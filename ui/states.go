@@ -54,6 +54,8 @@ func (t *theme) mark(word string) (glyph, _ string, st style) {
 		glyph, st = t.suspect, t.warn
 	case "spared":
 		glyph, st = t.spared, t.port
+	case "waiting":
+		glyph, st = t.waiting, t.warn
 	case "paused":
 		glyph, st = t.paused, t.odd
 	case "stopping":

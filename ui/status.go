@@ -28,7 +28,7 @@ func (m *console) statusLines(most int) (lines []func(*line)) {
 		for _, caution := range m.stops.pending.plan.Report.Cautions {
 			say(t.warn, "Careful: "+caution+".", 1)
 		}
-	case m.mode == filtering || m.table.filter != "":
+	case m.mode == filtering || m.table.typed != "":
 		lines = append(lines, m.drawFilter)
 	}
 	if m.quitting {
@@ -73,11 +73,13 @@ func (m *console) drawQuestion(l *line) {
 
 func (m *console) drawFilter(l *line) {
 	t := m.theme
-	l.add(t.key, "/ ").add(t.strong, m.table.filter)
+	l.add(t.key, "/ ").add(t.strong, m.table.typed)
 	if m.mode == filtering {
-		l.add(t.badge, " ")
+		if l.add(t.badge, " "); m.table.mistake != nil {
+			l.add(t.warn, "  "+view.Cause(m.table.mistake))
+		}
 	} else {
-		l.add(t.faint, "   "+m.keyName(keymap.Back)+" clears the filter")
+		l.add(t.faint, "   "+m.keyName(keymap.SelectAll)+" selects the matches, "+m.keyName(keymap.Back)+" clears the filter")
 	}
 }
 
@@ -108,6 +110,10 @@ func (m *console) drawResult(l *line, r *view.Report) {
 	switch r.Outcome {
 	case view.Stopped:
 		l.add(t.good, t.done+" Stopped "+r.Target).add(t.plain, ": "+r.Summary())
+	case view.Applied:
+		l.add(t.good, t.done+" "+r.Target).add(t.plain, ": "+r.Summary())
+	case view.Failed:
+		l.add(t.bad, t.failed+" "+r.Target).add(t.plain, ": "+r.Summary())
 	case view.Unfinished:
 		l.add(t.warn, t.stopping+" Unfinished "+r.Target).add(t.plain, ": "+text.Count(r.Count(view.Planned), "process")+" planned")
 	default:
@@ -135,9 +141,11 @@ func (m *console) hintList() []hint {
 	case confirming:
 		return []hint{{"y", "yes", 0}, {"any other key", "no", 0}}
 	case filtering:
-		return []hint{{"enter", "keep", 0}, {"esc", "clear", 0}, {"text, pid, :port", "or a state such as live or zombie", 1}}
+		return []hint{{"enter", "keep", 0}, {"esc", "clear", 0}, {"text :port live waiting older:1h !word", "and more; tab completes", 1}}
+	case choosing:
+		return []hint{{pair(keymap.Up, keymap.Down), "move", 1}, {"enter", "choose", 0}, {key(keymap.Back), "back", 0}}
 	case reading:
-		return []hint{{pair(keymap.Up, keymap.Down), "scroll", 1}, {key(keymap.Back), "back", 0}, {key(keymap.Quit), "quit", 0}}
+		return []hint{{pair(keymap.Up, keymap.Down), "scroll", 1}, {key(keymap.Variables), "variables", 2}, {key(keymap.Back), "back", 0}, {key(keymap.Quit), "quit", 0}}
 	}
 	stop, selection := hint{key(keymap.Stop), "stop", 0}, "select"
 	if len(m.stops.running) > 0 {
@@ -148,16 +156,25 @@ func (m *console) hintList() []hint {
 	if n := len(m.table.picked); n > 0 {
 		selection = "select (" + strconv.Itoa(n) + ")"
 	}
+	waiting, menu := hint{"", "waiting", 1}, hint{key(keymap.Signal), "menu", 2}
+	if m.listing != nil && m.listing.Totals.Waiting > 0 {
+		waiting.key = key(keymap.NextWaiting)
+	}
+	if m.ReadOnly {
+		menu.key = ""
+	}
 	return []hint{
-		{pair(keymap.Up, keymap.Down), "move", 3},
 		{pair(keymap.Fold, keymap.Unfold), "fold", 3},
+		waiting,
 		{key(keymap.Detail), "detail", 1},
-		{key(keymap.Select), selection, 2},
+		{key(keymap.Select), selection, 3},
 		{key(keymap.Filter), "filter", 1},
 		stop,
-		{key(keymap.Sort), "sort: " + [...]string{"age", "CPU", "memory"}[m.table.order], 4},
-		{key(keymap.All), "all", 4},
-		{key(keymap.Log), "log", 5},
+		menu,
+		{key(keymap.Sort), "sort: " + string(m.table.order), 4},
+		{key(keymap.Flat), "flat", 4},
+		{key(keymap.All), "all", 5},
+		{key(keymap.Log), "log", 6},
 		{key(keymap.Help), "help", 0},
 		{key(keymap.Quit), "quit", 0},
 	}
@@ -165,7 +182,7 @@ func (m *console) hintList() []hint {
 
 func (m *console) hints() string {
 	t, hints := m.theme, m.hintList()
-	for rank := 5; ; rank-- {
+	for rank := 6; ; rank-- {
 		var spans []span
 		for _, h := range hints {
 			if h.rank <= rank && h.key != "" {

@@ -65,7 +65,11 @@ func (s *stops) busy() bool { return s.starting > 0 || len(s.running) > 0 }
 func (s *stops) held(action keymap.Action, now time.Time) bool {
 	repeat := action == s.lastKey && now.Sub(s.lastAt) < repeatGap
 	s.lastKey, s.lastAt = action, now
-	return repeat && (action == keymap.Stop || action == keymap.Force)
+	return repeat && (action == keymap.Stop || action == keymap.Force || action == keymap.PauseWork)
+}
+
+func (s *stops) addResult(r *view.Report) {
+	s.results = append(s.results[max(0, len(s.results)-maxResults+1):], r)
 }
 
 // covering returns the stop under way that covers a process, or nil.
@@ -104,7 +108,7 @@ func (m *console) plan() (*order, error) {
 	case m.ReadOnly:
 		return nil, errors.New("this console is read-only")
 	}
-	request := view.Request{SkipGone: true}
+	request := view.Request{SkipGone: true, Leave: m.table.unpicked}
 	switch r := m.table.selected(); {
 	case len(m.table.picked) > 0:
 		for _, key := range slices.SortedFunc(maps.Keys(m.table.picked), compareKeys) {
@@ -132,22 +136,23 @@ func (m *console) plan() (*order, error) {
 	return &order{plan: plan}, nil
 }
 
-// armed returns the order for a stop key, or says why there is none.
-func (m *console) armed() *order {
+// armed returns the order for a key that acts on the selection, or says why nothing is done.
+func (m *console) armed(done string) *order {
 	switch {
 	case m.tooSmall():
 		m.notice = "Too small to show a plan, so stop keys are off."
 	case m.quitting:
 	case m.stops.next == nil:
-		m.notice = "Nothing was stopped: " + m.stops.refusal + "."
+		m.notice = "Nothing was " + done + ": " + m.stops.refusal + "."
 	default:
 		return new(*m.stops.next)
 	}
 	return nil
 }
 
-func (m *console) onStop() tea.Cmd {
-	if m.stops.pending = m.armed(); m.stops.pending == nil {
+// begin counts an order down, or asks about it.
+func (m *console) begin(o *order) tea.Cmd {
+	if m.stops.pending = o; o == nil {
 		return nil
 	}
 	if m.Confirm || len(m.stops.pending.plan.Report.Cautions) > 0 {
@@ -164,7 +169,7 @@ func (m *console) onForce() {
 		return
 	}
 	if len(m.stops.running) == 0 {
-		if m.stops.pending = m.armed(); m.stops.pending != nil {
+		if m.stops.pending = m.armed("stopped"); m.stops.pending != nil {
 			m.mode, m.stops.pending.force = confirming, true
 		}
 		return
@@ -189,6 +194,9 @@ func (m *console) onPendingKey(key tea.KeyPressMsg, action keymap.Action) tea.Cm
 }
 
 func (m *console) takeBack() {
+	if m.mode == choosing && (m.tooSmall() || m.failure != nil) {
+		m.mode = browsing
+	}
 	if m.stops.pending != nil {
 		m.mode, m.stops.pending, m.notice = browsing, nil, "Taken back; nothing was stopped."
 		m.preview()

@@ -1,9 +1,9 @@
 package ui
 
 import (
-	"maps"
 	"slices"
 
+	"github.com/agtree/agtree/filter"
 	"github.com/agtree/agtree/keymap"
 	"github.com/agtree/agtree/view"
 )
@@ -17,23 +17,31 @@ type table struct {
 	offset int
 	// picked holds the identities of each row selected with space, as of then.
 	picked map[rowKey][]string
-	// toggled are the rows whose folding the operator has reversed.
-	toggled map[rowKey]bool
-	// foldsKept is how many of them were left when they were last pruned.
-	foldsKept int
-	filter    string
-	order     sortOrder
-	all       bool
-	shapes    shapes
+	// unpicked is what a filter left out of the trees that it picked.
+	unpicked []view.ID
+	folds
+	// typed is the filter as it was written, and mistake why that is not the one in force.
+	typed   string
+	mistake error
+	filter  filter.Filter
+	order   filter.Order
+	// all shows strangers too. allInTrees is what it was before the list was made flat.
+	all, allInTrees, flat bool
+	severalUsers          bool
+	shapes                shapes
+	// objection says why the latest key did nothing.
+	objection string
 
 	// stale means that rows must be made again.
 	stale bool
 	// loose lets the cursor leave a row that the operator's own filter has hidden.
 	loose bool
+	// fromTop sends the cursor to the first row, after a new order.
+	fromTop bool
 }
 
 func newTable(all bool) table {
-	return table{index: -1, all: all, picked: map[rowKey][]string{}, toggled: map[rowKey]bool{}}
+	return table{index: -1, all: all, order: filter.ByAge, picked: map[rowKey][]string{}, folds: newFolds()}
 }
 
 func (t *table) selected() *row {
@@ -45,19 +53,39 @@ func (t *table) selected() *row {
 
 func (t *table) loosen() { t.loose = true }
 
-func (t *table) rebuild(l *view.Listing, under *stops) {
+func (t *table) unpick() {
+	clear(t.picked)
+	t.unpicked = nil
+}
+
+// switchView does keymap.All or keymap.Flat. A flat list starts with the whole machine, as htop's does.
+func (t *table) switchView(action keymap.Action) {
+	switch t.loosen(); {
+	case action == keymap.All:
+		t.all = !t.all
+	case t.flat:
+		t.flat, t.all = false, t.allInTrees
+	default:
+		if t.flat, t.allInTrees, t.all, t.fromTop = true, t.all, true, true; t.order == filter.ByAge {
+			t.order = filter.ByCPU
+		}
+	}
+}
+
+// rebuild is given how many rows fit.
+func (t *table) rebuild(l *view.Listing, under *stops, height int) {
 	was, wasAt := t.selected(), t.index
 	for _, a := range l.Agents {
-		if t.cursor.name == "" && slices.ContainsFunc(a.Processes[:a.Launchers], func(p *view.Process) bool { return p.ID == t.cursor.id }) {
+		if t.cursor.name == "" && !t.flat && slices.ContainsFunc(a.Processes[:a.Launchers], func(p *view.Process) bool { return p.ID == t.cursor.id }) {
 			t.cursor.id = a.ID // a launcher's row is its agent's
 		}
 	}
-	t.forgetFolds(l)
-	tops := t.makeRows(l, under)
-	t.rows = nil
-	for _, top := range tops {
-		t.show(top, nil)
+	if t.fromTop {
+		was, t.cursor, t.fromTop = nil, rowKey{}, false
 	}
+	t.forget(l)
+	t.severalUsers = l.HasSeveralUsers()
+	t.showAll(t.makeRows(l, under), height)
 	t.index = slices.IndexFunc(t.rows, func(r *row) bool { return r.key == t.cursor })
 
 	switch {
@@ -70,48 +98,13 @@ func (t *table) rebuild(l *view.Listing, under *stops) {
 		ghost.ghost, ghost.below, ghost.folded = true, nil, false
 		t.index = min(wasAt, len(t.rows))
 		t.rows = slices.Insert(t.rows, t.index, &ghost)
-	default:
+	case t.flat: // the top stays in sight, so a selected row that would sink out of it is held at the edge
+		held, row := min(max(t.index, t.offset), t.offset+max(height-2, 0), len(t.rows)-1), t.rows[t.index]
+		t.rows, t.index = slices.Insert(slices.Delete(t.rows, t.index, t.index+1), held, row), held
+	case t.offset > 0: // at the top, what comes first must stay in sight
 		t.offset += t.index - wasAt // the selected row keeps its line on the screen
 	}
 	t.stale, t.loose = false, false
-}
-
-// forgetFolds drops the folding of rows that have left the listing, once many have piled up.
-func (t *table) forgetFolds(l *view.Listing) {
-	const pile = 64
-	if len(t.toggled) <= t.foldsKept+pile {
-		return
-	}
-	listed := map[view.ID]bool{{}: true} // a run at the top of a section has no identity
-	for p := range l.Processes() {
-		listed[p.ID] = true
-	}
-	maps.DeleteFunc(t.toggled, func(key rowKey, _ bool) bool { return !listed[key.id] })
-	t.foldsKept = len(t.toggled)
-}
-
-func (t *table) show(r, parent *row) {
-	r.parent = parent
-	t.rows = append(t.rows, r)
-	if len(r.below) == 0 {
-		return
-	}
-	// A filter looks inside folded trees, and nothing folds over the selection.
-	r.folded = (r.kind == runRow) != t.toggled[r.key] && (t.filter == "" || r.kind == runRow)
-	if r.folded && r.holds(t.cursor) {
-		r.folded = false
-	}
-	if r.folded {
-		return
-	}
-	r.below[len(r.below)-1].last = true
-	for _, child := range r.below {
-		t.show(child, r)
-	}
-}
-
-func (r *row) holds(key rowKey) bool {
-	return slices.ContainsFunc(r.below, func(child *row) bool { return child.key == key || child.holds(key) })
 }
 
 // goTo selects a row, or the nearest in a direction that is not a heading.
@@ -151,6 +144,8 @@ func (t *table) move(action keymap.Action, page int) bool {
 		t.hop(1)
 	case keymap.PrevAgent:
 		t.hop(-1)
+	case keymap.NextWaiting:
+		t.goToWaiting()
 	default:
 		return false
 	}
@@ -168,44 +163,55 @@ func (t *table) hop(direction int) {
 	}
 }
 
+// goToWaiting goes round the agents and threads that wait, also those inside a fold.
+func (t *table) goToWaiting() {
+	var waiting []*row
+	var gather func(r *row)
+	gather = func(r *row) {
+		if r.kind == agentRow && r.agent.Status == view.Waiting && !r.ghost || r.key == t.cursor {
+			waiting = append(waiting, r)
+		}
+		for i := 0; r.folded && i < len(r.below); i++ {
+			r.below[i].folded = true // it is out of sight, and is made again before it shows
+			gather(r.below[i])
+		}
+	}
+	for _, r := range t.rows {
+		gather(r)
+	}
+	at := slices.IndexFunc(waiting, func(r *row) bool { return r.key == t.cursor })
+	if len(waiting) > 0 {
+		if next := waiting[(at+1)%len(waiting)]; next.kind == agentRow && next.agent.Status == view.Waiting && !next.ghost {
+			t.cursor, t.stale = next.key, true
+			return
+		}
+	}
+	t.objection = "No agent on show is waiting for you."
+}
+
 // arrange does an action that folds, sorts or picks, and reports whether it was one.
 func (t *table) arrange(action keymap.Action) bool {
-	r := t.selected()
-	switch {
-	case action == keymap.Sort:
-		t.order = (t.order + 1) % sortOrders
-	case action == keymap.UnfoldAll:
-		clear(t.toggled)
-	case !slices.Contains([]keymap.Action{keymap.Fold, keymap.Unfold, keymap.FoldAll, keymap.Select}, action):
+	orders := map[keymap.Action]filter.Order{
+		keymap.SortCPU: filter.ByCPU, keymap.SortMemory: filter.ByMemory, keymap.SortTime: filter.ByTime,
+		keymap.Sort: filter.Orders[(slices.Index(filter.Orders, t.order)+1)%len(filter.Orders)],
+	}
+	switch r := t.selected(); {
+	case orders[action] != "":
+		t.order, t.fromTop = orders[action], t.flat
+		t.offset = 0
+	case !slices.Contains([]keymap.Action{keymap.Fold, keymap.Unfold, keymap.FoldAll, keymap.UnfoldAll, keymap.Select}, action):
 		return false
 	case r == nil || r.ghost:
+		t.objection = "Select a row first."
 		return true
 	case action == keymap.Select:
 		t.pick(r)
 		return true
-	case action == keymap.FoldAll:
-		t.foldAll(r)
-	case action == keymap.Unfold:
-		t.toggled[r.key] = r.kind == runRow
-	case len(r.below) > 0 && !r.folded && (t.filter == "" || r.kind == runRow):
-		t.toggled[r.key] = r.kind != runRow
-	case r.parent != nil:
-		t.goTo(slices.Index(t.rows, r.parent), 1)
+	default:
+		t.fold(action, r)
 	}
 	t.stale = true
 	return true
-}
-
-func (t *table) foldAll(selected *row) {
-	for _, r := range t.rows {
-		if r.parent == nil && len(r.below) > 0 {
-			t.toggled[r.key] = r.kind != runRow
-		}
-	}
-	for selected.parent != nil {
-		selected = selected.parent
-	}
-	t.goTo(slices.Index(t.rows, selected), 1)
 }
 
 func (t *table) pick(r *row) {

@@ -32,11 +32,15 @@ type terminal struct {
 	in, out *os.File
 	saved   *term.State
 	guard   *rescue.Guard
-	crash   *Crash
+	// away means that the console is suspended, or in the background, and must not draw.
+	away  bool
+	crash *Crash
 }
 
 // redrawMsg says that the window changed or, if resumed, that another program may have had it.
 type redrawMsg struct{ resumed bool }
+
+type suspendMsg struct{}
 
 func openTerminal(m *console) (t *terminal, err error) {
 	t = &terminal{console: m, painter: paint.New(os.Stdout, m.Mouse), in: os.Stdin, out: os.Stdout}
@@ -112,21 +116,49 @@ func (t *terminal) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 	case *Crash:
 		t.crash = msg
 		return t, tea.Quit
-	case redrawMsg:
-		if msg.resumed {
-			t.claim()
-			t.takeBack() // nobody could see the countdown meanwhile
+	case suspendMsg:
+		t.release()
+		err := t.Suspend()
+		if t.away = err == nil; t.away {
+			return t, nil
 		}
-		size := t.size()
-		t.painter.Clear(size.Height)
-		return t, t.show(size)
+		t.notice = "It cannot be suspended: " + err.Error() + "."
+		return t, t.redraw(true)
+	case redrawMsg:
+		return t, t.redraw(msg.resumed)
 	}
 	return t, t.show(msg)
 }
 
+func (t *terminal) redraw(resumed bool) tea.Cmd {
+	if resumed {
+		t.takeBack() // nobody could see the countdown meanwhile
+		if t.away = t.inBackground() && !t.stops.busy() && t.Suspend != nil && t.Suspend() == nil; !t.away {
+			t.claim()
+		}
+	}
+	if t.away {
+		return nil
+	}
+	size := t.size()
+	t.painter.Clear(size.Height)
+	return t.show(size)
+}
+
+func (t *terminal) inBackground() bool {
+	foreground, err := unix.IoctlGetInt(int(t.in.Fd()), unix.TIOCGPGRP)
+	return err == nil && int(int32(foreground)) != unix.Getpgrp()
+}
+
 func (t *terminal) show(msg tea.Msg) tea.Cmd {
 	_, command := t.console.Update(msg)
-	t.painter.Paint(t.screen())
+	if t.away {
+		return caught(command)
+	}
+	if t.painter.Paint(t.screen()); t.ringing {
+		_, _ = t.out.WriteString("\a")
+		t.ringing = false
+	}
 	return caught(command)
 }
 

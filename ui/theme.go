@@ -27,18 +27,18 @@ type glyphs struct {
 	across, down, teeDown, teeUp, teeLeft                 string
 	live, settled, unknown, zombie, service, leftover     string
 	suspect, spared, stopping, done, failed, full, hollow string
-	paused                                                string
+	waiting, link, gitBranch, paused                      string
 	spark                                                 []string
 	keys                                                  map[string]string
 }
 
 var (
 	unicodeGlyphs = glyphs{
-		cursor: "▌", pick: "◆", open: "▾", closed: "▸", ellipsis: "…", times: "×", dot: "·",
+		cursor: "▌", pick: "■", open: "▾", closed: "▸", ellipsis: "…", times: "×", dot: "·",
 		branch: "├", lastBranch: "└", trunk: "│", limb: "─", loose: "╌",
 		across: "─", down: "│", teeDown: "┬", teeUp: "┴", teeLeft: "┤",
 		live: "●", settled: "○", unknown: "?", zombie: "✝", service: "◦", leftover: "!",
-		paused: "‖", suspect: "~", spared: "◇", stopping: "◐", done: "✓", failed: "✗", full: "█", hollow: "░",
+		waiting: "◆", link: "›", gitBranch: "⎇ ", paused: "‖", suspect: "~", spared: "◇", stopping: "◐", done: "✓", failed: "✗", full: "█", hollow: "░",
 		spark: strings.Split("▁▂▃▄▅▆▇█", ""),
 		keys:  map[string]string{"up": "↑", "down": "↓", "left": "←", "right": "→"},
 	}
@@ -47,7 +47,7 @@ var (
 		branch: "|", lastBranch: "`", trunk: "|", limb: "-", loose: ".",
 		across: "-", down: "|", teeDown: "+", teeUp: "+", teeLeft: "+",
 		live: "*", settled: "o", unknown: "?", zombie: "Z", service: ".", leftover: "!",
-		paused: "T", suspect: "~", spared: "=", stopping: "%", done: "+", failed: "x", full: "#", hollow: ".",
+		waiting: "@", link: ">", gitBranch: "#", paused: "T", suspect: "~", spared: "=", stopping: "%", done: "+", failed: "x", full: "#", hollow: ".",
 		spark: strings.Split("_.-=+*#@", ""),
 	}
 )

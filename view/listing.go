@@ -1,6 +1,7 @@
 package view
 
 import (
+	"cmp"
 	"iter"
 	"slices"
 )
@@ -9,12 +10,20 @@ import (
 type Query struct {
 	// All adds the processes of no agent.
 	All bool `json:"all,omitempty"`
+	// Usage adds each process's I/O and swap.
+	Usage bool `json:"usage,omitempty"`
+	// Sample makes a Look measure each process's load, which takes a tenth of a second.
+	Sample bool `json:"sample,omitempty"`
+	// Hasty makes a Look do without what is slow to read: memory is RSS, and there are no ports and no times of quiet.
+	Hasty bool `json:"hasty,omitempty"`
 }
 
 // Listing is one look at a machine.
 type Listing struct {
 	Schema int  `json:"schema"`
 	Time   Time `json:"time"`
+	// Host names the machine, if it is not this one.
+	Host string `json:"host,omitempty"`
 	// Complete is false, and Restricted says why, if processes may be hidden.
 	Complete   bool   `json:"complete"`
 	Restricted string `json:"restricted,omitempty"`
@@ -25,6 +34,7 @@ type Listing struct {
 	Doubts           []Doubt `json:"doubts"`
 	Totals           Totals  `json:"totals"`
 	Machine          Machine `json:"machine"`
+	Asker            Asker   `json:"asker"`
 	// Agents are the running agents, nested ones too, oldest first.
 	Agents []*Agent `json:"agents"`
 	// Leftovers are what gone agents left, and Suspects what several agents could have started.
@@ -34,9 +44,19 @@ type Listing struct {
 	Others Trees `json:"others,omitzero"`
 }
 
+// Asker is the agtree that looked.
+type Asker struct {
+	User string `json:"user"`
+	// Agent is the one that it works for, and Thread its conversation if that is a shared daemon. Without one, NoAgent says why.
+	Agent   ID     `json:"agent,omitzero"`
+	Thread  string `json:"thread,omitempty"`
+	NoAgent string `json:"no_agent,omitempty"`
+}
+
 // Totals counts over all agents and leftovers.
 type Totals struct {
 	Agents    int   `json:"agents"`
+	Waiting   int   `json:"waiting"`
 	Live      int   `json:"live"`
 	Settled   int   `json:"settled"`
 	Unknown   int   `json:"unknown"`
@@ -57,6 +77,10 @@ type Machine struct {
 	TotalTicks uint64 `json:"total_ticks"`
 	MemUsed    int64  `json:"mem_used_bytes"`
 	MemTotal   int64  `json:"mem_total_bytes"`
+	SwapUsed   int64  `json:"swap_used_bytes"`
+	SwapTotal  int64  `json:"swap_total_bytes"`
+	// LoadAverage is over a minute.
+	LoadAverage float64 `json:"load_average"`
 	// HighestPID is the highest in use.
 	HighestPID int `json:"highest_pid"`
 }
@@ -68,6 +92,12 @@ type Agent struct {
 	Title   string `json:"title"`
 	Command string `json:"command"`
 	Cwd     string `json:"cwd"`
+	Checkout
+	User string `json:"user"`
+	// Name is its conversation's. It may be the text of a prompt: show it, but never store it.
+	Name string `json:"name,omitempty"`
+	// Pane is the tmux pane that it was started in.
+	Pane string `json:"pane,omitempty"`
 	// Parent is the agent that it nests in, and Daemon the shared one that does its work.
 	Parent ID `json:"parent,omitzero"`
 	Daemon ID `json:"daemon,omitzero"`
@@ -97,6 +127,13 @@ type Agent struct {
 	Processes []*Process `json:"processes"`
 }
 
+// Checkout is where in git a folder is.
+type Checkout struct {
+	// Project is the repository's name, and the folder's if that lies below its top.
+	Project string `json:"project,omitempty"`
+	Branch  string `json:"branch,omitempty"`
+}
+
 // Top returns the topmost launcher, or the core.
 func (a *Agent) Top() *Process {
 	if a.Launchers > 0 {
@@ -118,8 +155,10 @@ type Thread struct {
 	ID      string  `json:"id"`
 	Verdict Verdict `json:"verdict"`
 	Turn
-	Status string `json:"status,omitempty"`
-	Cwd    string `json:"cwd,omitempty"`
+	Saying
+	Name string `json:"name,omitempty"`
+	Cwd  string `json:"cwd,omitempty"`
+	Checkout
 	// Console is the agent that shows it, where that is known; Paired is "folder" or "link", for how.
 	Console ID     `json:"console,omitzero"`
 	Paired  string `json:"paired,omitempty"`
@@ -144,6 +183,7 @@ type Owner struct {
 // Group is what remains of an agent that is gone, or that cannot be told.
 type Group struct {
 	Owner
+	Checkout
 	// Key tells it from other groups, from one listing to the next.
 	Key         string `json:"key"`
 	TotalMemory int64  `json:"total_mem_bytes"`
@@ -169,4 +209,15 @@ func (l *Listing) Processes() iter.Seq[*Process] {
 		}
 		each(l.Others...)
 	}
+}
+
+// HasSeveralUsers reports whether its processes are not all one user's.
+func (l *Listing) HasSeveralUsers() bool {
+	first := ""
+	for p := range l.Processes() {
+		if first = cmp.Or(first, p.User); p.User != "" && p.User != first {
+			return true
+		}
+	}
+	return false
 }

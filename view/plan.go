@@ -14,6 +14,10 @@ type Request struct {
 	PIDFiles []string `json:"pidfiles,omitempty"`
 	// Leftovers adds all of the caller's own leftovers.
 	Leftovers bool `json:"leftovers,omitempty"`
+	// Where, in the filter language, narrows the rest; alone, it picks from all agents and leftovers.
+	Where string `json:"where,omitempty"`
+	// Leave are left running, with all below them, wherever a target leads to them.
+	Leave []ID `json:"leave,omitempty"`
 	// Suspects takes suspects too.
 	Suspects bool `json:"suspects,omitempty"`
 	// SkipGone passes over the targets that have exited, unless that is all of them.
@@ -63,4 +67,27 @@ type StopOptions struct {
 	Hurry <-chan struct{} `json:"-"`
 	// Progress, if set, is called before the first signal and after each sweep. It must not block.
 	Progress func(Progress) `json:"-"`
+}
+
+// Action is a change to processes that is not a stop.
+type Action string
+
+// The actions.
+const (
+	// Pause and Resume take all that a stop would.
+	Pause  Action = "pause"
+	Resume Action = "resume"
+	// Signal takes one process for each target.
+	Signal Action = "signal"
+	// Renice takes an agent's tree, or else one process.
+	Renice Action = "renice"
+)
+
+// Control is an action, and what it is done to.
+type Control struct {
+	Request
+	Action Action `json:"action"`
+	// Signal is a name or a number, for Signal. Nice is what Renice adds.
+	Signal string `json:"signal,omitempty"`
+	Nice   int    `json:"nice,omitempty"`
 }

@@ -1,6 +1,9 @@
 package view
 
-import "iter"
+import (
+	"iter"
+	"time"
+)
 
 // Mark is one member's part in the verdict.
 type Mark string
@@ -46,6 +49,21 @@ type Process struct {
 	InUseBy []string `json:"in_use_by,omitempty"`
 	// Load is the share of one core used since the engine's previous look.
 	Load float32 `json:"load"`
+	// QuietSince is when a member, or any process below it, was last seen to use CPU or do I/O.
+	QuietSince Time `json:"quiet_since,omitzero"`
+	// IO is in bytes a second. It and Swap are set only if the query asked for them.
+	IO   int64  `json:"io_rate,omitempty"`
+	Swap int64  `json:"swap_bytes,omitempty"`
+	User string `json:"user"`
+	// Cwd is set at the top of a leftover tree whose agent's folder is unknown, and Branch with it.
+	Cwd    string `json:"cwd,omitempty"`
+	Branch string `json:"branch,omitempty"`
+	// State is the letter that ps shows.
+	State   string `json:"state"`
+	Threads int32  `json:"threads"`
+	Nice    int8   `json:"nice"`
+	// Wraps means that it only runs another program, as a tool's shell or npm does.
+	Wraps bool `json:"wraps,omitempty"`
 	// Below counts the processes that hang from it, which follow it in its list.
 	Below int32 `json:"below"`
 	Shell bool  `json:"shell,omitempty"`
@@ -68,6 +86,15 @@ func (p *Process) Zombie() bool { return p.Mark == MarkZombie }
 
 // Suspect reports whether it is only perhaps a member.
 func (p *Process) Suspect() bool { return p.Evidence == EvidenceSuspect }
+
+// NotablyQuiet returns how long it has been quiet, if that is worth telling: it is no server, and has been so for ten seconds.
+func (p *Process) NotablyQuiet(now time.Time) time.Duration {
+	quiet := now.Sub(p.QuietSince.Time)
+	if p.QuietSince.IsZero() || quiet < 10*time.Second || len(p.Ports) > 0 || p.Mark == MarkService || p.Spared || p.Paused {
+		return 0
+	}
+	return quiet
+}
 
 // Trees is a flat list of trees: each process is followed by those below it.
 type Trees []*Process
@@ -94,6 +121,31 @@ type Detail struct {
 	// State is a word such as "sleeping".
 	State   string `json:"state"`
 	Threads int    `json:"threads"`
+	Insides
+}
+
+// Insides is what a process waits on and holds. All but Waits is read only for a full detail.
+type Insides struct {
+	// Waits is nil if it runs, or if that cannot be told; Unread then says why.
+	Waits       *Wait    `json:"waits,omitempty"`
+	Unread      string   `json:"unread,omitempty"`
+	Connections []string `json:"connections,omitempty"`
+	Files       []string `json:"files,omitempty"`
+	// Output is the last lines of OutputFile, where its stdout or stderr is a regular file.
+	Output     []string `json:"output,omitempty"`
+	OutputFile string   `json:"output_file,omitempty"`
+	// Variables are names only.
+	Variables []string `json:"variables,omitempty"`
+}
+
+// Wait is why a process does not run.
+type Wait struct {
+	// Kind is socket, pipe, terminal, lock, child, disk, timer, signal, thread or events.
+	Kind string `json:"kind"`
+	// For says it in plain words, to follow "waits for".
+	For string `json:"for"`
+	// Peer is the process that it waits on, if that is known.
+	Peer ID `json:"peer,omitzero"`
 }
 
 // Why is whose a process is, and the evidence.
@@ -110,6 +162,11 @@ type Why struct {
 	Through *Process `json:"through,omitempty"`
 	// Judgement is set if the process is an agent, or its launcher.
 	Judgement *Judgement `json:"judgement,omitempty"`
+	Insides
+	// Folder is its own working directory.
+	Folder string `json:"folder,omitempty"`
+	// FreeWith, if it listens on a port, is the command that frees that.
+	FreeWith string `json:"free_with,omitempty"`
 	// Note says what else the question could have meant.
 	Note string `json:"note,omitempty"`
 	// Others are the further holders of a port.

@@ -23,6 +23,11 @@ const (
 	Planned Fate = "planned"
 	// Unplanned is a member that is older than the plan but was not in it, and so was left running.
 	Unplanned Fate = "unplanned"
+	// These are the fates of each Action.
+	Paused    Fate = "paused"
+	Resumed   Fate = "resumed"
+	Signalled Fate = "signalled"
+	Reniced   Fate = "reniced"
 )
 
 // Outcome is how a stop ended.
@@ -35,6 +40,9 @@ const (
 	Refused    Outcome = "refused"
 	DryRun     Outcome = "planned"
 	Unfinished Outcome = "unfinished"
+	// Applied and Failed are the outcomes of an Action.
+	Applied Outcome = "applied"
+	Failed  Outcome = "failed"
 )
 
 // Mode is how signals reach a process on a machine.
@@ -52,7 +60,9 @@ const (
 
 // Report is the account of one stop. Its JSON is printed and stored.
 type Report struct {
-	Outcome Outcome   `json:"outcome"`
+	Outcome Outcome `json:"outcome"`
+	// Action is empty for a stop.
+	Action  Action    `json:"action,omitempty"`
 	Target  string    `json:"target"`
 	Started time.Time `json:"started"`
 	Millis  int64     `json:"duration_ms"`
@@ -67,6 +77,9 @@ type Report struct {
 	Notes     []string `json:"notes"`
 	Doubts    []Doubt  `json:"doubts,omitempty"`
 	Processes []Entry  `json:"processes"`
+	// Zombies counts the processes that had exited before the stop, and Late those that started after its plan.
+	Zombies int `json:"zombies,omitempty"`
+	Late    int `json:"late,omitempty"`
 	// Omitted counts the processes that were left out, to stay small, and OmittedFates what became of them.
 	Omitted      int          `json:"omitted,omitempty"`
 	OmittedFates map[Fate]int `json:"omitted_fates,omitempty"`
@@ -113,7 +126,14 @@ func (r *Report) Summary() string {
 		}
 		return ""
 	}
-	ended, freed, rest := r.Count(Exited, Killed, Zombie), "", ""
+	if r.Action != "" {
+		done := map[Action]Fate{Pause: Paused, Resume: Resumed, Signal: Signalled, Renice: Reniced}[r.Action]
+		return text.Join(", ", text.Count(r.Count(done), "process")+" "+string(done), some(Denied, "denied"), some(Spared, "left alone"), some(Suspect, "suspect"))
+	}
+	ended, late, freed, rest := r.Count(Exited, Killed, Zombie)-r.Zombies, "", "", ""
+	if r.Late > 0 {
+		late = fmt.Sprintf(" (%d of them new)", r.Late)
+	}
 	if r.OmittedFates == nil { // a log of format 1 may lack them; it omitted the ended first
 		ended += r.Omitted
 	}
@@ -123,7 +143,7 @@ func (r *Report) Summary() string {
 	if n := r.Count(Suspect); n > 0 {
 		rest = text.Count(n, "suspect") + " left running"
 	}
-	return text.Join(", ", text.Count(ended, "process")+" ended", some(Killed, "by SIGKILL"), some(Zombie, "not yet reaped"), freed,
+	return text.Join(", ", text.Count(ended, "process")+" ended"+late, some(Killed, "by SIGKILL"), some(Zombie, "not yet reaped"), freed,
 		some(Denied, "denied"), some(Stuck, "stuck"), some(Unplanned, "not in the plan"), some(Spared, "spared"), rest)
 }
 
@@ -167,7 +187,7 @@ func (e Entry) rank() int {
 	switch {
 	case e.Survived():
 		return 0
-	case e.Fate == Exited || e.Fate == Killed || e.Fate == Planned:
+	case !slices.Contains([]Fate{Zombie, Spared, Suspect}, e.Fate):
 		return 2
 	}
 	return 1

@@ -21,10 +21,24 @@ type Judgement struct {
 	Verdict Verdict `json:"verdict"`
 	Reason  string  `json:"reason"`
 	Turn
-	// Status is what the agent says of itself, such as "busy".
-	Status string `json:"status,omitempty"`
+	Saying
 	// Doubts are those that could affect this agent.
 	Doubts []Doubt `json:"doubts,omitempty"`
+}
+
+// What an agent can say of itself.
+const (
+	Busy    = "busy"
+	Idle    = "idle"
+	Waiting = "waiting for you"
+)
+
+// Saying is what an agent says of itself. It is empty where that is not known.
+type Saying struct {
+	Status      string `json:"status,omitempty"`
+	StatusSince Time   `json:"status_since,omitzero"`
+	// WaitingFor may hold a command: show it, but never store it.
+	WaitingFor string `json:"waiting_for,omitempty"`
 }
 
 // TurnSource says how a turn start is known.

@@ -21,7 +21,9 @@ type Agent struct {
 	Status func(Running) Status
 	// StatusFiles, if set, is the folder in its home that has a PID.json for each running agent.
 	StatusFiles string
-	Hook        *Hook
+	// Title, if set, reads what its terminal's title says, or "".
+	Title func(string) string
+	Hook  *Hook
 	// WorkerArgs mark the processes of its own binary that its daemon keeps.
 	WorkerArgs []string
 	// FolderArgs give a console another folder than its own working directory.

@@ -1,11 +1,14 @@
 package agents
 
 import (
+	"cmp"
 	"path/filepath"
 	"strings"
 	"time"
 
 	"github.com/tidwall/gjson"
+
+	"github.com/agtree/agtree/internal/text"
 )
 
 var claude = Agent{
@@ -22,6 +25,7 @@ func claudeStatus(a Running) (status Status) {
 		return status
 	}
 	status.Says = map[string]string{"busy": Busy, "idle": Idle, "shell": Idle, "waiting": Waiting}[file.Get("status").Str]
+	status.Since, status.Name = a.PromptAt(time.UnixMilli(file.Get("statusUpdatedAt").Int())), Brief(file.Get("name").Str)
 	if job := file.Get("jobId").Str; plainID.MatchString(job) {
 		status.StopWith = "claude stop " + job
 	}
@@ -29,12 +33,27 @@ func claudeStatus(a Running) (status Status) {
 	if id != "" {
 		status.Sessions = []string{id}
 	}
+	if status.Says == Waiting {
+		status.For = claudeRequest(a, id, Brief(file.Get("waitingFor").Str))
+	}
 	if file.Get("promptedAt").Exists() || !plainID.MatchString(id) {
 		status.Prompted = claudePrompt(file, a)
 	} else if transcript := a.Newest(filepath.Join(a.Home(), "projects"), "*/"+id+".jsonl"); transcript != "" { // as under the Agent SDK
 		status.Prompted = a.Follow(transcript, claudeDialect).Prompted
 	}
 	return status
+}
+
+// claudeRequest names the tool call that a permission prompt is about, if the transcript ends in one.
+func claudeRequest(a Running, session, reason string) string {
+	if !strings.Contains(reason, "permission") || !plainID.MatchString(session) {
+		return reason
+	}
+	transcript := a.Newest(filepath.Join(a.Home(), "projects"), "*/"+session+".jsonl")
+	return cmp.Or(a.Derive(transcript, "request", func(end []byte) string {
+		call := lastLine(end, `"type":"tool_`).Get(`message.content.#(type=="tool_use")`)
+		return Brief(text.Join(": ", call.Get("name").Str, cmp.Or(call.Get("input.command").Str, call.Get("input.file_path").Str)))
+	}), reason)
 }
 
 func claudePrompt(file gjson.Result, a Running) time.Duration {

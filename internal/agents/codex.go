@@ -5,11 +5,13 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"unicode"
+	"unicode/utf8"
 )
 
 var codex = Agent{
 	Kind: "codex", Home: Folder{Variable: "CODEX_HOME", Default: ".codex"},
-	Status: codexStatus, FolderArgs: []string{"-C*", "--cd", "--cd=*"}, KeepsScreen: true,
+	Status: codexStatus, Title: codexTitle, FolderArgs: []string{"-C*", "--cd", "--cd=*"}, KeepsScreen: true,
 	Hook: &Hook{Settings: "hooks.json", Events: promptAndStop, Advice: "Codex will ask you to trust the new hooks."},
 }
 
@@ -22,9 +24,24 @@ func codexStatus(a Running) Status {
 	for _, path := range a.OpenFiles() {
 		name, isLog := strings.CutSuffix(filepath.Base(path), ".jsonl")
 		if isLog && strings.HasPrefix(name, "rollout-") && len(name) > idLength {
-			status.Threads[name[len(name)-idLength:]] = a.Follow(path, codexDialect)
+			id, thread := name[len(name)-idLength:], a.Follow(path, codexDialect)
+			thread.Name = a.Derive(filepath.Join(a.Home(), "session_index.jsonl"), id, func(end []byte) string {
+				return Brief(lastLine(end, id).Get("thread_name").Str)
+			})
+			status.Threads[id] = thread
 		}
 	}
 	status.Sessions = slices.Sorted(maps.Keys(status.Threads))
 	return status
+}
+
+// codexTitle reads "[ ! ] Action Required | THREAD | PROJECT", or a Braille spinner before the thread.
+func codexTitle(title string) string {
+	state, _, _ := strings.Cut(title, " | ")
+	if first, _ := utf8.DecodeRuneInString(title); unicode.Is(unicode.Braille, first) {
+		return Busy
+	} else if strings.Contains(state, "Action Required") {
+		return Waiting
+	}
+	return ""
 }

@@ -14,7 +14,10 @@ var copilot = Agent{
 var copilotEvents = map[string]string{TurnStart: "userPromptSubmitted", TurnEnd: "agentStop", SessionStart: "sessionStart"}
 
 // Its assistant.turn_start comes with each call to the model, so that says only "busy".
-var copilotDialect = Dialect{Field: "type", Start: "user.message", Busy: []string{"assistant.turn_start"}, Idle: []string{"assistant.turn_end"}}
+var copilotDialect = Dialect{
+	Field: "type", Start: "user.message", Busy: []string{"assistant.turn_start", "permission.completed"}, Idle: []string{"assistant.turn_end", "abort"},
+	Waiting: []string{"permission.requested"}, About: []string{"data.permissionRequest.kind", "data.permissionRequest.fullCommandText"},
+}
 
 // copilotStatus reads the events of the session in which the agent holds a lock.
 func copilotStatus(a Running) (status Status) {
@@ -23,6 +26,11 @@ func copilotStatus(a Running) (status Status) {
 		session := filepath.Dir(lock)
 		status.Sessions = []string{filepath.Base(session)}
 		status.Activity = a.Follow(filepath.Join(session, "events.jsonl"), copilotDialect)
+		status.Name = a.Derive(filepath.Join(session, "workspace.yaml"), "name", func(end []byte) string {
+			_, rest, _ := strings.Cut("\n"+string(end), "\nname: ")
+			name, _, _ := strings.Cut(rest, "\n")
+			return Brief(strings.Trim(name, "\"' |>-\r"))
+		})
 	}
 	return status
 }

@@ -12,8 +12,8 @@ import (
 )
 
 var gemini = Agent{
-	Kind: "gemini", Home: Folder{Variable: "GEMINI_CLI_HOME", Below: ".gemini"}, Status: geminiStatus, Unwrap: unwrapGemini,
-	Hook: &Hook{Settings: "settings.json", Events: map[string]string{TurnStart: "BeforeAgent", TurnEnd: "AfterAgent", SessionStart: "SessionStart"}},
+	Kind: "gemini", Home: Folder{Variable: "GEMINI_CLI_HOME", Below: ".gemini"}, Status: geminiStatus, Title: geminiTitle, Unwrap: unwrapGemini,
+	Hook: &Hook{Settings: "settings.json", Events: map[string]string{TurnStart: "BeforeAgent", TurnEnd: "AfterAgent", SessionStart: "SessionStart", Asked: "Notification", Answered: "AfterTool"}},
 }
 
 // geminiStatus reads the prompts of the agent's folder, which name no pid. Another Gemini may
@@ -38,6 +38,19 @@ func geminiStatus(a Running) (status Status) {
 		status.FolderPrompted = slices.Min(slices.Collect(maps.Values(latest)))
 	}
 	return status
+}
+
+// geminiTitle reads "SIGN  STATE (FOLDER)".
+func geminiTitle(title string) string {
+	switch state, _, _ := strings.Cut(title, " ("); {
+	case strings.HasPrefix(state, "✦") || strings.HasPrefix(state, "⏲"):
+		return Busy
+	case strings.Contains(state, "Action Required"):
+		return Waiting
+	case strings.HasPrefix(state, "◇"):
+		return Idle
+	}
+	return ""
 }
 
 // geminiEntry finds the whole entries in the end of an indented array.

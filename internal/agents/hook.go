@@ -14,6 +14,9 @@ const (
 	TurnEnd   = "end"
 	// SessionStart is only a chance to tag the agent before it starts its servers.
 	SessionStart = "session"
+	// Asked is a prompt for permission, and Answered any sign that none is open.
+	Asked    = "waiting"
+	Answered = "answered"
 )
 
 // Hook is where one kind of agent keeps its hooks, and what it calls them.
@@ -38,7 +41,9 @@ type File struct {
 	Texts []func(program string) string
 }
 
-var promptAndStop = map[string]string{TurnStart: "UserPromptSubmit", TurnEnd: "Stop", SessionStart: "SessionStart"}
+var promptAndStop = map[string]string{
+	TurnStart: "UserPromptSubmit", TurnEnd: "Stop", SessionStart: "SessionStart", Asked: "PermissionRequest", Answered: "PostToolUse",
+}
 
 // NeverFails and Quietly go around a hook's command. On a machine in trouble the Go runtime
 // exits 2 before main, and so does a shell that cannot fork; that would block the user's prompt.

@@ -12,6 +12,10 @@ func opencodePlugin(kind string) func(program string) string {
 const subagents = new Set();
 const turn = (event, session) => subagents.has(session) || record(event, session);
 const ends = ["session.execution.succeeded", "session.execution.failed", "session.execution.interrupted"];
+const ask = (type, session) => {
+  const [, step] = /^(?:permission|question)\.(?:v2\.)?(asked|replied|rejected)$/.exec(type) ?? [];
+  if (step) record(step === "asked" ? "waiting" : "answered", session);
+};
 
 export default {
   id: "agtree",
@@ -20,6 +24,7 @@ export default {
     event: async ({ event: { type, properties } }) => {
       if (type === "session.created" && properties?.info?.parentID) subagents.add(properties.info.id);
       if (type === "session.status" && properties?.status?.type === "idle") turn("end", properties.sessionID);
+      ask(type, properties?.sessionID);
     },
   }),
   // Here each session has a turn of its own, a subagent's too.
@@ -27,7 +32,10 @@ export default {
     if (!session?.hook) return;
     await session.hook("prompt", ({ sessionID }) => void record("start", sessionID));
     (async () => {
-      for await (const { type, data } of event.subscribe()) if (ends.includes(type)) record("end", data?.sessionID);
+      for await (const { type, data } of event.subscribe()) {
+        if (ends.includes(type)) record("end", data?.sessionID);
+        ask(type, data?.sessionID);
+      }
     })().catch(() => {});
   },
 };

@@ -12,6 +12,8 @@ export default (pi) => {
   const on = (name, event) => pi.on(name, (_, context) => void record(event, context.sessionManager?.getSessionId()));
   on("before_agent_start", "start");
   on("agent_settled", "end");
+  on("ui_prompt_start", "waiting");
+  on("ui_prompt_end", "answered");
 };
 `
 }

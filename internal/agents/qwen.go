@@ -3,26 +3,42 @@ package agents
 import (
 	"path/filepath"
 	"strings"
+	"unicode/utf8"
 )
 
 var qwen = Agent{
-	Kind: "qwen", Home: Folder{Variable: "QWEN_HOME", Default: ".qwen"}, Status: qwenStatus, StatusFiles: "sessions",
+	Kind: "qwen", Home: Folder{Variable: "QWEN_HOME", Default: ".qwen"}, Status: qwenStatus, StatusFiles: "sessions", Title: qwenTitle,
 	// It fires its prompt hook again after each tool result.
-	Hook: &Hook{Settings: "settings.json", Events: promptAndStop, EmptyPromptIsNoTurn: true},
+	Hook: &Hook{Settings: "settings.json", EmptyPromptIsNoTurn: true, Events: map[string]string{
+		TurnStart: "UserPromptSubmit", TurnEnd: "Stop", SessionStart: "SessionStart", Asked: "PermissionRequest", Answered: "PreToolUse",
+	}},
 }
 
 var qwenDialect = Dialect{Field: "provenance", Start: "real_user"}
 
-// qwenStatus takes only the session's id from PID.json, which holds a secret too.
+// qwenStatus takes only the session's id and name from PID.json, which holds a secret too.
 func qwenStatus(a Running) (status Status) {
 	file, valid := pidFile(a, "sessions")
 	id := strings.Clone(file.Get("sessionId").Str)
 	if !valid || !plainID.MatchString(id) {
 		return status
 	}
-	status.Sessions = []string{id}
+	status.Sessions, status.Name = []string{id}, Brief(file.Get("name").Str)
 	if chat := a.Newest(filepath.Join(a.Home(), "projects"), "*/chats/"+id+".jsonl"); chat != "" {
 		status.Prompted = a.Follow(chat, qwenDialect).Prompted
 	}
 	return status
+}
+
+// qwenTitle reads "SIGN Qwen - FOLDER", which has no sign between turns.
+func qwenTitle(title string) string {
+	switch first, _ := utf8.DecodeRuneInString(title); {
+	case first == '✳':
+		return Waiting
+	case strings.ContainsRune("◐◓◑◒", first):
+		return Busy
+	case strings.HasPrefix(title, "Qwen - "):
+		return Idle
+	}
+	return ""
 }

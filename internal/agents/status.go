@@ -1,22 +1,27 @@
 package agents
 
 import (
+	"bytes"
 	"encoding/json"
 	"path/filepath"
 	"regexp"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/tidwall/gjson"
 
 	"github.com/agtree/agtree/proctable"
+	"github.com/agtree/agtree/view"
 )
 
 // What an agent says of itself.
 const (
-	Busy    = "busy"
-	Idle    = "idle"
-	Waiting = "waiting for you"
+	Busy    = view.Busy
+	Idle    = view.Idle
+	Waiting = view.Waiting
+	// MidTurn is busy or waiting, where those cannot be told apart. It is never shown.
+	MidTurn = "in a turn"
 )
 
 // fileSlack allows for coarse file times when a file seems older than its agent.
@@ -41,6 +46,8 @@ type Running interface {
 	// Newest returns the latest changed of the files that a pattern matches below a
 	// folder, if it changed after the agent started; or "".
 	Newest(folder, pattern string) string
+	// Derive returns what a function makes of the end of a file, and asks again only once that has changed.
+	Derive(path, topic string, from func(end []byte) string) string
 	// Follow reads what a log has gained since the last call.
 	Follow(path string, d Dialect) Activity
 	// PromptAt places a wall time on the boot clock. It returns 0 for one that is no use.
@@ -53,6 +60,8 @@ type Dialect struct {
 	Field      string
 	Start      string
 	Busy, Idle []string
+	// Waiting, if set, are the events that ask the user, and About the paths of what for. Without it, Busy means only MidTurn.
+	Waiting, About []string
 	// Folder, if set, is the path of the conversation's folder in the first line.
 	Folder string
 }
@@ -62,6 +71,11 @@ type Activity struct {
 	// Prompted is the start of its turn, on the boot clock; 0 if unknown.
 	Prompted  time.Duration
 	Says, Cwd string
+	// Since is when it began to say so, if that is known, and For what it waits for.
+	Since time.Duration
+	For   string
+	// Name may be the text of a prompt.
+	Name string
 }
 
 // Status is what an agent's own files say. Any part may be missing.
@@ -93,4 +107,20 @@ func describesCore(file gjson.Result, a Running) bool {
 	}
 	lag := a.Clock().ToBoot(time.UnixMilli(file.Get("startedAt").Int())) - a.Core().Started
 	return lag >= -fileSlack && lag <= startupSlack
+}
+
+// lastLine returns the last line of a log that holds some text.
+func lastLine(log []byte, holding string) gjson.Result {
+	at := bytes.LastIndex(log, []byte(holding))
+	if at < 0 {
+		return gjson.Result{}
+	}
+	line, _, _ := bytes.Cut(log[bytes.LastIndexByte(log[:at], '\n')+1:], []byte("\n"))
+	return gjson.ParseBytes(line)
+}
+
+// Brief returns a copy of the start of some text, which keeps no more of the file that it came from.
+func Brief(s string) string {
+	const most = 200
+	return strings.Clone(strings.ToValidUTF8(s[:min(len(s), most)], ""))
 }

@@ -10,10 +10,12 @@ import (
 	"os"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"github.com/agtree/agtree/engine"
 	"github.com/agtree/agtree/internal/demo"
@@ -98,7 +100,7 @@ func isHookEvent(args []string) bool {
 // shieldNegatives keeps a target such as -1 from being read as a flag, so that
 // it meets the guard that explains it. Targets may have spaces around them.
 func shieldNegatives(args []string) []string {
-	if len(args) == 0 || !slices.Contains([]string{"stop", "probe", "why"}, args[0]) {
+	if len(args) == 0 || !slices.Contains([]string{"stop", "probe", "why", "pause", "resume", "signal", "renice"}, args[0]) {
 		return args
 	}
 	args = slices.Clone(args)
@@ -115,9 +117,16 @@ func Root() *cobra.Command {
 	root := consoleCommand()
 	root.Version, root.SilenceErrors, root.SilenceUsage, root.DisableAutoGenTag = version(), true, true, true
 	root.SetVersionTemplate("agtree {{.Version}}\n")
-	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error { return usage(cmd, "%v", err) })
+	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
+		if invalid, isValue := errors.AsType[*pflag.InvalidValueError](err); isValue && errors.Is(err, strconv.ErrSyntax) {
+			wanted := map[bool]string{true: "true or false", false: "a whole number, in digits alone"}[invalid.GetFlag().Value.Type() == "bool"]
+			return usage(cmd, "--%s takes %s, not %q", invalid.GetFlag().Name, wanted, invalid.GetValue())
+		}
+		return usage(cmd, "%v", err)
+	})
 	root.AddCommand(
 		lsCommand(), probeCommand(), whyCommand(), stopCommand(), runCommand(),
+		pauseCommand(), resumeCommand(), signalCommand(), reniceCommand(),
 		hookCommands(), logCommand(), demoCommand(), configCommand(), doctorCommand(),
 	)
 	return root

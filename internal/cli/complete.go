@@ -13,21 +13,24 @@ import (
 
 // completeAgents offers the running agents as targets.
 func completeAgents(cmd *cobra.Command, given []string, _ string) (offers []cobra.Completion, _ cobra.ShellCompDirective) {
-	const directive = cobra.ShellCompDirectiveNoFileComp | cobra.ShellCompDirectiveKeepOrder
+	for _, a := range runningAgents(cmd) {
+		if pid := strconv.Itoa(a.PID); !slices.Contains(given, pid) {
+			about := text.Join(" ", a.Title, homePath(a.Cwd), a.Branch, string(a.Verdict))
+			offers = append(offers, cobra.CompletionWithDesc(pid, text.Clean(about)))
+		}
+	}
+	return offers, cobra.ShellCompDirectiveNoFileComp | cobra.ShellCompDirectiveKeepOrder
+}
+
+func runningAgents(cmd *cobra.Command) []*view.Agent {
 	e, err := engine.Open(cmd.Context(), engine.Options{})
 	if err != nil {
-		return nil, directive
+		return nil
 	}
 	defer e.Close()
 	listing, err := e.Look(cmd.Context(), view.Query{})
 	if err != nil {
-		return nil, directive
+		return nil
 	}
-	for _, a := range listing.Agents {
-		if pid := strconv.Itoa(a.PID); !slices.Contains(given, pid) {
-			about := text.Join(" ", a.Title, homePath(a.Cwd), string(a.Verdict))
-			offers = append(offers, cobra.CompletionWithDesc(pid, text.Clean(about)))
-		}
-	}
-	return offers, directive
+	return listing.Agents
 }

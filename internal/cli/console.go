@@ -7,6 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/agtree/agtree/actions"
 	"github.com/agtree/agtree/actions/supervisor"
 	"github.com/agtree/agtree/engine"
 	"github.com/agtree/agtree/internal/config"
@@ -99,15 +100,15 @@ func (v *consoleFlags) show(cmd *cobra.Command, seeing engine.Options, o ui.Opti
 		return err
 	}
 	if !isTerminal(os.Stdout) || os.Getenv("TERM") == "dumb" {
-		return s.list(cmd, v.all, false)
+		return s.list(cmd, listFlags{all: v.all})
 	}
 	debug.SetGCPercent(50)
 	reserve.Shelter()
 	if reserve.Hold(consoleCalls); reserve.HasThreads() && reserve.Slots() > 4*consoleCalls {
 		o.Self, _ = supervisor.Self()
 	}
-	o.Engine, o.All, o.ReadOnly = s.Engine, v.all, v.readOnly
-	o.Settings = ui.Settings{Keymap: c.Keymap, Interval: c.Interval, Theme: c.Theme, Confirm: c.Confirm, Mouse: c.Mouse, ASCII: c.ASCII}
+	o.Engine, o.All, o.ReadOnly, o.Suspend = s.Engine, v.all, v.readOnly, actions.Suspend
+	o.Settings = ui.Settings{Keymap: c.Keymap, Interval: c.Interval, Theme: c.Theme, Confirm: c.Confirm, Mouse: c.Mouse, ASCII: c.ASCII, Bell: c.Bell, Columns: c.Columns}
 	return ui.Run(o)
 }
 
@@ -126,7 +127,7 @@ They end when the demo does, and nothing is stored.`,
 				return err
 			}
 			defer d.Close()
-			return flags.show(cmd, engine.Options{Scene: &engine.Scene{Marker: d.Marker, Status: d.Status}}, ui.Options{Badge: "demo"})
+			return flags.show(cmd, engine.Options{Scene: &engine.Scene{Marker: d.Marker, Status: d.Status, Repos: demo.Repos}}, ui.Options{Badge: "demo"})
 		},
 	}
 	flags.add(cmd)

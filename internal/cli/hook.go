@@ -16,13 +16,14 @@ func hookCommands() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   hookCommand,
 		Short: "Record a turn's start or end; install that as an agent's hook",
-		Long: `Run by an agent's hook, this records the start or end of a turn for the nearest
-agent above it. The event is --event, or else hook_event_name in the JSON on
+		Long: `Run by an agent's hook, this records the start or end of a turn, or a prompt for
+permission, for the nearest agent above it.
+The event is --event, or else hook_event_name in the JSON on
 stdin. It also tags that agent. It prints nothing and always exits 0.`,
 		// Main has run the hook itself, before any flag could be refused.
 		Run: func(*cobra.Command, []string) {},
 	}
-	cmd.Flags().String("event", "", "start, end or session")
+	cmd.Flags().String("event", "", "start, end, session, waiting or answered")
 	cmd.AddCommand(
 		editCommand("install", "Add agtree's hooks to an agent's settings", "Installed agtree's hooks in", "are already in", planInstall),
 		editCommand("uninstall", "Take agtree's hooks out of an agent's settings", "Removed agtree's hooks from", "are not in", hook.Uninstall),

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -23,8 +24,11 @@ const mostRepeats = 100_000
 
 // asksForJSON goes by the words too, since a bad flag ends the parsing of those after it.
 func asksForJSON(cmd *cobra.Command, args []string) bool {
-	flag := cmd.Flags().Lookup("json")
-	return flag != nil && (flag.Value.String() == "true" || !flag.Changed && slices.Contains(args, "--json"))
+	if flag := cmd.Flags().Lookup("json"); flag != nil && flag.Changed {
+		return flag.Value.String() == "true"
+	}
+	isJSON := func(arg string) bool { return arg == "--json" || strings.HasPrefix(arg, "--json=") }
+	return !slices.ContainsFunc(cmd.Flags().Args(), isJSON) && slices.ContainsFunc(args, isJSON) // those of run's command are not ours
 }
 
 // printFailure keeps the shape of a report for stop.

@@ -18,7 +18,7 @@ func logCommand() *cobra.Command {
 	var asJSON bool
 	cmd := &cobra.Command{
 		Use:   "log",
-		Short: "List past stops: when, what, each signal and fate",
+		Short: "List past stops, pauses and signals: when, what, each signal and fate",
 		Args:  noArgs, ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			e, err := engine.Open(cmd.Context(), engine.Options{Config: []byte{}, Warn: warn}) // a broken config must not hide the log

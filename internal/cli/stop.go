@@ -37,7 +37,7 @@ type stopFlags struct {
 func stopCommand() *cobra.Command {
 	var f stopFlags
 	cmd := &cobra.Command{
-		Use:   "stop TARGET... | --pidfile FILE | --leftovers",
+		Use:   "stop TARGET... | --pidfile FILE | --leftovers | --where FILTER",
 		Short: "Stop an agent, a subtree or leftovers, and verify it",
 		Long: `Show the plan, ask, and then stop a tree: SIGTERM to its head, SIGTERM to every
 member, and SIGKILL to what remains. Ctrl-C skips to SIGKILL.
@@ -45,9 +45,14 @@ member, and SIGKILL to what remains. Ctrl-C skips to SIGKILL.
 A TARGET is PID, PID@START, :PORT, localhost:PORT, thread:ID under a shared
 daemon, or leftovers:PID for what one gone agent left.
 
+--where narrows those, or alone picks from all agents and leftovers. It takes a
+running agent only with an agent word, and another user's only with user:.
+
+` + filterHelp + `
+
 Exit 0 when done, 1 with survivors or nothing by that name, 2 on bad usage or a
 failure, 3 when a guard refuses.`,
-		Example:           "  agtree stop 41200\n  agtree stop --dry-run :3000\n  agtree stop --yes --leftovers",
+		Example:           "  agtree stop 41200\n  agtree stop --dry-run :3000\n  agtree stop --yes --leftovers\n  agtree stop 41200 --where live",
 		ValidArgsFunction: completeAgents,
 		RunE:              f.run,
 	}
@@ -58,14 +63,15 @@ failure, 3 when a guard refuses.`,
 	flags.BoolVarP(&f.dryRun, "dry-run", "n", false, "show the plan, and send no signal")
 	flags.BoolVarP(&f.yes, "yes", "y", false, "do not ask")
 	flags.BoolVar(&f.force, "force", false, "go straight to SIGKILL")
+	whereFlag(cmd, &f.request.Where)
 	jsonFlag(cmd, &f.asJSON)
 	f.timing = timingFlags(cmd)
 	return cmd
 }
 
 func (f *stopFlags) run(cmd *cobra.Command, args []string) error {
-	if f.request.Targets, f.request.SkipGone = args, true; len(args)+len(f.request.PIDFiles) == 0 && !f.request.Leftovers {
-		return usage(cmd, "name what to stop: a TARGET, --pidfile or --leftovers")
+	if f.request.Targets, f.request.SkipGone = args, true; len(args)+len(f.request.PIDFiles) == 0 && !f.request.Leftovers && f.request.Where == "" {
+		return usage(cmd, "name what to stop: a TARGET, --pidfile, --leftovers or --where")
 	}
 	reserve.Hold(stopCalls)
 	reserve.Shelter()
@@ -79,7 +85,7 @@ func (f *stopFlags) run(cmd *cobra.Command, args []string) error {
 		return err
 	}
 	plan, err := s.Plan(cmd.Context(), f.request)
-	if offer, offered := errors.AsType[*view.Offer](err); offered && !f.yes && !f.dryRun && isTerminal(os.Stdin) {
+	if offer, offered := errors.AsType[*view.Offer](err); offered && len(args)+len(f.request.PIDFiles) == 1 && !f.yes && !f.dryRun && isTerminal(os.Stdin) {
 		_ = printLines(offer.Fact + ":")
 		f.request.Targets, f.request.PIDFiles = []string{offer.Target}, nil
 		plan, err = s.Plan(cmd.Context(), f.request)

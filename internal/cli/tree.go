@@ -11,6 +11,7 @@ import (
 	"github.com/charmbracelet/x/ansi"
 	"github.com/charmbracelet/x/term"
 
+	"github.com/agtree/agtree/filter"
 	"github.com/agtree/agtree/internal/text"
 	"github.com/agtree/agtree/view"
 )
@@ -21,9 +22,13 @@ type treePrinter struct {
 	now time.Time
 	// agents finds an agent by its core.
 	agents map[view.ID]*view.Agent
+	order  filter.Order
+	flat   bool
+	// severalUsers means that lines name theirs.
+	severalUsers bool
 	// width is the room for the tree and the command.
-	width                         int
-	branch, last, trunk, ellipsis string
+	width                                    int
+	branch, last, trunk, ellipsis, gitBranch string
 }
 
 // place is where in a tree a line stands.
@@ -31,72 +36,121 @@ type place struct {
 	// guide is drawn before the process, and below before what hangs from it.
 	guide, below string
 	// agent is the innermost running one above it, and group the gone one.
-	agent  *view.Agent
-	group  *view.Group
-	thread string
+	agent        *view.Agent
+	group        *view.Group
+	thread, user string
 }
 
-const lineFormat = "%7v  %-8s  %-8s  %6s  %5s  "
+const lineFormat = "%7v  %-8s  %-8s  %6s  %5s  %5s  "
 
-func printListing(l *view.Listing, ascii bool) error {
+func printListing(l *view.Listing, order filter.Order, flat, ascii bool) error {
 	const pipedWidth, leastWidth = 160, 24
-	p := treePrinter{bufio.NewWriter(os.Stdout), l.Time.Time, map[view.ID]*view.Agent{}, pipedWidth, "├─ ", "└─ ", "│  ", "…"}
+	p := treePrinter{
+		out: bufio.NewWriter(os.Stdout), now: l.Time.Time, agents: map[view.ID]*view.Agent{}, order: order, flat: flat, severalUsers: l.HasSeveralUsers(),
+		width: pipedWidth, branch: "├─ ", last: "└─ ", trunk: "│  ", ellipsis: "…", gitBranch: "⎇ ",
+	}
 	if ascii {
-		p.branch, p.last, p.trunk, p.ellipsis = "|- ", "`- ", "|  ", "..."
+		p.branch, p.last, p.trunk, p.ellipsis, p.gitBranch = "|- ", "`- ", "|  ", "...", "@"
 	}
 	if width, _, err := term.GetSize(os.Stdout.Fd()); err == nil && width > 0 {
 		p.width = width
 	}
-	titles := fmt.Sprintf(lineFormat, "PID", "STATE", "EVIDENCE", "AGE", "MEM")
+	titles := fmt.Sprintf(lineFormat, "PID", "STATE", "EVIDENCE", "AGE", "CPU%", "MEM")
 	p.width = max(p.width-len(titles), leastWidth)
 	_, _ = p.out.WriteString(titles + "COMMAND\n")
+
+	var running, left []tree
 	for _, a := range l.Agents {
-		p.agents[a.ID] = a
-	}
-	for _, a := range l.Agents {
-		if !a.Nested {
-			p.trees(a.Tree(), place{agent: a})
+		if p.agents[a.ID] = a; !a.Nested {
+			whole := a.Tree()
+			running = append(running, tree{whole[0], whole[1:], place{agent: a}, rankOf(a)})
 		}
 	}
 	for _, g := range slices.Concat(l.Leftovers, l.Suspects) {
-		p.trees(g.Processes, place{group: g})
+		left = append(left, p.trees(g.Processes, place{group: g})...)
 	}
-	p.trees(l.Others, place{})
+	all := slices.Concat(running, p.sorted(left), p.trees(l.Others, place{}))
+	if flat {
+		all = p.flatten(all, nil)
+		slices.SortFunc(all, func(a, b tree) int { return order.Compare(a.rank, b.rank) })
+	}
+	for _, t := range all {
+		p.print(t)
+	}
 	return p.out.Flush()
 }
 
-func (p treePrinter) trees(trees view.Trees, at place) {
-	for top, below := range trees.Tops() {
-		p.tree(top, below, at)
-	}
+// tree is a process with all below it.
+type tree struct {
+	top   *view.Process
+	below view.Trees
+	at    place
+	rank  filter.Rank
 }
 
-func (p treePrinter) tree(n *view.Process, below view.Trees, at place) {
+func (p treePrinter) trees(list view.Trees, at place) (trees []tree) {
+	for top, below := range list.Tops() {
+		t := tree{top, below, at, filter.Rank{ID: top.ID, Agent: p.agents[top.ID]}}
+		if p.order != filter.ByAge {
+			t.rank.Use = new(filter.UseOf(top))
+			t.rank.Add(filter.UseOf(below...))
+		}
+		trees = append(trees, t)
+	}
+	return p.sorted(trees)
+}
+
+func (p treePrinter) sorted(trees []tree) []tree {
+	if p.order != filter.ByAge {
+		slices.SortFunc(trees, func(a, b tree) int { return p.order.Compare(a.rank, b.rank) })
+	}
+	return trees
+}
+
+func (p treePrinter) children(t tree) []tree {
+	return p.trees(t.below, place{agent: cmp.Or(p.agents[t.top.ID], t.at.agent), group: t.at.group, thread: t.top.Thread, user: t.top.User})
+}
+
+func (p treePrinter) flatten(trees, into []tree) []tree {
+	for _, t := range trees {
+		t.at.user = ""
+		into = p.flatten(p.children(t), append(into, tree{t.top, nil, t.at, filter.Rank{ID: t.top.ID, Use: new(filter.UseOf(t.top)), Agent: p.agents[t.top.ID]}}))
+	}
+	return into
+}
+
+func (p treePrinter) print(t tree) {
+	n, at := t.top, t.at
 	state, name, tags := p.describe(n, at)
 	tags = text.Clean(tags)
 	room := p.width - ansi.StringWidth(at.guide)
-	name = ansi.Truncate(text.Clean(name), max(room-ansi.StringWidth(tags)-2, room/2), p.ellipsis)
+	least := room / 2
+	if p.agents[n.ID] != nil { // its folder and branch are the last to be cut
+		least = room
+	}
+	name = ansi.Truncate(text.Clean(name), max(room-ansi.StringWidth(tags)-2, least), p.ellipsis)
 	evidence := n.Evidence
 	if evidence == "" || evidence == string(view.MarkLauncher) {
 		evidence = "-"
 	}
-	memory := n.Memory
-	if a := p.agents[n.ID]; a != nil {
-		memory = a.TotalMemory
+	memory, load := n.Memory, n.Load
+	if a := p.agents[n.ID]; a != nil && !p.flat {
+		memory, load = a.TotalMemory, a.TotalLoad
 	}
-	_, _ = fmt.Fprintf(p.out, lineFormat+"%s\n", n.PID, state, evidence, text.Age(p.now.Sub(n.Started.Time)), text.Size(memory),
+	_, _ = fmt.Fprintf(p.out, lineFormat+"%s\n", n.PID, state, evidence, text.Age(p.now.Sub(n.Started.Time)), text.Percent(load), text.Size(memory),
 		ansi.Truncate(at.guide+text.Join("  ", name, tags), p.width, p.ellipsis))
 
-	left := len(below)
-	for child, rest := range below.Tops() {
+	children := p.children(t)
+	for i, child := range children {
 		joint, trunk := p.branch, p.trunk
-		if left -= 1 + len(rest); left == 0 {
+		if i == len(children)-1 {
 			joint, trunk = p.last, "   "
 		}
 		if ansi.StringWidth(at.below) > p.width/2 { // so deep that the command would be pushed out
 			trunk = ""
 		}
-		p.tree(child, rest, place{at.below + joint, at.below + trunk, cmp.Or(p.agents[n.ID], at.agent), at.group, n.Thread})
+		child.at.guide, child.at.below = at.below+joint, at.below+trunk
+		p.print(child)
 	}
 }
 
@@ -110,12 +164,16 @@ func (p treePrinter) describe(n *view.Process, at place) (state, name, tags stri
 	switch a := p.agents[n.ID]; {
 	case a != nil:
 		state, name = string(a.Verdict), text.Join("  ", a.Title, homePath(a.Cwd))
-		tag(true, a.Status)
+		if tags = ""; a.Branch != "" {
+			name += " " + p.gitBranch + a.Branch
+		}
+		tag(!a.Paused, text.Join(": ", a.Status, a.WaitingFor))
 		tag(a.Abandoned, "abandoned")
 		tag(a.Contained, "contained")
 		tag(a.Shared, "shared")
 		tag(a.Daemon != view.ID{}, "works through the daemon")
 		tag(a.Daemon == view.ID{}, "(turn: "+string(a.Source)+")")
+		tag(len(n.Ports) > 0, "own port "+text.Ports(n.Ports))
 	case at.group != nil:
 		tag(n.Spared, "spared")
 		tag(n.Detached, "from "+text.Join(" ", at.group.Title, homePath(at.group.Cwd)))
@@ -123,6 +181,12 @@ func (p treePrinter) describe(n *view.Process, at place) (state, name, tags stri
 		tag(n.Spared, "spared")
 		tag(at.agent.Shared && n.Thread != at.thread && n.Mark != view.MarkService, threadTag(at.agent, n.Thread))
 		tag(n.Detached, "detached")
+	}
+	if p.severalUsers && n.User != at.user {
+		tags = text.Join("  ", "("+n.User+")", tags)
+	}
+	if quiet := n.NotablyQuiet(p.now); quiet > 0 && n.Below == 0 && p.agents[n.ID] == nil {
+		tag(true, "quiet "+text.Age(quiet))
 	}
 	if n.Paused {
 		state = "paused"

@@ -1,11 +1,14 @@
 package cli
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"strconv"
 	"strings"
+	"time"
 
+	"github.com/charmbracelet/x/ansi"
 	"github.com/spf13/cobra"
 
 	"github.com/agtree/agtree/engine"
@@ -17,7 +20,7 @@ func whyCommand() *cobra.Command {
 	var asJSON bool
 	cmd := &cobra.Command{
 		Use:     "why PID|:PORT",
-		Short:   "Say whose a process or a port is, and on what evidence",
+		Short:   "Say whose a process or a port is, and what it waits for",
 		Example: "  agtree why :3000",
 		Args:    oneArg("PID or :PORT"), ValidArgsFunction: completeAgents,
 		RunE: func(cmd *cobra.Command, args []string) error {
@@ -46,10 +49,12 @@ func printWhy(why *view.Why) error {
 			fmt.Fprintf(&out, "%-9s %s\n", label, text.Clean(value))
 		}
 	}
-	field("process", text.Join("  ", why.ID.String(), fmt.Sprintf("%.200s", why.Command), text.Ports(why.Ports)))
+	field("process", text.Join("  ", why.ID.String(), fmt.Sprintf("%.200s", text.WithoutVendorPaths(why.Command)), text.Ports(why.Ports)))
 	for _, other := range why.Others {
 		field("also", other.String())
 	}
+	field("started", text.Age(time.Since(why.Started.Time))+" ago, by "+cmp.Or(why.User, "an unknown user"))
+	field("folder", homePath(why.Folder))
 	field("agent", owner(why.Agent))
 	field("evidence", text.Join(": ", why.Evidence, why.Reason))
 	if top := why.Through; top != nil {
@@ -57,6 +62,7 @@ func printWhy(why *view.Why) error {
 	}
 	if j := why.Judgement; j != nil {
 		field("verdict", string(j.Verdict)+": "+j.Reason)
+		field("says", text.Join(": ", j.Status, j.WaitingFor))
 	} else {
 		field("mark", text.Join(": ", string(why.Mark), why.Reaper))
 	}
@@ -73,6 +79,31 @@ func printWhy(why *view.Why) error {
 	if why.SparedAs != "" {
 		field("spared", "as "+why.SparedAs+"; only its pid stops it")
 	}
+	if why.Waits != nil {
+		field("waits for", why.Waits.For)
+	} else if why.State == "R" {
+		field("waits for", "nothing; it is running")
+	}
+	field("unread", why.Unread)
+	if quiet := time.Since(why.QuietSince.Time); !why.QuietSince.IsZero() && quiet >= time.Second {
+		field("quiet", "no CPU or I/O for "+text.Age(quiet)+" at least")
+	}
+	list := func(label string, most int, lines []string) {
+		for _, line := range lines[:min(len(lines), most)] {
+			field(label, fmt.Sprintf("%.200s", homePath(line)))
+			label = ""
+		}
+		if len(lines) > most {
+			field("", fmt.Sprintf("and %d more, in --json", len(lines)-most))
+		}
+	}
+	list("connected", 5, why.Connections)
+	list("files", 5, why.Files)
+	list("output", len(why.Output), why.Output)
+	if len(why.Variables) > 0 {
+		field("variables", ansi.Truncate(strings.Join(why.Variables, " "), 300, "..."))
+	}
+	field("free it", why.FreeWith)
 	field("note", why.Note)
 	_, err := os.Stdout.WriteString(out.String())
 	return err

@@ -6,6 +6,7 @@ package config
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -35,6 +36,10 @@ type Config struct {
 	Interval              time.Duration
 	Timing                view.Timing
 	Confirm, Mouse, ASCII bool
+	// Bell rings the terminal when an agent begins to wait.
+	Bell bool
+	// Columns are those of the console, from Columns; nil for the usual ones.
+	Columns []string
 	// CodexLink lets agtree talk to the shared daemon of Codex.
 	CodexLink bool
 	// Tag lets agtree write an agent's identity into its RLIMIT_LOCKS.
@@ -61,6 +66,8 @@ type file struct {
 	Confirm   bool           `toml:"confirm"`
 	Mouse     bool           `toml:"mouse"`
 	ASCII     bool           `toml:"ascii"`
+	Bell      bool           `toml:"bell"`
+	Columns   []string       `toml:"columns"`
 	Tag       bool           `toml:"tag"`
 	CodexLink bool           `toml:"codex_link"`
 	Theme     string         `toml:"theme"`
@@ -113,10 +120,10 @@ func Parse(text []byte) (*Config, error) {
 		}
 	}
 	c := &Config{
-		Interval: time.Second, Timing: view.DefaultTiming, Confirm: f.Confirm, Mouse: f.Mouse, ASCII: f.ASCII, CodexLink: f.CodexLink, Tag: f.Tag,
+		Interval: time.Second, Timing: view.DefaultTiming, Confirm: f.Confirm, Mouse: f.Mouse, ASCII: f.ASCII, CodexLink: f.CodexLink, Tag: f.Tag, Bell: f.Bell,
 		Theme: strings.ToLower(strings.TrimSpace(f.Theme)), Text: text, kinds: f.Agents, spares: f.Spares,
 	}
-	for _, check := range []func(*file) (key string, err error){c.setDurations, c.setTheme, c.setKeys, checkCatalog} {
+	for _, check := range []func(*file) (key string, err error){c.setDurations, c.setTheme, c.setColumns, c.setKeys, checkCatalog} {
 		if key, err := check(&f); err != nil {
 			return nil, fmt.Errorf("line %d: %w", lineOf(text, key), err)
 		}
@@ -161,10 +168,26 @@ func (c *Config) setTheme(*file) (string, error) {
 	return "", nil
 }
 
+// Columns are the names that the setting of that name takes.
+var Columns = strings.Fields("agent work pid user state age threads time cpu io mem swap")
+
+func (c *Config) setColumns(f *file) (string, error) {
+	synonyms := map[string]string{"memory": "mem", "cputime": "time"}
+	for _, written := range f.Columns {
+		name := strings.NewReplacer(" ", "", "_", "", "-", "", "/", "", "%", "").Replace(strings.ToLower(written))
+		if name = cmp.Or(synonyms[name], name); !slices.Contains(Columns, name) {
+			return "columns", fmt.Errorf("there is no column %q; choose from %s", written, strings.Join(Columns, ", "))
+		} else if !slices.Contains(c.Columns, name) {
+			c.Columns = append(c.Columns, name)
+		}
+	}
+	return "", nil
+}
+
 func (c *Config) setKeys(f *file) (key string, err error) {
 	rebound := map[keymap.Action][]string{}
 	for name, value := range f.Keys {
-		if slices.Contains([]string{"interval", "grace", "kill_grace", "budget", "confirm", "mouse", "ascii", "theme", "codex_link", "tag"}, name) {
+		if slices.Contains([]string{"interval", "grace", "kill_grace", "budget", "confirm", "mouse", "ascii", "theme", "codex_link", "tag", "bell", "columns"}, name) {
 			return "keys." + name, fmt.Errorf("%s belongs above [keys]: in TOML, all that follows a table's name is in that table", name)
 		}
 		list, isList := value.([]any)

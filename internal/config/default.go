@@ -45,6 +45,13 @@ const template = `## agtree's config. Save it as ~/.config/agtree/config.toml, o
 ## console also interrupts its turn and ends its work.
 # codex_link = false
 
+## Ring the terminal's bell when an agent begins to wait for you.
+# bell = false
+
+## The console's columns, after AGENT and WORK. There are also user, state,
+## threads, time, io and swap.
+# columns = ["pid", "age", "cpu", "mem"]
+
 ## "auto" asks the terminal for its background; or "dark", or "light".
 # theme = "auto"
 # ascii = false

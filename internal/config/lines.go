@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"strconv"
 	"strings"
+	"unicode"
 	"unicode/utf8"
 
 	"github.com/pelletier/go-toml/v2"
@@ -71,6 +72,9 @@ func lineOf(text []byte, key string) int {
 
 // typingMistake says in plain words what is wrong with a line that is not TOML, or "".
 func typingMistake(line string) string {
+	if !utf8.ValidString(line) || strings.Contains(line, "\x00") {
+		return "this line is not UTF-8; save the file in that encoding"
+	}
 	line, _, _ = strings.Cut(line, "#")
 	key, value, assigns := strings.Cut(strings.TrimSpace(line), "=")
 	key, value = strings.TrimSpace(key), strings.TrimSpace(value)
@@ -81,8 +85,14 @@ func typingMistake(line string) string {
 		return "this line has a no-break space, as text pasted from a web page can; type a plain one"
 	case strings.ContainsAny(line, "“”„‘’«»"):
 		return `this line has curly quotes, as some editors make them; type straight ones, like "this"`
-	case !utf8.ValidString(line):
-		return "this line is not UTF-8; save the file in that encoding"
+	case strings.ContainsFunc(line, func(r rune) bool { return unicode.Is(unicode.Cf, r) }):
+		return "this line has an invisible character, as pasted text can; type it again"
+	case key != "" && strings.ContainsAny(key[:1], "/;`{"):
+		return "this is no setting; a comment starts with #"
+	case strings.HasSuffix(value, ";") || strings.HasSuffix(value, ",") && !strings.ContainsAny(value, "[{"):
+		return "a setting ends with its line; take away the " + value[len(value)-1:]
+	case strings.Count(value, `"`)%2 == 1 && !strings.Contains(value, "'"):
+		return "a quote is not closed"
 	case strings.Contains(key+value, "\r"):
 		return "its lines end in a bare carriage return; save the file with Unix or Windows line ends"
 	case !assigns && strings.Contains(key, ":"):

@@ -1,16 +1,18 @@
 package demo
 
+import "github.com/agtree/agtree/internal/agents"
+
 // role is one stand-in process.
 type role struct {
 	command  string
 	children []role
-	// project and says are an agent's.
-	project, says string
-	megabytes     int
+	// project, branch, says and about are an agent's.
+	project, branch, says, about string
+	megabytes                    int
 	// load is the share of a core that it burns at its peak.
 	load float64
-	// late starts it in the current turn; recurring starts it again and again.
-	late, recurring bool
+	// late starts it in the current turn.
+	late bool
 	// tool gives it a session of its own, and service a pipe for stdin.
 	tool, service bool
 	// forks makes it start its children and exit, which leaves them detached.
@@ -26,7 +28,7 @@ func times(n int, r role) (roles []role) {
 }
 
 var cast = []role{
-	{command: "claude", project: "src/api", says: "busy", megabytes: 48, load: 0.04, children: []role{
+	{command: "claude", project: "src/shop", branch: "main", says: agents.Busy, megabytes: 48, load: 0.04, children: []role{
 		{command: "mcp-server-github", service: true, megabytes: 12},
 		{command: "mcp-server-postgres", service: true, megabytes: 6},
 		{command: "nohup", tool: true, forks: true, children: []role{{command: "node server.js", listens: true, megabytes: 16}}},
@@ -36,13 +38,14 @@ var cast = []role{
 				times(3, role{command: "esbuild", zombie: true})...,
 			)},
 		}},
-		{command: "tsc --noEmit", tool: true, recurring: true, megabytes: 20, load: 0.2},
+		{command: "node migrate.js", tool: true, late: true, megabytes: 20},
 	}},
-	{command: "codex", project: "src/web", says: "idle", megabytes: 24, children: []role{
+	{command: "codex", project: "src/web", branch: "checkout", says: agents.Idle, megabytes: 24, children: []role{
 		{command: "npm run dev", tool: true, children: []role{{command: "node vite", stubborn: true, listens: true, megabytes: 32, load: 0.02}}},
 		{command: "ssh-agent", tool: true},
 	}},
-	{command: "gemini", project: "src/docs", says: "waiting for you", megabytes: 32, children: []role{
+	{command: "claude", project: "src/shop-login", branch: "fix-login", says: agents.Waiting, about: "Bash: npm publish", megabytes: 32, children: []role{
+		{command: "mcp-server-github", service: true, megabytes: 8},
 		{command: "mcp-server-fetch", service: true, megabytes: 8},
 	}},
 	{command: "claude", forks: true, children: []role{

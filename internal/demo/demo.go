@@ -11,6 +11,7 @@ import (
 	"os"
 	"path/filepath"
 	"strconv"
+	"strings"
 	"sync"
 	"time"
 
@@ -113,7 +114,18 @@ func (d *Demo) Close() {
 func (d *Demo) Status(_ *model.Kind, core *proctable.Process) model.Status {
 	r := d.roles[core.PID]
 	return model.Status{
-		Activity: model.Activity{Turn: model.Turn{Start: d.turn, Source: model.SourceStatus}, Says: r.says},
+		Activity: model.Activity{Turn: model.Turn{Start: d.turn, Source: model.SourceStatus}, Says: r.says, Since: d.turn, For: r.about},
 		Cwd:      filepath.Join(os.Getenv("HOME"), r.project),
 	}
+}
+
+// Repos stands in for the files of git. A project's worktrees are named after it.
+func Repos(folder string) (project, branch string) {
+	for _, r := range cast {
+		if r.project != "" && folder == filepath.Join(os.Getenv("HOME"), r.project) {
+			project, _, _ = strings.Cut(filepath.Base(folder), "-")
+			return project, r.branch
+		}
+	}
+	return "", ""
 }

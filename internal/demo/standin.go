@@ -83,7 +83,7 @@ func (s standIn) play() {
 		signal.Notify(term, unix.SIGTERM)
 	}
 	s.occupy()
-	s.spawn(func(r role) bool { return !r.late && !r.recurring })
+	s.spawn(func(r role) bool { return !r.late })
 	if s.forks {
 		return
 	}
@@ -94,20 +94,8 @@ func (s standIn) play() {
 	_ = s.files[lateReady].Close()
 	s.files[lateReady] = nil
 
-	const stint = 4 * time.Second
-	for {
-		select {
-		case <-term:
-			if s.project != "" {
-				time.Sleep(700 * time.Millisecond) // an agent saves its work first
-			}
-			return
-		case <-time.After(stint):
-			if s.recurring {
-				return
-			}
-			s.spawn(func(r role) bool { return r.recurring && time.Now().Unix()/int64(stint.Seconds())%2 == 0 })
-		}
+	if <-term; s.project != "" {
+		time.Sleep(700 * time.Millisecond) // an agent saves its work first
 	}
 }
 

@@ -31,14 +31,18 @@ const (
 	timeLimit = time.Second
 	maxInput  = 32 << 20
 	maxID     = 128
+	maxPath   = 1024
 )
 
 // payload is the part of a hook's input that matters.
 type payload struct {
-	Event   string  `json:"hook_event_name"`
-	Session string  `json:"session_id"`
-	Task    string  `json:"taskId"`
-	Prompt  *string `json:"prompt"`
+	Event      string  `json:"hook_event_name"`
+	Session    string  `json:"session_id"`
+	Task       string  `json:"taskId"`
+	Prompt     *string `json:"prompt"`
+	Tool       string  `json:"tool_name"`
+	Notice     string  `json:"notification_type"`
+	Transcript string  `json:"transcript_path"`
 	// none means that there was no input at all, as when a person runs the hook.
 	none bool
 }
@@ -67,6 +71,12 @@ func record(args []string) {
 		turn.Start = now
 	case agents.TurnEnd:
 		turn.End = now
+	case agents.Asked:
+		if input.Notice == "" || strings.Contains(strings.ToLower(input.Notice), "permission") {
+			turn.Asked, turn.Tool, turn.Transcript = now, input.Tool[:min(len(input.Tool), maxID)], input.Transcript[:min(len(input.Transcript), maxPath)]
+		}
+	case agents.Answered:
+		turn.Answered = now
 	}
 	settings, err := config.Load()
 	catalog := model.NewCatalog(nil, nil)
@@ -78,7 +88,7 @@ func record(args []string) {
 		return
 	}
 	store := state.Open(func(error) {})
-	if turn.End != 0 || turn.Start != 0 && startsTurn(agent.Kind, input) {
+	if turn.End+turn.Asked+turn.Answered != 0 || turn.Start != 0 && startsTurn(agent.Kind, input) {
 		store.RecordTurn(agent.ID, turn)
 	}
 	if err == nil && settings.Tag { // a config that cannot be read may have forbidden it
@@ -118,7 +128,7 @@ func readInput() payload {
 	}
 }
 
-// event returns agents.TurnStart, agents.TurnEnd or "". A false start would hide running
+// event returns one of the events of package agents, or "". A false start would hide running
 // work, so whatever is not understood is no event.
 func event(args []string, input payload) string {
 	if len(args) > 0 {
@@ -131,11 +141,13 @@ func event(args []string, input payload) string {
 	names := func(which string) bool {
 		return input.Event != "" && agents.With(func(a *agents.Agent) bool { return a.Hook != nil && a.Hook.Events[which] == input.Event }) != nil
 	}
-	switch {
-	case input.none || input.Event == "" && input.Prompt != nil || names(agents.TurnStart):
+	if input.none || input.Event == "" && input.Prompt != nil {
 		return agents.TurnStart
-	case names(agents.TurnEnd):
-		return agents.TurnEnd
+	}
+	for _, which := range []string{agents.TurnStart, agents.TurnEnd, agents.Asked, agents.Answered} {
+		if names(which) {
+			return which
+		}
 	}
 	return ""
 }

@@ -22,7 +22,7 @@ func addEntries(text string, events map[string]string, program string) (string, 
 	if err != nil {
 		return "", err
 	}
-	for _, event := range []string{agents.TurnStart, agents.TurnEnd, agents.SessionStart} {
+	for _, event := range []string{agents.TurnStart, agents.TurnEnd, agents.SessionStart, agents.Asked, agents.Answered} {
 		name, want := events[event], agents.Quote(agents.HookCommand(program, event))
 		entry := `{"hooks":[{"type":"command","command":` + want + `}]}`
 		switch at := d.findOurs(name); {
@@ -70,7 +70,7 @@ func parseSettings(text string, events map[string]string) (*document, error) {
 		if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
 			line += strings.Count(body[:syntax.Offset], "\n")
 		}
-		return nil, fmt.Errorf("it is not plain JSON, perhaps for a comment or a trailing comma (line %d: %w)", line, err)
+		return nil, fmt.Errorf("it is not plain JSON, perhaps for a comment, a trailing comma, curly quotes or True for true (line %d: %w)", line, err)
 	}
 	d := newDocument(text)
 	if hooks := d.get("hooks"); !d.get().IsObject() || hooks.Exists() && !hooks.IsObject() {

@@ -14,6 +14,7 @@ import (
 
 	"github.com/agtree/agtree/internal/agents"
 	"github.com/agtree/agtree/internal/codexlink"
+	"github.com/agtree/agtree/internal/repo"
 	"github.com/agtree/agtree/internal/reserve"
 	"github.com/agtree/agtree/internal/state"
 	"github.com/agtree/agtree/internal/tmux"
@@ -42,6 +43,8 @@ type Options struct {
 	Status func(*model.Kind, *proctable.Process) model.Status
 	// Tag makes each Glance tag the agents that it sees, and their proven members.
 	Tag bool
+	// Repos, if set, stands in for the files of git.
+	Repos func(folder string) (project, branch string)
 	// Link, if set, asks Codex's daemon about its threads.
 	Link *codexlink.Link
 }
@@ -57,19 +60,33 @@ type Observer struct {
 	// glanced means that the reader holds details that only a display should trust.
 	glanced bool
 	saver   saver
-	// scale and places are shared with forks. weighFor is the next Look's time for the scale.
-	scale    *proctable.Scale
-	places   *places
+	*shared
+	// weighFor is the next Look's time for the scale.
 	weighFor time.Duration
 	// tagged has the tag that was last tried on each process.
 	tagged map[proctable.ID]proctable.ID
+}
+
+// shared is what an Observer has in common with its forks.
+type shared struct {
+	scale  proctable.Scale
+	places places
+	titles tmux.Titles
+	repos  repo.Finder
+	meter  meter
+}
+
+// Care is how long a look may spend on what it can do without.
+type Care struct {
+	// Weigh is for reading members' memory afresh, Titles for tmux's answer, and Sample for measuring each process's load.
+	Weigh, Titles, Sample time.Duration
 }
 
 // New returns an Observer that knows what earlier runs saw.
 func New(o Options) *Observer { return newObserver(o, o.Store.Seen()) }
 
 func newObserver(o Options, memory *model.Memory) *Observer {
-	return &Observer{Options: o, reader: o.newReader(), turns: turns.NewReader(o.Store), memory: memory, scale: &proctable.Scale{}, places: &places{}}
+	return &Observer{Options: o, reader: o.newReader(), turns: turns.NewReader(o.Store), memory: memory, shared: &shared{}}
 }
 
 func (o Options) newReader() *proctable.Reader {
@@ -85,7 +102,7 @@ func (o Options) newReader() *proctable.Reader {
 func (o *Observer) Fork() *Observer {
 	o.mutex.Lock()
 	fork := newObserver(o.Options, &model.Memory{Members: maps.Clone(o.memory.Members), Origins: maps.Clone(o.memory.Origins)})
-	fork.scale, fork.places = o.scale, o.places
+	fork.shared = o.shared
 	fresh := o.last != nil && !o.glanced && proctable.Now().Now-o.last.Now < freshFor
 	if fresh {
 		fork.reader, fork.last = o.reader.Fork(), o.last
@@ -118,16 +135,31 @@ func (o *Observer) WeighNext(budget time.Duration) {
 }
 
 // Look reads every process afresh, but for its memory.
-func (o *Observer) Look() (*model.Forest, error) { return o.build(false, nil) }
+func (o *Observer) Look() (*model.Forest, error) { return o.build(false, nil, Care{}) }
+
+// LookWith is Look for somebody who will read the result.
+func (o *Observer) LookWith(care Care) (*model.Forest, error) { return o.build(false, nil, care) }
 
 // Glance is Look for a display: cheaper, and with the operator's turn marks.
 func (o *Observer) Glance(marks map[proctable.ID]time.Duration) (*model.Forest, error) {
-	return o.build(true, marks)
+	return o.build(true, marks, Care{})
 }
 
-func (o *Observer) build(cheap bool, marks map[proctable.ID]time.Duration) (*model.Forest, error) {
+// careOfGlance waits for no other program in the first, on which the first frame waits.
+func (o *Observer) careOfGlance() Care {
+	if o.last == nil {
+		return Care{Weigh: 30 * time.Millisecond, Titles: time.Nanosecond}
+	}
+	return Care{Weigh: time.Millisecond, Titles: 100 * time.Millisecond}
+}
+
+func (o *Observer) build(cheap bool, marks map[proctable.ID]time.Duration, care Care) (*model.Forest, error) {
 	o.mutex.Lock()
 	defer o.mutex.Unlock()
+	if cheap {
+		care = o.careOfGlance()
+	}
+	care.Weigh, o.weighFor = max(care.Weigh, o.weighFor), 0
 	take := o.reader.Snapshot
 	if o.glanced = o.glanced || cheap; cheap {
 		take = o.reader.Refresh
@@ -140,6 +172,9 @@ func (o *Observer) build(cheap bool, marks map[proctable.ID]time.Duration) (*mod
 	if err != nil {
 		return nil, err
 	}
+	if care.Sample > 0 && !snapshot.Foreign {
+		snapshot.SampleLoad(care.Sample)
+	}
 	if o.Marker != "" {
 		snapshot = only(snapshot, o.Marker)
 	}
@@ -149,7 +184,7 @@ func (o *Observer) build(cheap bool, marks map[proctable.ID]time.Duration) (*mod
 	}
 	if !snapshot.Foreign {
 		facts.HungUp, facts.TalksTo = proctable.HungUp, proctable.TalksTo
-		facts.Weigh = o.weigher(cheap)
+		facts.Weigh = func(loads []proctable.Load) []int64 { return o.scale.Weigh(loads, care.Weigh, !cheap) }
 	}
 	if !snapshot.Foreign && runtime.GOOS == "linux" { // elsewhere the system's own jobs look like orphans
 		facts.Surroundings = o.places.within(snapshot)
@@ -157,7 +192,11 @@ func (o *Observer) build(cheap bool, marks map[proctable.ID]time.Duration) (*mod
 	if o.Link != nil {
 		facts.Consoles = o.Link.Consoles
 	}
-	if facts.Status == nil {
+	since, until := time.Now(), time.Now().Add(care.Titles)
+	if care.Titles == 0 {
+		since = time.Time{} // so that nothing is asked
+	}
+	if o.turns.Title = func(p *proctable.Process) string { return o.titles.Of(p, since, until) }; facts.Status == nil {
 		facts.Status, facts.Declared = o.turns.For(snapshot), o.turns.Declared()
 	}
 	o.last = model.Build(facts)
@@ -167,18 +206,6 @@ func (o *Observer) build(cheap bool, marks map[proctable.ID]time.Duration) (*mod
 		o.tagAll(o.last)
 	}
 	return o.last, nil
-}
-
-func (o *Observer) weigher(forDisplay bool) func([]proctable.Load) []int64 {
-	const firstGlance, laterGlances = 30 * time.Millisecond, time.Millisecond
-	budget, afresh := o.weighFor, !forDisplay
-	switch o.weighFor = 0; {
-	case forDisplay && o.last == nil:
-		budget = firstGlance
-	case forDisplay:
-		budget = max(budget, laterGlances)
-	}
-	return func(loads []proctable.Load) []int64 { return o.scale.Weigh(loads, budget, afresh) }
 }
 
 // Newcomers is proctable.Reader.Newcomers.

@@ -4,8 +4,13 @@
 package present
 
 import (
+	"os"
 	"slices"
+	"time"
 
+	"github.com/agtree/agtree/internal/repo"
+	"github.com/agtree/agtree/internal/tmux"
+	"github.com/agtree/agtree/internal/users"
 	"github.com/agtree/agtree/model"
 	"github.com/agtree/agtree/proctable"
 	"github.com/agtree/agtree/view"
@@ -17,7 +22,19 @@ type Sight struct {
 	// Ports is nil where they are unavailable.
 	Ports   map[proctable.ID][]int
 	Clients model.Clients
+	// Folders are those of the leftover trees whose agent's is unknown, and Places where in git each folder is.
+	Folders map[proctable.ID]string
+	Places  map[string]repo.Place
+	// Active, if set, returns when a member last did something, on a clock that stands at Awake now.
+	Active func(proctable.ID) time.Duration
+	Awake  time.Duration
+	Usage  map[proctable.ID]Usage
 }
+
+// Usage is a process's I/O, in bytes a second, and its swap.
+type Usage struct{ IO, Swap int64 }
+
+func (s Sight) checkout(folder string) view.Checkout { return view.Checkout(s.Places[folder]) }
 
 // Listing returns the view of these agents, and with all of the processes of none.
 func (p *Presenter) Listing(s Sight, agents []*model.Agent, all bool) *view.Listing {
@@ -25,7 +42,7 @@ func (p *Presenter) Listing(s Sight, agents []*model.Agent, all bool) *view.List
 	defer p.end()
 	l := &view.Listing{
 		Schema: view.Schema, Time: view.At(s.Wall), Complete: s.Restricted == "", Restricted: s.Restricted, Foreign: s.Foreign,
-		PortsUnavailable: s.Ports == nil, Doubts: append([]view.Doubt{}, s.Doubts...),
+		Asker: asker(s.Forest), PortsUnavailable: s.Ports == nil, Doubts: append([]view.Doubt{}, s.Doubts...),
 		Agents: []*view.Agent{}, Leftovers: []*view.Group{}, Suspects: []*view.Group{},
 	}
 	if len(s.Processes) > 0 {
@@ -36,7 +53,7 @@ func (p *Presenter) Listing(s Sight, agents []*model.Agent, all bool) *view.List
 			addTotals(&l.Totals, p.trees(l, a.Top()))
 			continue
 		}
-		g := &view.Group{Owner: Owner(a), Key: a.Aliases()[0], Processes: p.trees(l, a.Detached...)}
+		g := &view.Group{Owner: Owner(a), Checkout: s.checkout(a.Cwd), Key: a.Aliases()[0], Processes: p.trees(l, a.Detached...)}
 		g.TotalMemory, g.TotalRSS, _ = sum(g.Processes)
 		if addTotals(&l.Totals, g.Processes); a.Gone {
 			l.Leftovers = append(l.Leftovers, g)
@@ -55,20 +72,24 @@ func (p *Presenter) Listing(s Sight, agents []*model.Agent, all bool) *view.List
 // trees flattens some trees, and adds each agent in them to the listing.
 func (p *Presenter) trees(l *view.Listing, tops ...*model.Node) view.Trees {
 	list := view.Trees{}
-	var descend func(n *model.Node, nested bool)
-	descend = func(n *model.Node, nested bool) {
+	var descend func(n *model.Node, nested bool) (active time.Duration)
+	descend = func(n *model.Node, nested bool) (active time.Duration) {
+		if p.Active != nil && n.Agent != nil {
+			active = p.Active(n.ID)
+		}
 		at := len(list)
 		list = append(list, nil)
 		a := n.AsAgent()
 		if len(n.Children) > 0 || a != nil {
 			for child := range n.Shown() {
-				descend(child, true)
+				active = max(active, descend(child, true))
 			}
 		}
-		list[at] = p.process(n, len(list)-at-1)
+		list[at] = p.process(n, len(list)-at-1, active)
 		if a != nil && a.Top() == n {
 			l.Agents = append(l.Agents, p.agent(a, list[at:], nested))
 		}
+		return active
 	}
 	for _, n := range tops {
 		descend(n, false)
@@ -87,6 +108,10 @@ func (p *Presenter) agent(a *model.Agent, tree view.Trees, nested bool) *view.Ag
 	if launchers > 0 {
 		v.Processes = slices.Concat(tree[:launchers], tree[launchers+1:])
 	}
+	v.Checkout, v.User, v.Name = p.checkout(a.Cwd), core.User, a.Activity.Name
+	if a.Core.Console() != nil {
+		_, v.Pane = tmux.Pane(a.Core.Process)
+	}
 	v.Memory, v.Abandoned, v.AbandonedWhy = core.Memory, a.Abandoned != "", a.Abandoned
 	v.TotalMemory, v.TotalRSS, v.TotalLoad = sum(tree)
 	if a.Parent != nil {
@@ -96,7 +121,8 @@ func (p *Presenter) agent(a *model.Agent, tree view.Trees, nested bool) *view.Ag
 		v.Daemon = a.Daemon.ID
 	}
 	for _, t := range a.Threads {
-		thread := &view.Thread{ID: t.ID, Verdict: t.Verdict, Turn: t.Turn.OnWall(p.Clock), Status: t.Says, Cwd: t.Cwd, Paired: string(t.Paired)}
+		thread := &view.Thread{ID: t.ID, Verdict: t.Verdict, Turn: t.Turn.OnWall(p.Clock), Cwd: t.Cwd, Paired: string(t.Paired)}
+		thread.Saying, thread.Name, thread.Checkout = saying(p.Clock, t.Activity), t.Activity.Name, p.checkout(t.Cwd)
 		if v.Threads = append(v.Threads, thread); t.Console != nil {
 			thread.Console = t.Console.ID
 		}
@@ -107,8 +133,33 @@ func (p *Presenter) agent(a *model.Agent, tree view.Trees, nested bool) *view.Ag
 // Judgement returns an agent's verdict, with what it rests on.
 func Judgement(f *model.Forest, a *model.Agent) view.Judgement {
 	return view.Judgement{
-		ID: a.ID, PID: a.ID.PID, Kind: a.Kind, Verdict: a.Verdict, Reason: a.Reason, Turn: a.Turn.OnWall(f.Clock), Status: a.Says, Doubts: f.DoubtsOf(a),
+		ID: a.ID, PID: a.ID.PID, Kind: a.Kind, Verdict: a.Verdict, Reason: a.Reason, Turn: a.Turn.OnWall(f.Clock), Saying: saying(f.Clock, a.Activity), Doubts: f.DoubtsOf(a),
 	}
+}
+
+func saying(clock proctable.Clock, a model.Activity) view.Saying {
+	s := view.Saying{Status: a.Shown(), WaitingFor: a.For}
+	if s.Status != "" && a.Since > 0 {
+		s.StatusSince = view.At(clock.ToWall(a.Since))
+	}
+	return s
+}
+
+func asker(f *model.Forest) view.Asker {
+	asker := view.Asker{User: users.Name(os.Geteuid())}
+	switch self := f.Node(f.Self); {
+	case self == nil || self.Agent == nil || self.Agent.Core == nil:
+		asker.NoAgent = "this agtree runs under no agent that it can see"
+	case self.Suspect() || self.Spared != nil && !self.Agent.Shared:
+		asker.NoAgent = "this agtree runs inside a shared program or a suspect, so it may be yours and not " + self.Agent.Title() + "'s"
+	case self.Agent.Shared && self.Thread == "":
+		asker.NoAgent = "this agtree runs under a shared daemon, and for which of its threads cannot be told"
+	case self.Agent.Shared:
+		asker.Agent, asker.Thread = self.Agent.ID, self.Thread
+	default:
+		asker.Agent = self.Agent.ID
+	}
+	return asker
 }
 
 // Owner names an agent, running or not.
@@ -118,36 +169,6 @@ func Owner(a *model.Agent) view.Owner {
 		owner.ID = a.ID
 	}
 	return owner
-}
-
-// Why explains the first of a target's processes.
-func Why(s Sight, nodes []*model.Node) *view.Why {
-	var p Presenter
-	p.begin(s)
-	n := nodes[0]
-	why := &view.Why{Schema: view.Schema, Process: p.process(n, 0), Others: []view.ID{}}
-	if n.Agent != nil {
-		why.Agent = new(Owner(n.Agent))
-	}
-	if a := n.AsAgent(); a != nil {
-		why.Judgement = new(Judgement(s.Forest, a))
-	}
-	if t := n.ThreadOf(); t != nil {
-		if why.ThreadCwd = t.Cwd; t.Console != nil {
-			why.Console = new(Owner(t.Console))
-		}
-	}
-	top := n
-	for top.Evidence == model.EvidenceChild && !top.Detached && top.AsAgent() == nil {
-		top = top.Parent
-	}
-	if top != n && top.Detached {
-		why.Through = p.process(top, 0)
-	}
-	for _, other := range nodes[1:] {
-		why.Others = append(why.Others, other.ID)
-	}
-	return why
 }
 
 func sum(tree view.Trees) (memory, rss int64, load float32) {
@@ -173,6 +194,9 @@ func countVerdicts(l *view.Listing) {
 	t := &l.Totals
 	t.Agents = len(l.Agents)
 	for _, a := range l.Agents {
+		if a.Status == view.Waiting {
+			t.Waiting++
+		}
 		if a.Abandoned {
 			t.Abandoned++
 		}

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/agtree/agtree/internal/users"
 	"github.com/agtree/agtree/model"
 	"github.com/agtree/agtree/proctable"
 	"github.com/agtree/agtree/view"
@@ -15,7 +16,9 @@ import (
 type Presenter struct {
 	Sight
 	// boot is the wall time of the boot clock's zero, held still against the jitter between two clocks.
-	boot  time.Time
+	boot time.Time
+	// woke is the same for the clock of Sight.Awake.
+	woke  time.Time
 	shown map[int]*shown
 	round int
 	// child is the reason of parent's children, which siblings share.
@@ -33,12 +36,23 @@ type shown struct {
 
 var noPorts = []int{}
 
+// letters spares each process a string for its state.
+var letters = func() (letters [256]string) {
+	for _, letter := range "RSDZTtXIPW" {
+		letters[letter] = string(letter)
+	}
+	return letters
+}()
+
 func (p *Presenter) begin(s Sight) {
 	if p.shown == nil {
 		p.shown = map[int]*shown{}
 	}
 	if boot := s.ToWall(0); boot.Sub(p.boot).Abs() > time.Millisecond {
 		p.boot = boot
+	}
+	if woke := s.Wall.Add(-s.Awake); woke.Sub(p.woke).Abs() > time.Second {
+		p.woke = woke
 	}
 	p.Sight = s
 	p.round++
@@ -57,7 +71,7 @@ func (p *Presenter) end() {
 	}
 }
 
-func (p *Presenter) process(n *model.Node, below int) *view.Process {
+func (p *Presenter) process(n *model.Node, below int, active time.Duration) *view.Process {
 	s := p.shown[n.PID]
 	if s == nil {
 		s = &shown{}
@@ -67,6 +81,17 @@ func (p *Presenter) process(n *model.Node, below int) *view.Process {
 		ID: n.ID, PID: n.PID, PPID: n.PPID, PGID: n.PGID, SID: n.SID, Name: n.Name, Mark: view.Mark(n.Mark.String()), Evidence: n.Evidence.String(),
 		Reason: p.reason(n), Thread: n.Thread, Started: view.At(p.boot.Add(n.Started)), CPU: n.CPU.Seconds(), RSS: n.RSS, Memory: n.Memory, Ports: p.portsOf(n),
 		Paused: n.State == 'T', Load: n.Load, Below: int32(below), Spared: n.Spared != nil, Detached: n.Detached, Asker: n.Asker, SparedAs: n.WhySpared(),
+	}
+	now.User, now.State, now.Threads, now.Nice = users.Name(n.UID), letters[n.State], n.Threads, n.Nice
+	if active > 0 {
+		now.QuietSince = view.At(p.woke.Add(active))
+	}
+	if p.Usage != nil {
+		now.IO, now.Swap = p.Usage[n.ID].IO, p.Usage[n.ID].Swap
+	}
+	if n.Detached {
+		now.Cwd = p.Folders[n.ID]
+		now.Branch = p.Places[now.Cwd].Branch
 	}
 	if now.Evidence == "" && n.Mark == model.MarkLauncher {
 		now.Evidence = "launcher"
@@ -79,9 +104,9 @@ func (p *Presenter) process(n *model.Node, below int) *view.Process {
 	}
 	was := s.process
 	if was != nil && s.details == n.Details && was.Name == n.Name && s.wrapper == n.Wrapper && was.Mark == now.Mark {
-		now.Command, now.Shell = was.Command, was.Shell
+		now.Command, now.Shell, now.Wraps = was.Command, was.Shell, was.Wraps
 	} else {
-		now.Command, now.Shell = n.Command(), n.Shell() != ""
+		now.Command, now.Shell, now.Wraps = n.Command(), n.Shell() != "", n.Wraps()
 	}
 	if was == nil || !same(was, &now) {
 		s.process = new(now)
@@ -115,6 +140,8 @@ func same(a, b *view.Process) bool {
 		a.Load == b.Load && a.CPU == b.CPU && a.RSS == b.RSS && a.Memory == b.Memory && a.Below == b.Below && a.Started == b.Started &&
 		a.Shell == b.Shell && a.Paused == b.Paused && a.Spared == b.Spared && a.Detached == b.Detached && a.Asker == b.Asker &&
 		a.Name == b.Name && a.Command == b.Command && a.Mark == b.Mark && a.Evidence == b.Evidence && a.Reason == b.Reason && a.Thread == b.Thread &&
+		a.QuietSince == b.QuietSince && a.IO == b.IO && a.Swap == b.Swap && a.User == b.User && a.Cwd == b.Cwd && a.Branch == b.Branch &&
+		a.State == b.State && a.Threads == b.Threads && a.Nice == b.Nice && a.Wraps == b.Wraps &&
 		a.SparedAs == b.SparedAs && a.Reaper == b.Reaper && slices.Equal(a.Ports, b.Ports) && (a.Ports == nil) == (b.Ports == nil) &&
 		slices.Equal(a.InUseBy, b.InUseBy)
 }

@@ -21,6 +21,9 @@ const (
 // readers counts the goroutines of Go, and certain is how many of them need no new thread.
 var readers, certain atomic.Int64
 
+// Scarce reports whether so few slots are free that no optional process should be started.
+func Scarce() bool { return Slots() < 2*mostReaders }
+
 // Fit makes the runtime do with as few threads as it can, if slots are scarce. It reports whether they are.
 func Fit() (scarce bool) {
 	if scarce = Slots() < plenty; scarce {

@@ -18,6 +18,22 @@ type Turn struct {
 	Session string        `json:"session,omitempty"`
 	Start   time.Duration `json:"start_ns"`
 	End     time.Duration `json:"end_ns"`
+	// Asked is its latest prompt for permission, which was about Tool, and Answered the first sign after it that the user replied.
+	Asked    time.Duration `json:"asked_ns,omitempty"`
+	Answered time.Duration `json:"answered_ns,omitempty"`
+	Tool     string        `json:"tool,omitempty"`
+	// Transcript is a file that the agent adds to when it goes on.
+	Transcript string `json:"transcript,omitempty"`
+}
+
+// IsAsking reports whether no hook has fired since a prompt for permission.
+func (t Turn) IsAsking() bool { return t.Asked > max(t.Start, t.End, t.Answered) }
+
+func (t Turn) with(event Turn) Turn {
+	if t.Start, t.End, t.Answered = max(t.Start, event.Start), max(t.End, event.End), max(t.Answered, event.Answered); event.Asked > t.Asked {
+		t.Asked, t.Tool, t.Transcript = event.Asked, event.Tool, event.Transcript
+	}
+	return t
 }
 
 func (s *Store) turnFile(agent proctable.ID) string {
@@ -34,7 +50,7 @@ func (s *Store) Turns(agent proctable.ID) (turns []Turn) {
 	return nil
 }
 
-// RecordTurn records the start or the end of a turn, whichever is set.
+// RecordTurn records whichever time is set.
 func (s *Store) RecordTurn(agent proctable.ID, event Turn) {
 	if s == nil {
 		return
@@ -47,8 +63,13 @@ func (s *Store) RecordTurn(agent proctable.ID, event Turn) {
 			turns = nil
 		}
 		if i := slices.IndexFunc(turns, func(t Turn) bool { return t.Session == event.Session }); i >= 0 {
-			event.Start, event.End = max(event.Start, turns[i].Start), max(event.End, turns[i].End)
+			if event.Answered > 0 && !turns[i].IsAsking() { // as after most tools
+				return nil
+			}
+			event = turns[i].with(event)
 			turns = slices.Delete(turns, i, i+1)
+		} else if event.Answered > 0 {
+			return nil
 		}
 		return s.save(s.turnFile(agent), append(turns[max(0, len(turns)-keepSessions+1):], event), keepAgents)
 	})

@@ -49,6 +49,28 @@ func Size(bytes int64) string {
 	return strconv.FormatFloat(value, 'f', 1, 64) + "T"
 }
 
+// Percent writes a load, in cores, as a percentage in at most five cells.
+func Percent(load float32) string {
+	if load >= 9.995 {
+		return strconv.FormatFloat(100*float64(load), 'f', 0, 32)
+	}
+	return strconv.FormatFloat(100*float64(load), 'f', 1, 32)
+}
+
+// WithoutVendorPaths shortens each path into a folder of dependencies to the part below that.
+func WithoutVendorPaths(command string) string {
+	words := strings.Split(command, " ")
+	for i, word := range words {
+		for _, folder := range []string{"/node_modules/.bin/", "/node_modules/", "/site-packages/", "/vendor/"} {
+			if start, at := strings.IndexByte(word, '/'), strings.LastIndex(word, folder); at > 0 {
+				word = word[:strings.LastIndexByte(word[:start], '=')+1] + word[at+len(folder):]
+			}
+		}
+		words[i] = word
+	}
+	return strings.Join(words, " ")
+}
+
 // Age writes a duration in at most six cells, such as 41s or 2h14m.
 func Age(d time.Duration) string {
 	s := int64(max(d, 0) / time.Second)

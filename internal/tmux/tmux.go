@@ -1,4 +1,4 @@
-// Package tmux takes the operator to the pane that an agent runs in.
+// Package tmux reads the title of the pane that an agent runs in, and takes the operator there.
 //
 // Its one rule: the pane comes from a process's environment, so it is checked
 // before tmux sees it.
@@ -11,7 +11,6 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
-	"regexp"
 	"strings"
 	"time"
 
@@ -24,9 +23,8 @@ var Places = []string{"TMUX", "TMUX_PANE"}
 
 // Jump shows the tmux pane that a process was started in, and says what it did.
 func Jump(ctx context.Context, p *proctable.Process) (string, error) {
-	pane := p.Places.Get("TMUX_PANE")
-	socket, _, _ := strings.Cut(p.Places.Get("TMUX"), ",")
-	if !regexp.MustCompile(`^%\d+$`).MatchString(pane) || socket == "" {
+	socket, pane := Pane(p)
+	if socket == "" {
 		return "", errors.New("it was not started in a tmux pane")
 	} else if p.UID != os.Geteuid() {
 		return "", errors.New("it is in another user's tmux")

@@ -12,6 +12,7 @@ import (
 
 	"github.com/agtree/agtree/internal/agents"
 	"github.com/agtree/agtree/internal/files"
+	"github.com/agtree/agtree/internal/text"
 )
 
 const (
@@ -24,8 +25,10 @@ type eventLog struct {
 	file  os.FileInfo
 	end   int64
 	start time.Time
-	says  string
-	cwd   string
+	// says is by its latest event, which came at since and was about this.
+	says, about string
+	since       time.Time
+	cwd         string
 	// read is when it was last asked for.
 	read time.Duration
 }
@@ -69,14 +72,14 @@ func (a *running) Follow(path string, d agents.Dialect) agents.Activity {
 func (a *running) activity(log *eventLog, d agents.Dialect) agents.Activity {
 	activity := agents.Activity{Prompted: a.PromptAt(log.start), Cwd: log.cwd}
 	if len(d.Idle) > 0 { // or it would be busy for ever
-		activity.Says = log.says
+		activity.Says, activity.For, activity.Since = log.says, log.about, a.PromptAt(log.since)
 	}
 	return activity
 }
 
 // scan reads whole lines, last first, until it finds a turn start.
 func (log *eventLog) scan(lines []byte, d agents.Dialect) (found bool) {
-	types, said := slices.Concat([]string{d.Start}, d.Busy, d.Idle), false
+	types, said := slices.Concat([]string{d.Start}, d.Busy, d.Idle, d.Waiting), false
 	for len(lines) > 0 && !found {
 		cut := bytes.LastIndexByte(lines[:len(lines)-1], '\n') + 1
 		line := bytes.TrimPrefix(lines[cut:], []byte("\ufeff"))
@@ -88,14 +91,32 @@ func (log *eventLog) scan(lines []byte, d agents.Dialect) (found bool) {
 		if !slices.Contains(types, event) {
 			continue
 		}
+		at, err := time.Parse(time.RFC3339, gjson.GetBytes(line, "timestamp").Str)
 		if !said {
-			if log.says, said = agents.Busy, true; slices.Contains(d.Idle, event) {
-				log.says = agents.Idle
-			}
+			log.hear(event, line, at, d)
+			said = true
 		}
-		if at, err := time.Parse(time.RFC3339, gjson.GetBytes(line, "timestamp").Str); event == d.Start && err == nil {
+		if event == d.Start && err == nil {
 			log.start, found = at, true
 		}
 	}
 	return found
+}
+
+func (log *eventLog) hear(event string, line []byte, at time.Time, d agents.Dialect) {
+	says := agents.Busy
+	switch log.about = ""; {
+	case slices.Contains(d.Idle, event):
+		says = agents.Idle
+	case slices.Contains(d.Waiting, event):
+		says = agents.Waiting
+		for _, path := range d.About {
+			log.about = agents.Brief(text.Join(": ", log.about, gjson.GetBytes(line, path).Str))
+		}
+	case d.Waiting == nil:
+		says = agents.MidTurn
+	}
+	if says != log.says || says != agents.Busy {
+		log.says, log.since = says, at
+	}
 }

@@ -29,7 +29,19 @@ type running struct {
 	// converted keeps each wall time where it first fell on the boot clock, so that a later step of the wall clock moves no turn.
 	converted map[int64]time.Duration
 	searches  map[string]search
+	derived   map[[2]string]derived
+	// hooksTell, once set, says whether its hooks tell of prompts for permission.
+	hooksTell *bool
+	// said is its latest status, which it was first seen to have at saidSince; that is 0 if it had it from the first look.
+	said      string
+	saidSince time.Duration
+	seen      bool
 	reading   atomic.Bool
+}
+
+type derived struct {
+	file  os.FileInfo
+	value string
 }
 
 type search struct {
@@ -72,6 +84,22 @@ func (a *running) ReadEnd(path string) (end []byte, whole bool) {
 	return end[:n], info.Size() <= firstWindow
 }
 
+func (a *running) Derive(path, topic string, from func([]byte) string) string {
+	info, err := os.Stat(path)
+	if err != nil {
+		return ""
+	}
+	key := [2]string{path, topic}
+	if was := a.derived[key]; was.file == nil || was.file.Size() != info.Size() || !was.file.ModTime().Equal(info.ModTime()) {
+		if len(a.derived) > 256 || a.derived == nil {
+			a.derived = map[[2]string]derived{}
+		}
+		end, _ := a.ReadEnd(path)
+		a.derived[key] = derived{info, from(end)}
+	}
+	return a.derived[key].value
+}
+
 // Newest keeps to what it found for as long as that exists.
 func (a *running) Newest(folder, pattern string) string {
 	key := filepath.Join(folder, pattern)
@@ -98,7 +126,7 @@ func (a *running) PromptAt(wall time.Time) time.Duration {
 	start, known := a.converted[wall.UnixNano()]
 	if !known {
 		// The file is read after the clocks, so it may be a little ahead of them.
-		if start = a.clock.ToBoot(wall); wall.IsZero() || start > a.clock.Now+2*patience {
+		if start = a.clock.ToBoot(wall); wall.Unix() <= 0 || start > a.clock.Now+2*patience {
 			return 0
 		}
 		if len(a.converted) > 256 {

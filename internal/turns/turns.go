@@ -5,6 +5,7 @@
 package turns
 
 import (
+	"cmp"
 	"maps"
 	"sync/atomic"
 	"time"
@@ -27,8 +28,10 @@ type Reader struct {
 	// Cwd and OpenFiles are proctable's, unless a recorded table is replayed.
 	Cwd       func(pid int) string
 	OpenFiles func(pid int) []string
-	agents    map[proctable.ID]*running
-	listing   atomic.Bool
+	// Title, if set, returns the title of the terminal that a process reads.
+	Title   func(*proctable.Process) string
+	agents  map[proctable.ID]*running
+	listing atomic.Bool
 }
 
 // NewReader returns a Reader; store holds what hooks recorded.
@@ -46,10 +49,13 @@ func (r *Reader) For(s *proctable.Snapshot) func(*model.Kind, *proctable.Process
 		if r.agents[core.ID] == nil {
 			r.agents[core.ID] = &running{reader: r, logs: map[string]*eventLog{}, converted: map[int64]time.Duration{}, searches: map[string]search{}}
 		}
-		a := r.agents[core.ID]
+		a, titled := r.agents[core.ID], ""
+		if read := agents.Find(kind.Name).Title; read != nil && r.Title != nil && !kind.IsDaemon(core.Argv) {
+			titled = read(r.Title(core))
+		}
 		return inTime(&a.reading, r.wait, func() model.Status {
 			a.core, a.clock = core, s.Clock
-			return r.read(kind, a)
+			return r.read(kind, a, titled)
 		})
 	}
 }
@@ -76,7 +82,8 @@ func inTime[T any](reading *atomic.Bool, wait time.Duration, read func() T) (non
 	}
 }
 
-func (r *Reader) read(kind *model.Kind, a *running) (status model.Status) {
+// read is given what the agent's title says, which is the freshest word.
+func (r *Reader) read(kind *model.Kind, a *running, titled string) (status model.Status) {
 	if source := agents.Find(kind.TurnSource); source.Status != nil {
 		a.home = source.Home
 		status = fromFiles(source.Status(a))
@@ -85,11 +92,18 @@ func (r *Reader) read(kind *model.Kind, a *running) (status model.Status) {
 	if status.Threads == nil && kind.IsDaemon(a.core.Argv) {
 		status.Threads = map[string]model.Activity{}
 	}
-	addHooks(&status, r.store.Turns(a.core.ID))
+	a.addHooks(&status, agents.Find(kind.Name), r.store.Turns(a.core.ID))
 	if len(status.Threads) > 0 {
 		status.Activity = overall(status.Threads)
 	}
-	status.Cwd = r.Cwd(a.core.PID)
+	if titled != "" && titled != status.Says {
+		status.Says, status.Since, status.For, status.Hooked = titled, 0, "", false
+	}
+	if status.Hooked = status.Hooked && titled == ""; status.Says != a.said && a.seen {
+		a.saidSince = a.clock.Now
+	}
+	a.said, a.seen = status.Says, true
+	status.Since, status.Cwd = cmp.Or(status.Since, a.saidSince), r.Cwd(a.core.PID)
 	return status
 }
 
@@ -101,7 +115,7 @@ func fromFiles(s agents.Status) model.Status {
 		return model.Turn{Start: prompted, Source: model.SourceStatus}
 	}
 	activity := func(a agents.Activity) model.Activity {
-		return model.Activity{Turn: turn(a.Prompted), Says: a.Says, Cwd: a.Cwd}
+		return model.Activity{Turn: turn(a.Prompted), Says: a.Says, Since: a.Since, For: a.For, Name: a.Name, Cwd: a.Cwd}
 	}
 	status := model.Status{Activity: activity(s.Activity), Sessions: s.Sessions, FolderTurn: turn(s.FolderPrompted), StopWith: s.StopWith}
 	if s.Threads != nil {
@@ -113,37 +127,6 @@ func fromFiles(s agents.Status) model.Status {
 	return status
 }
 
-// addHooks takes the later turn start. The agent's own word on its state wins:
-// no hook fires when a turn is interrupted.
-func addHooks(status *model.Status, turns []state.Turn) {
-	var latest model.Activity
-	for _, t := range turns {
-		hooked := model.Activity{Says: agents.Idle}
-		if t.Start > 0 {
-			hooked.Turn = model.Turn{Start: t.Start, Source: model.SourceHook}
-		}
-		if t.Start > t.End {
-			hooked.Says = agents.Busy
-		}
-		if t.Session != "" {
-			status.HookedSessions = append(status.HookedSessions, t.Session)
-		}
-		if status.Threads == nil {
-			latest = merge(hooked, latest)
-		} else if thread, open := status.Threads[t.Session]; open || len(status.Sessions) == 0 {
-			status.Threads[t.Session] = merge(thread, hooked)
-		}
-	}
-	status.Activity = merge(status.Activity, latest)
-}
-
-func merge(first, second model.Activity) model.Activity {
-	if first.Turn = first.Turn.Later(second.Turn); first.Says == "" {
-		first.Says = second.Says
-	}
-	return first
-}
-
 // overall is the activity for a process that names no thread, and so could be
 // of any: the earliest turn.
 func overall(threads map[string]model.Activity) (all model.Activity) {
@@ -152,9 +135,10 @@ func overall(threads map[string]model.Activity) (all model.Activity) {
 		if first || t.Turn.Start < all.Turn.Start {
 			all.Turn, first = t.Turn, false
 		}
-		if all.Says != agents.Busy && t.Says != "" {
-			all.Says = t.Says
+		if all.Name == "" || t.Name > all.Name { // any, but always the same
+			all.Name = t.Name
 		}
+		all.TakeIfMorePressing(t)
 	}
 	return all
 }

@@ -150,7 +150,7 @@ func TestHooksAreLaidOverThreads(t *testing.T) {
 		"a": {Turn: model.Turn{Start: 10, Source: model.SourceStatus}, Says: agents.Idle},
 		"b": {Turn: model.Turn{Start: 20, Source: model.SourceStatus}, Says: agents.Busy},
 	}}
-	addHooks(&status, []state.Turn{{Session: "a", Start: 30}, {Session: "closed", Start: 1}})
+	new(running).addHooks(&status, &agents.Agent{}, []state.Turn{{Session: "a", Start: 30}, {Session: "closed", Start: 1}})
 	want := model.Activity{Turn: model.Turn{Start: 20, Source: model.SourceStatus}, Says: agents.Busy}
 	if status.Threads["a"].Turn.Source != model.SourceHook || overall(status.Threads) != want {
 		t.Errorf("got %+v, and overall %+v", status.Threads, overall(status.Threads))

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"math"
 	"os"
+	"strconv"
 	"sync"
 	"sync/atomic"
 
@@ -148,4 +149,29 @@ func (h *Handle) Exited() bool {
 	}
 	p, err := h.Verify()
 	return errors.Is(err, proctable.ErrGone) || err == nil && p.Zombie()
+}
+
+// SetNice sets the niceness of each thread. No pidfd can do that, so it checks the identity just before each.
+func (h *Handle) SetNice(nice int) error {
+	for _, thread := range threadsOf(h.id.PID) {
+		if _, err := h.Verify(); err != nil {
+			return err
+		}
+		if err := unix.Setpriority(unix.PRIO_PROCESS, thread, nice); err != nil && !errors.Is(err, unix.ESRCH) {
+			return err
+		}
+	}
+	return nil
+}
+
+// threadsOf is just the pid where threads have no niceness of their own.
+func threadsOf(pid int) []int {
+	threads := []int{pid}
+	entries, _ := os.ReadDir("/proc/" + strconv.Itoa(pid) + "/task")
+	for _, entry := range entries {
+		if thread, err := strconv.Atoi(entry.Name()); err == nil && thread != pid {
+			threads = append(threads, thread)
+		}
+	}
+	return threads
 }

@@ -1,0 +1,22 @@
+package engine
+
+import (
+	"context"
+
+	"github.com/agtree/agtree/actions"
+	"github.com/agtree/agtree/internal/reserve"
+	"github.com/agtree/agtree/view"
+)
+
+// Control pauses, resumes, signals or renices. It looks afresh, has the guards of a stop, and is logged as one is. With dryRun it changes nothing.
+func (e *Engine) Control(ctx context.Context, c view.Control, dryRun bool) (*view.Report, error) {
+	if c.Where != "" && c.Action != view.Pause && c.Action != view.Resume {
+		return nil, view.Refuse("a filter takes whole trees, and %s does not", c.Action)
+	}
+	defer reserve.Lend()()
+	s, r, err := e.prepare(ctx, c.Request)
+	if err != nil {
+		return nil, err
+	}
+	return actions.Control(s.Forest, s.Ports, r, c, e.stopOptions(e.observer().Fork()), dryRun)
+}

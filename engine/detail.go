@@ -1,0 +1,118 @@
+package engine
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io/fs"
+	"sync/atomic"
+	"time"
+
+	"github.com/agtree/agtree/internal/present"
+	"github.com/agtree/agtree/internal/reserve"
+	"github.com/agtree/agtree/model"
+	"github.com/agtree/agtree/proctable"
+	"github.com/agtree/agtree/view"
+)
+
+const (
+	// inspectTime bounds the wait for a process's insides, which may lie on a dead mount.
+	inspectTime = 500 * time.Millisecond
+	// inspectionLife is how long a Detail's inspection holds, of a process that has run since and of one that has not.
+	inspectionLife, quietInspectionLife = 3 * time.Second, 15 * time.Second
+)
+
+var stateNames = map[byte]string{
+	'R': "running", 'S': "sleeping", 'D': "uninterruptible", 'T': "paused", 't': "traced", 'I': "idle", 'Z': "main thread exited",
+}
+
+var errSlow = errors.New("reading it takes too long")
+
+// inspecting means that an inspection has not returned. No other starts until it has, so a dead mount costs one thread.
+var inspecting atomic.Bool
+
+type inspected struct {
+	id      view.ID
+	cpu     time.Duration
+	state   byte
+	full    bool
+	at      time.Time
+	insides view.Insides
+}
+
+func (i *inspected) holdsFor(n *model.Node, full bool) bool {
+	life := inspectionLife
+	if i == nil || i.id != n.ID || i.full != full || i.state != n.State {
+		return false
+	} else if i.cpu == n.CPUClock() {
+		life = quietInspectionLife
+	} else if full {
+		return false
+	}
+	return time.Since(i.at) < life
+}
+
+// Detail reads more of one process from the latest Glance: what it waits on and, with full, what it holds.
+func (e *Engine) Detail(_ context.Context, id view.ID, full bool) (*view.Detail, error) {
+	n, err := e.glanced(id)
+	if err != nil {
+		return nil, err
+	}
+	d := &view.Detail{ID: id, Argv: n.Argv, Cwd: proctable.Cwd(id.PID), State: cmp.Or(stateNames[n.State], string(rune(n.State))), Threads: int(n.Threads)}
+	if !full && n.AsAgent() != nil { // which waits on dozens of things, and says for itself whether it is stuck
+		return d, nil
+	}
+	if !e.inspected.Load().holdsFor(n, full) {
+		e.inspected.Store(&inspected{id, n.CPUClock(), n.State, full, time.Now(), inspect(e.glance.Load().Forest, n, full)})
+	}
+	if latest := e.inspected.Load(); latest.id == id {
+		d.Insides = latest.insides
+	}
+	return d, nil
+}
+
+func inspect(f *model.Forest, n *model.Node, full bool) view.Insides {
+	if n.Zombie() || n.Kernel || f.Foreign {
+		return view.Insides{}
+	}
+	inspection, err := inTime(func() (*proctable.Inspection, error) { return proctable.Inspect(f.Snapshot, n.ID, full) })
+	if errors.Is(err, fs.ErrPermission) {
+		return view.Insides{Unread: "it is another user's, or forbids a look inside"}
+	} else if err != nil {
+		return view.Insides{Unread: err.Error()}
+	}
+	insides := present.Insides(f, n, inspection)
+	if !full {
+		insides = view.Insides{Waits: insides.Waits}
+	}
+	return insides
+}
+
+// Variable returns the value that one variable had when a process started.
+func (e *Engine) Variable(_ context.Context, id view.ID, name string) (string, error) {
+	if _, err := e.glanced(id); err != nil {
+		return "", err
+	}
+	return inTime(func() (string, error) { return proctable.Variable(id, name) })
+}
+
+func inTime[T any](read func() (T, error)) (T, error) {
+	type result struct {
+		value T
+		err   error
+	}
+	r, done := reserve.Within(inspectTime, func() (r result) {
+		for until := time.Now().Add(inspectTime); inspecting.Swap(true); time.Sleep(5 * time.Millisecond) {
+			if time.Now().After(until) {
+				return result{err: errSlow}
+			}
+		}
+		defer inspecting.Store(false)
+		r.value, r.err = read()
+		return r
+	})
+	if !done {
+		r.err = errSlow
+	}
+	return r.value, r.err
+}

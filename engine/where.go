@@ -1,0 +1,69 @@
+package engine
+
+import (
+	"errors"
+	"strings"
+
+	"github.com/agtree/agtree/actions"
+	"github.com/agtree/agtree/filter"
+	"github.com/agtree/agtree/internal/present"
+	"github.com/agtree/agtree/internal/text"
+	"github.com/agtree/agtree/view"
+)
+
+// narrow replaces a request's targets by what a filter takes of them or, with none, of everything.
+func narrow(r actions.Request, written string, s present.Sight, listing func() *view.Listing) (actions.Request, error) {
+	if written == "" {
+		return r, nil
+	}
+	where, err := filter.Parse(written)
+	if err != nil {
+		return r, err
+	} else if where.IsEmpty() {
+		return r, errors.New("the filter has no word")
+	}
+	l := listing()
+	if err := where.Check(l); err != nil {
+		return r, err
+	}
+	limits := filter.Limits{Suspects: r.Suspects}
+	if len(r.Targets) > 0 || r.Leftovers || r.HasAbsent() {
+		if limits.Within, err = covered(r, s); err != nil {
+			return r, err
+		}
+	}
+	return selected(r, where.Select(l, limits), "what matches "+text.ShellWord(strings.TrimSpace(written))), nil
+}
+
+func selected(r actions.Request, selection filter.Selection, title string) actions.Request {
+	narrowed := actions.Request{Suspects: r.Suspects, ReadOnly: r.ReadOnly, SkipGone: true, Title: title, Leave: selection.LeftIDs()}
+	for _, taken := range selection.Take {
+		narrowed.Targets = append(narrowed.Targets, actions.Identity(taken.ID))
+	}
+	return narrowed
+}
+
+func covered(r actions.Request, s present.Sight) (map[view.ID]bool, error) {
+	within := map[view.ID]bool{}
+	var failures []error
+	for _, t := range r.Targets {
+		nodes, err := t.Covers(s.Forest, s.Ports)
+		if err != nil && (!r.SkipGone || !errors.Is(err, view.ErrNotFound)) {
+			return nil, err
+		} else if err != nil {
+			failures = append(failures, err)
+		}
+		for _, n := range nodes {
+			within[n.ID] = true
+		}
+	}
+	for i := 0; r.Leftovers && i < len(s.Leftovers); i++ {
+		for n := range s.Leftovers[i].Members() {
+			within[n.ID] = n.Agent.Gone
+		}
+	}
+	if len(failures) > 0 && len(failures) == len(r.Targets) && !r.Leftovers {
+		return nil, failures[0]
+	}
+	return within, nil
+}

@@ -1,0 +1,60 @@
+package filter
+
+import (
+	"slices"
+
+	"github.com/agtree/agtree/view"
+)
+
+// Narrow returns a listing that has only a filter's matches, and the agents that have one. Its totals are still of everything.
+func (f Filter) Narrow(l *view.Listing) *view.Listing {
+	if f.IsEmpty() {
+		return l
+	}
+	kept := f.Matches(l, Showing)
+	for _, a := range slices.Backward(l.Agents) {
+		if kept[a.ID] || slices.ContainsFunc(a.Members(), func(p *view.Process) bool { return kept[p.ID] }) {
+			for _, p := range append(slices.Clone(a.Processes[:a.Launchers]), a.Core) {
+				kept[p.ID] = true
+			}
+		}
+	}
+	narrow := *l
+	narrow.Agents, narrow.Leftovers, narrow.Suspects, narrow.Others = []*view.Agent{}, pruneGroups(l.Leftovers, kept), pruneGroups(l.Suspects, kept), nil
+	for _, whole := range l.Agents {
+		if a := *whole; kept[a.ID] {
+			tree := prune(a.Tree(), kept, view.Trees{})
+			a.Core, a.Processes = tree[a.Launchers], append(slices.Clone(tree[:a.Launchers]), tree[a.Launchers+1:]...)
+			narrow.Agents = append(narrow.Agents, &a)
+		}
+	}
+	if l.Others != nil {
+		narrow.Others = prune(l.Others, kept, view.Trees{})
+	}
+	return &narrow
+}
+
+func pruneGroups(groups []*view.Group, kept map[view.ID]bool) []*view.Group {
+	pruned := []*view.Group{}
+	for _, whole := range groups {
+		g := *whole
+		if g.Processes = prune(g.Processes, kept, nil); len(g.Processes) > 0 {
+			pruned = append(pruned, &g)
+		}
+	}
+	return pruned
+}
+
+// prune appends what is kept of some trees. What hung from a process that is dropped moves up.
+func prune(trees view.Trees, kept map[view.ID]bool, into view.Trees) view.Trees {
+	for top, below := range trees.Tops() {
+		if !kept[top.ID] {
+			into = prune(below, kept, into)
+			continue
+		}
+		copied, at := *top, len(into)
+		into = prune(below, kept, append(into, &copied))
+		copied.Below = int32(len(into) - at - 1)
+	}
+	return into
+}

@@ -1,0 +1,116 @@
+package tmux
+
+import (
+	"context"
+	"maps"
+	"os"
+	"os/exec"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/agtree/agtree/internal/reserve"
+	"github.com/agtree/agtree/proctable"
+)
+
+const (
+	// titleTime bounds one call of tmux, and restTime is how long a server is left alone after one that failed.
+	titleTime, restTime = time.Second, 5 * time.Second
+	// titleLife is how long an answer counts.
+	titleLife  = 3 * time.Second
+	maxServers = 8
+)
+
+// Titles keeps the titles of panes, with one call for all those of a server. The zero value is ready, and safe for concurrent use.
+type Titles struct {
+	mutex   sync.Mutex
+	servers map[string]*server
+}
+
+type server struct {
+	// titles are by terminal.
+	titles map[string]string
+	// asked is when the latest call began, and heard when the latest good one did.
+	asked, heard time.Time
+	// answered is closed when the latest call has ended.
+	answered chan struct{}
+	failed   bool
+}
+
+// Pane returns the socket and the pane that a process was started in, if it was.
+func Pane(p *proctable.Process) (socket, pane string) {
+	pane = p.Places.Get("TMUX_PANE")
+	socket, _, _ = strings.Cut(p.Places.Get("TMUX"), ",")
+	if digits, isPane := strings.CutPrefix(pane, "%"); !isPane || digits == "" || strings.Trim(digits, "0123456789") != "" || socket == "" {
+		return "", ""
+	}
+	return socket, pane
+}
+
+// Of returns the title of the pane that a process reads, or "". It asks its
+// server unless that was done since a time, and waits for the answer until another.
+func (t *Titles) Of(p *proctable.Process, since, until time.Time) string {
+	socket, _ := Pane(p)
+	if socket == "" || p.UID != os.Geteuid() || !strings.HasPrefix(p.Stdin, "/dev/") {
+		return ""
+	}
+	s, answered := t.ask(socket, since)
+	if s == nil {
+		return ""
+	}
+	select {
+	case <-answered:
+	case <-time.After(time.Until(until)):
+	}
+	t.mutex.Lock()
+	defer t.mutex.Unlock()
+	if time.Since(s.heard) > titleLife && s.heard.Before(since) {
+		return ""
+	}
+	return s.titles[p.Stdin]
+}
+
+func (t *Titles) ask(socket string, since time.Time) (*server, <-chan struct{}) {
+	t.mutex.Lock()
+	defer t.mutex.Unlock()
+	maps.DeleteFunc(t.servers, func(_ string, s *server) bool { return time.Since(s.asked) > time.Minute })
+	s := t.servers[socket]
+	if s == nil && len(t.servers) >= maxServers {
+		return nil, nil
+	} else if s == nil {
+		if s = (&server{}); t.servers == nil {
+			t.servers = map[string]*server{}
+		}
+		t.servers[socket] = s
+	}
+	if !s.asked.Before(since) || s.failed && time.Since(s.asked) < restTime {
+		return s, s.answered
+	}
+	asked, answered := time.Now(), make(chan struct{})
+	s.asked, s.answered, s.failed = asked, answered, true // until it has answered
+	if reserve.Scarce() || !reserve.Go(0, func() {
+		defer close(answered)
+		if titles, err := listTitles(socket); err == nil {
+			t.mutex.Lock()
+			defer t.mutex.Unlock()
+			s.titles, s.heard, s.failed = titles, asked, false
+		}
+	}) {
+		close(answered)
+	}
+	return s, answered
+}
+
+func listTitles(socket string) (map[string]string, error) {
+	ctx, cancel := context.WithTimeout(context.Background(), titleTime)
+	defer cancel()
+	cmd := exec.CommandContext(ctx, "tmux", "-u", "-S", socket, "list-panes", "-a", "-F", "#{pane_tty} #{pane_title}")
+	cmd.WaitDelay = titleTime / 10 // a stuck server holds the pipe
+	output, err := cmd.Output()
+	titles := map[string]string{}
+	for line := range strings.Lines(string(output)) {
+		terminal, title, _ := strings.Cut(strings.TrimSpace(line), " ")
+		titles[terminal] = title
+	}
+	return titles, err
+}

@@ -1,0 +1,86 @@
+package turns
+
+import (
+	"bytes"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/agtree/agtree/internal/agents"
+	"github.com/agtree/agtree/internal/state"
+	"github.com/agtree/agtree/model"
+)
+
+// transcriptSlack is how long after a prompt for permission an agent may still be writing down what led to it.
+const transcriptSlack = time.Second
+
+// addHooks takes the later turn start. The agent's own word on its state wins
+// where it has one: no hook fires when a turn is interrupted.
+func (a *running) addHooks(status *model.Status, kind *agents.Agent, turns []state.Turn) {
+	var latest model.Activity
+	for _, t := range turns {
+		hooked := a.hooked(kind, t)
+		if t.Session != "" && t.Start+t.End > 0 {
+			status.HookedSessions = append(status.HookedSessions, t.Session)
+		}
+		if status.Threads == nil {
+			if hooked.Turn = hooked.Turn.Later(latest.Turn); hooked.Says != "" {
+				latest = hooked
+			}
+		} else if thread, open := status.Threads[t.Session]; open || len(status.Sessions) == 0 {
+			status.Threads[t.Session] = merge(thread, hooked)
+		}
+	}
+	status.Activity = merge(status.Activity, latest)
+}
+
+// hooked is what the hooks of one session say.
+func (a *running) hooked(kind *agents.Agent, t state.Turn) (activity model.Activity) {
+	if t.Start > 0 {
+		activity.Turn = model.Turn{Start: t.Start, Source: model.SourceHook}
+	}
+	switch {
+	case t.IsAsking() && a.hasGoneOn(t): // a refusal fires no hook, and may have ended the turn
+		activity.Says = agents.MidTurn
+	case t.IsAsking():
+		activity.Says, activity.Since, activity.For, activity.Hooked = agents.Waiting, t.Asked, t.Tool, true
+	case t.Start > t.End && t.Asked == 0 && !a.hooksTellOfPrompts(kind):
+		activity.Says = agents.MidTurn
+	case t.Start > t.End:
+		activity.Says, activity.Since = agents.Busy, max(t.Start, t.Answered)
+	case t.End > 0:
+		activity.Says, activity.Since = agents.Idle, t.End
+	}
+	return activity
+}
+
+func (a *running) hasGoneOn(t state.Turn) bool {
+	info, err := os.Stat(t.Transcript)
+	return err == nil && a.clock.ToBoot(info.ModTime()) > t.Asked+transcriptSlack
+}
+
+// hooksTellOfPrompts is false for installed hooks that lack that event: the agent has none, or an older agtree wrote them.
+func (a *running) hooksTellOfPrompts(kind *agents.Agent) bool {
+	if kind.Hook == nil {
+		return true
+	}
+	if a.hooksTell == nil {
+		name := kind.Hook.Settings
+		if name == "" {
+			name = kind.Hook.Files[0].Name
+		}
+		a.home = kind.Home
+		installed := a.Read(filepath.Join(a.Home(), name))
+		a.hooksTell = new(!bytes.Contains(installed, []byte("--event")) || bytes.Contains(installed, []byte("--event "+agents.Asked)) || bytes.Contains(installed, []byte(`"`+agents.Asked+`"`)))
+	}
+	return *a.hooksTell
+}
+
+// merge takes the second's word on the state where the first has none, or a vaguer one.
+func merge(first, second model.Activity) model.Activity {
+	sharpens := first.Says == agents.MidTurn && (second.Says == agents.Waiting || second.Says == agents.Busy) && second.Since >= first.Turn.Start-time.Second
+	if first.Turn = first.Turn.Later(second.Turn); first.Says == "" || sharpens {
+		first.Says, first.Since, first.For, first.Hooked = second.Says, second.Since, second.For, second.Hooked
+	}
+	return first
+}

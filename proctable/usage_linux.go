@@ -1,0 +1,63 @@
+package proctable
+
+import (
+	"bytes"
+	"strconv"
+	"strings"
+
+	"golang.org/x/sys/unix"
+)
+
+// ReadHost returns the machine's CPU and memory use.
+func ReadHost() (Host, error) {
+	var h Host
+	cwd, buffer := procDir(unix.AT_FDCWD), make([]byte, 1024)
+	stat, err := cwd.read("/proc/stat", buffer[:256], 256)
+	if err != nil {
+		return h, err
+	}
+	const idle, iowait, guest = 4, 5, 9 // guest time is counted in user time too
+	for i, field := range strings.Fields(string(stat)) {
+		ticks, _ := strconv.ParseUint(field, 10, 64)
+		if i >= guest {
+			break
+		}
+		if h.Total += ticks; i != idle && i != iowait {
+			h.Busy += ticks
+		}
+	}
+	memory, err := cwd.read("/proc/meminfo", buffer, len(buffer))
+	h.MemTotal, _ = sizeField(memory, "MemTotal")
+	available, _ := sizeField(memory, "MemAvailable")
+	h.SwapTotal, _ = sizeField(memory, "SwapTotal")
+	swapFree, _ := sizeField(memory, "SwapFree")
+	h.MemUsed, h.SwapUsed = h.MemTotal-available, h.SwapTotal-swapFree
+	averages, _ := cwd.read("/proc/loadavg", buffer, len(buffer))
+	minute, _, _ := bytes.Cut(averages, []byte(" "))
+	h.Load, _ = strconv.ParseFloat(string(minute), 64)
+	return h, err
+}
+
+// sizeField returns a field that is given in kB, as bytes.
+func sizeField(status []byte, name string) (size int64, found bool) {
+	kilobytes, err := strconv.ParseInt(strings.TrimSuffix(strings.Join(statusField(status, name), ""), "kB"), 10, 64)
+	return kilobytes << 10, err == nil
+}
+
+// ReadIO returns how many bytes a process has read and written, on any kind of descriptor but by send and recv.
+func ReadIO(pid int) (total int64, ok bool) {
+	var buffer [256]byte
+	counters, err := procDir(unix.AT_FDCWD).read("/proc/"+strconv.Itoa(pid)+"/io", buffer[:], len(buffer))
+	for _, name := range []string{"rchar", "wchar"} {
+		n, _ := strconv.ParseInt(strings.Join(statusField(counters, name), ""), 10, 64)
+		total += n
+	}
+	return total, err == nil
+}
+
+// ReadSwap returns how much of a process has been swapped out.
+func ReadSwap(pid int) int64 {
+	status, _ := procDir(unix.AT_FDCWD).read("/proc/"+strconv.Itoa(pid)+"/status", make([]byte, 1024), 1024)
+	size, _ := sizeField(status, "VmSwap")
+	return size
+}

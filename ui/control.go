@@ -1,0 +1,103 @@
+package ui
+
+import (
+	"slices"
+	"strconv"
+
+	tea "charm.land/bubbletea/v2"
+	"golang.org/x/sys/unix"
+
+	"github.com/agtree/agtree/internal/text"
+	"github.com/agtree/agtree/keymap"
+	"github.com/agtree/agtree/view"
+)
+
+type controlledMsg struct {
+	report *view.Report
+	err    error
+}
+
+// menuSignals are offered by name, since their numbers differ between systems.
+var menuSignals = [][2]string{
+	{"SIGTERM", "ask it to end"}, {"SIGKILL", "end it at once"}, {"SIGINT", "as Ctrl-C"}, {"SIGHUP", "as a closed terminal; servers reload"},
+	{"SIGQUIT", "end it with a dump"}, {"SIGABRT", "abort it"}, {"SIGUSR1", ""}, {"SIGUSR2", ""}, {"SIGSTOP", "pause it"}, {"SIGCONT", "let it go on"},
+	{"SIGTSTP", "as Ctrl-Z"}, {"SIGALRM", ""}, {"SIGPIPE", ""}, {"SIGWINCH", ""},
+}
+
+func changesProcesses(action keymap.Action) bool {
+	return slices.Contains([]keymap.Action{keymap.Stop, keymap.Force, keymap.Signal, keymap.PauseWork, keymap.NiceLess, keymap.NiceMore}, action)
+}
+
+// control acts on the identities of a plan that was on screen.
+func (m *console) control(plan *view.Plan, c view.Control) tea.Cmd {
+	c.Request = plan.Request
+	c.SkipGone, m.paused = true, false
+	m.stops.starting++
+	return func() tea.Msg {
+		report, err := m.Engine.Control(m.ctx, c, false)
+		return controlledMsg{report, err}
+	}
+}
+
+func (m *console) onControlled(msg controlledMsg) tea.Cmd {
+	if m.stops.starting--; msg.err != nil {
+		m.notice = "Nothing was done: " + view.Cause(msg.err) + "."
+	} else {
+		m.stops.addResult(msg.report)
+	}
+	return m.refresh(0)
+}
+
+// togglePause resumes if any of the selection is paused.
+func (m *console) togglePause() tea.Cmd {
+	o := m.armed("paused")
+	if o == nil {
+		return nil
+	}
+	planned, action := map[view.ID]bool{}, view.Pause
+	for _, id := range o.plan.Targets {
+		planned[id] = true
+	}
+	for p := range m.listing.Processes() {
+		if p.Paused && planned[p.ID] {
+			action = view.Resume
+		}
+	}
+	return m.control(o.plan, view.Control{Action: action})
+}
+
+func (m *console) renice(by int) tea.Cmd {
+	if o := m.armed("reniced"); o != nil {
+		return m.control(o.plan, view.Control{Action: view.Renice, Nice: by})
+	}
+	return nil
+}
+
+// chooseSignal opens htop's menu, with the ladder first.
+func (m *console) chooseSignal() {
+	o := m.armed("signalled")
+	if o == nil {
+		return
+	}
+	t := m.theme
+	u := menu{title: "Stop or signal " + o.plan.Title, choices: []choice{{label: "Stop the tree", about: o.plan.Summary(), do: func() tea.Cmd { return m.begin(o) }}}}
+	for _, caution := range o.plan.Report.Cautions {
+		u.intro = append(u.intro, paragraph{span: span{t.warn, "Careful: " + caution + "."}})
+	}
+	turn := o.plan.Request
+	turn.Where = "live user:*"
+	if plan, err := m.Engine.Preview(m.ctx, turn); err == nil && plan.Running > 0 && plan.Running < o.plan.Running {
+		plan.Title = "this turn's work in " + o.plan.Title
+		u.choices = append(u.choices, choice{label: "Stop this turn's work", about: plan.Summary(), do: func() tea.Cmd { return m.begin(&order{plan: plan}) }})
+	}
+	alone := "to it alone"
+	if n := len(o.plan.Request.Targets); n > 1 {
+		alone = "to each of " + strconv.Itoa(n)
+	}
+	for _, sig := range menuSignals {
+		u.choices = append(u.choices, choice{int(unix.SignalNum(sig[0])), sig[0], text.Join(": ", alone, sig[1]), func() tea.Cmd {
+			return m.control(o.plan, view.Control{Action: view.Signal, Signal: sig[0]})
+		}})
+	}
+	m.openMenu(u)
+}
