@@ -13,6 +13,7 @@ func TestImportsRunOneWay(t *testing.T) {
 	signalling := []string{"actions", "actions/supervisor", "actions/internal/kernel"}
 	for pkg, never := range map[string][]string{
 		"ui":               append([]string{"model", "proctable", "engine"}, signalling...),
+		"filter":           {"model", "proctable"},
 		"view":             {"model", "proctable"},
 		"model":            signalling,
 		"internal/observe": signalling,

@@ -35,3 +35,13 @@ func TestKeysAsPeopleWriteThem(t *testing.T) {
 		}
 	}
 }
+
+func TestAKeyThatTheConfigBindsWinsOverANewDefault(t *testing.T) {
+	k, err := New(map[Action][]string{Stop: {"x", "F9"}, Quit: {"z", "ctrl+z"}, Sort: {"t"}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	if k.Action(pressed("f9")) != Stop || k.Action(pressed("z")) != Quit || k.First(Flat) != "f5" || k.First(PauseWork) != "" {
+		t.Errorf("got:\n%s", k.Reference())
+	}
+}

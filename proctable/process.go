@@ -36,7 +36,9 @@ type Process struct {
 	Threads int32
 	// Tracer is the pid of the debugger that holds a zombie back from its parent, if any; -1 for a zombie that has none.
 	Tracer int32
-	Nice   int8
+	// TTY is the device number of its controlling terminal, or 0.
+	TTY  uint32
+	Nice int8
 	// State is the letter that ps shows.
 	State byte
 	// Terminal means that it has a controlling one, and Foreground that its group has that.

@@ -109,7 +109,7 @@ func TestWithoutCPUClocksEverythingIsRead(t *testing.T) {
 		console := s.Terminal(120, 30, "agtree", "--interval", "100ms")
 		console.See(`tool`)
 		s.Signal("claude", syscall.SIGSTOP)
-		console.See(`state +stopped`)
+		console.See(`state +paused`)
 	})
 }
 

@@ -87,6 +87,7 @@ func ParseStat(line []byte) (Process, error) {
 		Threads:    int32(field[fieldThreads]),
 		Nice:       niceSign * int8(field[fieldNice]),
 		State:      line[right+2],
+		TTY:        uint32(field[fieldTTY]),
 		Terminal:   field[fieldTTY] != 0,
 		Foreground: field[fieldTTY] != 0 && field[fieldForeground] == field[fieldPGID],
 		Kernel:     field[fieldFlags]&flagKernel != 0,

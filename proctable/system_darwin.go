@@ -70,6 +70,7 @@ func fromKinfo(k *unix.KinfoProc) Process {
 		Started:    started,
 		Nice:       k.Proc.P_nice,
 		State:      'S', // p_stat says SRUN of sleeping processes too
+		TTY:        uint32(k.Eproc.Tdev),
 		Terminal:   k.Proc.P_flag&flagTerminal != 0,
 		Foreground: k.Proc.P_flag&flagTerminal != 0 && k.Eproc.Tpgid == k.Eproc.Pgid,
 		Kernel:     k.Proc.P_flag&flagSystem != 0 && k.Proc.P_pid != 1,

@@ -20,6 +20,7 @@ import (
 	"github.com/agtree/agtree/internal/config"
 	madeup "github.com/agtree/agtree/internal/dev/table"
 	"github.com/agtree/agtree/internal/present"
+	"github.com/agtree/agtree/internal/repo"
 	"github.com/agtree/agtree/model"
 	"github.com/agtree/agtree/proctable"
 	"github.com/agtree/agtree/view"
@@ -110,7 +111,7 @@ type operator struct {
 }
 
 func settingsOf(c *config.Config) Settings {
-	return Settings{Keymap: c.Keymap, Interval: c.Interval, Theme: c.Theme, Confirm: c.Confirm, ASCII: c.ASCII}
+	return Settings{Keymap: c.Keymap, Interval: c.Interval, Theme: c.Theme, Confirm: c.Confirm, ASCII: c.ASCII, Columns: c.Columns}
 }
 
 func sit(width, height int, profile colorprofile.Profile, settings string, processes ...proctable.Process) *operator {
@@ -285,6 +286,7 @@ func TestWhatStartsAStop(t *testing.T) {
 		"x on a suspect":           {"", keys("/sleep\rx"), false},
 		"x on a spared daemon":     {"", keys("/ssh-agent\rx"), false},
 		"x on a stranger":          {"", keys("a/sshd\rx"), false},
+		"x in a menu":              {"", keys("ux"), false},
 		"x on zombies":             {"", keys("/zombie\rx"), false},
 		"a pasted x":               {"", func(o *operator) { o.Update(tea.PasteMsg{Content: "x"}) }, false},
 		"x, then a paste":          {"", then(tea.PasteMsg{Content: "y"}), false},
@@ -343,5 +345,62 @@ func TestAPanicInACommandBecomesACrash(t *testing.T) {
 	batch := caught(tea.Batch(func() tea.Msg { panic("boom") }, tea.Quit))().(tea.BatchMsg)
 	if crash, _ := batch[0]().(*Crash); crash == nil || !strings.HasPrefix(crash.Trace, "panic: boom") {
 		t.Errorf("got %v", crash)
+	}
+}
+
+// worktrees has eight agents in one repository, each with two services and a dev server behind its wrappers.
+func worktrees(o *operator) {
+	var processes []proctable.Process
+	piped := func(p *proctable.Process) { p.Stdin = "pipe:[1]" }
+	places, ports := map[string]repo.Place{}, map[proctable.ID][]int{}
+	for i := range 8 {
+		pid, tool := 1000+100*i, madeup.Session(1003+100*i)
+		processes = append(processes, proc(pid, 1, "claude"), proc(pid+1, pid, "mcp-github", piped), proc(pid+2, pid, "mcp-fetch", piped),
+			proc(pid+3, pid, "bash -c npm", tool), proc(pid+4, pid+3, "npm run dev", tool), proc(pid+5, pid+4, "node vite", tool))
+		places[fmt.Sprint("/wt/", pid)] = repo.Place{Project: "storefront", Branch: fmt.Sprintf("feature/checkout-redesign-step%d-of-many", i)}
+		ports[proctable.ID{PID: pid + 5, Start: uint64(pid + 5)}], ports[proctable.ID{PID: pid, Start: uint64(pid)}] = []int{3000 + i}, []int{45000}
+	}
+	status := func(_ *model.Kind, p *proctable.Process) model.Status {
+		return model.Status{Cwd: fmt.Sprint("/wt/", p.PID)}
+	}
+	o.engine.Sight = present.Sight{Forest: model.Build(model.Facts{Snapshot: madeup.Snapshot(processes...), Catalog: catalog, Status: status}), Places: places, Ports: ports}
+	o.Update(o.refresh(0)())
+}
+
+func TestEightWorktreesAreToldApartAndFit(t *testing.T) {
+	for size, want := range map[[2]int]string{{80, 24}: "step%d", {120, 32}: ":300%d"} {
+		o := sit(size[0], size[1], colorprofile.ANSI256, "")
+		worktrees(o)
+		for i := range 8 {
+			if !strings.Contains(o.text(), fmt.Sprintf(want, i)) || strings.Contains(o.text(), ":45000") && size[0] == 80 {
+				t.Fatalf("agent %d:\n%s", i, o.text())
+			}
+		}
+		if size[0] == 120 && strings.Count(o.text(), "2 services") != 8 {
+			t.Errorf("some are folded:\n%s", o.text())
+		}
+	}
+}
+
+func TestAChainIsOneRowWhoseTargetIsItsTop(t *testing.T) {
+	for keys, want := range map[string]string{"jj": "[1003 1004 1005]", "jjlj": "[1004 1005]", "jjlhj": "[1100 1101 1102 1103 1104 1105]", "j": "[1001 1002]"} {
+		o := sit(120, 32, colorprofile.ANSI256, "")
+		worktrees(o)
+		if o.press(keys); o.planned() != want {
+			t.Errorf("%s: x would stop %s\n%s", keys, o.planned(), o.text())
+		}
+	}
+}
+
+func TestRowsAndPlansNameTheUserIfThereAreSeveral(t *testing.T) {
+	as := func(uid int) madeup.Option { return func(p *proctable.Process) { p.UID = uid } }
+	o := sit(80, 24, colorprofile.ANSI256, `columns = ["pid", "CPU time", "I/O"]`, proc(10, 1, "claude", as(47311)), proc(20, 1, "codex", as(47312)))
+	for _, want := range []string{"claude 47311", "codex 47312", "claude 10 of 47311", "PID   TIME  IO/s"} {
+		if !strings.Contains(o.text(), want) {
+			t.Errorf("no %q in:\n%s", want, o.text())
+		}
+	}
+	if o.press("/user:47312\r"); strings.Contains(o.text(), "claude") {
+		t.Errorf("another user's is shown:\n%s", o.text())
 	}
 }

@@ -19,9 +19,20 @@ type controlledMsg struct {
 
 // menuSignals are offered by name, since their numbers differ between systems.
 var menuSignals = [][2]string{
-	{"SIGTERM", "ask it to end"}, {"SIGKILL", "end it at once"}, {"SIGINT", "as Ctrl-C"}, {"SIGHUP", "as a closed terminal; servers reload"},
-	{"SIGQUIT", "end it with a dump"}, {"SIGABRT", "abort it"}, {"SIGUSR1", ""}, {"SIGUSR2", ""}, {"SIGSTOP", "pause it"}, {"SIGCONT", "let it go on"},
-	{"SIGTSTP", "as Ctrl-Z"}, {"SIGALRM", ""}, {"SIGPIPE", ""}, {"SIGWINCH", ""},
+	{"SIGTERM", "ask it to end"},
+	{"SIGKILL", "end it at once"},
+	{"SIGINT", "as Ctrl-C"},
+	{"SIGHUP", "as a closed terminal; servers reload"},
+	{"SIGQUIT", "end it with a dump"},
+	{"SIGABRT", "abort it"},
+	{"SIGUSR1", ""},
+	{"SIGUSR2", ""},
+	{"SIGSTOP", "pause it"},
+	{"SIGCONT", "let it go on"},
+	{"SIGTSTP", "as Ctrl-Z"},
+	{"SIGALRM", ""},
+	{"SIGPIPE", ""},
+	{"SIGWINCH", ""},
 }
 
 func changesProcesses(action keymap.Action) bool {

@@ -17,6 +17,7 @@ var copilotEvents = map[string]string{TurnStart: "userPromptSubmitted", TurnEnd:
 var copilotDialect = Dialect{
 	Field: "type", Start: "user.message", Busy: []string{"assistant.turn_start", "permission.completed"}, Idle: []string{"assistant.turn_end", "abort"},
 	Waiting: []string{"permission.requested"}, About: []string{"data.permissionRequest.kind", "data.permissionRequest.fullCommandText"},
+	Cancelled: `"result":{"kind":"cancelled"`,
 }
 
 // copilotStatus reads the events of the session in which the agent holds a lock.

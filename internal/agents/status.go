@@ -62,6 +62,8 @@ type Dialect struct {
 	Busy, Idle []string
 	// Waiting, if set, are the events that ask the user, and About the paths of what for. Without it, Busy means only MidTurn.
 	Waiting, About []string
+	// Cancelled, if set, is text that makes any of those events the end of the turn.
+	Cancelled string
 	// Folder, if set, is the path of the conversation's folder in the first line.
 	Folder string
 }

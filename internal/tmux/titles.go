@@ -9,6 +9,8 @@ import (
 	"sync"
 	"time"
 
+	"golang.org/x/sys/unix"
+
 	"github.com/agtree/agtree/internal/reserve"
 	"github.com/agtree/agtree/proctable"
 )
@@ -28,8 +30,8 @@ type Titles struct {
 }
 
 type server struct {
-	// titles are by terminal.
-	titles map[string]string
+	// titles are by their terminal's device number.
+	titles map[uint32]string
 	// asked is when the latest call began, and heard when the latest good one did.
 	asked, heard time.Time
 	// answered is closed when the latest call has ended.
@@ -47,11 +49,11 @@ func Pane(p *proctable.Process) (socket, pane string) {
 	return socket, pane
 }
 
-// Of returns the title of the pane that a process reads, or "". It asks its
+// Of returns the title of the pane that is a process's terminal, or "". It asks its
 // server unless that was done since a time, and waits for the answer until another.
 func (t *Titles) Of(p *proctable.Process, since, until time.Time) string {
 	socket, _ := Pane(p)
-	if socket == "" || p.UID != os.Geteuid() || !strings.HasPrefix(p.Stdin, "/dev/") {
+	if socket == "" || p.UID != os.Geteuid() || !p.Terminal {
 		return ""
 	}
 	s, answered := t.ask(socket, since)
@@ -67,7 +69,7 @@ func (t *Titles) Of(p *proctable.Process, since, until time.Time) string {
 	if time.Since(s.heard) > titleLife && s.heard.Before(since) {
 		return ""
 	}
-	return s.titles[p.Stdin]
+	return s.titles[p.TTY]
 }
 
 func (t *Titles) ask(socket string, since time.Time) (*server, <-chan struct{}) {
@@ -101,16 +103,19 @@ func (t *Titles) ask(socket string, since time.Time) (*server, <-chan struct{}) 
 	return s, answered
 }
 
-func listTitles(socket string) (map[string]string, error) {
+func listTitles(socket string) (map[uint32]string, error) {
 	ctx, cancel := context.WithTimeout(context.Background(), titleTime)
 	defer cancel()
 	cmd := exec.CommandContext(ctx, "tmux", "-u", "-S", socket, "list-panes", "-a", "-F", "#{pane_tty} #{pane_title}")
 	cmd.WaitDelay = titleTime / 10 // a stuck server holds the pipe
 	output, err := cmd.Output()
-	titles := map[string]string{}
+	titles := map[uint32]string{}
 	for line := range strings.Lines(string(output)) {
 		terminal, title, _ := strings.Cut(strings.TrimSpace(line), " ")
-		titles[terminal] = title
+		var device unix.Stat_t
+		if strings.HasPrefix(terminal, "/dev/") && unix.Stat(terminal, &device) == nil {
+			titles[uint32(device.Rdev)] = title
+		}
 	}
 	return titles, err
 }

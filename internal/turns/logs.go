@@ -106,7 +106,7 @@ func (log *eventLog) scan(lines []byte, d agents.Dialect) (found bool) {
 func (log *eventLog) hear(event string, line []byte, at time.Time, d agents.Dialect) {
 	says := agents.Busy
 	switch log.about = ""; {
-	case slices.Contains(d.Idle, event):
+	case slices.Contains(d.Idle, event) || d.Cancelled != "" && bytes.Contains(line, []byte(d.Cancelled)):
 		says = agents.Idle
 	case slices.Contains(d.Waiting, event):
 		says = agents.Waiting

@@ -116,7 +116,7 @@ func TestRecordedAgents(t *testing.T) {
 		}},
 		"codex": {53, []string{
 			"codex 15 unknown agent-start", "spared: 136",
-			"codex-daemon 53 live status-file busy", "thread live status-file",
+			"codex-daemon 53 live status-file in a turn", "thread live status-file",
 			"child service: 202 204 244 245", "marker live: 265", "child live: 276 291 292 302",
 		}},
 		"codex-idle": {50, []string{
@@ -125,7 +125,7 @@ func TestRecordedAgents(t *testing.T) {
 			"child service: 202 203 238 239", "marker live: 263", "child live: 274 285 286",
 		}},
 		"codex-no-daemon": {15, []string{
-			"codex 15 live status-file busy", "child service: 127 128 169 171", "marker live: 188", "child live: 200 217 218 228",
+			"codex 15 live status-file in a turn", "child service: 127 128 169 171", "marker live: 188", "child live: 200 217 218 228",
 		}},
 		"pi": {0, []string{
 			"pi 22 live agent-start", "child service: 54 55 116 117", "marker live: 69 70 86", "child live: 93 108 109",

@@ -28,7 +28,7 @@ type Reader struct {
 	// Cwd and OpenFiles are proctable's, unless a recorded table is replayed.
 	Cwd       func(pid int) string
 	OpenFiles func(pid int) []string
-	// Title, if set, returns the title of the terminal that a process reads.
+	// Title, if set, returns the title of a process's terminal.
 	Title   func(*proctable.Process) string
 	agents  map[proctable.ID]*running
 	listing atomic.Bool

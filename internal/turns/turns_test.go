@@ -117,10 +117,10 @@ func TestALogIsFollowedFromABoundedTail(t *testing.T) {
 		says     string
 	}{
 		{"\n" + filler, 0, ""},
-		{f.event("task_started", 10*time.Second) + filler, 10 * time.Second, agents.Busy},
+		{f.event("task_started", 10*time.Second) + filler, 10 * time.Second, agents.MidTurn},
 		{`{"payload":{"type":"message","text":"task_started"}}` + "\n" + f.event("task_complete", 20*time.Second), 10 * time.Second, agents.Idle},
 		{third[:50], 10 * time.Second, agents.Idle},
-		{third[50:], 30 * time.Second, agents.Busy},
+		{third[50:], 30 * time.Second, agents.MidTurn},
 	} {
 		_, err = file.WriteString(step.appended)
 		must(t, err)

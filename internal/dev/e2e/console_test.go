@@ -52,7 +52,7 @@ func TestConsole(t *testing.T) {
 		},
 		"typing exit, pasting x and clicking stop nothing": func(s *stage.Stage) {
 			t := twoAgents(s, stubborn(claude("first")), "--mouse")
-			t.Type("exit\r\r")
+			t.Type("exit\r\rtg") // its t makes the list flat
 			t.Type("\x1b[200~x\x1b[201~\x1b[200~Xy\x1b[201~\x1b[<0;10;5M\x1b[<0;10;5m")
 			t.See(`^▌ .*codex`)
 			time.Sleep(pastCountdown)
@@ -196,7 +196,7 @@ func TestConsole(t *testing.T) {
 		},
 		"hundreds of like helpers are one row": func(s *stage.Stage) {
 			s.Start(claude("agent", proc{Name: "helper", Sleepers: 300}))
-			console(s).See(`helper ×300 +● live +\S+ +[\d.]+ +[\d.]+[MG] `)
+			console(s).See(`helper ×300 +● live +[\d.]+ +[\d.]+[MG] `)
 		},
 		"the window shrinks to nothing": func(s *stage.Stage) {
 			t := twoAgents(s, stubborn(claude("first")))
@@ -234,7 +234,7 @@ func TestConsole(t *testing.T) {
 			s.Start(running(witness("real"), "opencode"))
 			before := len(stage.PIDs())
 			t := s.Terminal(120, 32, "agtree", "demo", "--all")
-			t.See(`3 agents`, `claude .*live`, `gemini .*settled`, `zombie`, `leftover`)
+			t.See(`3 agents`, `claude .*live`, `claude .*waiting.*settled`, `zombie`, `leftover`)
 			equal(s, "whether it shows the real agent", strings.Contains(t.Screen(), "opencode"), false)
 			t.Type("\tx")
 			t.See(`◐ TERM`, `Stopped codex .* 1 by SIGKILL`)

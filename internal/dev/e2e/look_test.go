@@ -37,6 +37,7 @@ func TestMembership(t *testing.T) {
 		},
 		"an unmarked orphan in a tool's session": func(s *stage.Stage) {
 			s.Start(claude("agent", session(proc{Name: "tool", Children: []proc{orphan(unmarked(proc{Name: "job"}))}})))
+			nextTick() // the session of one that is as young as the scan proves nothing
 			equal(s, "its evidence", find(s, only(s, list(s).Agents).Processes, "job").Evidence, "group")
 			stop(s, 0, patient, s.Arg("agent"))
 			s.Gone("job")

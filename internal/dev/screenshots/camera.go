@@ -48,7 +48,7 @@ func loadFace(path string) (font.Face, error) {
 	return opentype.NewFace(parsed, &opentype.FaceOptions{Size: 20, DPI: 72})
 }
 
-func (c camera) shoot(e *vt.Emulator, p palette) image.Image {
+func (c camera) shoot(e *vt.Emulator, p palette) *image.RGBA {
 	picture := image.NewRGBA(image.Rect(0, 0, e.Width()*cellWidth+2*margin, e.Height()*cellHeight+2*margin))
 	paint(picture, picture.Rect, p.paper)
 	for y := range e.Height() {
@@ -105,6 +105,11 @@ func drawShape(picture *image.RGBA, box image.Rectangle, glyph string, ink color
 		part(0, 0, x, cellHeight)
 	case glyph == "░":
 		paint(picture, box, fade(ink, 0x70))
+	case glyph == "⎇": // which the font lacks
+		part(2, y-7, 3, y+7)
+		part(2, y+1, x+2, y+2)
+		part(x+2, y-5, x+3, y+2)
+		part(x+1, y-7, x+4, y-4)
 	case glyph == "╌":
 		part(1, y, x-1, y+1)
 		part(x+1, y, cellWidth-1, y+1)

@@ -3,6 +3,7 @@ package main
 
 import (
 	"flag"
+	"image"
 	"image/png"
 	"os"
 	"path/filepath"
@@ -31,15 +32,22 @@ func main() {
 		}
 
 		t := demo(s, 128, 27, dark)
-		t.Type("jjjjj")
-		t.See(`x stops 7 processes`)
+		t.Type("jjjjjj")
+		t.See(`waits +for`)
 		shoot(t, dark, "main")
-		t.Type("gh\t\t\t")
+		t.Type("g\x1b[20~")
+		t.See(`SIGKILL`)
+		shoot(t, dark, "menu")
+		t.Type("q\t\t\t")
 		t.See(`^▌ .*next dev`)
 		shoot(t, dark, "leftovers")
-		t.Type("+g\tx")
+		t.Type("g\tx")
 		t.See(`TERM .* 1\.\ds of 2s`)
 		shoot(t, dark, "stopping")
+		quit(t)
+
+		t = demo(s, 128, 24, dark)
+		s.Must(record(t, camera).save(filepath.Join(*out, "demo.gif")))
 		quit(t)
 
 		t = demo(s, 80, 24, dark)
@@ -50,6 +58,40 @@ func main() {
 		shoot(t, light, "light")
 		quit(t)
 	})
+}
+
+// record goes to the agent that waits, stops a dev server's agent, and then all leftovers.
+func record(t *stage.Terminal, c camera) *film {
+	f := &film{}
+	for _, step := range []struct {
+		keys   string
+		frames int
+	}{
+		{"", 10},
+		{"w", 10},
+		{"k", 1},
+		{"k", 1},
+		{"k", 7},
+		{"x", 30},
+		{"/", 2},
+		{"left", 2},
+		{"over", 3},
+		{"\r", 3},
+		{"A", 6},
+		{"x", 12},
+		{"\x1b", 3},
+		{"g", 15},
+	} {
+		t.Type(step.keys)
+		for range step.frames {
+			due := time.After(frameTime)
+			var frame *image.RGBA
+			t.Inspect(func(e *vt.Emulator) { frame = c.shoot(e, dark) })
+			f.add(frame)
+			<-due
+		}
+	}
+	return f
 }
 
 // demo returns once the sparklines have filled.
