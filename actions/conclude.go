@@ -17,12 +17,13 @@ const reapTime, busyReapTime = 20 * time.Millisecond, 250 * time.Millisecond
 
 func (s *Stop) intent() *view.Report {
 	r := s.plan.Report()
-	r.Outcome, r.Started = view.Unfinished, s.began
+	r.Outcome, r.Started, r.Cause = view.Unfinished, s.began, s.Cause
 	return r
 }
 
 func (s *Stop) conclude() *view.Report {
 	r := s.plan.blankReport(view.Stopped, s.began, s.Kernel.Mode())
+	r.Cause = s.Cause
 	now := s.Kernel.Now()
 	reaping := &reaping{kernel: s.Kernel, until: now.Add(reapTime), atMost: now.Add(min(busyReapTime, s.ladder.Budget-s.elapsed()))}
 	for _, m := range s.roster.all {

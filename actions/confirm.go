@@ -1,6 +1,7 @@
 package actions
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/agtree/agtree/model"
@@ -49,7 +50,7 @@ func Confirm(f *model.Forest, ports map[proctable.ID][]int, agreed *view.Plan) (
 	p.scope.bindTo(agreed)
 	r.Leftovers, r.SkipGone = false, true // what an agent has left since is not what was agreed to
 	plan, err := p.plan(r)
-	if err != nil && len(p.titles)+len(p.Targets) == 0 && len(r.Targets) > 0 && r.Targets[0].isGone(f, err) {
+	if err != nil && len(p.titles)+len(p.Targets) == 0 && len(r.Targets) > 0 && r.Targets[0].IsGone(f, err) {
 		return nil, view.NotFound("what was selected has exited already")
 	} else if err != nil {
 		return nil, err
@@ -62,7 +63,7 @@ func Confirm(f *model.Forest, ports map[proctable.ID][]int, agreed *view.Plan) (
 	for _, remark := range agreed.Remarks {
 		plan.remark(remark)
 	}
-	plan.Title, plan.Cautions = agreed.Title, slices.Clone(agreed.Report.Cautions)
+	plan.Title, plan.Cwd, plan.Cautions = agreed.Title, cmp.Or(agreed.Report.Cwd, plan.Cwd), slices.Clone(agreed.Report.Cautions)
 	return plan, nil
 }
 

@@ -39,7 +39,7 @@ func (c contained) Measure() (processes int, memory int64, err error) {
 }
 
 func (c contained) Stop(e supervisor.Ending) (supervisor.Stopping, error) {
-	c.Timing, c.leader, c.proof = e.Timing, e.Leader, e.Proof
+	c.Timing, c.leader, c.proof, c.Cause = e.Timing, e.Leader, e.Proof, "run"
 	stop, err := Begin(func(f *model.Forest) (*Plan, error) { return planInside(f, e) }, c.Options)
 	if err != nil {
 		return nil, err

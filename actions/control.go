@@ -54,7 +54,7 @@ func Control(f *model.Forest, ports map[proctable.ID][]int, r Request, what view
 		return nil, err
 	}
 	c.report = &view.Report{
-		Outcome: view.Applied, Action: c.Action, Target: plan.Title, Started: time.Now(), Mode: c.Kernel.Mode(),
+		Outcome: view.Applied, Action: c.Action, Target: plan.Title, Cause: what.Cause, Cwd: plan.Cwd, Started: time.Now(), Mode: c.Kernel.Mode(),
 		FreedPorts: []int{}, Notes: append([]string{}, plan.remarks...), Processes: []view.Entry{},
 	}
 	if dryRun {
@@ -95,6 +95,9 @@ func (c *controller) plan(f *model.Forest, ports map[proctable.ID][]int, r Reque
 	if err != nil {
 		return nil, nil, err
 	}
+	if c.Unattended && len(plan.Cautions) > 0 {
+		return nil, nil, view.Refuse("%s", plan.Caution)
+	}
 	if c.Action == view.Pause || c.Action == view.Resume {
 		if nodes = slices.Clone(plan.Targets); c.Action == view.Resume {
 			slices.Reverse(nodes) // so that no parent wakes to find a child stopped
@@ -104,9 +107,10 @@ func (c *controller) plan(f *model.Forest, ports map[proctable.ID][]int, r Reque
 	for _, t := range r.Targets {
 		named, _ := t.Resolve(f, ports)
 		for _, n := range named {
-			switch a := n.AsAgent(); {
-			case a != nil && c.Action == view.Renice:
-				nodes = append(nodes, slices.DeleteFunc(slices.Collect(a.Members()), func(n *model.Node) bool { return plan.scope.standings[n.ID] != target })...)
+			switch {
+			case n.Agent != nil && c.Action == view.Renice:
+				tree, _ := Identity(n.ID).Covers(f, nil)
+				nodes = append(nodes, slices.DeleteFunc(tree, func(n *model.Node) bool { return plan.scope.standings[n.ID] != target })...)
 			case c.Action == view.Signal && slices.Contains(named, n.Parent): // a worker that shares its master's socket
 			case plan.scope.standings[n.ID] == target:
 				nodes = append(nodes, n)
@@ -126,6 +130,9 @@ func (c *controller) apply(nodes []*model.Node) (news bool) {
 		e := entry(n, view.Planned, "")
 		if why := c.whyLeft(n); why != "" {
 			e.Fate, e.Detail = view.Spared, why
+			if len(nodes) == 1 {
+				c.report.Notes = append(c.report.Notes, "it has no work, and is left running itself: "+why)
+			}
 		} else if c.report.Outcome != view.DryRun && !c.change(n, &e) {
 			continue
 		}

@@ -27,7 +27,7 @@ func (t Target) explainAbsence(f *model.Forest, ports map[proctable.ID][]int) er
 // goneAgents returns those with leftovers that had this pid or identity.
 func (t Target) goneAgents(f *model.Forest) []*model.Agent {
 	return slices.DeleteFunc(slices.Clone(f.Leftovers), func(a *model.Agent) bool {
-		return a.ID.PID != t.id.PID || t.hasStart && a.ID.Start != 0 && a.ID != t.id
+		return (a.TopPID != t.id.PID || t.hasStart) && (a.ID.PID != t.id.PID || t.hasStart && a.ID.Start != 0 && a.ID != t.id)
 	})
 }
 

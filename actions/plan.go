@@ -30,6 +30,8 @@ type Request struct {
 
 	// Leave are left running, with all below them, wherever a target leads to them.
 	Leave []proctable.ID
+	// SpareAgents leaves every running agent.
+	SpareAgents bool
 	// Title, if set, names the request in place of its targets.
 	Title string
 
@@ -41,6 +43,8 @@ type Request struct {
 type Plan struct {
 	// Title names what was asked for.
 	Title string
+	// Cwd is the folder of the first target's agent, if that is known.
+	Cwd string
 	// Targets are the processes to stop, parents first.
 	Targets []*model.Node
 	// Spared and Suspects are left running.
@@ -90,7 +94,8 @@ type planner struct {
 }
 
 func newPlanner(f *model.Forest, ports map[proctable.ID][]int, r Request) (*planner, error) {
-	p := &Plan{forest: f, ports: ports, scope: newScope(r.Suspects), pinned: view.Request{Leftovers: r.Leftovers, Suspects: r.Suspects, Leave: r.Leave}}
+	p := &Plan{forest: f, ports: ports, scope: newScope(r.Suspects), pinned: view.Request{Leftovers: r.Leftovers, Suspects: r.Suspects, Leave: r.Leave, SpareAgents: r.SpareAgents}}
+	p.scope.sparesAgents = r.SpareAgents
 	return &planner{Plan: p}, guardForest(f, r.ReadOnly)
 }
 
@@ -109,7 +114,7 @@ func (p *planner) plan(r Request) (*Plan, error) {
 	}
 	gone := slices.Clone(r.absent)
 	for _, t := range r.Targets {
-		if err := p.addTarget(t); err != nil && (!r.SkipGone || !t.isGone(p.forest, err)) {
+		if err := p.addTarget(t); err != nil && (!r.SkipGone || !t.IsGone(p.forest, err)) {
 			return nil, err
 		} else if err != nil {
 			gone = append(gone, err)
@@ -138,8 +143,8 @@ func (p *planner) plan(r Request) (*Plan, error) {
 	return p.Plan, nil
 }
 
-// isGone reports whether a target failed only because it has exited, whoever has its pid now.
-func (t Target) isGone(f *model.Forest, err error) bool {
+// IsGone reports whether a target failed only because it has exited, whoever has its pid now.
+func (t Target) IsGone(f *model.Forest, err error) bool {
 	if f.Node(t.id.PID) == nil {
 		return errors.Is(err, view.ErrNotFound) || t.file != "" && !proctable.Exists(t.id.PID)
 	}
@@ -289,7 +294,9 @@ func (p *planner) takeLeftovers(gone []*model.Agent) {
 func (p *planner) fill() {
 	p.Title = text.Clean(text.Some(p.titles))
 	g := p.scope.gather(p.forest, nil)
-	p.Targets = g.targets
+	if p.Targets = g.targets; len(p.Targets) > 0 && p.Targets[0].Agent != nil {
+		p.Cwd = p.Targets[0].Agent.Cwd
+	}
 	for _, n := range p.Targets {
 		if !n.Zombie() {
 			p.Running++

@@ -12,7 +12,7 @@ import (
 
 func (p *Plan) blankReport(outcome view.Outcome, started time.Time, mode view.Mode) *view.Report {
 	return &view.Report{
-		Outcome: outcome, Target: p.Title, Started: started, Mode: mode, Cautions: slices.Clone(p.Cautions),
+		Outcome: outcome, Target: p.Title, Started: started, Mode: mode, Cautions: slices.Clone(p.Cautions), Cwd: p.Cwd,
 		FreedPorts: []int{}, Notes: append([]string{}, p.Notes...), Processes: []view.Entry{},
 	}
 }

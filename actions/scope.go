@@ -53,7 +53,8 @@ type scope struct {
 	// leftSessions hold no target, so whatever is born in them is not a target's child.
 	leftSessions map[int]standing
 	// excluded are those that the request itself leaves running.
-	excluded map[proctable.ID]bool
+	excluded     map[proctable.ID]bool
+	sparesAgents bool
 	// inside is this process, when all below it is to go.
 	inside       proctable.ID
 	withSuspects bool
@@ -193,7 +194,7 @@ func (s *scope) shield(n *model.Node, withSuspects bool) standing {
 		above = &model.Node{}
 	}
 	switch {
-	case s.excluded[n.ID]:
+	case s.excluded[n.ID] || s.sparesAgents && n.AsAgent() != nil:
 		return spared
 	case n.Unsure() && (n.Stuck || !above.Unsure()):
 		return unsure

@@ -11,7 +11,9 @@ import (
 	"testing"
 	"time"
 
+	"github.com/agtree/agtree/filter"
 	"github.com/agtree/agtree/internal/dev/sim"
+	"github.com/agtree/agtree/internal/present"
 	"github.com/agtree/agtree/model"
 	"github.com/agtree/agtree/view"
 )
@@ -32,6 +34,10 @@ func TestSimulation(t *testing.T) {
 				w := sim.NewRandom(uint64(seed))
 				if report, fault := simulate(w, seed); fault != "" {
 					t.Fatalf("SIM_SEED=%d SIM_FORESTS=1: %s\n%s%+v", seed, fault, describe(w), report)
+				}
+				w = sim.NewRandom(uint64(seed))
+				if report, fault := simulateRule(w, seed); fault != "" {
+					t.Fatalf("SIM_SEED=%d SIM_FORESTS=1, a rule: %s\n%s%+v", seed, fault, describe(w), report)
 				}
 			}
 		})
@@ -76,6 +82,60 @@ func simulate(w *sim.Random, seed int) (report *view.Report, fault string) {
 		return nil, "no stop: " + err.Error()
 	}
 	return report, judgeStop(w, agreed, report)
+}
+
+// simulateRule stops what a rule takes, with one process kept and one in use. It must signal
+// no stranger, neither of those, nothing in doubt, and no running agent that it did not name.
+func simulateRule(w *sim.Random, seed int) (report *view.Report, fault string) {
+	w.Run()
+	agent := strconv.Itoa(w.Agent.PID)
+	when := []string{"leftover", "agent " + agent, "live", "leftover spared", "suspect"}[seed%5]
+	before, err := w.Look()
+	if err != nil {
+		return nil, ""
+	}
+	if strings.HasPrefix(when, "leftover") {
+		w.Reap(w.Agent)
+	}
+	f, err := w.Look()
+	if err != nil {
+		return nil, ""
+	}
+	kept, used := w.All[seed%len(w.All)], w.All[seed/7%len(w.All)]
+	sight := present.Sight{Forest: f, Ports: map[view.ID][]int{}, Kept: map[view.ID]bool{kept.ID: true}, Clients: model.Clients{used.ID: {{Address: "192.0.2.1"}}}}
+	where, _ := filter.Parse(when)
+	limits := filter.Limits{Proven: true}
+	if a := before.Lookup(w.Agent.ID); a != nil && (when == "live" || where.NamesAgents()) { // other agents are bystanders
+		limits.Within = map[view.ID]bool{}
+		for n := range a.Tree() {
+			limits.Within[n.ID] = true
+		}
+	}
+	selection := where.Select(new(present.Presenter).Listing(sight, f.Standing(), false), limits)
+	plan, err := NewPlan(f, nil, Request{}.Picking(where, selection, when))
+	if err != nil {
+		return nil, "no plan: " + err.Error()
+	}
+	agreed := plan.View(0)
+	stop, err := Begin(func(f *model.Forest) (*Plan, error) { return Confirm(f, nil, agreed) }, Options{Timing: simTiming, Observer: w, Kernel: w})
+	if err == nil {
+		report = stop.Wait()
+	}
+	for _, p := range w.All {
+		switch n := f.Lookup(p.ID); {
+		case len(p.Signals) == 0:
+		case w.Side(p) == sim.Bystander && (n == nil || n.Agent == nil || !n.Agent.Gone || n.Agent.ID.PID == w.Agent.PID): // another gone agent's leftovers are fair game
+			return report, fmt.Sprintf("the stranger %d was signalled", p.PID)
+		case n == nil || n.Zombie():
+		case p == kept || p == used && n.AsAgent() == nil:
+			return report, fmt.Sprintf("%d is kept or in use, and was signalled", p.PID)
+		case n.Suspect() && !n.OnlyResembles() || n.Spared != nil || n.AsAgent() != nil && !where.NamesAgents():
+			return report, fmt.Sprintf("%d is a suspect, spared or an agent, and was signalled", p.PID)
+		case slices.ContainsFunc(f.Doubts, func(d view.Doubt) bool { return d.Process == p.ID || d.Affects(n.Agent.ID) }):
+			return report, fmt.Sprintf("%d is in doubt, and was signalled", p.PID)
+		}
+	}
+	return report, ""
 }
 
 // judgeStop holds a stop, which has no report if it never began, against the generator's truth.

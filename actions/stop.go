@@ -28,6 +28,8 @@ type Options struct {
 	// Notify, if set, hears where the stop stands before the first signal and after each sweep.
 	Notify func(view.Progress)
 	Force  bool
+	// Cause goes into the report, to say who asked.
+	Cause string
 	// Interrupt, if set, asks a shared daemon to end a thread's turn, and reports whether there was one.
 	Interrupt func(daemon *model.Agent, thread string) (bool, error)
 	// RestoreTerminal, if set, undoes a dead agent's screen modes if this shell has its terminal back, and reports whether it did.

@@ -98,7 +98,7 @@ func (r Request) HasAbsent() bool { return len(r.absent) > 0 }
 
 // ParseRequest reads the targets and pid files of a request.
 func ParseRequest(written view.Request) (Request, error) {
-	r := Request{Leftovers: written.Leftovers, Suspects: written.Suspects, SkipGone: written.SkipGone, Leave: written.Leave}
+	r := Request{Leftovers: written.Leftovers, Suspects: written.Suspects, SkipGone: written.SkipGone, Leave: written.Leave, SpareAgents: written.SpareAgents}
 	for i, text := range slices.Concat(written.Targets, written.PIDFiles) {
 		parse := ParseTarget
 		if i >= len(written.Targets) {

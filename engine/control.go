@@ -18,5 +18,6 @@ func (e *Engine) Control(ctx context.Context, c view.Control, dryRun bool) (*vie
 	if err != nil {
 		return nil, err
 	}
+	r.Clients = s.Clients
 	return actions.Control(s.Forest, s.Ports, r, c, e.stopOptions(e.observer().Fork()), dryRun)
 }

@@ -41,15 +41,13 @@ type inspected struct {
 }
 
 func (i *inspected) holdsFor(n *model.Node, full bool) bool {
-	life := inspectionLife
-	if i == nil || i.id != n.ID || i.full != full || i.state != n.State {
+	switch {
+	case i == nil || i.id != n.ID || i.full != full || i.state != n.State:
 		return false
-	} else if i.cpu == n.CPUClock() {
-		life = quietInspectionLife
-	} else if full {
-		return false
+	case i.cpu == n.CPUClock():
+		return time.Since(i.at) < quietInspectionLife
 	}
-	return time.Since(i.at) < life
+	return !full && time.Since(i.at) < inspectionLife
 }
 
 // Detail reads more of one process from the latest Glance: what it waits on and, with full, what it holds.

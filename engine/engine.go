@@ -69,7 +69,8 @@ type Scene struct {
 // Engine looks at one machine, and stops what is asked. It is safe for concurrent use.
 type Engine struct {
 	readOnly bool
-	timing   view.Timing
+	timing   atomic.Pointer[view.Timing]
+	mayTag   bool
 	seeing   observe.Options
 	observer func() *observe.Observer
 	log      stopLog
@@ -86,9 +87,11 @@ type Engine struct {
 	mutex       sync.Mutex
 	marks       map[view.ID]time.Duration
 	subscribers map[chan *view.Report]bool
-	looked      bool
-	closed      bool
-	stops       sync.WaitGroup
+	// kept is a Scene's, which stores nothing.
+	kept   map[view.ID]bool
+	looked bool
+	closed bool
+	stops  sync.WaitGroup
 }
 
 // Open reads the config, and pins each root to the identity that it has now. It reads no other process yet.
@@ -101,13 +104,13 @@ func Open(ctx context.Context, o Options) (*Engine, error) {
 		return nil, err
 	}
 	e := &Engine{
-		readOnly: o.ReadOnly, timing: c.Timing, seeing: observe.Options{Catalog: c.Catalog()},
-		marks: map[view.ID]time.Duration{}, subscribers: map[chan *view.Report]bool{},
+		readOnly: o.ReadOnly, mayTag: o.Tag && !o.ReadOnly && o.Scene == nil, seeing: observe.Options{Catalog: c.Catalog()},
+		marks: map[view.ID]time.Duration{}, kept: map[view.ID]bool{}, subscribers: map[chan *view.Report]bool{},
 	}
-	if o.Scene != nil {
+	if e.timing.Store(&c.Timing); o.Scene != nil {
 		e.seeing.Marker, e.seeing.Status, e.seeing.Repos, e.log = o.Scene.Marker, o.Scene.Status, o.Scene.Repos, &memoryLog{}
 	} else {
-		e.seeing.Store, e.seeing.Tag = state.Open(o.warn), o.Tag && !o.ReadOnly && c.Tag
+		e.seeing.Store, e.seeing.Tag = state.Open(o.warn), e.mayTag && c.Tag
 		if e.log = e.seeing.Store; c.CodexLink {
 			e.seeing.Link = codexlink.New()
 		}
@@ -127,6 +130,16 @@ func Open(ctx context.Context, o Options) (*Engine, error) {
 		return observer
 	})
 	return e, nil
+}
+
+// Reconfigure takes the catalog, the graces and the tag setting from the text of another config, for all later looks and stops.
+func (e *Engine) Reconfigure(text []byte) error {
+	c, err := config.Parse(text)
+	if err == nil {
+		e.timing.Store(&c.Timing)
+		e.observer().Reconfigure(c.Catalog(), e.mayTag && c.Tag)
+	}
+	return err
 }
 
 func (o Options) config() (*config.Config, error) {

@@ -62,7 +62,7 @@ func TestASubscriberHearsOfEachChange(t *testing.T) {
 		e := mustOpen(s, Options{})
 		defer e.Close()
 		s.Start(scene.Proc{Name: "claude", Marks: true, Children: []scene.Proc{{Name: "tool", Cued: true}}})
-		events, _ := e.Subscribe(ctx, time.Millisecond)
+		events, _ := e.Subscribe(ctx, view.Subscription{Interval: time.Millisecond})
 		await := func(kind view.EventKind) view.Event {
 			for event := range events {
 				if event.Kind == kind {

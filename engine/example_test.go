@@ -102,7 +102,7 @@ func ExampleEngine_Subscribe() {
 	e, pid := open(ctx), startAgent()
 	defer e.Close()
 
-	events, _ := e.Subscribe(ctx, 100*time.Millisecond)
+	events, _ := e.Subscribe(ctx, view.Subscription{Interval: 100 * time.Millisecond})
 	for event := range events {
 		switch event.Kind {
 		case view.AgentStarted:

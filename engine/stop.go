@@ -11,6 +11,7 @@ import (
 	"github.com/agtree/agtree/internal/reserve"
 	"github.com/agtree/agtree/internal/tty"
 	"github.com/agtree/agtree/model"
+	"github.com/agtree/agtree/proctable"
 	"github.com/agtree/agtree/view"
 )
 
@@ -20,7 +21,11 @@ func (e *Engine) Plan(ctx context.Context, written view.Request) (*view.Plan, er
 	if err != nil {
 		return nil, err
 	}
-	return plan(s, r, 0)
+	p, err := plan(s, r, 0)
+	if err == nil && p.Report.Cwd == "" && len(p.Targets) > 0 {
+		p.Report.Cwd = proctable.Cwd(p.Targets[0].PID)
+	}
+	return p, err
 }
 
 // prepare looks afresh, and turns a request's filter into targets.
@@ -39,12 +44,16 @@ func (e *Engine) prepare(ctx context.Context, written view.Request) (s present.S
 	if !where.IsEmpty() {
 		care.Titles = attentive.Titles
 	}
-	f, err := look(ctx, e.observer(), care)
+	observer := e.observer()
+	if written.Unattended { // beside a subscription, whose details only a display should trust
+		observer = observer.Fork()
+	}
+	f, err := look(ctx, observer, care)
 	if err != nil {
 		return s, r, err
 	}
-	if s, err = sightFor(e.observer(), f, r.Targets); err == nil {
-		r, err = narrow(r, written.Where, s, func() *view.Listing { return e.listing(&present.Presenter{}, s, view.Query{}) })
+	if s, err = sightFor(observer, f, r.Targets); err == nil {
+		r, err = narrow(r, written, s, func() *view.Listing { return e.listing(&present.Presenter{}, s, view.Query{}) })
 	}
 	return s, r, err
 }
@@ -76,7 +85,7 @@ func (e *Engine) Stop(ctx context.Context, agreed *view.Plan, o view.StopOptions
 	observer := e.observer().Fork()
 	defer e.observer().LearnFrom(observer)
 	options := e.stopOptions(observer)
-	if options.Force, options.Notify = o.Force, o.Progress; o.Timing != nil {
+	if options.Force, options.Notify, options.Cause = o.Force, o.Progress, o.Cause; o.Timing != nil {
 		options.Timing = *o.Timing
 	}
 
@@ -125,7 +134,7 @@ func (e *Engine) admit(agreed *view.Plan, o view.StopOptions) error {
 }
 
 func (e *Engine) stopOptions(observer *observe.Observer) actions.Options {
-	o := actions.Options{Timing: e.timing, Observer: observer, Record: e.log.RecordStop, RestoreTerminal: tty.Restore, HasProved: e.seeing.Store.HasProof}
+	o := actions.Options{Timing: *e.timing.Load(), Observer: observer, Record: e.log.RecordStop, RestoreTerminal: tty.Restore, HasProved: e.seeing.Store.HasProof}
 	if e.seeing.Link != nil {
 		o.Interrupt = e.seeing.Link.Interrupt
 	}

@@ -1,11 +1,11 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"time"
 
-	"github.com/agtree/agtree/internal/config"
 	"github.com/agtree/agtree/internal/present"
 	"github.com/agtree/agtree/view"
 )
@@ -13,21 +13,19 @@ import (
 // stopBacklog is how many stops may end unheard before a subscriber misses one.
 const stopBacklog = 64
 
-// Subscribe looks every interval, or every second if that is 0, and sends what
-// has changed. Both channels close when the context ends. A look that fails is
-// an error, which is dropped while an earlier one is unread, and the next look
-// is tried. A reader that stalls delays only its own looks.
-func (e *Engine) Subscribe(ctx context.Context, interval time.Duration) (<-chan view.Event, <-chan error) {
-	if interval == 0 {
-		interval = time.Second
-	}
+// Subscribe looks again and again, and sends what has changed. Both channels
+// close when the context ends. A look that fails is an error, which is dropped
+// while an earlier one is unread, and the next look is tried. A reader that
+// stalls delays only its own looks.
+func (e *Engine) Subscribe(ctx context.Context, s view.Subscription) (<-chan view.Event, <-chan error) {
+	interval := cmp.Or(s.Interval, time.Second)
 	events, failures, stops := make(chan view.Event), make(chan error, 1), make(chan *view.Report, stopBacklog)
 	e.setSubscribed(stops, true)
 	go func() {
 		defer close(failures)
 		defer close(events)
 		defer e.setSubscribed(stops, false)
-		observer, presenter, before := e.observer().Fork(), &present.Presenter{}, &view.Listing{}
+		observer, presenter, before := e.observer(), &present.Presenter{}, &view.Listing{}
 		defer observer.Save()
 		for due := time.After(0); ; {
 			var news []view.Event
@@ -37,14 +35,17 @@ func (e *Engine) Subscribe(ctx context.Context, interval time.Duration) (<-chan 
 			case report := <-stops:
 				news = []view.Event{{Schema: view.Schema, Time: view.At(time.Now()), Kind: view.StopEnded, Stop: report}}
 			case <-due:
-				due = time.After(max(interval, config.MinInterval))
+				began := time.Now()
 				if f, err := observer.Glance(nil); err == nil {
 					now := e.listing(presenter, sight(observer, f, false), view.Query{})
-					news, before = changes(before, now), now
+					if news, before = changes(before, now), now; s.Listings {
+						news = append(news, view.Event{Schema: view.Schema, Time: now.Time, Kind: view.Looked, Listing: now})
+					}
 					observer.SaveSoon()
 				} else if len(failures) == 0 {
 					failures <- err
 				}
+				due = time.After(max(interval-time.Since(began), min(interval, time.Since(began)))) // a slow machine still gets half of the time
 			}
 			for _, event := range news {
 				select {
@@ -89,7 +90,10 @@ func changes(before, now *view.Listing) (events []view.Event) {
 		was := unmatched[a.ID]
 		if delete(unmatched, a.ID); was == nil {
 			add(view.AgentStarted, a, nil)
-			continue
+			was = &view.Agent{Judgement: a.Judgement}
+		}
+		if a.Abandoned && !was.Abandoned {
+			add(view.AgentAbandoned, a, nil)
 		}
 		if was.Status != a.Status {
 			add(view.StatusChanged, a, nil)

@@ -12,8 +12,11 @@ import (
 )
 
 // narrow replaces a request's targets by what a filter takes of them or, with none, of everything.
-func narrow(r actions.Request, written string, s present.Sight, listing func() *view.Listing) (actions.Request, error) {
-	if written == "" {
+func narrow(r actions.Request, asked view.Request, s present.Sight, listing func() *view.Listing) (actions.Request, error) {
+	written := asked.Where
+	if written == "" && asked.Unattended {
+		return r, errors.New("a rule needs a filter")
+	} else if written == "" {
 		return r, nil
 	}
 	where, err := filter.Parse(written)
@@ -26,21 +29,14 @@ func narrow(r actions.Request, written string, s present.Sight, listing func() *
 	if err := where.Check(l); err != nil {
 		return r, err
 	}
-	limits := filter.Limits{Suspects: r.Suspects}
+	r.Suspects = r.Suspects && !asked.Unattended
+	limits := filter.Limits{Suspects: r.Suspects, Proven: asked.Unattended}
 	if len(r.Targets) > 0 || r.Leftovers || r.HasAbsent() {
 		if limits.Within, err = covered(r, s); err != nil {
 			return r, err
 		}
 	}
-	return selected(r, where.Select(l, limits), "what matches "+text.ShellWord(strings.TrimSpace(written))), nil
-}
-
-func selected(r actions.Request, selection filter.Selection, title string) actions.Request {
-	narrowed := actions.Request{Suspects: r.Suspects, ReadOnly: r.ReadOnly, SkipGone: true, Title: title, Leave: selection.LeftIDs()}
-	for _, taken := range selection.Take {
-		narrowed.Targets = append(narrowed.Targets, actions.Identity(taken.ID))
-	}
-	return narrowed
+	return r.Picking(where, where.Select(l, limits), "what matches "+text.ShellWord(strings.TrimSpace(written))), nil
 }
 
 func covered(r actions.Request, s present.Sight) (map[view.ID]bool, error) {
@@ -48,7 +44,7 @@ func covered(r actions.Request, s present.Sight) (map[view.ID]bool, error) {
 	var failures []error
 	for _, t := range r.Targets {
 		nodes, err := t.Covers(s.Forest, s.Ports)
-		if err != nil && (!r.SkipGone || !errors.Is(err, view.ErrNotFound)) {
+		if err != nil && (!r.SkipGone || !t.IsGone(s.Forest, err)) {
 			return nil, err
 		} else if err != nil {
 			failures = append(failures, err)

@@ -28,12 +28,14 @@ type term struct {
 	field, value string
 	number       float64
 	negated      bool
+	// relative is for a dir: that was taken from the working directory.
+	relative bool
 }
 
 const portField, mine = "port", "mine"
 
 var (
-	states     = strings.Fields("live settled unknown service zombie leftover suspect spared paused in-use detached")
+	states     = strings.Fields("live settled unknown service zombie leftover suspect spared paused in-use detached kept")
 	agentWords = strings.Fields("agent abandoned busy waiting idle")
 	// named are the fields that take a name, and measured those that take a least value.
 	named    = strings.Fields("kind user dir branch host")
@@ -130,6 +132,7 @@ func (t *term) setValue(value string) (err error) {
 	switch t.field {
 	case "dir":
 		t.value, err = absolute(value)
+		t.relative = !filepath.IsAbs(value) && !strings.HasPrefix(value+"/", "~/")
 	case "older", "quiet":
 		var d time.Duration
 		d, err = text.ParseDuration(value)
@@ -172,9 +175,17 @@ func (f Filter) Names(fields ...string) bool {
 	return slices.ContainsFunc(f.terms, func(t term) bool { return !t.negated && slices.Contains(fields, t.field) })
 }
 
+// NamesAgents reports whether it has an agent word, without which it acts on no running agent.
+func (f Filter) NamesAgents() bool { return f.Names(agentWords...) }
+
 // NeedsLoad reports whether it asks about CPU, which a single look must take time to measure.
 func (f Filter) NeedsLoad() bool {
 	return slices.ContainsFunc(f.terms, func(t term) bool { return t.field == "cpu" })
+}
+
+// DependsOnCaller reports whether it means something else for another caller, or in another folder.
+func (f Filter) DependsOnCaller() bool {
+	return slices.ContainsFunc(f.terms, func(t term) bool { return t.field == mine || t.relative })
 }
 
 // Check says why it cannot be used on a listing, if it cannot.

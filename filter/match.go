@@ -116,8 +116,8 @@ type matcher struct {
 }
 
 func (f Filter) on(l *view.Listing, purpose Purpose) matcher {
-	m := matcher{Filter: f, listing: l, purpose: purpose, ofAgents: f.Names(agentWords...)}
-	m.onlyAgents = m.ofAgents && !f.Names("", portField, "service", "zombie", "suspect", "spared", "paused", "in-use", "detached")
+	m := matcher{Filter: f, listing: l, purpose: purpose, ofAgents: f.NamesAgents()}
+	m.onlyAgents = m.ofAgents && !f.Names("", portField, "service", "zombie", "suspect", "spared", "paused", "in-use", "detached", "kept")
 	return m
 }
 
@@ -232,6 +232,8 @@ func (s *Subject) is(word string) bool {
 		return s.Paused
 	case "in-use":
 		return len(s.InUseBy) > 0
+	case "kept":
+		return s.Kept
 	case "detached":
 		return s.Detached
 	case "agent":

@@ -24,8 +24,8 @@ type Limits struct {
 	Within map[view.ID]bool
 	// Suspects takes suspects without the word for them.
 	Suspects bool
-	// Bars, if set, reports whether a process must be left, with all above it that would take it along.
-	Bars func(*Subject) bool
+	// Proven takes only what a rule may: see Barred. It takes no suspect and no spared program, whatever the words.
+	Proven bool
 }
 
 // Select returns what a filter acts on. That is never a process of no agent, nor the
@@ -33,17 +33,23 @@ type Limits struct {
 // agent only with an agent word, and a spared program or a suspect only with that word.
 func (f Filter) Select(l *view.Listing, limits Limits) (s Selection) {
 	m, taken, left := f.on(l, Acting), map[*Subject]bool{}, map[*Subject]bool{}
-	barred := barredTrees(l, limits.Bars)
+	var barred map[view.ID]string
+	if limits.Proven {
+		barred = Barred(l)
+	}
+	holders := m.wrappersOfWhatIsLeft()
 	for subject := range Subjects(l) {
 		inside := taken[subject.Parent]
 		switch {
 		case left[subject.Parent]:
 			left[subject] = true
-		case inside && (!m.mayTake(subject) || m.excludes(subject)):
+		case barred[subject.ID] != "": // even apart from any match, which could reach it through its session
+			s.Leave = append(s.Leave, subject)
+		case inside && (!m.mayTake(subject) || m.excludes(subject) || holders[subject.ID]):
 			s.Leave, left[subject] = append(s.Leave, subject), true
 		case inside && !subject.Spared && !subject.Suspect():
 			taken[subject] = true
-		case limits.Within != nil && !limits.Within[subject.ID] || barred[subject.ID] || subject.Zombie():
+		case limits.Within != nil && !limits.Within[subject.ID] || subject.Zombie() || holders[subject.ID]:
 		case m.mayTake(subject) && m.mayStartAt(subject, limits) && m.matches(subject):
 			s.Take, taken[subject] = append(s.Take, subject), true
 		case inside && subject.Parent.Spared == subject.Spared && subject.Parent.Suspect() == subject.Suspect():
@@ -53,21 +59,26 @@ func (f Filter) Select(l *view.Listing, limits Limits) (s Selection) {
 	return s
 }
 
-func barredTrees(l *view.Listing, bars func(*Subject) bool) map[view.ID]bool {
-	barred := map[view.ID]bool{}
-	for s := range Subjects(l) {
-		for isBarred := bars != nil && bars(s); isBarred && s != nil && !barred[s.ID]; s = s.Parent {
-			barred[s.ID] = true
+// wrappersOfWhatIsLeft are left too, since one such as timeout or npm passes its SIGTERM on.
+func (m matcher) wrappersOfWhatIsLeft() map[view.ID]bool {
+	holders := map[view.ID]bool{}
+	for s := range Subjects(m.listing) {
+		isLeft := s.IsAgent() && !m.ofAgents || m.excludes(s)
+		for ; isLeft && !s.Detached && s.Parent != nil && s.Parent.Wraps && !s.Parent.IsAgent() && !holders[s.Parent.ID]; s = s.Parent {
+			holders[s.Parent.ID] = true
 		}
 	}
-	return barred
+	return holders
 }
 
 func (m matcher) mayTake(s *Subject) bool {
 	isAnothers := s.User != m.listing.Asker.User && !s.Zombie() && !m.Names("user")
-	return (s.Agent != nil || s.Group != nil) && !s.Asker && !isAnothers && (!s.IsAgent() || m.ofAgents)
+	return (s.Agent != nil || s.Group != nil) && !m.listing.Asker.Needs(s.Process) && !isAnothers && (!s.IsAgent() || m.ofAgents)
 }
 
 func (m matcher) mayStartAt(s *Subject, limits Limits) bool {
+	if limits.Proven {
+		return !s.Spared && !s.Suspect()
+	}
 	return (!s.Spared || m.Names("spared")) && (!s.Suspect() || limits.Suspects || m.Names("suspect"))
 }

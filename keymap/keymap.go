@@ -57,6 +57,8 @@ const (
 	PauseWork   Action = "pause_work"
 	NiceLess    Action = "nice_less"
 	NiceMore    Action = "nice_more"
+	Keep        Action = "keep"
+	History     Action = "history"
 	Suspend     Action = "suspend"
 )
 
@@ -106,6 +108,8 @@ var defaults = []struct {
 	{"More", NiceLess, "f7", "raise its priority"},
 	{"More", NiceMore, "f8", "lower its priority"},
 	{"More", Mark, "m", "mark a turn start, or unmark"},
+	{"More", Keep, "K", "keep it from every rule, or not"},
+	{"More", History, "H", "memory and CPU over the last day"},
 	{"More", Pause, "p", "pause the display"},
 	{"More", Log, "L", "past stops"},
 	{"More", Back, "esc", "back; never quits"},
@@ -115,7 +119,7 @@ var defaults = []struct {
 }
 
 // yielding are the default keys that the first release left free, or gave another meaning. A config that binds one keeps it.
-var yielding = strings.Fields("f9 z A ctrl+a w v f3 u t f5 P M T f7 f8 ctrl+z")
+var yielding = strings.Fields("f9 z A ctrl+a w v f3 u t f5 P M T f7 f8 ctrl+z K H")
 
 // Keymap is the bindings in force.
 type Keymap struct {

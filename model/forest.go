@@ -72,6 +72,8 @@ type Agent struct {
 	ID   proctable.ID
 	Kind string
 	Core *Node
+	// TopPID, of a gone agent that was seen, is the pid of its topmost launcher.
+	TopPID int
 	// Launchers are the processes above the core, topmost first.
 	Launchers []*Node
 	// Detached are the tops of the members' trees that have left the core's.

@@ -232,7 +232,7 @@ func (j *judge) goneAgent(id proctable.ID) *Agent {
 	alias := id.String()
 	if j.gone[alias] == nil {
 		o := j.memory.Origins[id]
-		j.gone[alias] = &Agent{ID: id, Kind: o.Kind, Cwd: o.Cwd, Gone: true, spec: rootKind, aliases: []string{alias}}
+		j.gone[alias] = &Agent{ID: id, TopPID: o.TopPID, Kind: o.Kind, Cwd: o.Cwd, Gone: true, spec: rootKind, aliases: []string{alias}}
 	}
 	return j.gone[alias]
 }

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/agtree/agtree/internal/agents"
+	"github.com/agtree/agtree/proctable"
 )
 
 var shellLoop = regexp.MustCompile(`(?s)\b(while|until|for)\b.*[;\n]\s*do\b|\bwhile\b.*[;\n]\s*end\b`)
@@ -61,3 +62,15 @@ func (t *Thread) IsBusy() bool { return isInTurn(t.Says) }
 
 // KeepsScreen reports whether an agent leaves its terminal on the alternate screen, however gently it is stopped.
 func (a *Agent) KeepsScreen() bool { return agents.Find(a.Kind).KeepsScreen }
+
+// AskersPipeline returns the commands that a shell started after this agtree, or after one of its ancestors, with a pipe for stdin.
+func (f *Forest) AskersPipeline() (ids []proctable.ID) {
+	for n := f.Node(f.Self); n != nil && n.Parent != nil; n = n.Parent {
+		for _, sibling := range n.Parent.Children {
+			if sibling != n && sibling.Start >= n.Start && sibling.PGID == n.PGID && n.Parent.RunsScript() && (sibling.isPiped() || sibling.Forked) {
+				ids = append(ids, sibling.ID)
+			}
+		}
+	}
+	return ids
+}

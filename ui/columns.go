@@ -106,7 +106,7 @@ func (m *console) grid(width int) grid {
 		}
 	}
 	if width < 64 {
-		g.agent, room = 2, leastName/2
+		g.agent, room = 2, room-6
 	}
 	for _, dropped := range allColumns[:len(allColumns)-1] {
 		isSorted := dropped.order == m.table.order && dropped.order != filter.ByAge

@@ -127,6 +127,8 @@ func (m *console) handle(msg tea.Msg) tea.Cmd {
 		return m.awaitWarning
 	case noticeMsg:
 		m.notice = string(msg)
+	case historyMsg:
+		m.page.spans = msg
 	case logMsg:
 		m.page.reports = msg
 	case controlledMsg:

@@ -42,7 +42,7 @@ func changesProcesses(action keymap.Action) bool {
 // control acts on the identities of a plan that was on screen.
 func (m *console) control(plan *view.Plan, c view.Control) tea.Cmd {
 	c.Request = plan.Request
-	c.SkipGone, m.paused = true, false
+	c.SkipGone, c.Cause, m.paused = true, "console", false
 	m.stops.starting++
 	return func() tea.Msg {
 		report, err := m.Engine.Control(m.ctx, c, false)
@@ -59,7 +59,7 @@ func (m *console) onControlled(msg controlledMsg) tea.Cmd {
 	return m.refresh(0)
 }
 
-// togglePause resumes if any of the selection is paused.
+// togglePause resumes if any of the selection is paused. What is not plainly an agent's takes a second key.
 func (m *console) togglePause() tea.Cmd {
 	o := m.armed("paused")
 	if o == nil {
@@ -74,7 +74,19 @@ func (m *console) togglePause() tea.Cmd {
 			action = view.Resume
 		}
 	}
-	return m.control(o.plan, view.Control{Action: action})
+	if action == view.Resume || len(o.plan.Report.Cautions) == 0 {
+		return m.control(o.plan, view.Control{Action: action})
+	}
+	pause := func() tea.Cmd { return m.control(o.plan, view.Control{Action: action}) }
+	m.openMenu(menu{title: "Pause " + o.plan.Title, intro: m.cautions(o.plan), choices: []choice{{label: "Pause it", about: o.plan.Summary(), do: pause}}})
+	return nil
+}
+
+func (m *console) cautions(plan *view.Plan) (paragraphs []paragraph) {
+	for _, caution := range plan.Report.Cautions {
+		paragraphs = append(paragraphs, paragraph{span: span{m.theme.warn, "Careful: " + caution + "."}})
+	}
+	return paragraphs
 }
 
 func (m *console) renice(by int) tea.Cmd {
@@ -90,25 +102,51 @@ func (m *console) chooseSignal() {
 	if o == nil {
 		return
 	}
-	t := m.theme
 	u := menu{title: "Stop or signal " + o.plan.Title, choices: []choice{{label: "Stop the tree", about: o.plan.Summary(), do: func() tea.Cmd { return m.begin(o) }}}}
-	for _, caution := range o.plan.Report.Cautions {
-		u.intro = append(u.intro, paragraph{span: span{t.warn, "Careful: " + caution + "."}})
-	}
+	u.intro = m.cautions(o.plan)
 	turn := o.plan.Request
 	turn.Where = "live user:*"
 	if plan, err := m.Engine.Preview(m.ctx, turn); err == nil && plan.Running > 0 && plan.Running < o.plan.Running {
 		plan.Title = "this turn's work in " + o.plan.Title
 		u.choices = append(u.choices, choice{label: "Stop this turn's work", about: plan.Summary(), do: func() tea.Cmd { return m.begin(&order{plan: plan}) }})
 	}
-	alone := "to it alone"
+	alone, signalled := "to it alone", *o.plan
+	if r := m.table.selected(); len(m.table.picked) == 0 && len(r.chain) > 0 { // its wrappers would only leave it behind
+		alone, signalled.Request.Targets = "to "+r.subject().Program, []string{r.subject().ID.String()}
+	}
 	if n := len(o.plan.Request.Targets); n > 1 {
 		alone = "to each of " + strconv.Itoa(n)
 	}
 	for _, sig := range menuSignals {
 		u.choices = append(u.choices, choice{int(unix.SignalNum(sig[0])), sig[0], text.Join(": ", alone, sig[1]), func() tea.Cmd {
-			return m.control(o.plan, view.Control{Action: view.Signal, Signal: sig[0]})
+			return m.control(&signalled, view.Control{Action: view.Signal, Signal: sig[0]})
 		}})
 	}
 	m.openMenu(u)
+}
+
+func (m *console) toggleKeep() tea.Cmd {
+	r := m.table.selected()
+	if r == nil || r.ghost || r.kind == threadRow {
+		m.notice = "Select a process first."
+		return nil
+	}
+	targets, keep := r.targets(), !r.isKept()
+	for _, link := range r.chain {
+		if link.Kept {
+			targets = append(targets, link.ID.String())
+		}
+	}
+	return func() tea.Msg {
+		for _, target := range targets {
+			if _, err := m.Engine.Keep(m.ctx, target, keep); err != nil {
+				return noticeMsg("It cannot be kept: " + view.Cause(err) + ".")
+			}
+		}
+		return markedMsg(map[bool]string{true: "Kept: no rule will stop or pause it.", false: "No longer kept."}[keep])
+	}
+}
+
+func (r *row) isKept() bool {
+	return r.process != nil && r.process.Kept || slices.ContainsFunc(r.chain, func(p *view.Process) bool { return p.Kept })
 }

@@ -20,7 +20,7 @@ func crashByPanic(cause any) *Crash {
 	return &Crash{fmt.Sprintf("panic: %v\n\n%s", cause, debug.Stack())}
 }
 
-func crashBySignal(sig os.Signal) *Crash {
+func crashBySignal(sig os.Signal) error {
 	stacks := make([]byte, 1<<20)
 	return &Crash{fmt.Sprintf("%s: %s\n\n%s", unix.SignalName(sig.(unix.Signal)), sig, stacks[:runtime.Stack(stacks, true)])}
 }

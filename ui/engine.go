@@ -17,6 +17,8 @@ type Engine interface {
 	Preview(context.Context, view.Request) (*view.Plan, error)
 	Stop(context.Context, *view.Plan, view.StopOptions) (*view.Report, error)
 	Log(context.Context) ([]*view.Report, error)
+	History(ctx context.Context, from, to time.Time) ([]*view.Span, error)
+	Keep(ctx context.Context, target string, keep bool) (view.ID, error)
 	ToggleMark(ctx context.Context, agent view.ID) (time.Time, error)
 	Jump(ctx context.Context, agent view.ID) (did string, err error)
 }

@@ -60,7 +60,7 @@ func (t *table) showAll(tops []*row, height int) {
 		if agents < len(tops) && tops[agents].kind == headingRow && tops[agents].label != strangersHeading {
 			again = t.makeRoom(tops[:agents], sizes, height-2) // for the heading and the first leftover
 		} else {
-			again = agents > 0 && t.makeRoom(tops[:agents-1], sizes, height-1) // the last tree may run off the screen
+			again = agents > 1 && t.makeRoom(tops[:agents-1], sizes, height-min(sizes[agents-1], height/4+1)) // a long last tree may run off the screen
 		}
 	}
 }

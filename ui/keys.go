@@ -85,7 +85,9 @@ func (m *console) act(action keymap.Action) tea.Cmd {
 		return m.toggleMark()
 	case keymap.Jump:
 		return m.jump()
-	case keymap.Detail, keymap.Help, keymap.Log:
+	case keymap.Keep:
+		return m.toggleKeep()
+	case keymap.Detail, keymap.Help, keymap.Log, keymap.History:
 		return m.open(action)
 	case keymap.Suspend:
 		return m.suspend()

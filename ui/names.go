@@ -1,16 +1,21 @@
 package ui
 
 import (
+	"cmp"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/agtree/agtree/internal/text"
 	"github.com/agtree/agtree/view"
 )
 
+// leastCommand is the room that a command keeps from its tags.
+const leastCommand = 16
+
 // drawName draws the tree, the name and its tags in a width. A process's name gives way first, and an agent's tags do.
 func (m *console) drawName(l *line, r *row, g grid, width int) {
-	const leastCommand, leastSpark = 16, 4
+	const leastSpark = 4
 	t, end := m.theme, l.room-width
 	l.add(t.rule, m.guides(r, width/2))
 	draw := func(room int, spans ...span) {
@@ -83,10 +88,14 @@ func (m *console) processName(r *row, room int) []span {
 	t, n := m.theme, r.process
 	command := func(p *view.Process) string { return text.WithoutVendorPaths(p.Command[:min(len(p.Command), 1024)]) }
 	switch first, last := command(n), command(r.subject()); {
+	case r.isServices() && r.ghost:
+		return []span{{t.faint, servicesShape}}
 	case r.isServices():
 		return []span{{t.faint, text.Count(len(r.below), "service")}}
 	case r.kind == runRow:
 		return []span{{m.nameStyle(n), text.WithoutVendorPaths(r.runLabel())}}
+	case first != last && (strings.HasPrefix(first, last) || min(cells(t.clean(first)), leastCommand)+3+min(cells(t.clean(last)), leastCommand) > room):
+		return []span{{t.faint, t.link + " "}, {m.nameStyle(r.subject()), last}}
 	case first != last: // each end of a chain keeps half of the room
 		return []span{{m.nameStyle(n), t.fit(first, max(room-3-cells(t.clean(last)), room/2))}, {t.faint, " " + t.link + " "}, {m.nameStyle(r.subject()), last}}
 	case r.subject().Shell:
@@ -108,6 +117,7 @@ func (m *console) tags(r *row, g grid) (tags []span) {
 		tags = append(tags, span{t.accent, " " + t.times + strconv.Itoa(len(r.below))})
 	}
 	tag(!r.ghost, t.port, text.Ports(r.ports()))
+	tag(r.isKept(), t.accent, "kept")
 	tag(r.folded && r.kind != runRow && r.hidden() > 0, t.accent, "+"+strconv.Itoa(r.hidden()))
 	switch r.kind {
 	case threadRow:
@@ -129,7 +139,7 @@ func (m *console) tags(r *row, g grid) (tags []span) {
 	case r.group != nil && (r.parent == nil || r.parent.kind == runRow && n.Detached):
 		tag(true, t.faint, "from "+r.group.Title)
 	case r.agent != nil && m.table.flat:
-		tag(true, t.faint, "of "+r.agent.Title)
+		tag(true, t.faint, text.Join(" ", "of", r.agent.Title, cmp.Or(r.agent.Branch, strconv.Itoa(r.agent.PID))))
 	case r.agent != nil:
 		tag(n.Detached, t.faint, "detached")
 	}

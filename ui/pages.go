@@ -7,6 +7,7 @@ import (
 
 	tea "charm.land/bubbletea/v2"
 
+	"github.com/agtree/agtree/internal/text"
 	"github.com/agtree/agtree/keymap"
 	"github.com/agtree/agtree/view"
 )
@@ -21,6 +22,8 @@ type page struct {
 	offset int
 	// reports is the log; nil until it has been read.
 	reports []*view.Report
+	// spans is the history, likewise.
+	spans []*view.Span
 }
 
 func (m *console) open(opener keymap.Action) tea.Cmd {
@@ -29,10 +32,13 @@ func (m *console) open(opener keymap.Action) tea.Cmd {
 		return nil
 	}
 	m.mode, m.page = reading, page{opener: opener}
-	if opener == keymap.Detail {
+	switch opener {
+	case keymap.Detail:
 		m.detailInFull.Store(true)
 		return func() tea.Msg { return m.fetchDetail() }
-	} else if opener == keymap.Help {
+	case keymap.History:
+		return m.fetchHistory
+	case keymap.Help:
 		return nil
 	}
 	return func() tea.Msg {
@@ -58,7 +64,7 @@ func (m *console) onPageKey(action keymap.Action) tea.Cmd {
 		m.scrollPage(step)
 	case action == keymap.Back || action == keymap.Detail || action == m.page.opener:
 		m.mode = browsing
-	case action == keymap.Quit || action == keymap.Help || action == keymap.Log || action == keymap.Variables || action == keymap.Suspend,
+	case action == keymap.Quit || action == keymap.Help || action == keymap.Log || action == keymap.History || action == keymap.Variables || action == keymap.Suspend,
 		m.page.opener == keymap.Detail && changesProcesses(action): // only that page shows the plan
 		m.mode = browsing
 		return m.act(action)
@@ -80,6 +86,8 @@ func (m *console) pageLines() (title string, lines []string) {
 		return m.menu.title, m.menuLines(width, m.height-pageChrome)
 	case m.page.opener == keymap.Help:
 		return "Help", m.helpLines(width)
+	case m.page.opener == keymap.History:
+		return "History", m.historyLines(width)
 	case m.page.opener == keymap.Log:
 		return "Past stops", m.logLines(width)
 	case r != nil:
@@ -120,7 +128,9 @@ func (m *console) logLines(width int) (lines []string) {
 	}
 	for _, r := range slices.Backward(m.page.reports) {
 		l := t.line(width).add(t.faint, r.Started.Local().Format("Jan 2 15:04:05  "))
-		m.drawResult(l, r)
+		if m.drawResult(l, r); r.Cause != "" {
+			l.add(t.faint, "  by "+text.Join(", in ", r.Cause, text.Path(r.Cwd, m.home)))
+		}
 		lines = append(append(append(lines, l.String()), m.entryLines(r, width, perStop)...), "")
 	}
 	return lines

@@ -89,7 +89,7 @@ func Run(o Options) error {
 		err = crashBySignal(sig)
 	}
 	cancel() // no stop begins from now on
-	go program.Quit()
+	go program.Send(tea.Quit())
 	select {
 	case <-ended:
 	case <-time.After(farewell):

@@ -111,9 +111,9 @@ func (m *console) drawResult(l *line, r *view.Report) {
 	case view.Stopped:
 		l.add(t.good, t.done+" Stopped "+r.Target).add(t.plain, ": "+r.Summary())
 	case view.Applied:
-		l.add(t.good, t.done+" "+r.Target).add(t.plain, ": "+r.Summary())
+		l.add(t.good, t.fit(t.done+" "+r.Target, l.room/2)).add(t.plain, ": "+r.Summary())
 	case view.Failed:
-		l.add(t.bad, t.failed+" "+r.Target).add(t.plain, ": "+r.Summary())
+		l.add(t.bad, t.fit(t.failed+" "+r.Target, l.room/2)).add(t.plain, ": "+r.Summary())
 	case view.Unfinished:
 		l.add(t.warn, t.stopping+" Unfinished "+r.Target).add(t.plain, ": "+text.Count(r.Count(view.Planned), "process")+" planned")
 	default:

@@ -21,10 +21,10 @@ type table struct {
 	unpicked []view.ID
 	folds
 	// typed is the filter as it was written, and mistake why that is not the one in force.
-	typed   string
-	mistake error
-	filter  filter.Filter
-	order   filter.Order
+	typed               string
+	mistake             error
+	filter              filter.Filter
+	order, orderInTrees filter.Order
 	// all shows strangers too. allInTrees is what it was before the list was made flat.
 	all, allInTrees, flat bool
 	severalUsers          bool
@@ -64,8 +64,9 @@ func (t *table) switchView(action keymap.Action) {
 	case action == keymap.All:
 		t.all = !t.all
 	case t.flat:
-		t.flat, t.all = false, t.allInTrees
+		t.flat, t.all, t.order = false, t.allInTrees, t.orderInTrees
 	default:
+		t.orderInTrees = t.order
 		if t.flat, t.allInTrees, t.all, t.fromTop = true, t.all, true, true; t.order == filter.ByAge {
 			t.order = filter.ByCPU
 		}

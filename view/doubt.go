@@ -28,6 +28,8 @@ const (
 	DoubtEnvironment DoubtKind = "environment"
 	// DoubtMute means that an orphan's environment is overwritten or cleared, and that it has no tag.
 	DoubtMute DoubtKind = "mute"
+	// DoubtKept means that the list of what is kept cannot be read. It matters to rules alone.
+	DoubtKept DoubtKind = "kept"
 	// DoubtOwner means that any of several agents could have started an orphan.
 	DoubtOwner DoubtKind = "owner"
 )

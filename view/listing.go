@@ -51,7 +51,12 @@ type Asker struct {
 	Agent   ID     `json:"agent,omitzero"`
 	Thread  string `json:"thread,omitempty"`
 	NoAgent string `json:"no_agent,omitempty"`
+	// Pipeline are the commands after it in a shell's pipeline, which read what it prints.
+	Pipeline []ID `json:"pipeline,omitempty"`
 }
+
+// Needs reports whether a process is the agtree that asks, runs that, or reads its output.
+func (a Asker) Needs(p *Process) bool { return p.Asker || slices.Contains(a.Pipeline, p.ID) }
 
 // Totals counts over all agents and leftovers.
 type Totals struct {

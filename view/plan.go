@@ -18,6 +18,10 @@ type Request struct {
 	Where string `json:"where,omitempty"`
 	// Leave are left running, with all below them, wherever a target leads to them.
 	Leave []ID `json:"leave,omitempty"`
+	// Unattended is for a rule. With Where, it takes only what is proven to be safe, and passes over a target that is no longer there.
+	Unattended bool `json:"unattended,omitempty"`
+	// SpareAgents leaves every running agent, also one that starts in mid-stop.
+	SpareAgents bool `json:"spare_agents,omitempty"`
 	// Suspects takes suspects too.
 	Suspects bool `json:"suspects,omitempty"`
 	// SkipGone passes over the targets that have exited, unless that is all of them.
@@ -60,6 +64,8 @@ func (p *Plan) Summary() string {
 type StopOptions struct {
 	// AcceptCautions says that the plan's cautions have been read. Without it, a plan that has any is refused.
 	AcceptCautions bool `json:"accept_cautions,omitempty"`
+	// Cause goes into the log, to say who asked.
+	Cause string `json:"cause,omitempty"`
 	// Timing, if set, replaces that of the config.
 	Timing *Timing `json:"timing,omitempty"`
 	// Force goes straight to SIGKILL. Closing Hurry does so in mid-stop.
@@ -79,7 +85,7 @@ const (
 	Resume Action = "resume"
 	// Signal takes one process for each target.
 	Signal Action = "signal"
-	// Renice takes an agent's tree, or else one process.
+	// Renice takes the tree of an agent or a member, and just the one process of a stranger.
 	Renice Action = "renice"
 )
 
@@ -90,4 +96,6 @@ type Control struct {
 	// Signal is a name or a number, for Signal. Nice is what Renice adds.
 	Signal string `json:"signal,omitempty"`
 	Nice   int    `json:"nice,omitempty"`
+	// Cause goes into the log, to say who asked.
+	Cause string `json:"cause,omitempty"`
 }

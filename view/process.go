@@ -31,7 +31,9 @@ type Process struct {
 	// Name is the kernel's short one.
 	Name string `json:"name"`
 	// Command is the one that a person would recognise. With Shell, it is that shell's script.
-	Command  string `json:"command"`
+	Command string `json:"command"`
+	// Program is the command without its arguments, which may be secret.
+	Program  string `json:"program"`
 	Mark     Mark   `json:"mark,omitempty"`
 	Evidence string `json:"evidence,omitempty"`
 	// Reason says why it is, or is not, a member.
@@ -69,6 +71,8 @@ type Process struct {
 	Shell bool  `json:"shell,omitempty"`
 	// Paused means that a signal has stopped it, and it waits for SIGCONT.
 	Paused bool `json:"paused"`
+	// Kept means that somebody has told rules to leave it alone.
+	Kept bool `json:"kept,omitempty"`
 	// Spared means that it is a shared program, or inside one.
 	Spared bool `json:"spared"`
 	// Detached means that it is a member although its parent does not make it one.

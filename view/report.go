@@ -67,6 +67,9 @@ type Report struct {
 	Started time.Time `json:"started"`
 	Millis  int64     `json:"duration_ms"`
 	Mode    Mode      `json:"mode,omitempty"`
+	// Cause says who asked, such as "console" or "rule NAME". Cwd is the folder of the first target's agent.
+	Cause string `json:"cause,omitempty"`
+	Cwd   string `json:"cwd,omitempty"`
 	// Proven means that the kernel confirmed that none is left; otherwise none was found.
 	Proven     bool  `json:"proven"`
 	FreedBytes int64 `json:"freed_bytes"`

@@ -82,3 +82,15 @@ type ProbeOptions struct {
 	// Wait is how long to look again while the verdict is Live.
 	Wait time.Duration `json:"wait_ns,omitempty"`
 }
+
+// Goal is a state that somebody can wait for.
+type Goal string
+
+// The goals.
+const (
+	UntilIdle    Goal = "idle"
+	UntilWaiting Goal = "waiting"
+	// UntilSettled is also reached by an agent that has exited, once nothing of it is left.
+	UntilSettled Goal = "settled"
+	UntilGone    Goal = "gone"
+)

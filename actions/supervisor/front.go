@@ -22,7 +22,10 @@ func Run(c Containment, connect Connect) (int, error) {
 	if _, err := proctable.Read(os.Getpid()); errors.Is(err, proctable.ErrUnsupported) {
 		return exitFailure, err
 	}
-	o := orders{Containment: c, Terminal: hasTerminal()}
+	if err := c.prepareFiles(); err != nil {
+		return exitFailure, err
+	}
+	o := orders{Containment: c, Terminal: hasTerminal(), Front: os.Getpid()}
 	for _, arg := range c.Command {
 		o.Argv = append(o.Argv, []byte(arg))
 	}

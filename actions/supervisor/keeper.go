@@ -44,7 +44,10 @@ func Keep(args []string, connect Connect) int {
 	undo := reserve.ExposeChildren()
 	pid, err := startCommand(o, front)
 	if undo(); err != nil {
-		_ = send.Encode(message{Ended: failedStart(string(o.Argv[0]), err)})
+		end := failedStart(string(o.Argv[0]), err)
+		w.cause = end.Line
+		w.finishFiles(end, "no-start", nil)
+		_ = send.Encode(message{Ended: end})
 		return 0
 	}
 	if o.Terminal {

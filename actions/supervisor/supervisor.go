@@ -41,6 +41,8 @@ type Containment struct {
 	Deadline time.Duration
 	MaxProcs int
 	MaxMem   int64
+	// PIDFile, if set, names the front while it runs. ReportFile gets an Account at the end.
+	PIDFile, ReportFile string
 	// Config goes unread to Connect, in whichever process needs it.
 	Config []byte
 }
@@ -84,6 +86,7 @@ type orders struct {
 	Containment
 	Argv     [][]byte
 	Terminal bool
+	Front    int
 }
 
 // message is every later one: a signal to the keeper, or news to the front.

@@ -42,12 +42,13 @@ type warden struct {
 	cause string
 	code  int
 
-	stop      Stopping
-	begun     bool
-	signalled time.Time
-	finished  <-chan struct{}
-	blindKill <-chan time.Time
-	trouble   error
+	stop Stopping
+	// wasAsked means that it was begun before the command had ended.
+	begun, wasAsked bool
+	signalled       time.Time
+	finished        <-chan struct{}
+	blindKill       <-chan time.Time
+	trouble         error
 }
 
 func newWarden(o orders, connect Connect) *warden {
@@ -134,7 +135,7 @@ func (w *warden) begin() {
 	if w.begun {
 		return
 	}
-	w.begun = true
+	w.begun, w.wasAsked = true, !w.exited
 	reserve.Lend()
 	reserve.IgnoreInterruptions()
 	w.signalFront(unix.SIGCONT)
@@ -244,5 +245,6 @@ func (w *warden) conclude(report *view.Report) exit {
 		end = *w.keeperEnd
 	}
 	end.Line = text.Clean(w.account(report))
+	w.finishFiles(&end, w.ending(), report)
 	return end
 }

@@ -47,7 +47,10 @@ var promptAndStop = map[string]string{
 
 // NeverFails and Quietly go around a hook's command. On a machine in trouble the Go runtime
 // exits 2 before main, and so does a shell that cannot fork; that would block the user's prompt.
-const NeverFails, Quietly = "trap 'exit 0' EXIT; ", " 2>/dev/null"
+const (
+	NeverFails = "trap 'exit 0' EXIT; "
+	Quietly    = " 2>/dev/null"
+)
 
 // HookCommand is the shell command by which an agent tells agtree of an event.
 func HookCommand(program, event string) string {

@@ -38,6 +38,8 @@ const (
 	endOfOptions = "--"
 )
 
+var errTimeout = errors.New("timed out")
+
 // exit is an exit code that needs no message.
 type exit int
 
@@ -86,6 +88,8 @@ func classify(err error) (kind string, code int) {
 		return "refused", exitRefused
 	case errors.Is(err, view.ErrNotFound):
 		return "not-found", exitNotDone
+	case errors.Is(err, errTimeout):
+		return "timeout", exitNotDone
 	case errors.Is(err, errDeclined):
 		return "declined", exitNotDone
 	}
@@ -100,7 +104,7 @@ func isHookEvent(args []string) bool {
 // shieldNegatives keeps a target such as -1 from being read as a flag, so that
 // it meets the guard that explains it. Targets may have spaces around them.
 func shieldNegatives(args []string) []string {
-	if len(args) == 0 || !slices.Contains([]string{"stop", "probe", "why", "pause", "resume", "signal", "renice"}, args[0]) {
+	if len(args) == 0 || !slices.Contains([]string{"stop", "probe", "why", "pause", "resume", "signal", "renice", "wait", "keep"}, args[0]) {
 		return args
 	}
 	args = slices.Clone(args)
@@ -127,6 +131,7 @@ func Root() *cobra.Command {
 	root.AddCommand(
 		lsCommand(), probeCommand(), whyCommand(), stopCommand(), runCommand(),
 		pauseCommand(), resumeCommand(), signalCommand(), reniceCommand(),
+		watchCommand(), keepCommand(), historyCommand(), statusCommand(), waitCommand(),
 		hookCommands(), logCommand(), demoCommand(), configCommand(), doctorCommand(),
 	)
 	return root

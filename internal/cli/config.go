@@ -2,6 +2,8 @@ package cli
 
 import (
 	"fmt"
+	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -9,7 +11,7 @@ import (
 )
 
 func configCommand() *cobra.Command {
-	return &cobra.Command{
+	cmd := &cobra.Command{
 		Use:     "config",
 		Short:   "Print a commented default config",
 		Example: "  mkdir -p ~/.config/agtree && agtree config > ~/.config/agtree/config.toml",
@@ -17,6 +19,33 @@ func configCommand() *cobra.Command {
 		RunE: func(*cobra.Command, []string) error {
 			_, err := fmt.Print(config.Default())
 			return err
+		},
+	}
+	cmd.AddCommand(addRuleCommand())
+	return cmd
+}
+
+func addRuleCommand() *cobra.Command {
+	var names []string
+	long := "Add one of these rules to the end of your config:\n"
+	for _, e := range config.Examples {
+		names, long = append(names, e.Name), long+fmt.Sprintf("\n  %-14s %s", e.Name, e.About)
+	}
+	return &cobra.Command{
+		Use: "add RULE", Short: "Add one of the usual rules to your config", Long: long, Example: "  agtree config add old-leftovers",
+		Args: oneArg("RULE, from " + strings.Join(names, ", ")), ValidArgs: names,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			i := slices.Index(names, args[0])
+			if i < 0 {
+				return usage(cmd, "there is no usual rule %q; choose from %s", args[0], strings.Join(names, ", "))
+			}
+			added, err := config.Examples[i].Add()
+			if err != nil {
+				return err
+			} else if !added {
+				return printLines("Nothing to do: " + config.Path() + " has a rule of that name.")
+			}
+			return printLines("Added to " + config.Path() + ", for `agtree watch` to apply:\n\n" + config.Examples[i].Text())
 		},
 	}
 }

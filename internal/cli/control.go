@@ -70,7 +70,7 @@ func reniceCommand() *cobra.Command {
 		c.Targets = args[1:]
 		return nil
 	})
-	cmd.Use, cmd.Short, cmd.Example = "renice STEP TARGET...", "Change the niceness of an agent's tree, or of one process", "  agtree renice +10 41200"
+	cmd.Use, cmd.Short, cmd.Example = "renice STEP TARGET...", "Change the niceness of an agent's or a member's tree, or of one stranger", "  agtree renice +10 41200"
 	return cmd
 }
 
@@ -88,7 +88,7 @@ func controlCommand(c *view.Control, takeArgs cobra.PositionalArgs) *cobra.Comma
 			return err
 		}
 		defer s.Close()
-		c.SkipGone = true
+		c.SkipGone, c.Cause = true, "command"
 		report, err := s.Control(cmd.Context(), *c, dryRun)
 		switch {
 		case err != nil:

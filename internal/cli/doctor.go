@@ -11,9 +11,11 @@ import (
 	"github.com/agtree/agtree/actions/supervisor"
 	"github.com/agtree/agtree/internal/config"
 	"github.com/agtree/agtree/internal/hook"
+	"github.com/agtree/agtree/internal/service"
 	"github.com/agtree/agtree/internal/state"
 	"github.com/agtree/agtree/internal/tag"
 	"github.com/agtree/agtree/internal/text"
+	"github.com/agtree/agtree/internal/users"
 	"github.com/agtree/agtree/proctable"
 	"github.com/agtree/agtree/view"
 )
@@ -35,7 +37,7 @@ func doctorCommand() *cobra.Command {
 		Args:  noArgs, ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: func(*cobra.Command, []string) error {
 			findings := append(checkTable(), checkSignals()...)
-			findings = append(findings, checkTag(), checkConfig(), checkState())
+			findings = append(findings, checkTag(), checkConfig(), checkState(), checkService())
 			for _, kind := range hook.Kinds() {
 				findings = append(findings, checkHook(kind))
 			}
@@ -125,6 +127,19 @@ func checkState() finding {
 	}
 	dir, _ := state.Dir()
 	return finding{works, "state", dir}
+}
+
+func checkService() finding {
+	switch manager, installed, err := findService(); {
+	case err != nil:
+		return finding{limited, "watch service", err.Error()}
+	case !installed:
+		return finding{off, "watch service", "`agtree watch install` adds it"}
+	case runtime.GOOS == "linux" && !service.Lingers(users.Name(os.Geteuid())):
+		return finding{limited, "watch service", "it ends when you log out; `loginctl enable-linger` keeps it"}
+	default:
+		return finding{works, "watch service", manager.Path}
+	}
 }
 
 func checkHook(kind string) finding {

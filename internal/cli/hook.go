@@ -74,18 +74,26 @@ func printEdits(edits hook.Edits) error {
 	return nil
 }
 
-// planInstall names this binary in full, since an agent's PATH may lack it. The
-// name on our PATH is preferred: a package manager keeps that across upgrades.
 func planInstall(kind string) (hook.Edits, error) {
-	program, err := os.Executable()
+	program, err := ownPath()
 	if err != nil {
 		return nil, err
+	}
+	return hook.Install(kind, program)
+}
+
+// ownPath names this binary in full, since the PATH of an agent or a service may lack it.
+// The name on our PATH is preferred: a package manager keeps that across upgrades.
+func ownPath() (string, error) {
+	program, err := os.Executable()
+	if err != nil {
+		return "", err
 	}
 	if onPath, err := exec.LookPath("agtree"); err == nil && filepath.IsAbs(onPath) {
 		self, selfErr := os.Stat(program)
 		if other, err := os.Stat(onPath); err == nil && selfErr == nil && os.SameFile(self, other) {
-			program = onPath
+			return onPath, nil
 		}
 	}
-	return hook.Install(kind, program)
+	return program, nil
 }

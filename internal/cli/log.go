@@ -57,6 +57,9 @@ func printLog(stops []*view.Report) error {
 			summary = "it is under way, or agtree was killed during it"
 		}
 		line("%s  %s  %s: %s", r.Started.Local().Format(time.DateTime), r.Outcome, r.Target, summary)
+		if r.Cause != "" {
+			line("  By %s.", text.Join(", in ", r.Cause, homePath(r.Cwd)))
+		}
 		for _, e := range r.Processes {
 			line("  %-8s %7d  %-24s %s", e.Fate, e.PID, e.Command, text.Join("  ", strings.Join(e.Signals, " "), e.Detail))
 		}

@@ -3,8 +3,6 @@ package cli
 import (
 	"errors"
 	"fmt"
-	"strconv"
-	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -38,7 +36,7 @@ func probeCommand() *cobra.Command {
 				return usage(cmd, "--wait cannot be negative")
 			}
 			if cmd.Flags().Changed("since") {
-				if o.Since, err = parseSince(since, time.Now()); err != nil {
+				if o.Since, err = parseTime("since", since, time.Now()); err != nil {
 					return err
 				} else if o.Since.After(time.Now()) {
 					warn(errors.New("--since is in the future, so nothing can have started after it"))
@@ -68,33 +66,4 @@ func probeCommand() *cobra.Command {
 	durationFlag(cmd, &o.Wait, "wait", 0, "while it is live, wait up to this long")
 	jsonFlag(cmd, &asJSON)
 	return cmd
-}
-
-func parseSince(written string, now time.Time) (time.Time, error) {
-	written = strings.TrimSpace(written)
-	if at, err := time.Parse(time.RFC3339, strings.Replace(written, " ", "T", 1)); err == nil {
-		return at, nil
-	}
-	if seconds, err := strconv.ParseFloat(written, 64); err == nil && seconds >= 0 {
-		return time.UnixMicro(int64(seconds * 1e6)), checkUnixSeconds(written, seconds, now)
-	}
-	if ago, err := text.ParseDuration(strings.TrimPrefix(strings.TrimSuffix(written, "ago"), "-")); err == nil {
-		return now.Add(-ago.Abs()), nil
-	}
-	return now, fmt.Errorf("--since %q is not a time; write 2026-01-02T15:04:05Z with its zone, Unix seconds, or a duration ago such as 5m", written)
-}
-
-// checkUnixSeconds refuses the numbers that were surely meant as something else.
-func checkUnixSeconds(written string, seconds float64, now time.Time) error {
-	const digits, tooLate = "20060102150405", 1e11 // as seconds, the year 5138
-	if n := len(written); n >= len("20060102") && n <= len(digits) && n%2 == 0 {
-		date, err := time.ParseInLocation(digits[:n], written, time.Local)
-		if err == nil && date.Sub(now).Abs() < time.Unix(int64(min(seconds, tooLate)), 0).Sub(now).Abs() {
-			return fmt.Errorf("--since %s looks like a date, but a bare number is Unix seconds; write %s", written, date.Format(time.RFC3339))
-		}
-	}
-	if seconds >= tooLate {
-		return fmt.Errorf("--since %s is too large for Unix seconds; is it in milliseconds?", written)
-	}
-	return nil
 }

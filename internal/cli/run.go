@@ -31,6 +31,8 @@ The exit status is CMD's; 124 after --deadline, 125 after --max-procs or
 	durationFlag(cmd, &c.Deadline, "deadline", 0, "stop it all after this long")
 	flags.IntVar(&c.MaxProcs, "max-procs", 0, "stop it all if it has more processes than this")
 	flags.StringVar(&maxMem, "max-mem", "", "stop it all if its memory passes this `SIZE`, such as 8G")
+	flags.StringVar(&c.PIDFile, "pidfile", "", "keep agtree's pid in this `FILE` while it runs")
+	flags.StringVar(&c.ReportFile, "report", "", "write how it ended to this `FILE`, as JSON")
 	timing := timingFlags(cmd)
 
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {

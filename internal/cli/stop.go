@@ -105,7 +105,7 @@ func (f *stopFlags) run(cmd *cobra.Command, args []string) error {
 	case !f.yes && !ask(plan):
 		return errDeclined
 	default:
-		if report, err = s.carryOut(cmd, plan, view.StopOptions{AcceptCautions: true, Timing: &timing, Force: f.force}); err != nil {
+		if report, err = s.carryOut(cmd, plan, view.StopOptions{AcceptCautions: true, Cause: "command", Timing: &timing, Force: f.force}); err != nil {
 			return err
 		}
 	}

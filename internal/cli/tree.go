@@ -191,6 +191,7 @@ func (p treePrinter) describe(n *view.Process, at place) (state, name, tags stri
 	if n.Paused {
 		state = "paused"
 	}
+	tag(n.Kept, "kept")
 	tag(len(n.InUseBy) > 0, "in use by "+text.Some(n.InUseBy))
 	return state, name, tags
 }

@@ -14,7 +14,7 @@ import (
 const filterHelp = `A filter is words that must all match; !word negates one:
 
   text, a pid, :3000
-  live settled unknown service zombie leftover suspect spared paused in-use
+  live settled unknown service zombie leftover suspect spared paused in-use kept
   agent abandoned busy waiting idle     an agent, with its whole tree
   kind:claude user:bob dir:. branch:main
   older:2h quiet:30m mem:2G cpu:90      at least that

@@ -1,7 +1,7 @@
 // Package config reads the user's config file over the defaults.
 //
 // Its one rule: a mistake is an error that names its line, never a setting
-// silently ignored. The file is never created, nor read from the working directory.
+// silently ignored. The file is never read from the working directory.
 package config
 
 import (
@@ -47,6 +47,10 @@ type Config struct {
 	// Theme is auto, dark or light.
 	Theme  string
 	Keymap *keymap.Keymap
+	Rules  []*Rule
+	// History is how long a watcher's records are kept, and HistorySize how many bytes of them.
+	History     time.Duration
+	HistorySize int64
 	// Text is the file that it was read from, which Parse turns into the same Config.
 	Text []byte
 
@@ -59,21 +63,24 @@ func (c *Config) Catalog() *model.Catalog { return model.NewCatalog(c.kinds, c.s
 
 // file is the TOML. Loose types let a wrong one get a plain message.
 type file struct {
-	Interval  any            `toml:"interval"`
-	Grace     any            `toml:"grace"`
-	KillGrace any            `toml:"kill_grace"`
-	Budget    any            `toml:"budget"`
-	Confirm   bool           `toml:"confirm"`
-	Mouse     bool           `toml:"mouse"`
-	ASCII     bool           `toml:"ascii"`
-	Bell      bool           `toml:"bell"`
-	Columns   []string       `toml:"columns"`
-	Tag       bool           `toml:"tag"`
-	CodexLink bool           `toml:"codex_link"`
-	Theme     string         `toml:"theme"`
-	Keys      map[string]any `toml:"keys"`
-	Agents    []*model.Kind  `toml:"agent"`
-	Spares    []*model.Spare `toml:"spare"`
+	Interval    any            `toml:"interval"`
+	Grace       any            `toml:"grace"`
+	KillGrace   any            `toml:"kill_grace"`
+	Budget      any            `toml:"budget"`
+	Confirm     bool           `toml:"confirm"`
+	Mouse       bool           `toml:"mouse"`
+	ASCII       bool           `toml:"ascii"`
+	Bell        bool           `toml:"bell"`
+	Columns     []string       `toml:"columns"`
+	Tag         bool           `toml:"tag"`
+	CodexLink   bool           `toml:"codex_link"`
+	Theme       string         `toml:"theme"`
+	History     any            `toml:"history"`
+	HistorySize any            `toml:"history_size"`
+	Rules       []*Rule        `toml:"rule"`
+	Keys        map[string]any `toml:"keys"`
+	Agents      []*model.Kind  `toml:"agent"`
+	Spares      []*model.Spare `toml:"spare"`
 }
 
 // Path returns where the config file is, or "" without a home. A relative
@@ -120,10 +127,11 @@ func Parse(text []byte) (*Config, error) {
 		}
 	}
 	c := &Config{
+		History: 14 * 24 * time.Hour, HistorySize: 50 << 20, Rules: f.Rules,
 		Interval: time.Second, Timing: view.DefaultTiming, Confirm: f.Confirm, Mouse: f.Mouse, ASCII: f.ASCII, CodexLink: f.CodexLink, Tag: f.Tag, Bell: f.Bell,
 		Theme: strings.ToLower(strings.TrimSpace(f.Theme)), Text: text, kinds: f.Agents, spares: f.Spares,
 	}
-	for _, check := range []func(*file) (key string, err error){c.setDurations, c.setTheme, c.setColumns, c.setKeys, checkCatalog} {
+	for _, check := range []func(*file) (key string, err error){c.setDurations, c.setTheme, c.setColumns, c.setKeys, c.setHistorySize, checkCatalog, checkRules} {
 		if key, err := check(&f); err != nil {
 			return nil, fmt.Errorf("line %d: %w", lineOf(text, key), err)
 		}
@@ -139,23 +147,43 @@ func (c *Config) setDurations(f *file) (string, error) {
 		least time.Duration
 	}{
 		{"interval", f.Interval, &c.Interval, MinInterval},
+		{"history", f.History, &c.History, 0},
 		{"grace", f.Grace, &c.Timing.Grace, 0},
 		{"kill_grace", f.KillGrace, &c.Timing.KillGrace, 0},
 		{"budget", f.Budget, &c.Timing.Budget, time.Millisecond},
 	} {
-		if d.value == nil {
-			continue
+		if err := setDuration(d.key, d.value, d.into, d.least); err != nil {
+			return d.key, err
 		}
-		written, _ := d.value.(string)
-		parsed, err := text.ParseDuration(written)
-		if err != nil {
-			return d.key, fmt.Errorf(`%s is %#v; write a duration with its unit, in quotes, such as "2s" or "500ms"`, d.key, d.value)
-		} else if parsed < d.least {
-			return d.key, fmt.Errorf("%s is %s; the least is %s", d.key, parsed, d.least)
-		}
-		*d.into = parsed
 	}
 	return "", nil
+}
+
+// setDuration does nothing without a value.
+func setDuration(key string, value any, into *time.Duration, least time.Duration) error {
+	if value == nil {
+		return nil
+	}
+	written, _ := value.(string)
+	parsed, err := text.ParseDuration(written)
+	if err != nil {
+		return fmt.Errorf(`%s is %#v; write a duration with its unit, in quotes, such as "2s" or "500ms"`, key, value)
+	} else if parsed < least {
+		return fmt.Errorf("%s is %s; the least is %s", key, parsed, least)
+	}
+	*into = parsed
+	return nil
+}
+
+func (c *Config) setHistorySize(f *file) (_ string, err error) {
+	const least = 64 << 10
+	if f.HistorySize == nil {
+		return "", nil
+	}
+	if c.HistorySize, err = text.ParseSize(fmt.Sprint(f.HistorySize)); err == nil && c.HistorySize < least {
+		err = fmt.Errorf(`history_size is under %s; history = "0s" records nothing`, text.Size(least))
+	}
+	return "history_size", err
 }
 
 func (c *Config) setTheme(*file) (string, error) {
@@ -173,6 +201,9 @@ var Columns = strings.Fields("agent work pid user state age threads time cpu io 
 
 func (c *Config) setColumns(f *file) (string, error) {
 	synonyms := map[string]string{"memory": "mem", "cputime": "time"}
+	if f.Columns != nil {
+		c.Columns = []string{}
+	}
 	for _, written := range f.Columns {
 		name := strings.NewReplacer(" ", "", "_", "", "-", "", "/", "", "%", "").Replace(strings.ToLower(written))
 		if name = cmp.Or(synonyms[name], name); !slices.Contains(Columns, name) {
@@ -187,7 +218,7 @@ func (c *Config) setColumns(f *file) (string, error) {
 func (c *Config) setKeys(f *file) (key string, err error) {
 	rebound := map[keymap.Action][]string{}
 	for name, value := range f.Keys {
-		if slices.Contains([]string{"interval", "grace", "kill_grace", "budget", "confirm", "mouse", "ascii", "theme", "codex_link", "tag", "bell", "columns"}, name) {
+		if slices.Contains([]string{"interval", "grace", "kill_grace", "budget", "confirm", "mouse", "ascii", "theme", "codex_link", "tag", "bell", "columns", "history", "history_size"}, name) {
 			return "keys." + name, fmt.Errorf("%s belongs above [keys]: in TOML, all that follows a table's name is in that table", name)
 		}
 		list, isList := value.([]any)

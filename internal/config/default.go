@@ -16,7 +16,11 @@ func Default() string {
 		setting := fmt.Sprintf(`%s = ["%s"]`, b.Action, strings.Join(b.Keys(), `", "`))
 		fmt.Fprintf(&keys, "# %-36s # %s\n", setting, b.Help().Desc)
 	}
-	return fmt.Sprintf(template, view.DefaultTiming.Grace, view.DefaultTiming.KillGrace, keys.String())
+	var rules strings.Builder
+	for _, e := range Examples {
+		rules.WriteString("\n" + strings.ReplaceAll(strings.TrimSpace(e.Text()), "\n", "\n# ") + "\n")
+	}
+	return fmt.Sprintf(template, view.DefaultTiming.Grace, view.DefaultTiming.KillGrace, keys.String()) + rules.String()
 }
 
 const template = `## agtree's config. Save it as ~/.config/agtree/config.toml, or under
@@ -57,6 +61,10 @@ const template = `## agtree's config. Save it as ~/.config/agtree/config.toml, o
 # ascii = false
 # mouse = false
 
+## How long "agtree watch" keeps its history, and how much of it at most.
+# history = "14d"
+# history_size = "50M"
+
 ## Keys, by action. A list replaces the action's keys; [] unbinds it.
 [keys]
 %s
@@ -72,4 +80,7 @@ const template = `## agtree's config. Save it as ~/.config/agtree/config.toml, o
 # name = "build server"
 # programs = ["~/bin/buildd"]
 # only_detached = true               # spare it only once it has left its parent
+
+## Rules, which "agtree watch" applies. "do" is "stop", "pause", "notify", or
+## "run" with command = ["program", "argument"], which gets the event on stdin.
 `

@@ -114,6 +114,14 @@ func (o *Observer) Fork() *Observer {
 	return fork
 }
 
+// Reconfigure makes the next look read and judge every process anew.
+func (o *Observer) Reconfigure(catalog *model.Catalog, tag bool) {
+	o.mutex.Lock()
+	defer o.mutex.Unlock()
+	o.Catalog, o.Tag = catalog, tag
+	o.reader = o.newReader() // whose new details make the forest classify anew
+}
+
 // LearnFrom takes on what a fork has seen, once that is idle.
 func (o *Observer) LearnFrom(fork *Observer) {
 	o.mutex.Lock()

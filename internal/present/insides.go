@@ -71,6 +71,7 @@ var waitKinds = map[proctable.DescriptorKind]string{
 
 func waitOf(f *model.Forest, n *model.Node, in *proctable.Inspection) *view.Wait {
 	child := waitForChild(n)
+	in.Awaited = slices.DeleteFunc(in.Awaited, func(d *proctable.Descriptor) bool { return d.Peer == n.PID && in.Call == proctable.OnEvents }) // how a loop wakes itself
 	switch {
 	case n.State == 'D':
 		return &view.Wait{Kind: "disk", For: "a disk or a mount, where no signal reaches it"}
@@ -91,7 +92,7 @@ func waitOf(f *model.Forest, n *model.Node, in *proctable.Inspection) *view.Wait
 		proctable.OnTimer:  {Kind: "timer", For: "a timer"},
 		proctable.OnEvents: {Kind: "events", For: "a timer or an event, on no socket, pipe or terminal"},
 		proctable.OnThread: {Kind: "thread", For: "a lock or a condition in its memory"},
-		proctable.OnInput:  {Kind: "events", For: "input, on something that it has not opened yet or that cannot be told"},
+		proctable.OnInput:  {Kind: "events", For: "input, as from a named pipe that has no other end yet"},
 	}[in.Call]
 }
 
@@ -140,6 +141,7 @@ func waitForDescriptors(f *model.Forest, in *proctable.Inspection) *view.Wait {
 			names = append(names, "input on "+describe(f, d))
 		}
 	}
+	names = slices.Compact(names)
 	w := &view.Wait{Kind: cmp.Or(waitKinds[awaited[0].Kind], "events"), For: strings.Join(names[:min(len(names), 3)], ", or ")}
 	if len(names) > 3 {
 		w.For += fmt.Sprintf(", or %d more", len(names)-3)

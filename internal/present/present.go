@@ -29,6 +29,9 @@ type Sight struct {
 	Active func(proctable.ID) time.Duration
 	Awake  time.Duration
 	Usage  map[proctable.ID]Usage
+	Kept   map[proctable.ID]bool
+	// KeptUnread is why Kept could not be read.
+	KeptUnread error
 }
 
 // Usage is a process's I/O, in bytes a second, and its swap.
@@ -44,6 +47,9 @@ func (p *Presenter) Listing(s Sight, agents []*model.Agent, all bool) *view.List
 		Schema: view.Schema, Time: view.At(s.Wall), Complete: s.Restricted == "", Restricted: s.Restricted, Foreign: s.Foreign,
 		Asker: asker(s.Forest), PortsUnavailable: s.Ports == nil, Doubts: append([]view.Doubt{}, s.Doubts...),
 		Agents: []*view.Agent{}, Leftovers: []*view.Group{}, Suspects: []*view.Group{},
+	}
+	if s.KeptUnread != nil {
+		l.Doubts = append(l.Doubts, view.Doubt{Kind: view.DoubtKept, Reason: "the list of what is kept cannot be read: " + s.KeptUnread.Error()})
 	}
 	if len(s.Processes) > 0 {
 		l.Machine.HighestPID = s.Processes[len(s.Processes)-1].PID
@@ -146,7 +152,7 @@ func saying(clock proctable.Clock, a model.Activity) view.Saying {
 }
 
 func asker(f *model.Forest) view.Asker {
-	asker := view.Asker{User: users.Name(os.Geteuid())}
+	asker := view.Asker{User: users.Name(os.Geteuid()), Pipeline: f.AskersPipeline()}
 	switch self := f.Node(f.Self); {
 	case self == nil || self.Agent == nil || self.Agent.Core == nil:
 		asker.NoAgent = "this agtree runs under no agent that it can see"

@@ -89,6 +89,9 @@ func (p *Presenter) process(n *model.Node, below int, active time.Duration) *vie
 	if p.Usage != nil {
 		now.IO, now.Swap = p.Usage[n.ID].IO, p.Usage[n.ID].Swap
 	}
+	if len(p.Kept) > 0 {
+		now.Kept = p.Kept[n.ID]
+	}
 	if n.Detached {
 		now.Cwd = p.Folders[n.ID]
 		now.Branch = p.Places[now.Cwd].Branch
@@ -104,9 +107,9 @@ func (p *Presenter) process(n *model.Node, below int, active time.Duration) *vie
 	}
 	was := s.process
 	if was != nil && s.details == n.Details && was.Name == n.Name && s.wrapper == n.Wrapper && was.Mark == now.Mark {
-		now.Command, now.Shell, now.Wraps = was.Command, was.Shell, was.Wraps
+		now.Command, now.Program, now.Shell, now.Wraps = was.Command, was.Program, was.Shell, was.Wraps
 	} else {
-		now.Command, now.Shell, now.Wraps = n.Command(), n.Shell() != "", n.Wraps()
+		now.Command, now.Program, now.Shell, now.Wraps = n.Command(), n.Program(), n.Shell() != "", n.Wraps()
 	}
 	if was == nil || !same(was, &now) {
 		s.process = new(now)
@@ -141,7 +144,7 @@ func same(a, b *view.Process) bool {
 		a.Shell == b.Shell && a.Paused == b.Paused && a.Spared == b.Spared && a.Detached == b.Detached && a.Asker == b.Asker &&
 		a.Name == b.Name && a.Command == b.Command && a.Mark == b.Mark && a.Evidence == b.Evidence && a.Reason == b.Reason && a.Thread == b.Thread &&
 		a.QuietSince == b.QuietSince && a.IO == b.IO && a.Swap == b.Swap && a.User == b.User && a.Cwd == b.Cwd && a.Branch == b.Branch &&
-		a.State == b.State && a.Threads == b.Threads && a.Nice == b.Nice && a.Wraps == b.Wraps &&
+		a.State == b.State && a.Threads == b.Threads && a.Nice == b.Nice && a.Wraps == b.Wraps && a.Program == b.Program && a.Kept == b.Kept &&
 		a.SparedAs == b.SparedAs && a.Reaper == b.Reaper && slices.Equal(a.Ports, b.Ports) && (a.Ports == nil) == (b.Ports == nil) &&
 		slices.Equal(a.InUseBy, b.InUseBy)
 }

@@ -71,6 +71,19 @@ func WithoutVendorPaths(command string) string {
 	return strings.Join(words, " ")
 }
 
+// Curve draws shares, of which 1 takes the highest level. A negative one is a gap.
+func Curve(shares []float32, levels []string) string {
+	var curve strings.Builder
+	for _, share := range shares {
+		if share < 0 {
+			curve.WriteByte(' ')
+		} else {
+			curve.WriteString(levels[min(int(min(share, 1)*float32(len(levels))), len(levels)-1)])
+		}
+	}
+	return curve.String()
+}
+
 // Age writes a duration in at most six cells, such as 41s or 2h14m.
 func Age(d time.Duration) string {
 	s := int64(max(d, 0) / time.Second)

@@ -139,7 +139,7 @@ func TestWhere(t *testing.T) {
 		},
 		"an agent frees its own port": func(s *stage.Stage) {
 			s.Start(claude("other", with(witness("theirs"), func(p *proc) { p.Listen = "127.0.0.1:3001" })))
-			a, command := script(s, "gemini")
+			a, command := scriptedGemini(s)
 			s.Begin(s.Command(strings.Fields(command)...))
 			a.run(fmt.Sprintf("env '%s' actor &", s.Play(proc{Name: "server", Listen: "127.0.0.1:3000"})))
 			pid := s.PID("server")

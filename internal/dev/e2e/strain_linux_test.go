@@ -65,6 +65,28 @@ func TestAMachineInTrouble(t *testing.T) {
 			t.Type("x")
 			t.See(`Stopped claude`)
 		},
+		"a watcher stops a tree that has every slot": func(s *stage.Stage) {
+			configure(s, rule("agent mem:5M", "stop", "for = '1s'"))
+			s.Begin(s.Command(cramped(s, 100, "sh", "-c", "exec agtree watch --interval 100ms >out 2>&1")...))
+			w := &watcher{Stage: s, name: "out"}
+			s.Await("it to lead", func() bool { return exists(s.Home + "/.local/state/agtree/watch") })
+			s.Begin(s.Command(cramped(s, 100, "perl", s.Write("claude", filler))...))
+			w.see("by SIGKILL")
+			equal(s, "whether the slots ran out, and what is left", fmt.Sprint(exists(s.Home+"/full"), len(named("perl"))), "true 0")
+		},
+		"history outlasts a full disk": func(s *stage.Stage) {
+			state := filepath.Dir(s.Write(".local/state/x", ""))
+			s.Must(unix.Mount("none", state, "tmpfs", 0, "size=64k"))
+			s.Start(claude("first"), claude("second"))
+			equal(s, "whether the disk is full", os.WriteFile(state+"/ballast", make([]byte, 1<<20), 0o600) != nil, true)
+			w := startWatcher(s, "out")
+			w.see("agent-started")
+			s.Kill("first")
+			w.see("history cannot be written")
+			s.Must(os.Remove(state + "/ballast"))
+			s.Kill("second")
+			s.Await("both to be recorded", func() bool { return strings.Count(s.Agtree("history").Stdout, "peak") == 2 })
+		},
 		"when memory runs out, what run contains goes first": func(s *stage.Stage) {
 			scores := strings.Fields(s.Agtree("run", "--", "cat", "/proc/self/oom_score_adj").Want(0).Stdout)
 			own, _ := os.ReadFile("/proc/self/oom_score_adj")

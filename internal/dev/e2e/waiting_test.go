@@ -13,14 +13,15 @@ import (
 	"github.com/agtree/agtree/internal/dev/stage"
 )
 
-// scripted is an agent of some kind that runs each line that it is told.
+// scripted is an agent that runs each line that it is told.
 type scripted struct {
 	*stage.Stage
 	name  string
 	lines int
 }
 
-func script(s *stage.Stage, kind string) (a *scripted, command string) {
+func scriptedGemini(s *stage.Stage) (a *scripted, command string) {
+	const kind = "gemini"
 	s.Must(syscall.Mkfifo(s.Home+"/"+kind+".in", 0o600))
 	return &scripted{Stage: s, name: kind}, "sh " + s.Write(kind, `exec 9<>"$0.in"; while read -r line <&9; do eval "$line"; done`)
 }
@@ -44,7 +45,7 @@ func TestWhoNeedsMe(t *testing.T) {
 			s.Need("tmux")
 			s.Write(".config/agtree/config.toml", "bell = true")
 			s.Start(claude("first"))
-			a, command := script(s, "gemini")
+			a, command := scriptedGemini(s)
 			s.Must(exec.Command("tmux", "-u", "-S", s.Home+"/tmux", "-f", "/dev/null", "new", "-d", command).Run())
 			t, rung := console(s), false
 			t.Inspect(func(e *vt.Emulator) { e.SetCallbacks(vt.Callbacks{Bell: func() { rung = true }}) })
@@ -67,7 +68,7 @@ func TestWhoNeedsMe(t *testing.T) {
 			t.See(`x +stop the selected tree`, `stopping +on the ladder`)
 		},
 		"hooks, and each way that a prompt ends": func(s *stage.Stage) {
-			a, command := script(s, "gemini")
+			a, command := scriptedGemini(s)
 			s.Begin(s.Command(strings.Fields(command)...))
 			hook := func(event, more string) {
 				a.run(fmt.Sprintf(`echo '{"hook_event_name": %q, "transcript_path": "%s/chat"%s}' | agtree hook`, event, s.Home, more))
@@ -97,7 +98,7 @@ func TestWhoNeedsMe(t *testing.T) {
 		},
 		"hooks that cannot tell of a prompt never say busy": func(s *stage.Stage) {
 			s.Write(".gemini/settings.json", `{"hooks": {"BeforeAgent": [{"hooks": [{"type": "command", "command": "agtree hook --event start"}]}]}}`)
-			a, command := script(s, "gemini")
+			a, command := scriptedGemini(s)
 			s.Begin(s.Command(strings.Fields(command)...))
 			a.run("agtree hook --event start </dev/null")
 			got := only(s, list(s).Agents)

@@ -1,0 +1,40 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"github.com/agtree/agtree/engine"
+)
+
+func keepCommand() *cobra.Command {
+	var off bool
+	cmd := &cobra.Command{
+		Use:     "keep PID...",
+		Short:   "Tell every rule to leave a process alone",
+		Long:    "Tell every rule to leave a process alone for as long as it runs, with the job that\nit is part of. You can still stop it yourself.",
+		Example: "  agtree keep 41377\n  agtree ls --where kept", ValidArgsFunction: completeAgents,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if len(args) == 0 {
+				return usage(cmd, "name what to keep, by its PID")
+			}
+			e, err := engine.Open(cmd.Context(), engine.Options{Config: []byte{}, Warn: warn}) // a watcher goes on under a broken config
+			if err != nil {
+				return err
+			}
+			defer e.Close()
+			var failures []error
+			for _, written := range args {
+				id, err := e.Keep(cmd.Context(), written, !off)
+				if failures = append(failures, err); err == nil {
+					_ = printLines(fmt.Sprintf(map[bool]string{false: "Rules will leave pid %d alone.", true: "Pid %d is no longer kept."}[off], id.PID))
+				}
+			}
+			return errors.Join(failures...)
+		},
+	}
+	cmd.Flags().BoolVar(&off, "off", false, "take that back")
+	return cmd
+}

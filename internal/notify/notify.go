@@ -1,0 +1,78 @@
+// Package notify shows a short message to the user: on the desktop, or else in tmux.
+//
+// Its one rule: the message stays text, whichever program draws it.
+package notify
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os/exec"
+	"runtime"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/godbus/dbus/v5"
+
+	"github.com/agtree/agtree/internal/bus"
+	"github.com/agtree/agtree/internal/text"
+)
+
+// Send tries each way in turn, and says why none worked.
+func Send(ctx context.Context, title, body string) error {
+	title, body = text.Clean(title), text.Clean(body)
+	desktop := byBus
+	if runtime.GOOS == "darwin" {
+		desktop = byAppleScript
+	}
+	first := desktop(ctx, title, body)
+	if first == nil {
+		return nil
+	}
+	if second := byTmux(ctx, title+": "+body); second != nil {
+		return fmt.Errorf("neither the desktop (%w) nor tmux (%w) could show it", first, second)
+	}
+	return nil
+}
+
+func byBus(ctx context.Context, title, body string) error {
+	const name, path, usualTime = "org.freedesktop.Notifications", "/org/freedesktop/Notifications", int32(-1)
+	conn, err := bus.Session(ctx)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = conn.Close() }()
+	server := conn.Object(name, path)
+	var capabilities []string
+	if server.CallWithContext(ctx, name+".GetCapabilities", 0).Store(&capabilities) != nil || slices.Contains(capabilities, "body-markup") {
+		body = strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;").Replace(body)
+	}
+	return server.CallWithContext(ctx, name+".Notify", 0, "agtree", uint32(0), "utilities-system-monitor", title, body, []string{}, map[string]dbus.Variant{}, usualTime).Err
+}
+
+func byAppleScript(ctx context.Context, title, body string) error {
+	_, err := run(ctx, "osascript", "-e", "on run argv", "-e", "display notification (item 2 of argv) with title (item 1 of argv)", "-e", "end run", "--", title, body)
+	return err
+}
+
+func byTmux(ctx context.Context, message string) error {
+	clients, err := run(ctx, "tmux", "list-clients", "-F", "#{client_name}")
+	if err != nil || clients == "" {
+		return cmp.Or(err, errors.New("no client is attached"))
+	}
+	// tmux expands a format, in which #(…) runs a command, and ends a command at a last semicolon.
+	literal := strings.NewReplacer("#[", "## [", "#", "##", "%", "%%").Replace(message) + " "
+	for client := range strings.FieldsSeq(clients) {
+		_, err = run(ctx, "tmux", "display-message", "-d", "8000", "-c", client, "--", literal)
+	}
+	return err
+}
+
+func run(ctx context.Context, argv ...string) (string, error) {
+	cmd := exec.CommandContext(ctx, argv[0], argv[1:]...)
+	cmd.WaitDelay = 100 * time.Millisecond
+	output, err := cmd.Output()
+	return string(output), err
+}

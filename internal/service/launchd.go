@@ -1,0 +1,57 @@
+package service
+
+import (
+	"encoding/xml"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/agtree/agtree/internal/text"
+)
+
+const label = "agtree.watch"
+
+func launchd(home string) *Manager {
+	path, log := filepath.Join(home, "Library", "LaunchAgents", label+".plist"), filepath.Join(home, "Library", "Logs", "agtree.log")
+	domain := "gui/" + strconv.Itoa(os.Getuid())
+	unload := []string{"launchctl", "bootout", domain + "/" + label}
+	return &Manager{
+		Path: path, Logs: "tail " + text.ShellWord(log), start: [][]string{unload, {"launchctl", "bootstrap", domain, path}}, stop: [][]string{unload},
+		text: func(argv []string, env map[string]string) string { return plistText(argv, env, log) },
+	}
+}
+
+func plistText(argv []string, env map[string]string, log string) string {
+	element := func(name, value string) string {
+		var escaped strings.Builder
+		_ = xml.EscapeText(&escaped, []byte(value))
+		return "<" + name + ">" + escaped.String() + "</" + name + ">"
+	}
+	var words, variables string
+	for _, word := range argv {
+		words += "\t\t" + element("string", word) + "\n"
+	}
+	for _, name := range slices.Sorted(maps.Keys(env)) {
+		variables += "\t\t" + element("key", name) + element("string", env[name]) + "\n"
+	}
+	return xml.Header + `<!DOCTYPE plist PUBLIC "-//Apple//DTD PLIST 1.0//EN" "http://www.apple.com/DTDs/PropertyList-1.0.dtd">
+<!-- ` + signature + `. -->
+<plist version="1.0">
+<dict>
+	<key>Label</key><string>` + label + `</string>
+	<key>ProgramArguments</key>
+	<array>
+` + words + `	</array>
+	<key>EnvironmentVariables</key>
+	<dict>
+` + variables + `	</dict>
+	<key>RunAtLoad</key><true/>
+	<key>KeepAlive</key><true/>
+	<key>StandardErrorPath</key>` + element("string", log) + `
+</dict>
+</plist>
+`
+}

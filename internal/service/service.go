@@ -1,0 +1,104 @@
+// Package service makes `agtree watch` a service of the user's: a systemd unit, or a launchd agent.
+//
+// Its one rule: it replaces or removes only a file that agtree wrote.
+package service
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/agtree/agtree/internal/files"
+)
+
+// signature is in the first lines of each file.
+const signature = "Written by agtree watch install"
+
+// Manager is one system's way to keep a service running.
+type Manager struct {
+	// Path is the service's file.
+	Path string
+	text func(argv []string, env map[string]string) string
+	// start and stop are the commands to run after the file is written, and before it is removed. The first of start may fail.
+	start, stop [][]string
+	// Logs is how to read what the service prints.
+	Logs string
+}
+
+// For returns the manager of an operating system.
+func For(system string) (*Manager, error) {
+	home := os.Getenv("HOME")
+	switch {
+	case !filepath.IsAbs(home):
+		return nil, errors.New("HOME is not set, so there is no place for a service")
+	case system == "darwin":
+		return launchd(home), nil
+	}
+	return systemd(home), nil
+}
+
+// Text returns the file for a command, with the variables by which it finds the user's config, state and programs.
+func (m *Manager) Text(argv []string) string {
+	env := map[string]string{}
+	for _, name := range []string{"PATH", "XDG_CONFIG_HOME", "XDG_STATE_HOME", "TMUX_TMPDIR"} {
+		if value := os.Getenv(name); value != "" {
+			env[name] = value
+		}
+	}
+	return m.text(argv, env)
+}
+
+// Installed reports whether there is a file, which is an error if agtree did not write it.
+func (m *Manager) Installed() (bool, error) {
+	content, _, err := files.Read(m.Path, 4<<10)
+	switch {
+	case files.Absent(err):
+		return false, nil
+	case err == nil && !bytes.Contains(files.UTF8(content), []byte(signature)):
+		return true, fmt.Errorf("%s was not written by agtree, and is left as it is", m.Path)
+	}
+	return true, err
+}
+
+// Write puts the file in place.
+func (m *Manager) Write(text string) error {
+	if err := files.MakeFolder(filepath.Dir(m.Path)); err != nil {
+		return err
+	}
+	return files.Write(m.Path, []byte(text), 0o644)
+}
+
+// Start starts the service, now and at each login. Its error says what to run by hand.
+func (m *Manager) Start(ctx context.Context) error {
+	_ = run(ctx, m.start[0])
+	for _, argv := range m.start[1:] {
+		if err := run(ctx, argv); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Remove stops the service, if it can, and removes its file.
+func (m *Manager) Remove(ctx context.Context) (stopErr, err error) {
+	for _, argv := range m.stop {
+		stopErr = errors.Join(stopErr, run(ctx, argv))
+	}
+	return stopErr, os.Remove(m.Path)
+}
+
+func run(ctx context.Context, argv []string) error {
+	ctx, cancel := context.WithTimeout(ctx, time.Minute)
+	defer cancel()
+	if output, err := exec.CommandContext(ctx, argv[0], argv[1:]...).CombinedOutput(); err != nil {
+		return fmt.Errorf("`%s` failed: %s", strings.Join(argv, " "), cmp.Or(strings.TrimSpace(string(output)), err.Error()))
+	}
+	return nil
+}

@@ -1,0 +1,59 @@
+package service
+
+import (
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+const unit = "agtree.service"
+
+func systemd(home string) *Manager {
+	configHome := os.Getenv("XDG_CONFIG_HOME")
+	if !filepath.IsAbs(configHome) {
+		configHome = filepath.Join(home, ".config")
+	}
+	systemctl := func(args ...string) []string { return append([]string{"systemctl", "--user"}, args...) }
+	return &Manager{
+		Path: filepath.Join(configHome, "systemd", "user", unit), text: unitText, Logs: "journalctl --user -u agtree",
+		start: [][]string{systemctl("daemon-reload"), systemctl("enable", unit), systemctl("restart", unit)},
+		stop:  [][]string{systemctl("disable", "--now", unit)},
+	}
+}
+
+func unitText(argv []string, env map[string]string) string {
+	quote := func(word string) string {
+		return `"` + strings.NewReplacer(`\`, `\\`, `"`, `\"`, "\n", `\n`, "\r", `\r`, "%", "%%").Replace(word) + `"`
+	}
+	words, variables := []string{quote(argv[0])}, ""
+	for _, word := range argv[1:] {
+		words = append(words, quote(strings.ReplaceAll(word, "$", "$$")))
+	}
+	for _, name := range slices.Sorted(maps.Keys(env)) {
+		variables += "Environment=" + quote(name+"="+env[name]) + "\n"
+	}
+	return `# ` + signature + `. Change it with: systemctl --user edit agtree
+[Unit]
+Description=agtree: watch coding agents, and apply rules
+StartLimitIntervalSec=0
+
+[Service]
+ExecStart=` + strings.Join(words, " ") + `
+ExecReload=kill -HUP $MAINPID
+` + variables + `Restart=always
+RestartSec=10
+# A stop that has begun is finished first.
+KillMode=mixed
+
+[Install]
+WantedBy=default.target
+`
+}
+
+// Lingers reports whether systemd keeps a user's services running while they are logged out.
+func Lingers(user string) bool {
+	_, err := os.Stat(filepath.Join("/var/lib/systemd/linger", user))
+	return err == nil
+}

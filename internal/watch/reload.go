@@ -1,0 +1,61 @@
+package watch
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"reflect"
+	"slices"
+	"time"
+
+	"github.com/agtree/agtree/internal/config"
+	"github.com/agtree/agtree/internal/reserve"
+	"github.com/agtree/agtree/internal/text"
+)
+
+// stamp changes whenever the config file does.
+func stamp() string {
+	stamp, _ := reserve.Within(time.Second, func() string {
+		info, err := os.Stat(config.Path())
+		if err != nil {
+			return "none"
+		}
+		return fmt.Sprint(info.Size(), info.ModTime().UnixNano())
+	})
+	return stamp
+}
+
+// reload keeps the old config if the new one has a mistake.
+func (w *watcher) reload(ctx context.Context) {
+	w.configStamp = stamp()
+	c, err := config.Load()
+	if err == nil {
+		err = w.Engine.Reconfigure(c.Text)
+	}
+	if err != nil {
+		w.Say("the old rules still hold: " + err.Error())
+		return
+	}
+	w.Config = c
+	w.setRules(ctx)
+	w.Say("the config was read again, and has " + text.Count(len(c.Rules), "rule"))
+}
+
+// setRules lets a rule that is as it was remember what it has matched, and fired for.
+func (w *watcher) setRules(ctx context.Context) {
+	old := w.rules
+	w.rules = nil
+	for _, written := range w.Config.Rules {
+		if i := slices.IndexFunc(old, func(r *rule) bool { return reflect.DeepEqual(r.Rule, written) }); i >= 0 {
+			w.rules, old = append(w.rules, old[i]), slices.Delete(old, i, i+1)
+			continue
+		}
+		working, retire := context.WithCancel(ctx)
+		r := newRule(written, w.Options, retire)
+		w.rules = append(w.rules, r)
+		w.workers.Go(func() { r.work(working) })
+	}
+	for _, r := range old {
+		r.retire()
+	}
+}

@@ -1,0 +1,176 @@
+// Package watch is `agtree watch`: it follows an engine's events, records history and applies rules.
+//
+// Its one rule: nothing waits for anything else. A reader, a disk or a rule's command that hangs holds up only itself.
+package watch
+
+import (
+	"context"
+	"os"
+	"sync"
+	"time"
+
+	"github.com/agtree/agtree/engine"
+	"github.com/agtree/agtree/internal/config"
+	"github.com/agtree/agtree/internal/history"
+	"github.com/agtree/agtree/internal/metrics"
+	"github.com/agtree/agtree/internal/state"
+	"github.com/agtree/agtree/proctable"
+	"github.com/agtree/agtree/view"
+)
+
+// Options says what a watcher does.
+type Options struct {
+	Engine   *engine.Engine
+	Config   *config.Config
+	Interval time.Duration
+	// DryRun tells what rules would do, and records no history.
+	DryRun bool
+	// Print gets each event, and Say each message for a person. Neither may block.
+	Print func(view.Event)
+	Say   func(string)
+	// Metrics hears of everything.
+	Metrics *metrics.Metrics
+	// Reload makes it read the config again, which it also does when that file changes.
+	Reload <-chan os.Signal
+}
+
+// watcher is used by one goroutine, but for what its rules' workers are handed.
+type watcher struct {
+	Options
+	store *state.Store
+	// lead is held by the one watcher that applies rules.
+	lead     *os.File
+	rules    []*rule
+	workers  sync.WaitGroup
+	recorder history.Recorder
+	archive  chan batch
+	// configStamp tells one version of the config file from the next.
+	configStamp string
+	// said has the latest message on each topic, so that none is repeated at every look.
+	said map[string]string
+}
+
+// batch is lines of history, with the bounds that hold.
+type batch struct {
+	lines []byte
+	*config.Config
+}
+
+// Run watches until the context ends, and then until the rules that are at work have finished.
+func Run(ctx context.Context, o Options) {
+	const backlog = 64
+	w := &watcher{Options: o, store: state.Open(func(error) {}), said: map[string]string{}, archive: make(chan batch, backlog), configStamp: stamp()}
+	archived := make(chan struct{})
+	go w.writeHistory(archived)
+	w.setRules(ctx)
+
+	// The subscription outlasts the rules, to tell of their last stops.
+	following, unsubscribe := context.WithCancel(context.WithoutCancel(ctx))
+	defer unsubscribe()
+	events, failures := o.Engine.Subscribe(following, view.Subscription{Interval: o.Interval, Listings: true})
+	for ctx.Err() == nil {
+		select {
+		case <-ctx.Done():
+		case <-o.Reload:
+			w.reload(ctx)
+		case err := <-failures:
+			w.sayOnce("look", "the processes cannot be read, so no rule is applied: "+err.Error())
+		case e := <-events:
+			w.hear(ctx, e)
+		}
+	}
+	w.record(w.recorder.Flush())
+	close(w.archive)
+	w.workers.Wait()
+	w.drain(events, archived)
+	if w.lead != nil {
+		_ = w.lead.Close()
+	}
+}
+
+// drain tells of the stops that ended last, and gives history a moment to reach the disk.
+func (w *watcher) drain(events <-chan view.Event, archived <-chan struct{}) {
+	const lastStops, lastHistory = 20 * time.Millisecond, 2 * time.Second
+	for done := time.After(lastStops); done != nil; {
+		select {
+		case e := <-events:
+			if e.Kind == view.StopEnded {
+				w.announce(e)
+			}
+		case <-done:
+			done = nil
+		}
+	}
+	select {
+	case <-archived:
+	case <-time.After(lastHistory):
+	}
+}
+
+func (w *watcher) hear(ctx context.Context, e view.Event) {
+	if w.announce(e); e.Kind != view.Looked {
+		return
+	}
+	if delete(w.said, "look"); stamp() != w.configStamp {
+		w.reload(ctx)
+	}
+	if !w.DryRun && !w.leads() {
+		return
+	}
+	if !w.DryRun {
+		w.record(w.recorder.Add(e.Listing))
+	}
+	for _, r := range w.rules {
+		r.consider(e.Listing, proctable.Awake())
+	}
+}
+
+// announce is safe on any goroutine.
+func (o *Options) announce(e view.Event) {
+	if o.Metrics.Hear(e); e.Kind != view.Looked {
+		o.Print(e.WithoutNames())
+	}
+}
+
+func (w *watcher) sayOnce(topic, message string) {
+	if w.said[topic] != message {
+		w.said[topic] = message
+		w.Say(message)
+	}
+}
+
+// leads takes over from a watcher that has ended.
+func (w *watcher) leads() bool {
+	if w.lead != nil {
+		return true
+	}
+	var err error
+	if w.lead, err = w.store.Lead(); err != nil {
+		w.sayOnce("lead", "this one only watches, and applies no rule: "+err.Error())
+		return false
+	}
+	if w.Metrics.Leads(); w.said["lead"] != "" {
+		w.Say("this one applies the rules from now on")
+	}
+	return true
+}
+
+func (w *watcher) record(lines []byte) {
+	if len(lines) > 0 && len(w.archive) < cap(w.archive) {
+		w.archive <- batch{lines, w.Config}
+	}
+}
+
+func (w *watcher) writeHistory(done chan<- struct{}) {
+	defer close(done)
+	var writer history.Writer
+	failing := false
+	for b := range w.archive {
+		writer.Dir = w.store.HistoryDir()
+		err := writer.Write(b.lines, b.History, b.HistorySize)
+		if err != nil && !failing {
+			w.Say("history cannot be written, and waits in memory: " + err.Error())
+		}
+		failing = err != nil
+	}
+}

@@ -1,0 +1,63 @@
+package watch
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"os"
+	"strconv"
+	"time"
+
+	"github.com/agtree/agtree/internal/text"
+	"github.com/agtree/agtree/view"
+)
+
+// Line is an event as one line of JSON.
+func Line(e view.Event) []byte {
+	var line bytes.Buffer
+	encoder := json.NewEncoder(&line)
+	encoder.SetEscapeHTML(false)
+	_ = encoder.Encode(e)
+	return text.EscapeControls(line.Bytes())
+}
+
+// Sentence is an event as one line for a person. It has no command line, since a journal keeps it.
+func Sentence(e view.Event) []byte {
+	words := Subject(e)
+	if r := e.Rule; r != nil {
+		verb := map[bool]string{true: "would ", false: ""}[r.DryRun] + r.Do
+		words = text.Join("; it failed: ", r.Name+": "+verb+": "+words, r.Error)
+	}
+	return []byte(text.Clean(fmt.Sprintf("%s  %-13s  %s", e.Time.Local().Format(time.DateTime), e.Kind, words)) + "\n")
+}
+
+// Subject says what an event is about, such as "claude 45 in ~/shop (main): waiting for you, live, 1.3G".
+func Subject(e view.Event) string {
+	place := func(cwd, branch string) string {
+		if branch != "" {
+			branch = "(" + branch + ")"
+		}
+		return text.Join(" ", text.Path(cwd, os.Getenv("HOME")), branch)
+	}
+	var programs []string
+	for i := 0; e.Rule != nil && i < len(e.Rule.Processes); i++ {
+		if p := e.Rule.Processes[i]; e.Agent == nil || p.ID != e.Agent.ID {
+			programs = append(programs, fmt.Sprintf("%s (pid %d)", p.Program, p.PID))
+		}
+	}
+	switch a, g := e.Agent, e.Leftover; {
+	case a != nil:
+		who := text.Join(" in ", text.Join(" of ", text.Some(programs), a.Title+" "+strconv.Itoa(a.PID)), place(a.Cwd, a.Branch))
+		if e.Kind == view.AgentExited {
+			return who
+		}
+		return who + ": " + text.Join(", ", a.Status, a.AbandonedWhy, string(a.Verdict), text.Size(a.TotalMemory))
+	case g != nil:
+		what := cmp.Or(text.Some(programs), text.Count(len(g.Processes), "process")+", "+text.Size(g.TotalMemory)+",")
+		return text.Join(" in ", what+" left by "+g.Title, place(cmp.Or(g.Cwd, g.Processes[0].Cwd), g.Branch))
+	case e.Stop != nil:
+		return e.Stop.Cause + ": " + e.Stop.Summary()
+	}
+	return ""
+}

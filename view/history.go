@@ -1,0 +1,85 @@
+package view
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/agtree/agtree/internal/text"
+)
+
+// Span is the record of one agent, or of what one left behind, over some time.
+type Span struct {
+	Owner
+	Branch string `json:"branch,omitempty"`
+	From   Time   `json:"from"`
+	To     Time   `json:"to"`
+	// Peak is its most memory, which it had at PeakAt. Largest are the programs that had most of that.
+	Peak    int64   `json:"peak_mem_bytes"`
+	PeakAt  Time    `json:"peak_at"`
+	Largest []Share `json:"peak_programs"`
+	CPU     float64 `json:"cpu_seconds"`
+	// Points are oldest first, and at most a few hundred.
+	Points []Point `json:"points"`
+}
+
+// Share is the memory of all processes of one program, which is named without its arguments.
+type Share struct {
+	Program string `json:"program"`
+	Count   int    `json:"count"`
+	Memory  int64  `json:"mem_bytes"`
+}
+
+// Point is the most memory and the most load, in cores, of the minutes up to a time.
+type Point struct {
+	Time   Time    `json:"time"`
+	Memory int64   `json:"mem_bytes"`
+	Load   float32 `json:"load"`
+}
+
+// Programs names what made the peak, such as "node vitest x6 2.1G, claude 400M".
+func (s *Span) Programs() string {
+	var shares []string
+	for _, share := range s.Largest {
+		times := ""
+		if share.Count > 1 {
+			times = "x" + strconv.Itoa(share.Count)
+		}
+		shares = append(shares, text.Join(" ", share.Program, times, text.Size(share.Memory)))
+	}
+	return strings.Join(shares, ", ")
+}
+
+// Curves returns its memory as a share of its peak, and its load, in so many steps between two times. A step with no record is negative.
+func (s *Span) Curves(from, to time.Time, steps int) (memory, load []float32) {
+	memory, load = slices.Repeat([]float32{-1}, steps), slices.Repeat([]float32{-1}, steps)
+	step := func(at time.Time) int {
+		return min(max(int(float64(steps)*at.Sub(from).Seconds()/max(to.Sub(from).Seconds(), 1)), 0), steps-1)
+	}
+	before := s.From.Time
+	for _, p := range s.Points {
+		const usualGap = 2 * time.Minute
+		if p.Time.Sub(before) > max(usualGap, 3*s.To.Sub(s.From.Time)/time.Duration(len(s.Points))) {
+			before = p.Time.Time
+		}
+		for i := step(before); i <= step(p.Time.Time); i++ {
+			memory[i], load[i] = max(memory[i], float32(p.Memory)/float32(max(s.Peak, 1))), max(load[i], p.Load)
+		}
+		before = p.Time.Time
+	}
+	return memory, load
+}
+
+// Extent returns the first and the last time of some spans.
+func Extent(spans []*Span) (from, to time.Time) {
+	for _, s := range spans {
+		if from.IsZero() || s.From.Before(from) {
+			from = s.From.Time
+		}
+		if s.To.After(to) {
+			to = s.To.Time
+		}
+	}
+	return from, to
+}
