@@ -131,7 +131,7 @@ func simulateRule(w *sim.Random, seed int) (report *view.Report, fault string) {
 			return report, fmt.Sprintf("%d is kept or in use, and was signalled", p.PID)
 		case n.Suspect() && !n.OnlyResembles() || n.Spared != nil || n.AsAgent() != nil && !where.NamesAgents():
 			return report, fmt.Sprintf("%d is a suspect, spared or an agent, and was signalled", p.PID)
-		case slices.ContainsFunc(f.Doubts, func(d view.Doubt) bool { return d.Process == p.ID || d.Affects(n.Agent.ID) }):
+		case slices.ContainsFunc(f.Doubts, func(d view.Doubt) bool { return d.Process == p.ID || n.Agent != nil && d.Affects(n.Agent.ID) }):
 			return report, fmt.Sprintf("%d is in doubt, and was signalled", p.PID)
 		}
 	}

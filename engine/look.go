@@ -29,21 +29,28 @@ var errNoPorts = errors.New("ports are unavailable on this system; name the proc
 
 // Look reads every process afresh, and returns the agents and what they left.
 func (e *Engine) Look(ctx context.Context, q view.Query) (*view.Listing, error) {
+	if q.Hasty {
+		return e.skim(ctx)
+	}
 	care := attentive
 	if q.Sample {
 		care.Sample = sampleTime
-	} else if q.Hasty {
-		care = observe.Care{Titles: attentive.Titles}
 	}
 	f, err := look(ctx, e.observer(), care)
 	if err != nil {
 		return nil, err
 	}
-	s := present.Sight{Forest: f}
-	if !q.Hasty {
-		s = sight(e.observer(), f, q.All)
+	return e.list(sight(e.observer(), f, q.All), q), nil
+}
+
+func (e *Engine) skim(ctx context.Context) (*view.Listing, error) {
+	seeing := e.seeing
+	seeing.Skim = true
+	f, err := look(ctx, observe.New(seeing), observe.Care{Titles: attentive.Titles})
+	if err != nil {
+		return nil, err
 	}
-	return e.list(s, q), nil
+	return new(present.Presenter).Listing(present.Sight{Forest: f}, e.listed(f), false), nil
 }
 
 // Glance is Look for a display that asks again and again. It rereads only the
@@ -118,11 +125,8 @@ func (e *Engine) listing(p *present.Presenter, s present.Sight, q view.Query) *v
 	if q.Usage {
 		s.Usage = e.observer().Usage(s.Forest, q.All)
 	}
-	if !q.Hasty {
-		var done func()
-		s, done = e.withActivity(s)
-		defer done()
-	}
+	s, done := e.withActivity(s)
+	defer done()
 	l := p.Listing(s, e.listed(s.Forest), q.All)
 	host, _ := proctable.ReadHost() // zero totals show as unavailable
 	m := &l.Machine

@@ -28,6 +28,9 @@ func Barred(l *view.Listing) map[view.ID]string {
 	barred, jobs, groups := map[view.ID]string{}, map[view.ID]string{}, map[int]string{}
 	for s := range Subjects(l) {
 		why := cmp.Or(all, s.whyBarred(), doubted[s.ID])
+		if s.Group != nil {
+			why = cmp.Or(why, doubted[view.ID{PID: s.Group.PID, Start: s.Group.ID.Start}])
+		}
 		if why == "" {
 			continue
 		}

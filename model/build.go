@@ -87,12 +87,19 @@ func (b *builder) makeNodes() {
 		for len(old) > 0 && old[0].PID < n.PID {
 			old = old[1:]
 		}
-		if len(old) > 0 && old[0].Details == n.Details && old[0].Name == n.Name && old[0].Forked == n.Forked {
+		switch {
+		case len(old) > 0 && n.isClassedLike(&old[0]):
 			n.class = old[0].class
-		} else {
+		case i > 0 && n.isClassedLike(&b.forest.nodes[i-1]):
+			n.class = b.forest.nodes[i-1].class
+		default:
 			n.class = b.Catalog.index.classify(n.Process)
 		}
 	}
+}
+
+func (n *Node) isClassedLike(other *Node) bool {
+	return other.Details == n.Details && other.Name == n.Name && other.Forked == n.Forked && other.Kernel == n.Kernel
 }
 
 func (b *builder) weigh() {

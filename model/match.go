@@ -65,6 +65,11 @@ func newIndex(c *Catalog) index {
 	return x
 }
 
+// MayBeAgent reports whether a process is an agent or, if only its name is known, could be one.
+func (c *Catalog) MayBeAgent(p *proctable.Process) bool {
+	return c.index.classify(p).kind != nil || !p.Known && isInterpreter(p.Name) && !isShell(p.Name)
+}
+
 func (x index) classify(p *proctable.Process) (c class) {
 	if p.Kernel {
 		return c

@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/agtree/agtree/proctable"
 )
@@ -15,7 +16,7 @@ const kindUnknown = "unknown"
 // maxStreamHolders bounds the members whose stdio an orphan's is compared with.
 const maxStreamHolders = 64
 
-var mcpWord = regexp.MustCompile(`(?i)(^|[^a-z])mcp([^a-z]|$)|modelcontextprotocol`)
+var mcpWord = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?i)(^|[^a-z])mcp([^a-z]|$)|modelcontextprotocol`) })
 
 // OnlyResembles reports whether nothing but its surroundings makes a process a suspect.
 func (n *Node) OnlyResembles() bool {
@@ -39,7 +40,7 @@ func (j *judge) byResemblance(n *Node) claim {
 }
 
 func (n *Node) looksLikeServer() bool {
-	return n.class.spare == nil && slices.ContainsFunc(n.Argv[:min(len(n.Argv), 4)], mcpWord.MatchString)
+	return n.class.spare == nil && slices.ContainsFunc(n.Argv[:min(len(n.Argv), 4)], mcpWord().MatchString)
 }
 
 func (j *judge) unknownAgent(n *Node) *Agent {

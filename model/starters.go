@@ -4,12 +4,15 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/agtree/agtree/internal/agents"
 	"github.com/agtree/agtree/proctable"
 )
 
-var shellLoop = regexp.MustCompile(`(?s)\b(while|until|for)\b.*[;\n]\s*do\b|\bwhile\b.*[;\n]\s*end\b`)
+var shellLoop = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?s)\b(while|until|for)\b.*[;\n]\s*do\b|\bwhile\b.*[;\n]\s*end\b`)
+})
 
 // Starters returns the processes that could start this one again, nearest first:
 // its parent, and on upwards through shells and whatever has no other child, as npm has not.
@@ -39,7 +42,7 @@ func (n *Node) Wraps() bool {
 func (n *Node) IsInteractiveShell() bool { return n.Terminal && isInteractiveShell(n.Argv) }
 
 // Loops reports whether this is a shell whose script is known to hold a loop.
-func (n *Node) Loops() bool { return shellLoop.MatchString(shellScript(n.Argv)) }
+func (n *Node) Loops() bool { return shellLoop().MatchString(shellScript(n.Argv)) }
 
 // StopsJobsWith returns the command by which a known supervisor ends a job for good, or "".
 func (n *Node) StopsJobsWith() string {

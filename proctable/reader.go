@@ -13,6 +13,9 @@ type Options struct {
 	Root string
 	// Markers and Places name the only environment variables that are kept.
 	Markers, Places []string
+	// Matters, if set, makes snapshots quick, and fit only for a summary: the details of most
+	// childless processes are not read, unless it picks them by their name, or one of their ancestors.
+	Matters func(*Process) bool
 }
 
 // Reader takes snapshots, and carries details from one to the next. It is for
@@ -21,12 +24,13 @@ type Reader struct {
 	system
 	root            string
 	markers, places map[string]bool
+	matters         func(*Process) bool
 	last            *Snapshot
 }
 
 // NewReader returns a Reader. It holds no descriptor between calls.
 func NewReader(o Options) *Reader {
-	r := &Reader{root: o.Root, markers: set(o.Markers), places: set(o.Places), last: &Snapshot{}}
+	r := &Reader{root: o.Root, markers: set(o.Markers), places: set(o.Places), matters: o.Matters, last: &Snapshot{}}
 	if r.root == "" {
 		r.root = "/proc"
 	}
@@ -54,8 +58,11 @@ func (r *Reader) take(cheap bool) (*Snapshot, error) {
 		return nil, err
 	}
 	s.Clock = Now()
-	r.carry(s)
-	r.describe(s.Processes, s.Now)
+	if r.carry(s); r.matters != nil {
+		r.skim(s)
+	} else {
+		r.describe(s.Processes, s.Now)
+	}
 	if err := r.converge(s); err != nil {
 		return nil, err
 	}

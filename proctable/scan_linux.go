@@ -4,8 +4,10 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"runtime"
 	"slices"
 	"strconv"
+	"sync"
 	"time"
 	"unsafe"
 
@@ -38,6 +40,8 @@ type scanner struct {
 	cheap    bool
 	vanished bool
 	line     [statSize]byte
+	// ahead, if set, has the entry of each pid that could be read in parallel.
+	ahead []Process
 }
 
 // scan reads every entry, and sets Churn if one vanished first.
@@ -70,10 +74,20 @@ func (sc *scanner) readTable() error {
 			return err
 		}
 	}
-	table, old := make([]Process, 0, len(sc.pids)), sc.last.Processes
-	for _, pid := range sc.pids {
+	if len(sc.last.Processes) == 0 && (sc.cheap || sc.matters != nil) {
+		sc.readAhead()
+	}
+	table, old := sc.ahead[:0], sc.last.Processes
+	if table == nil {
+		table = make([]Process, 0, len(sc.pids))
+	}
+	for i, pid := range sc.pids {
 		for len(old) > 0 && old[0].PID < pid {
 			old = old[1:]
+		}
+		if len(sc.ahead) > 0 && sc.ahead[i].Details != nil {
+			table = append(table, sc.ahead[i])
+			continue
 		}
 		clock := sc.cpuClock(pid)
 		if len(old) > 0 && old[0].PID == pid && sc.unchanged(&old[0], clock) {
@@ -96,6 +110,26 @@ func (sc *scanner) readTable() error {
 		}
 	}
 	return nil
+}
+
+// readAhead uses every core for a first scan, on which somebody waits. What fails is read again in turn.
+func (sc *scanner) readAhead() {
+	const leastShare = 200
+	sc.ahead = make([]Process, len(sc.pids))
+	var readers sync.WaitGroup
+	for first, share := 0, max(leastShare, 1+len(sc.pids)/min(runtime.GOMAXPROCS(0), 4)); first < len(sc.pids); first += share {
+		readers.Go(func() {
+			var line [statSize]byte
+			for i := first; i < min(first+share, len(sc.pids)); i++ {
+				clock := sc.cpuClock(sc.pids[i])
+				if p, err := sc.dir.stat(sc.pids[i], line[:]); err == nil {
+					sc.ahead[i] = p
+					sc.ahead[i].clock = clock
+				}
+			}
+		})
+	}
+	readers.Wait()
 }
 
 func (sc *scanner) list() error {

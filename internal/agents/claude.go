@@ -26,7 +26,7 @@ func claudeStatus(a Running) (status Status) {
 	}
 	status.Says = map[string]string{"busy": Busy, "idle": Idle, "shell": Idle, "waiting": Waiting}[file.Get("status").Str]
 	status.Since, status.Name = a.PromptAt(time.UnixMilli(file.Get("statusUpdatedAt").Int())), Brief(file.Get("name").Str)
-	if job := file.Get("jobId").Str; plainID.MatchString(job) {
+	if job := file.Get("jobId").Str; isPlainID(job) {
 		status.StopWith = "claude stop " + job
 	}
 	id := file.Get("sessionId").Str
@@ -36,7 +36,7 @@ func claudeStatus(a Running) (status Status) {
 	if status.Says == Waiting {
 		status.For = claudeRequest(a, id, Brief(file.Get("waitingFor").Str))
 	}
-	if file.Get("promptedAt").Exists() || !plainID.MatchString(id) {
+	if file.Get("promptedAt").Exists() || !isPlainID(id) {
 		status.Prompted = claudePrompt(file, a)
 	} else if transcript := a.Newest(filepath.Join(a.Home(), "projects"), "*/"+id+".jsonl"); transcript != "" { // as under the Agent SDK
 		status.Prompted = a.Follow(transcript, claudeDialect).Prompted
@@ -46,7 +46,7 @@ func claudeStatus(a Running) (status Status) {
 
 // claudeRequest names the tool call that a permission prompt is about, if the transcript ends in one.
 func claudeRequest(a Running, session, reason string) string {
-	if !strings.Contains(reason, "permission") || !plainID.MatchString(session) {
+	if !strings.Contains(reason, "permission") || !isPlainID(session) {
 		return reason
 	}
 	transcript := a.Newest(filepath.Join(a.Home(), "projects"), "*/"+session+".jsonl")

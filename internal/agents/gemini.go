@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/tidwall/gjson"
@@ -20,12 +21,12 @@ var gemini = Agent{
 // have come and gone there, so it takes the earliest of each session's latest prompt.
 func geminiStatus(a Running) (status Status) {
 	project := gjson.GetBytes(a.Read(filepath.Join(a.Home(), "projects.json")), "projects."+gjson.Escape(a.Cwd())).Str
-	if !plainID.MatchString(project) {
+	if !isPlainID(project) {
 		return status
 	}
 	log, reachesBack := a.ReadEnd(filepath.Join(a.Home(), "tmp", project, "logs.json"))
 	latest := map[string]time.Duration{}
-	for _, raw := range geminiEntry.FindAll(log, -1) {
+	for _, raw := range geminiEntry().FindAll(log, -1) {
 		entry := gjson.ParseBytes(raw)
 		wall, _ := time.Parse(time.RFC3339, entry.Get("timestamp").Str)
 		if !wall.IsZero() && a.Clock().ToBoot(wall) < a.Core().Started {
@@ -54,7 +55,7 @@ func geminiTitle(title string) string {
 }
 
 // geminiEntry finds the whole entries in the end of an indented array.
-var geminiEntry = regexp.MustCompile(`(?s)\n  \{\r?\n.*?\n  \}`)
+var geminiEntry = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?s)\n  \{\r?\n.*?\n  \}`) })
 
 // unwrapGemini reads SET-UP ( trap '…' EXIT ⏎ COMMAND ⏎ ) ⏎ __code=$?.
 func unwrapGemini(script string) (string, bool) {

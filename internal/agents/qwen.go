@@ -20,7 +20,7 @@ var qwenDialect = Dialect{Field: "provenance", Start: "real_user"}
 func qwenStatus(a Running) (status Status) {
 	file, valid := pidFile(a, "sessions")
 	id := strings.Clone(file.Get("sessionId").Str)
-	if !valid || !plainID.MatchString(id) {
+	if !valid || !isPlainID(id) {
 		return status
 	}
 	status.Sessions, status.Name = []string{id}, Brief(file.Get("name").Str)

@@ -4,10 +4,10 @@ import (
 	"bytes"
 	"encoding/json"
 	"path/filepath"
-	"regexp"
 	"strconv"
 	"strings"
 	"time"
+	"unicode"
 
 	"github.com/tidwall/gjson"
 
@@ -93,7 +93,13 @@ type Status struct {
 	Threads map[string]Activity
 }
 
-var plainID = regexp.MustCompile(`^[\w-]{1,128}$`)
+// isPlainID reports whether an id from a file is safe in a path, a pattern or a command.
+func isPlainID(id string) bool {
+	isOdd := func(r rune) bool {
+		return r > unicode.MaxASCII || !unicode.IsLetter(r) && !unicode.IsDigit(r) && r != '_' && r != '-'
+	}
+	return id != "" && len(id) <= 128 && !strings.ContainsFunc(id, isOdd)
+}
 
 // pidFile reads the agent's own PID.json, which must be of this very process.
 func pidFile(a Running, folder string) (file gjson.Result, valid bool) {

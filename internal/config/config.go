@@ -75,7 +75,7 @@ type file struct {
 	Tag         bool           `toml:"tag"`
 	CodexLink   bool           `toml:"codex_link"`
 	Theme       string         `toml:"theme"`
-	History     any            `toml:"history"`
+	History     any            `toml:"history_age"`
 	HistorySize any            `toml:"history_size"`
 	Rules       []*Rule        `toml:"rule"`
 	Keys        map[string]any `toml:"keys"`
@@ -147,7 +147,7 @@ func (c *Config) setDurations(f *file) (string, error) {
 		least time.Duration
 	}{
 		{"interval", f.Interval, &c.Interval, MinInterval},
-		{"history", f.History, &c.History, 0},
+		{"history_age", f.History, &c.History, 0},
 		{"grace", f.Grace, &c.Timing.Grace, 0},
 		{"kill_grace", f.KillGrace, &c.Timing.KillGrace, 0},
 		{"budget", f.Budget, &c.Timing.Budget, time.Millisecond},
@@ -181,7 +181,7 @@ func (c *Config) setHistorySize(f *file) (_ string, err error) {
 		return "", nil
 	}
 	if c.HistorySize, err = text.ParseSize(fmt.Sprint(f.HistorySize)); err == nil && c.HistorySize < least {
-		err = fmt.Errorf(`history_size is under %s; history = "0s" records nothing`, text.Size(least))
+		err = fmt.Errorf(`history_size is under %s; history_age = "0s" records nothing`, text.Size(least))
 	}
 	return "history_size", err
 }
@@ -218,7 +218,7 @@ func (c *Config) setColumns(f *file) (string, error) {
 func (c *Config) setKeys(f *file) (key string, err error) {
 	rebound := map[keymap.Action][]string{}
 	for name, value := range f.Keys {
-		if slices.Contains([]string{"interval", "grace", "kill_grace", "budget", "confirm", "mouse", "ascii", "theme", "codex_link", "tag", "bell", "columns", "history", "history_size"}, name) {
+		if slices.Contains([]string{"interval", "grace", "kill_grace", "budget", "confirm", "mouse", "ascii", "theme", "codex_link", "tag", "bell", "columns", "history_age", "history_size"}, name) {
 			return "keys." + name, fmt.Errorf("%s belongs above [keys]: in TOML, all that follows a table's name is in that table", name)
 		}
 		list, isList := value.([]any)

@@ -62,7 +62,7 @@ const template = `## agtree's config. Save it as ~/.config/agtree/config.toml, o
 # mouse = false
 
 ## How long "agtree watch" keeps its history, and how much of it at most.
-# history = "14d"
+# history_age = "14d"
 # history_size = "50M"
 
 ## Keys, by action. A list replaces the action's keys; [] unbinds it.

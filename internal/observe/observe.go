@@ -43,6 +43,8 @@ type Options struct {
 	Status func(*model.Kind, *proctable.Process) model.Status
 	// Tag makes each Glance tag the agents that it sees, and their proven members.
 	Tag bool
+	// Skim makes looks quick, and fit only for a summary. What they see must not be saved.
+	Skim bool
 	// Repos, if set, stands in for the files of git.
 	Repos func(folder string) (project, branch string)
 	// Link, if set, asks Codex's daemon about its threads.
@@ -94,7 +96,21 @@ func (o Options) newReader() *proctable.Reader {
 	if o.Marker != "" {
 		markers = append(markers, markerName(o.Marker))
 	}
-	return proctable.NewReader(proctable.Options{Markers: markers, Places: slices.Concat(agents.Places(), tmux.Places, model.TerminalVariables)})
+	reading := proctable.Options{Markers: markers, Places: slices.Concat(agents.Places(), tmux.Places, model.TerminalVariables)}
+	if o.Skim {
+		byName := map[string]bool{} // of the processes that have not been read, among which few names are many
+		reading.Matters = func(p *proctable.Process) bool {
+			may, known := byName[p.Name]
+			if p.Known {
+				return o.Catalog.MayBeAgent(p)
+			} else if !known {
+				may = o.Catalog.MayBeAgent(p)
+				byName[p.Name] = may
+			}
+			return may
+		}
+	}
+	return proctable.NewReader(reading)
 }
 
 // Fork returns an Observer for a stop or a subscriber, which knows every member that

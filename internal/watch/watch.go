@@ -30,6 +30,8 @@ type Options struct {
 	Say   func(string)
 	// Metrics hears of everything.
 	Metrics *metrics.Metrics
+	// Looked, if set, is called after each look.
+	Looked func()
 	// Reload makes it read the config again, which it also does when that file changes.
 	Reload <-chan os.Signal
 }
@@ -110,6 +112,9 @@ func (w *watcher) drain(events <-chan view.Event, archived <-chan struct{}) {
 func (w *watcher) hear(ctx context.Context, e view.Event) {
 	if w.announce(e); e.Kind != view.Looked {
 		return
+	}
+	if w.Looked != nil {
+		defer w.Looked()
 	}
 	if delete(w.said, "look"); stamp() != w.configStamp {
 		w.reload(ctx)

@@ -42,6 +42,8 @@ func main() {
 			{"1,000 under one agent", func(s *stage.Stage) { compare(s, oneAgent(1000)) }},
 			{"10,000 under one agent", func(s *stage.Stage) { compare(s, oneAgent(10000)) }},
 			{"growth", growth},
+			{"watch and status", unattended},
+			{"endurance", endurance},
 			{"painter", painters},
 			{"stops", stops},
 			{"run and hook", overheads},

@@ -61,7 +61,7 @@ func TestControl(t *testing.T) {
 			t.See(`1 process signalled`)
 			equal(s, "its signals", fmt.Sprint(s.Signals("tool")), "[SIGHUP]")
 			t.Type("z")
-			t.See(`tool .*paused`)
+			t.See(`tool .*‖ paused`)
 			t.Type("kjz") // other keys, or it would be a held one
 			t.See(`1 process resumed`)
 			t.Type("\x1bOQ")
