@@ -14,7 +14,7 @@ func (e *Engine) Control(ctx context.Context, c view.Control, dryRun bool) (*vie
 		return nil, view.Refuse("a filter takes whole trees, and %s does not", c.Action)
 	}
 	defer reserve.Lend()()
-	s, r, err := e.prepare(ctx, c.Request)
+	s, r, err := e.prepare(ctx, c.Request, c.Action)
 	if err != nil {
 		return nil, err
 	}

@@ -34,7 +34,7 @@ func (e *Engine) Preview(_ context.Context, written view.Request) (*view.Plan, e
 	if err != nil {
 		return nil, err
 	}
-	if r, err = narrow(r, written, s.Sight, func() *view.Listing { return s.listing }); err != nil {
+	if r, err = narrow(r, written, "", s.Sight, func() *view.Listing { return s.listing }); err != nil {
 		return nil, err
 	}
 	return plan(s.Sight, r, previewEntries)

@@ -17,7 +17,7 @@ import (
 
 // Plan looks afresh, checks a request against the guards, and returns what a stop would do. It sends no signal.
 func (e *Engine) Plan(ctx context.Context, written view.Request) (*view.Plan, error) {
-	s, r, err := e.prepare(ctx, written)
+	s, r, err := e.prepare(ctx, written, "")
 	if err != nil {
 		return nil, err
 	}
@@ -29,7 +29,7 @@ func (e *Engine) Plan(ctx context.Context, written view.Request) (*view.Plan, er
 }
 
 // prepare looks afresh, and turns a request's filter into targets.
-func (e *Engine) prepare(ctx context.Context, written view.Request) (s present.Sight, r actions.Request, err error) {
+func (e *Engine) prepare(ctx context.Context, written view.Request, action view.Action) (s present.Sight, r actions.Request, err error) {
 	if r, err = e.parse(written); err != nil {
 		return s, r, err
 	}
@@ -53,7 +53,7 @@ func (e *Engine) prepare(ctx context.Context, written view.Request) (s present.S
 		return s, r, err
 	}
 	if s, err = sightFor(observer, f, r.Targets); err == nil {
-		r, err = narrow(r, written, s, func() *view.Listing { return e.listing(&present.Presenter{}, s, view.Query{}) })
+		r, err = narrow(r, written, action, s, func() *view.Listing { return e.listing(&present.Presenter{}, s, view.Query{}) })
 	}
 	return s, r, err
 }

@@ -2,6 +2,7 @@ package engine
 
 import (
 	"errors"
+	"maps"
 	"strings"
 
 	"github.com/agtree/agtree/actions"
@@ -12,7 +13,7 @@ import (
 )
 
 // narrow replaces a request's targets by what a filter takes of them or, with none, of everything.
-func narrow(r actions.Request, asked view.Request, s present.Sight, listing func() *view.Listing) (actions.Request, error) {
+func narrow(r actions.Request, asked view.Request, action view.Action, s present.Sight, listing func() *view.Listing) (actions.Request, error) {
 	written := asked.Where
 	if written == "" && asked.Unattended {
 		return r, errors.New("a rule needs a filter")
@@ -36,7 +37,15 @@ func narrow(r actions.Request, asked view.Request, s present.Sight, listing func
 			return r, err
 		}
 	}
-	return r.Picking(where, where.Select(l, limits), "what matches "+text.ShellWord(strings.TrimSpace(written))), nil
+	selection := where.Select(l, limits)
+	for limits.Needed = map[view.ID]string{}; limits.Proven; selection = where.Select(l, limits) { // what is now left may have needs too
+		needed := dependedOn(s, l, where, selection, action)
+		if len(needed) == 0 {
+			break
+		}
+		maps.Copy(limits.Needed, needed)
+	}
+	return r.Picking(where, selection, "what matches "+text.ShellWord(strings.TrimSpace(written))), nil
 }
 
 func covered(r actions.Request, s present.Sight) (map[view.ID]bool, error) {

@@ -11,7 +11,10 @@ import (
 
 // Barred says why a rule must leave each process alone, of those that it must. Whatever is kept, in use or in doubt
 // bars the whole job that it is part of, and the agents above that, since ending any of those could end it too.
-func Barred(l *view.Listing) map[view.ID]string {
+func Barred(l *view.Listing) map[view.ID]string { return barredWith(l, nil) }
+
+// barredWith has more reasons than a listing shows.
+func barredWith(l *view.Listing, more map[view.ID]string) map[view.ID]string {
 	all, doubted := "", map[view.ID]string{}
 	if l.PortsUnavailable {
 		all = "it cannot be told what is in use"
@@ -32,6 +35,9 @@ func Barred(l *view.Listing) map[view.ID]string {
 			why = cmp.Or(why, doubted[view.ID{PID: s.Group.PID, Start: s.Group.ID.Start}])
 		}
 		if why == "" {
+			if why = more[s.ID]; why != "" {
+				jobs[s.job().ID] = why
+			}
 			continue
 		}
 		if jobs[s.job().ID] = why; s.Agent == nil || s.PGID != s.Agent.Core.PGID {
@@ -73,4 +79,9 @@ func (s *Subject) job() *Subject {
 		s = s.Parent
 	}
 	return s
+}
+
+// FindsBusy reports whether a filter asks for quiet, and a subject has not been so for that long.
+func (f Filter) FindsBusy(l *view.Listing, s *Subject) bool {
+	return slices.ContainsFunc(f.terms, func(t term) bool { return t.field == "quiet" && !t.negated && !f.on(l, Acting).holds(t, s) })
 }

@@ -26,6 +26,8 @@ type Limits struct {
 	Suspects bool
 	// Proven takes only what a rule may: see Barred. It takes no suspect and no spared program, whatever the words.
 	Proven bool
+	// Needed, with Proven, says of further processes why their jobs are left.
+	Needed map[view.ID]string
 }
 
 // Select returns what a filter acts on. That is never a process of no agent, nor the
@@ -35,7 +37,7 @@ func (f Filter) Select(l *view.Listing, limits Limits) (s Selection) {
 	m, taken, left := f.on(l, Acting), map[*Subject]bool{}, map[*Subject]bool{}
 	var barred map[view.ID]string
 	if limits.Proven {
-		barred = Barred(l)
+		barred = barredWith(l, limits.Needed)
 	}
 	holders := m.wrappersOfWhatIsLeft()
 	for subject := range Subjects(l) {
@@ -50,6 +52,7 @@ func (f Filter) Select(l *view.Listing, limits Limits) (s Selection) {
 		case inside && !subject.Spared && !subject.Suspect():
 			taken[subject] = true
 		case limits.Within != nil && !limits.Within[subject.ID] || subject.Zombie() || holders[subject.ID]:
+		case limits.Proven && !inside && f.FindsBusy(l, subject.job()):
 		case m.mayTake(subject) && m.mayStartAt(subject, limits) && m.matches(subject):
 			s.Take, taken[subject] = append(s.Take, subject), true
 		case inside && subject.Parent.Spared == subject.Spared && subject.Parent.Suspect() == subject.Suspect():

@@ -45,3 +45,15 @@ func Inspect(*Snapshot, ID, bool) (*Inspection, error) { return nil, ErrUnsuppor
 
 // Variable is unavailable on this system.
 func Variable(ID, string) (string, error) { return "", ErrUnsupported }
+
+// Traffic is unavailable on this system.
+type Traffic struct{}
+
+// Of tells nothing.
+func (*Traffic) Of(int) (digest uint64, told bool) { return 0, false }
+
+// Pipes finds none on this system.
+func Pipes(int) []PipeEnd { return nil }
+
+// CatchesTerm cannot rule it out on this system.
+func CatchesTerm(int) bool { return true }

@@ -91,3 +91,9 @@ func parseUnix(message []byte) (s unixSocket, ok bool) {
 	}
 	return s, true
 }
+
+// PipeEnd is one end of a pipe or a FIFO.
+type PipeEnd struct {
+	Device, Inode uint64
+	Writes        bool
+}

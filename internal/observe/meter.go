@@ -40,6 +40,7 @@ func (o *Observer) LastActive(f *model.Forest) (active func(proctable.ID) time.D
 		m.pulses, m.seen = o.Store.Pulses()
 	}
 	members, allowance := 0, min((now-m.seen)/idleShare, mostIdleCPU)
+	var traffic proctable.Traffic
 	for n := range f.All() {
 		if n.Agent == nil || n.Zombie() || f.Foreign {
 			continue
@@ -48,7 +49,7 @@ func (o *Observer) LastActive(f *model.Forest) (active func(proctable.ID) time.D
 		if was, known := m.pulses[n.ID]; !known {
 			m.pulses[n.ID] = state.Pulse{CPU: n.CPUClock(), Active: now}
 		} else if cpu := n.CPUClock(); cpu > was.CPU {
-			m.pulses[n.ID] = beat(n.PID, was, cpu, allowance, now)
+			m.pulses[n.ID] = beat(n.PID, &traffic, was, cpu, allowance, now)
 		}
 	}
 	if m.seen = now; len(m.pulses) > members {
@@ -58,12 +59,13 @@ func (o *Observer) LastActive(f *model.Forest) (active func(proctable.ID) time.D
 }
 
 // beat is the pulse of a process that has run. Its counters of I/O are read only if its CPU leaves the question open.
-func beat(pid int, was state.Pulse, cpu, allowance, now time.Duration) state.Pulse {
+func beat(pid int, traffic *proctable.Traffic, was state.Pulse, cpu, allowance, now time.Duration) state.Pulse {
 	if cpu-was.CPU > allowance {
 		return state.Pulse{CPU: cpu, Active: now}
 	}
 	io, readable := proctable.ReadIO(pid)
-	if pulse := (state.Pulse{CPU: cpu, IO: io + 1, Active: now}); !readable || pulse.IO != was.IO {
+	network, told := traffic.Of(pid)
+	if pulse := (state.Pulse{CPU: cpu, IO: io + int64(network>>16) + 1, Active: now}); !readable || !told || pulse.IO != was.IO {
 		return pulse
 	}
 	was.CPU = cpu

@@ -49,7 +49,9 @@ func endurance(s *stage.Stage) {
 	const looks, step = 100_000, 20_000
 	s.Write(".config/agtree/config.toml", benchRules)
 	defer s.Write(".config/agtree/config.toml", "")
-	s.Begin(s.Command("sh", "-c", `while :; do sh "$0"; done`, s.Write("claude", "CLAUDE_PID=$$ setsid sleep 60 & sleep .1")))
+	crashes := s.Command("sh", "-c", `while :; do sh "$0"; done`, s.Write("claude", "CLAUDE_PID=$$ setsid sleep 60 >/dev/null 2>&1 & sleep .1"))
+	defer s.Begin(crashes)()
+	defer func() { _ = crashes.Process.Kill() }()
 	ctx, cancel := context.WithCancel(context.Background())
 	defer cancel()
 	c, err := config.Load()

@@ -110,6 +110,31 @@ func TestWatch(t *testing.T) {
 			s.Agtree("keep", "--off", s.Arg("kept")).Want(0)
 			s.AwaitGone("wrapper", "server", "kept", "kept-child")
 		},
+		"nor on what a process that it leaves would die with": func(s *stage.Stage) {
+			s.Need("bash")
+			s.Need("perl")
+			leftover := func(script string) {
+				s.Begin(s.Command("env", "CLAUDE_PID=4000000", "setsid", "-f", "bash", "-c", "exec >/dev/null 2>&1 </dev/null; "+script))
+			}
+			leftover(`cp "$(command -v sleep)" ssh-agent; ./ssh-agent 600 | cat &`)
+			leftover(`trap "kill 0" EXIT; cp "$(command -v sleep)" gpg-agent; (./gpg-agent 600 &); sleep 601; :`)
+			leftover(`sleep 602 | perl -e '$| = 1; while (1) { print 1; select undef, undef, undef, .05 }' &`)
+			leftover(`perl -MSocket -e 'socket S, AF_INET, SOCK_DGRAM, 0; while (1) { send S, 1, 0, pack_sockaddr_in 9, INADDR_LOOPBACK; select undef, undef, undef, .4 }' udp &`)
+			staying := []string{"ssh-agent 600", "cat\n", "gpg-agent 600", "sleep 601", "sleep 602", "print 1", " udp"}
+			s.Await("the scene", func() bool {
+				listed := s.Agtree("ls", "--flat", "--json").Stdout
+				return strings.Contains(listed, `"program": "ssh-agent"`) && strings.Contains(listed, `"program": "gpg-agent"`)
+			})
+			leave(s, proc{Name: "plain"})
+			configure(s, rule("leftover quiet:2s", "stop"))
+			w := startWatcher(s, "out")
+			s.AwaitGone("plain")
+			w.see(`"event":"stop"`)
+			running, _ := s.Command("sh", "-c", `for p in /proc/[0-9]*; do xargs -0 <$p/cmdline; done`).Output()
+			for _, command := range staying {
+				equal(s, command+" runs", strings.Contains(string(running), command), true)
+			}
+		},
 		"nor on what is in doubt": func(s *stage.Stage) {
 			leave(s, witness("job"))
 			s.Agtree("keep", strconv.Itoa(os.Getpid())).Want(0)
