@@ -14,7 +14,7 @@ RELEASES = 66b425d6b28baced7bbae212a4748de2457d571f
 # The race detector needs cgo, and so a C compiler.
 RACE = $(shell [ "$$(go env CGO_ENABLED)" = 1 ] && command -v "$$(go env CC)" >/dev/null && echo -race)
 
-.PHONY: run demo build install test soak fuzz lint bench screenshots manual dist clean
+.PHONY: run demo build install test test-system soak fuzz lint bench screenshots manual dist clean
 
 run: build
 	./agtree $(ARGS)
@@ -36,6 +36,10 @@ install: build manual
 # -count=1, because Go's test cache cannot see that a test runs the binary.
 test:
 	go test $(RACE) -count=1 -parallel 6 ./...
+
+# This uses the real Docker, Podman and systemd, so it is for a disposable machine.
+test-system: build
+	internal/dev/system/scenes.sh ./agtree $(ARGS)
 
 soak:
 	SIM_FORESTS=1000000 go test -count=1 -timeout 60m -run TestSimulation ./actions

@@ -47,6 +47,7 @@ func (s *Stop) conclude() *view.Report {
 	}
 	r.FreedPorts = s.freedPorts()
 	s.checkRestarts(r)
+	s.reportContainers(r)
 	s.mendTerminals()
 	r.Notes = append(r.Notes, s.notes...)
 	s.qualify(r)
@@ -142,7 +143,7 @@ func (s *Stop) keepersHaveProved() bool {
 
 // qualify says what the stop could not be sure of, and what the user must now do.
 func (s *Stop) qualify(r *view.Report) {
-	if r.Proven = r.Outcome == view.Stopped && (s.proof != nil && s.proof() || s.keepersHaveProved()); !r.Proven {
+	if r.Proven = r.Outcome == view.Stopped && len(s.plan.doomed) == len(r.Containers) && !r.EnginesUnasked && (s.proof != nil && s.proof() || s.keepersHaveProved()); !r.Proven {
 		// The passes that ended the stop have made up for any churn.
 		addDoubts(r, slices.DeleteFunc(slices.Concat(s.plan.Doubts, s.scope.doubts(s.latest.forest)), func(d view.Doubt) bool {
 			return d.Kind == view.DoubtChurn || d.Process != proctable.ID{} && !s.stillRuns(d.Process)

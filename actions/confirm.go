@@ -16,6 +16,9 @@ func (p *Plan) View(most int) *view.Plan {
 		Title: p.Title, Request: p.pinned, Made: p.scope.made, Targets: identities(p.Targets), Spared: identities(p.Spared), Suspects: identities(p.Suspects),
 		Remarks: p.remarks, Running: p.Running, Memory: p.Memory, Ports: p.Ports, Report: p.report(most), Follows: map[string]bool{},
 	}
+	for _, c := range p.doomed {
+		v.Containers = append(v.Containers, c.ID)
+	}
 	for alias, c := range p.scope.agents {
 		v.Follows[alias] = c == wholeAgent
 	}
@@ -71,6 +74,14 @@ func (s *scope) bindTo(agreed *view.Plan) {
 	s.made, s.confirmed = agreed.Made, make(map[proctable.ID]bool, len(agreed.Targets))
 	for _, id := range agreed.Targets {
 		s.confirmed[id] = true
+	}
+	for _, id := range agreed.Containers {
+		s.confirmed[view.ContainerRowID(id)] = true
+	}
+	for _, c := range agreed.Report.Containers {
+		if left := map[view.Fate]standing{view.Spared: spared, view.Suspect: suspect}[c.Fate]; left != outside {
+			s.standings[view.ContainerRowID(c.ID)] = left
+		}
 	}
 	for alias, whole := range agreed.Follows {
 		if s.agents[alias] = ownLeftovers; whole {

@@ -43,7 +43,7 @@ type controller struct {
 	met    map[proctable.ID]bool
 }
 
-// Control pauses, resumes, signals or renices what a request names, under the guards of a stop. With dryRun it changes nothing.
+// Control pauses, resumes, signals, renices or limits what a request names, under the guards of a stop. With dryRun it changes nothing.
 func Control(f *model.Forest, ports map[proctable.ID][]int, r Request, what view.Control, o Options, dryRun bool) (*view.Report, error) {
 	c := &controller{Control: what, Options: o, met: map[proctable.ID]bool{}}
 	if c.Kernel == nil {
@@ -59,6 +59,11 @@ func Control(f *model.Forest, ports map[proctable.ID][]int, r Request, what view
 	}
 	if dryRun {
 		c.report.Outcome = view.DryRun
+	}
+	if c.noteContainers(plan); c.Action == view.Limit {
+		if err := c.limit(plan, dryRun); err != nil {
+			return nil, err
+		}
 	}
 	for sweeps := 0; c.apply(nodes) && c.Action == view.Pause && !dryRun && sweeps < pauseSweeps; sweeps++ {
 		if later, err := c.Observer.Look(); err == nil && guardForest(later, false) == nil {
@@ -87,7 +92,7 @@ func (c *controller) plan(f *model.Forest, ports map[proctable.ID][]int, r Reque
 		if c.signal, err = ParseSignal(c.Control.Signal); err != nil {
 			return nil, nil, err
 		}
-	case view.Renice:
+	case view.Renice, view.Limit:
 	default:
 		return nil, nil, fmt.Errorf("there is no action %q", c.Action)
 	}
@@ -97,6 +102,11 @@ func (c *controller) plan(f *model.Forest, ports map[proctable.ID][]int, r Reque
 	}
 	if c.Unattended && len(plan.Cautions) > 0 {
 		return nil, nil, view.Refuse("%s", plan.Caution)
+	}
+	if len(plan.Targets) == 0 && len(plan.scope.namedContainers) > 0 {
+		return nil, nil, view.Refuse("a container can only be stopped")
+	} else if c.Action == view.Limit {
+		return plan, nil, nil
 	}
 	if c.Action == view.Pause || c.Action == view.Resume {
 		if nodes = slices.Clone(plan.Targets); c.Action == view.Resume {

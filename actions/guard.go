@@ -25,6 +25,8 @@ func (t Target) Resolve(f *model.Forest, ports map[proctable.ID][]int) ([]*model
 		return t.tools(f)
 	case t.leftOf:
 		return t.leftovers(f)
+	case t.container != "":
+		return nil, view.Refuse("a container is no process; only why and stop take one")
 	}
 	n := f.Node(t.id.PID)
 	switch {

@@ -35,7 +35,7 @@ func (t Target) leftovers(f *model.Forest) (tops []*model.Node, err error) {
 	for _, a := range t.goneAgents(f) {
 		tops = append(tops, a.Detached...)
 	}
-	if len(tops) == 0 {
+	if len(t.goneAgents(f)) == 0 {
 		return nil, view.NotFound("no agent that had pid %d has left anything; `agtree ls` shows all leftovers", t.id.PID)
 	}
 	return tops, nil
@@ -45,6 +45,7 @@ func (t Target) leftovers(f *model.Forest) (tops []*model.Node, err error) {
 func (t Target) offerLeftovers(f *model.Forest, cause error) *view.Offer {
 	gone, count := t.goneAgents(f), 0
 	for _, a := range gone {
+		count += len(a.Containers)
 		for range a.Members() {
 			count++
 		}

@@ -53,6 +53,8 @@ type Plan struct {
 	Running int
 	Memory  int64
 	Ports   []int
+	// Containers are those that it stops or leaves, each with its fate.
+	Containers []*view.Container
 	// Notes say what goes on running, and how to stop that.
 	Notes []string
 	// Cautions are why the user should be asked first, and Caution is all of them in one line.
@@ -65,6 +67,8 @@ type Plan struct {
 	ports  map[proctable.ID][]int
 	scope  *scope
 	heads  []*model.Node
+	// doomed are the containers that it stops.
+	doomed []*model.Container
 	// interrupts are the threads whose turns end with the stop, where a daemon can be asked.
 	interrupts []daemonThread
 	// remarks are those of the notes that are about the request as it was written.
@@ -123,7 +127,7 @@ func (p *planner) plan(r Request) (*Plan, error) {
 	if r.Leftovers {
 		p.addLeftovers()
 	}
-	if p.fill(); len(gone) > 0 && len(p.titles)+len(p.Targets) == 0 {
+	if p.fill(); len(gone) > 0 && len(p.titles)+len(p.Targets)+len(p.doomed) == 0 {
 		return nil, errors.Join(gone...)
 	}
 	p.Title = cmp.Or(text.Clean(r.Title), p.Title)
@@ -155,12 +159,18 @@ func (p *planner) addTarget(t Target) error {
 	if t.thread != "" {
 		return p.addThread(t)
 	}
+	if c, err := t.FindContainer(p.forest, p.ports); err != nil {
+		return err
+	} else if c != nil {
+		p.addContainer(c)
+		return nil
+	}
 	nodes, err := t.Resolve(p.forest, p.ports)
 	if err != nil {
 		return err
 	}
 	if t.leftOf {
-		p.titles = append(p.titles, fmt.Sprintf("the leftovers of %s %d", nodes[0].Agent.Title(), t.id.PID))
+		p.titles = append(p.titles, fmt.Sprintf("the leftovers of %s %d", t.goneAgents(p.forest)[0].Title(), t.id.PID))
 		p.takeLeftovers(t.goneAgents(p.forest))
 		return nil
 	}
@@ -238,7 +248,9 @@ func (p *planner) hasSeveralUsers() bool {
 	if p.severalUsers == nil {
 		isAnothers := func(a *model.Agent) bool {
 			n := a.Core
-			if n == nil {
+			if n == nil && len(a.Detached) == 0 {
+				return false
+			} else if n == nil {
 				n = a.Detached[0]
 			}
 			return n.Known && n.UID != os.Geteuid()
@@ -273,6 +285,9 @@ func (p *planner) addLeftovers() {
 func (p *planner) takeLeftovers(gone []*model.Agent) {
 	others := map[int]int{}
 	for _, a := range gone {
+		if slices.ContainsFunc(a.Containers, func(c *model.Container) bool { return c.UID == os.Geteuid() }) {
+			p.scope.follow(a.Aliases(), ownLeftovers)
+		}
 		for _, n := range a.Detached {
 			switch {
 			case n.UID != os.Geteuid() && !n.Stuck:
@@ -306,8 +321,6 @@ func (p *planner) fill() {
 			p.Ports = append(p.Ports, p.ports[n.ID]...)
 		}
 	}
-	slices.Sort(p.Ports)
-	p.Ports = slices.Compact(p.Ports)
 	for _, n := range g.left {
 		if p.scope.fateOfLeft(n) == view.Suspect {
 			p.Suspects = append(p.Suspects, n)
@@ -315,6 +328,9 @@ func (p *planner) fill() {
 		}
 		p.Spared = append(p.Spared, n)
 	}
+	p.fillContainers()
+	slices.Sort(p.Ports)
+	p.Ports = slices.Compact(p.Ports)
 	p.explain()
 	p.Doubts = p.scope.doubts(p.forest)
 }

@@ -33,7 +33,7 @@ func (p *Plan) report(most int) *view.Report {
 	for _, n := range slices.Concat(some(p.Spared, view.Spared), some(p.Suspects, view.Suspect)) {
 		r.Processes = append(r.Processes, p.scope.leftEntry(n))
 	}
-	r.Notes = appendNew(r.Notes, p.denied)
+	r.Containers, r.Notes = p.Containers, appendNew(r.Notes, p.denied)
 	addDoubts(r, p.Doubts...)
 	return r
 }

@@ -53,8 +53,9 @@ type scope struct {
 	// leftSessions hold no target, so whatever is born in them is not a target's child.
 	leftSessions map[int]standing
 	// excluded are those that the request itself leaves running.
-	excluded     map[proctable.ID]bool
-	sparesAgents bool
+	excluded        map[proctable.ID]bool
+	sparesAgents    bool
+	namedContainers map[string]bool
 	// inside is this process, when all below it is to go.
 	inside       proctable.ID
 	withSuspects bool
@@ -70,6 +71,7 @@ func newScope(withSuspects bool) *scope {
 	return &scope{
 		standings: map[proctable.ID]standing{}, agents: map[string]coverage{}, threads: map[string]bool{}, touched: map[proctable.ID]bool{},
 		inBorrowedGroup: map[proctable.ID]bool{}, leftSessions: map[int]standing{}, excluded: map[proctable.ID]bool{}, withSuspects: withSuspects,
+		namedContainers: map[string]bool{},
 	}
 }
 

@@ -36,6 +36,8 @@ type Options struct {
 	RestoreTerminal func(shell view.ID) bool
 	// HasProved, if set, reports whether a keeper of `agtree run` has ended with nothing left below it.
 	HasProved func(keeper view.ID) bool
+	// StopContainer, if set, reaches the plan's containers.
+	StopContainer ContainerStopper
 	// Deprecated: use Observer.
 	Eyes Eyes
 
@@ -70,7 +72,12 @@ type Stop struct {
 	// failure, if set, is why it cannot be known that nothing is left.
 	failure *view.Doubt
 
-	forced   atomic.Bool
+	// containers have their fates once the ladder is done.
+	containers []*view.Container
+
+	forced atomic.Bool
+	// hurry is closed when forced is set.
+	hurry    chan struct{}
 	progress atomic.Pointer[view.Progress]
 	done     chan struct{}
 	report   *view.Report
@@ -104,20 +111,26 @@ func newStop(o Options) *Stop {
 	if o.Observer = o.observer(); o.Kernel == nil {
 		o.Kernel = kernel.Real
 	}
-	return &Stop{Options: o, began: o.Kernel.Now(), ladder: newLadder(o.Timing), leftByID: map[view.ID]bool{}, done: make(chan struct{})}
+	return &Stop{Options: o, began: o.Kernel.Now(), ladder: newLadder(o.Timing), leftByID: map[view.ID]bool{}, hurry: make(chan struct{}), done: make(chan struct{})}
 }
 
 // start takes fresh, if there is one, for the first sweep's forest.
 func (s *Stop) start(p *Plan, fresh *model.Forest) {
 	s.plan, s.scope, s.latest.forest = p, p.scope.clone(), p.forest
 	s.noteLeft(slices.Concat(p.Spared, p.Suspects)...)
-	s.forced.Store(s.Options.Force)
+	if s.Options.Force {
+		s.Force()
+	}
 	s.publish(view.Progress{Rung: view.Cancel, Entered: s.began, Allowed: s.ladder.Grace, Left: p.Running})
 	go s.run(fresh)
 }
 
 // Force skips to the Kill rung.
-func (s *Stop) Force() { s.forced.Store(true) }
+func (s *Stop) Force() {
+	if !s.forced.Swap(true) {
+		close(s.hurry)
+	}
+}
 
 // Progress returns where the stop stands. It never blocks.
 func (s *Stop) Progress() view.Progress { return *s.progress.Load() }
@@ -137,8 +150,10 @@ func (s *Stop) run(fresh *model.Forest) {
 	s.roster.begin(s.Kernel, s.leader, s.plan.heads, s.plan.Targets)
 	s.record(s.intent)
 	s.interrupt()
+	containers := s.stopContainers()
 	s.climb(fresh)
 	s.killFrozen()
+	s.containers = containers()
 	s.report = s.conclude()
 	s.record(func() *view.Report { return s.report })
 }
@@ -187,7 +202,7 @@ func (s *Stop) record(report func() *view.Report) {
 	if s.Record == nil {
 		return
 	}
-	if r := report(); len(r.Processes) > 0 {
+	if r := report(); len(r.Processes)+len(r.Containers) > 0 {
 		s.Record(r)
 	}
 }

@@ -18,10 +18,11 @@ const threadPrefix, leftoversPrefix = "thread:", "leftovers:"
 
 // Target names something to stop: a process, a port's holders, a thread of a shared daemon, or what one agent left.
 type Target struct {
-	id       proctable.ID
-	hasStart bool
-	port     int
-	thread   string
+	id        proctable.ID
+	hasStart  bool
+	port      int
+	thread    string
+	container string
 	// leftOf means what the gone agent with this id left, and not the process.
 	leftOf bool
 	// file and written are the pid file that the target came from.
@@ -35,11 +36,14 @@ func Identity(id proctable.ID) Target { return Target{id: id, hasStart: true} }
 // Thread returns the target for the tools of one thread of a shared daemon.
 func Thread(id string) Target { return Target{thread: id} }
 
-// ParseTarget reads PID, PID@START, :PORT, localhost:PORT, thread:ID or leftovers:PID.
+// ParseTarget reads PID, PID@START, :PORT, localhost:PORT, thread:ID, leftovers:PID or container:ID.
 func ParseTarget(text string) (Target, error) {
 	text = strings.TrimSpace(text)
 	if id, ok := strings.CutPrefix(text, threadPrefix); ok && id != "" {
 		return Thread(id), nil
+	}
+	if id, ok := strings.CutPrefix(text, view.ContainerPrefix); ok && id != "" {
+		return Container(id), nil
 	}
 	if agent, ok := strings.CutPrefix(text, leftoversPrefix); ok {
 		t, err := parsePID(agent)

@@ -6,7 +6,11 @@ import "github.com/agtree/agtree/filter"
 func (r Request) Picking(where filter.Filter, selection filter.Selection, title string) Request {
 	picked := Request{Suspects: r.Suspects, ReadOnly: r.ReadOnly, SkipGone: true, Title: title, Leave: selection.LeftIDs(), SpareAgents: !where.NamesAgents()}
 	for _, taken := range selection.Take {
-		picked.Targets = append(picked.Targets, Identity(taken.ID))
+		if taken.Container != nil {
+			picked.Targets = append(picked.Targets, Container(taken.Container.ID))
+		} else {
+			picked.Targets = append(picked.Targets, Identity(taken.ID))
+		}
 	}
 	return picked
 }

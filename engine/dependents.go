@@ -21,7 +21,7 @@ func dependedOn(s present.Sight, l *view.Listing, where filter.Filter, selection
 	}
 	pipes, groups := map[proctable.PipeEnd][]*filter.Subject{}, map[int]*filter.Subject{}
 	for subject := range filter.Subjects(l) {
-		if len(tops) == 0 || subject.Zombie() {
+		if len(tops) == 0 || subject.Zombie() || subject.Container != nil {
 			continue
 		} else if tops[subject.ID] || taken[subject.Parent] && !leave[subject.ID] && !subject.Spared && !subject.Suspect() {
 			taken[subject] = true

@@ -28,6 +28,7 @@ import (
 	"github.com/agtree/agtree/actions"
 	"github.com/agtree/agtree/internal/codexlink"
 	"github.com/agtree/agtree/internal/config"
+	"github.com/agtree/agtree/internal/containers"
 	"github.com/agtree/agtree/internal/observe"
 	"github.com/agtree/agtree/internal/present"
 	"github.com/agtree/agtree/internal/state"
@@ -110,7 +111,7 @@ func Open(ctx context.Context, o Options) (*Engine, error) {
 	if e.timing.Store(&c.Timing); o.Scene != nil {
 		e.seeing.Marker, e.seeing.Status, e.seeing.Repos, e.log = o.Scene.Marker, o.Scene.Status, o.Scene.Repos, &memoryLog{}
 	} else {
-		e.seeing.Store, e.seeing.Tag = state.Open(o.warn), e.mayTag && c.Tag
+		e.seeing.Store, e.seeing.Tag, e.seeing.Engines = state.Open(o.warn), e.mayTag && c.Tag, new(containers.Engines)
 		if e.log = e.seeing.Store; c.CodexLink {
 			e.seeing.Link = codexlink.New()
 		}
@@ -172,5 +173,8 @@ func (e *Engine) Close() {
 	e.mutex.Unlock()
 	if e.stops.Wait(); looked {
 		e.observer().Save()
+	}
+	if e.seeing.Engines != nil {
+		e.seeing.Engines.Close()
 	}
 }

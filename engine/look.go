@@ -99,7 +99,7 @@ func sightFor(o *observe.Observer, f *model.Forest, targets []actions.Target) (p
 		byPort, stranger = byPort || t.IsPort(), stranger || len(nodes) > 0 && nodes[0].Agent == nil
 	}
 	s := sight(o, f, byPort || stranger)
-	if s.Ports == nil && byPort {
+	if s.Ports == nil && byPort && len(f.Containers) == 0 {
 		return s, errNoPorts
 	}
 	return s, nil
@@ -158,6 +158,11 @@ func (e *Engine) Why(ctx context.Context, written string) (*view.Why, error) {
 	s, err := sightFor(e.observer(), f, []actions.Target{target})
 	if err != nil {
 		return nil, err
+	}
+	if c, err := target.FindContainer(f, s.Ports); err != nil {
+		return nil, err
+	} else if c != nil {
+		return present.WhyContainer(c), nil
 	}
 	nodes, err := target.Resolve(f, s.Ports)
 	if err != nil {

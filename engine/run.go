@@ -58,6 +58,6 @@ func connect(config []byte, deadKeeper view.ID) (supervisor.Tree, error) {
 	if err != nil {
 		return nil, err
 	}
-	e.seeing.DeadKeeper = deadKeeper
+	e.seeing.DeadKeeper, e.seeing.Engines.NoCommands = deadKeeper, true
 	return actions.Contained(e.stopOptions(e.observer()), e.seeing.Store.RecordProof), nil
 }

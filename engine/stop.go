@@ -135,6 +135,9 @@ func (e *Engine) admit(agreed *view.Plan, o view.StopOptions) error {
 
 func (e *Engine) stopOptions(observer *observe.Observer) actions.Options {
 	o := actions.Options{Timing: *e.timing.Load(), Observer: observer, Record: e.log.RecordStop, RestoreTerminal: tty.Restore, HasProved: e.seeing.Store.HasProof}
+	if e.seeing.Engines != nil {
+		o.StopContainer = e.seeing.Engines.Stop
+	}
 	if e.seeing.Link != nil {
 		o.Interrupt = e.seeing.Link.Interrupt
 	}

@@ -109,12 +109,12 @@ func changes(before, now *view.Listing) (events []view.Event) {
 	}
 	known := map[view.ID]bool{}
 	for _, g := range before.Leftovers {
-		for _, p := range g.Processes {
+		for _, p := range g.Rows() {
 			known[p.ID] = true
 		}
 	}
 	for _, g := range now.Leftovers {
-		if slices.ContainsFunc(g.Processes, func(p *view.Process) bool { return !known[p.ID] }) {
+		if slices.ContainsFunc(g.Rows(), func(p *view.Process) bool { return !known[p.ID] }) {
 			add(view.LeftoverFound, nil, g)
 		}
 	}

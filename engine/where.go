@@ -53,6 +53,12 @@ func covered(r actions.Request, s present.Sight) (map[view.ID]bool, error) {
 	var failures []error
 	for _, t := range r.Targets {
 		nodes, err := t.Covers(s.Forest, s.Ports)
+		if c, failure := t.FindContainer(s.Forest, s.Ports); c != nil || failure != nil {
+			nodes, err = nil, failure
+		}
+		for _, id := range t.CoveredContainers(s.Forest, s.Ports, nodes) {
+			within[id] = true
+		}
 		if err != nil && (!r.SkipGone || !t.IsGone(s.Forest, err)) {
 			return nil, err
 		} else if err != nil {
@@ -63,6 +69,9 @@ func covered(r actions.Request, s present.Sight) (map[view.ID]bool, error) {
 		}
 	}
 	for i := 0; r.Leftovers && i < len(s.Leftovers); i++ {
+		for _, c := range s.Leftovers[i].Containers {
+			within[view.ContainerRowID(c.ID)] = true
+		}
 		for n := range s.Leftovers[i].Members() {
 			within[n.ID] = n.Agent.Gone
 		}

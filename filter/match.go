@@ -56,7 +56,7 @@ func Subjects(l *view.Listing) iter.Seq[*Subject] {
 			}
 		}
 		for _, g := range slices.Concat(l.Leftovers, l.Suspects) {
-			w.trees(g.Processes, Subject{Group: g, Cwd: g.Cwd, Branch: g.Branch})
+			w.trees(g.Rows(), Subject{Group: g, Cwd: g.Cwd, Branch: g.Branch})
 		}
 		w.trees(l.Others, Subject{})
 	}
@@ -78,7 +78,7 @@ func (w *walker) visit(s Subject, below view.Trees) {
 }
 
 func (w *walker) agent(a *view.Agent, inherited Subject) {
-	w.visit(Subject{Process: a.Core, Agent: a, Cwd: a.Cwd, Branch: a.Branch, Mine: inherited.Mine, Parent: inherited.Parent}, a.Members())
+	w.visit(Subject{Process: a.Core, Agent: a, Cwd: a.Cwd, Branch: a.Branch, Mine: inherited.Mine, Parent: inherited.Parent}, a.Rows())
 }
 
 func (w *walker) trees(trees view.Trees, inherited Subject) {

@@ -13,7 +13,7 @@ func (f Filter) Narrow(l *view.Listing) *view.Listing {
 	}
 	kept := f.Matches(l, Showing)
 	for _, a := range slices.Backward(l.Agents) {
-		if kept[a.ID] || slices.ContainsFunc(a.Members(), func(p *view.Process) bool { return kept[p.ID] }) {
+		if kept[a.ID] || slices.ContainsFunc(a.Rows(), func(p *view.Process) bool { return kept[p.ID] }) {
 			for _, p := range append(slices.Clone(a.Processes[:a.Launchers]), a.Core) {
 				kept[p.ID] = true
 			}
@@ -25,6 +25,7 @@ func (f Filter) Narrow(l *view.Listing) *view.Listing {
 		if a := *whole; kept[a.ID] {
 			tree := prune(a.Tree(), kept, view.Trees{})
 			a.Core, a.Processes = tree[a.Launchers], append(slices.Clone(tree[:a.Launchers]), tree[a.Launchers+1:]...)
+			a.Containers = pruneContainers(a.Containers, kept)
 			narrow.Agents = append(narrow.Agents, &a)
 		}
 	}
@@ -38,7 +39,7 @@ func pruneGroups(groups []*view.Group, kept map[view.ID]bool) []*view.Group {
 	pruned := []*view.Group{}
 	for _, whole := range groups {
 		g := *whole
-		if g.Processes = prune(g.Processes, kept, nil); len(g.Processes) > 0 {
+		if g.Processes, g.Containers = prune(g.Processes, kept, view.Trees{}), pruneContainers(g.Containers, kept); len(g.Rows()) > 0 {
 			pruned = append(pruned, &g)
 		}
 	}
@@ -57,4 +58,8 @@ func prune(trees view.Trees, kept map[view.ID]bool, into view.Trees) view.Trees 
 		copied.Below = int32(len(into) - at - 1)
 	}
 	return into
+}
+
+func pruneContainers(containers []*view.Container, kept map[view.ID]bool) []*view.Container {
+	return slices.DeleteFunc(slices.Clone(containers), func(c *view.Container) bool { return !kept[view.ContainerRowID(c.ID)] })
 }

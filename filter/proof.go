@@ -40,7 +40,7 @@ func barredWith(l *view.Listing, more map[view.ID]string) map[view.ID]string {
 			}
 			continue
 		}
-		if jobs[s.job().ID] = why; s.Agent == nil || s.PGID != s.Agent.Core.PGID {
+		if jobs[s.job().ID] = why; s.Container == nil && (s.Agent == nil || s.PGID != s.Agent.Core.PGID) {
 			groups[s.PGID] = why
 		}
 	}
@@ -67,6 +67,8 @@ func (s *Subject) whyBarred() string {
 	switch {
 	case s.Kept || s.IsAgent() && slices.ContainsFunc(s.Agent.Processes[:s.Agent.Launchers], func(p *view.Process) bool { return p.Kept }):
 		return fmt.Sprintf("%s (pid %d) is kept", s.Program, s.PID)
+	case s.Container != nil && len(s.Ports) > 0 && !s.Spared && !s.Suspect():
+		return s.Program + " publishes a port, and who uses that cannot be told"
 	case len(s.InUseBy) > 0 && !s.Spared && !s.Suspect(): // those are left anyway
 		return fmt.Sprintf("%s (pid %d) is in use by %s", s.Program, s.PID, text.Some(s.InUseBy))
 	}

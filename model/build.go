@@ -38,6 +38,12 @@ type Facts struct {
 	Surroundings func(*proctable.Process) proctable.Surroundings
 	// Weigh, if set, returns the Memory of each member.
 	Weigh func([]proctable.Load) []int64
+	// Engines, if set, is called only if a container could be an agent's. WeighContainers then returns the Memory of those that are.
+	Engines         func() Engines
+	WeighContainers func([]ContainerFacts) []int64
+	// Cwd, if set, returns a process's folder, or "".
+	Cwd    func(pid int) string
+	Scopes []Scope
 	// Exists reports whether a pid that a restricted snapshot lacks is in use.
 	Exists func(pid int) bool
 }
@@ -65,11 +71,14 @@ func Build(facts Facts) *Forest {
 	b.makeNodes()
 	b.linkParents()
 	b.findAgents()
+	b.noteScopes()
 	b.placeAll(b.order)
 	f.gatherDetached(b.order)
+	b.placeContainers()
 	f.findDoubts()
 	b.giveVerdicts()
 	b.weigh()
+	b.weighContainers()
 	b.seal()
 	return f
 }

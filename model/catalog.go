@@ -72,6 +72,8 @@ type Spare struct {
 	OnlyDetached bool `toml:"only_detached"`
 	// StopWith, if set, means that it restarts what it runs, and is its own command for ending one job.
 	StopWith string `toml:"stop_with"`
+	// Images are patterns for the last name of a container's image, which spare it if it is detached.
+	Images []string `toml:"images"`
 }
 
 // Catalog is the knowledge of which programs are agents, and which are shared.

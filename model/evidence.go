@@ -12,8 +12,11 @@ const (
 	EvidenceMarker
 	EvidenceSuspect
 	EvidenceTag
+	EvidenceCgroup
+	// EvidenceClient is only ever a container's.
+	EvidenceClient
 )
 
 func (e Evidence) String() string {
-	return [...]string{"", "child", "seen", "group", "marker", "suspect", "tag"}[e]
+	return [...]string{"", "child", "seen", "group", "marker", "suspect", "tag", "cgroup", "client"}[e]
 }

@@ -46,6 +46,8 @@ func (n *Node) Why() string {
 		return "it has detached, but is in a session or process group that a member created"
 	case EvidenceTag:
 		return "it has detached, but has inherited this very agent's tag"
+	case EvidenceCgroup:
+		return "it has detached, but is in the cgroup that this very agent was limited to"
 	case EvidenceMarker:
 		return "it has detached, but its environment names this very agent"
 	}

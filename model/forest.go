@@ -12,6 +12,7 @@ import (
 	"sort"
 
 	"github.com/agtree/agtree/proctable"
+	"github.com/agtree/agtree/view"
 )
 
 // Forest is one snapshot, understood. Nothing changes it once it is built, so it is safe to share.
@@ -25,9 +26,15 @@ type Forest struct {
 	Strays []*Agent
 	// Doubts are what the snapshot could not show.
 	Doubts []Doubt
+	// Containers are those of all agents, oldest first. Notes say which engines could not be asked.
+	Containers []*Container
+	Notes      []string
 
-	nodes []Node
-	judge *judge
+	engines Engines
+	// containers has strangers' too, and those that have yet to start.
+	containers []*Container
+	nodes      []Node
+	judge      *judge
 	// doubtOver has the place in Doubts of the one over each process.
 	doubtOver map[*Node]int
 }
@@ -103,6 +110,10 @@ type Agent struct {
 	Reason   string
 	// Threads are the conversations of a shared daemon.
 	Threads []*Thread
+	// Containers are its own that run. A gone agent may have these and no process.
+	Containers []*Container
+	// Limits is set once it has been limited.
+	Limits *view.Limits
 
 	spec          *Kind
 	status        Status

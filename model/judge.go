@@ -38,6 +38,8 @@ type judge struct {
 	markings map[environment][]marking
 	// carriers has, for each tag, the oldest shared program or host that passes it on to other people's jobs.
 	carriers map[proctable.ID]*Node
+	// scopes has, by pid, the agent whose cgroup a process is in.
+	scopes map[int]proctable.ID
 	// streams has the stdio of each agent's tree, once that has been asked for.
 	streams map[*Agent][]string
 }
@@ -125,12 +127,12 @@ func (j *judge) ownClaim(n *Node) claim {
 	if n.hasOwnMarkers() {
 		named = j.byMarker(n)
 	}
-	named = j.withTag(n, named)
+	named = j.withScope(n, j.withTag(n, named))
 	seen := j.bySighting(n)
 	c := named
 	if seen.agent != nil && (named.agent == nil || named.suspicion != 0 || !named.agent.startedAfter(seen.agent)) {
 		c = seen
-		if seen.agent == named.agent && (named.evidence != EvidenceTag || named.suspicion == 0) {
+		if seen.agent == named.agent && (named.evidence != EvidenceTag && named.evidence != EvidenceCgroup || named.suspicion == 0) {
 			c.evidence = named.evidence
 		}
 	}

@@ -16,8 +16,9 @@ const (
 
 // Memory is what earlier forests showed: the source of `seen`. Its JSON is stored.
 type Memory struct {
-	Members map[proctable.ID]Sighting `json:"members"`
-	Origins map[proctable.ID]Origin   `json:"origins"`
+	Members    map[proctable.ID]Sighting    `json:"members"`
+	Origins    map[proctable.ID]Origin      `json:"origins"`
+	Containers map[string]ContainerSighting `json:"containers,omitempty"`
 }
 
 // Sighting records that a process was a member.
@@ -103,6 +104,7 @@ func (m *Memory) Learn(f *Forest) (news bool) {
 		}
 	}
 	news = m.learnCarriers(f) || news
+	news = m.learnContainers(f) || news
 	m.forget(f.Snapshot)
 	return news
 }
@@ -122,6 +124,7 @@ func (m *Memory) allocate() {
 }
 
 func (m *Memory) forget(s *proctable.Snapshot) {
+	m.forgetContainers(s.Now)
 	var last proctable.ID
 	for id, sighting := range m.Members {
 		// One that another agtree saw after this snapshot is not gone.
@@ -145,6 +148,7 @@ func (m *Memory) forget(s *proctable.Snapshot) {
 // snapshot, it then forgets what has exited.
 func (m *Memory) Absorb(other *Memory, s *proctable.Snapshot) {
 	m.allocate()
+	m.absorbContainers(other)
 	for id, sighting := range other.Members {
 		if _, known := m.Members[id]; !known {
 			m.Members[id] = sighting
@@ -166,7 +170,8 @@ func (m *Memory) Absorb(other *Memory, s *proctable.Snapshot) {
 
 // Lasting returns a copy without the --pid roots, which are agents for one run only.
 func (m *Memory) Lasting() *Memory {
-	lasting := &Memory{Members: maps.Clone(m.Members), Origins: maps.Clone(m.Origins)}
+	lasting := &Memory{Members: maps.Clone(m.Members), Origins: maps.Clone(m.Origins), Containers: maps.Clone(m.Containers)}
+	maps.DeleteFunc(lasting.Containers, func(_ string, s ContainerSighting) bool { return m.Origins[s.Agent].Kind == kindRoot })
 	maps.DeleteFunc(lasting.Members, func(_ proctable.ID, s Sighting) bool { return m.Origins[s.Agent].Kind == kindRoot })
 	maps.DeleteFunc(lasting.Origins, func(_ proctable.ID, o Origin) bool { return o.Kind == kindRoot })
 	return lasting
@@ -186,15 +191,21 @@ func (j *judge) bySighting(n *Node) claim {
 	if s.Suspect {
 		c.suspicion = suspectRemembered
 	}
-	if core := j.lookup(s.Agent); core != nil && core.link {
-		c.agent = core.Agent
-	} else if j.exited(s.Agent) {
-		c.agent = j.goneAgent(s.Agent)
-	}
+	c.agent = j.knownAgent(s.Agent)
 	if n.link && c.agent == n.Agent {
 		return claim{}
 	}
 	return c
+}
+
+// knownAgent returns the agent whose core this is or, if that is remembered and gone, was.
+func (j *judge) knownAgent(id proctable.ID) *Agent {
+	if core := j.lookup(id); core != nil && core.link {
+		return core.Agent
+	} else if _, described := j.memory.Origins[id]; described && j.exited(id) {
+		return j.goneAgent(id)
+	}
+	return nil
 }
 
 func (j *judge) lookup(id proctable.ID) *Node {

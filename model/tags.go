@@ -54,7 +54,7 @@ func (j *judge) recordedAsTagged(tag proctable.ID) *Agent {
 // suspectTag is for the cases in which ancestry, which is all that a tag shows, may not be purpose.
 func (j *judge) suspectTag(n *Node, a *Agent) suspicion {
 	o := j.memory.Origins[a.ID]
-	if carrier := j.carriers[n.Tag]; carrier != nil && carrier.Before(n.ID) || o.wasSharedAt(n.Started) {
+	if carrier := j.carriers[j.lineage(n)]; carrier != nil && carrier.Before(n.ID) || o.wasSharedAt(n.Started) {
 		return suspectTagShared
 	}
 	user := o.UID
@@ -72,10 +72,10 @@ func (j *judge) suspectTag(n *Node, a *Agent) suspicion {
 // noteTagCarrier leaves out databases, which run nobody's jobs.
 func (j *judge) noteTagCarrier(n *Node) (news bool) {
 	shared := n.Spared != nil && !n.Spared.OnlyDetached || n.suspicion == suspectHost
-	if was := j.carriers[n.Tag]; n.Tag == (proctable.ID{}) || !shared || was != nil && !n.Before(was.ID) {
+	if was := j.carriers[j.lineage(n)]; j.lineage(n) == (proctable.ID{}) || !shared || was != nil && !n.Before(was.ID) {
 		return false
 	}
-	j.carriers[n.Tag] = n
+	j.carriers[j.lineage(n)] = n
 	return true
 }
 
@@ -83,7 +83,7 @@ func (j *judge) noteTagCarrier(n *Node) (news bool) {
 func (m *Memory) learnCarriers(f *Forest) (news bool) {
 	for id, was := range m.Origins {
 		o := was
-		if carrier := f.judge.carriers[o.Tag]; carrier != nil {
+		if carrier := f.judge.carriers[cmp.Or(o.Tag, id)]; carrier != nil {
 			o.SharedFrom, o.SharedUntil = cmp.Or(o.SharedFrom, carrier.Started), 0
 		} else if o.SharedFrom != 0 {
 			o.SharedUntil = cmp.Or(o.SharedUntil, f.Now)

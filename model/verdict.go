@@ -60,6 +60,7 @@ func (b *builder) giveVerdicts() {
 	for _, a := range slices.Concat(b.forest.Leftovers, b.forest.Strays) {
 		b.markMembers(a)
 	}
+	b.markContainers()
 	for _, a := range slices.Backward(b.forest.Agents) {
 		a.Verdict, a.Reason = b.verdict(a)
 		a.Abandoned = b.whyAbandoned(a)
@@ -91,6 +92,8 @@ func (b *builder) verdict(a *Agent) (Verdict, string) {
 		return Live, fmt.Sprintf("%s started after %s", newest.Program(), since)
 	case count > 1:
 		return Live, fmt.Sprintf("%s started after %s, the newest being %s", text.Count(count, "process"), since, newest.Program())
+	case b.workingContainer(a) != nil:
+		return Live, fmt.Sprintf("%s started after %s", b.workingContainer(a).Label(), since)
 	case unsure != nil:
 		return unsure.Verdict, unsure.Reason
 	case d != nil && a.Daemon == nil:

@@ -57,3 +57,6 @@ func Pipes(int) []PipeEnd { return nil }
 
 // CatchesTerm cannot rule it out on this system.
 func CatchesTerm(int) bool { return true }
+
+// ListenerOn finds none, for the same reason as Ports.
+func ListenerOn(*Snapshot, string) *Process { return nil }

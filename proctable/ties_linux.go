@@ -35,3 +35,21 @@ func CatchesTerm(pid int) bool {
 	caught, _ := strconv.ParseUint(strings.Join(statusField(status, "SigCgt"), ""), 16, 64)
 	return caught&(1<<(unix.SIGTERM-1)) != 0
 }
+
+// ListenerOn returns a process that can be seen to listen on the Unix socket at a path, or nil.
+func ListenerOn(s *Snapshot, path string) (listener *Process) {
+	buffer, inodes := make([]byte, 32<<10), map[uint64]bool{}
+	_ = eachUnix(tcpListen, 0, buffer, func(socket unixSocket) {
+		if strings.TrimRight(socket.name, "\x00") == path {
+			inodes[socket.inode] = true
+		}
+	})
+	for i := len(s.Processes) - 1; i >= 0 && len(inodes) > 0 && listener == nil; i-- {
+		eachDescriptor(s.Processes[i].PID, buffer, func(link []byte) {
+			if inodes[bracketed(link, "socket:[")] {
+				listener = &s.Processes[i]
+			}
+		})
+	}
+	return listener
+}

@@ -50,7 +50,7 @@ var allColumns = []column{
 		return span{m.theme.faint, text.Age(time.Duration(use.Time * float64(time.Second)))}
 	}},
 	{"user", "USER", 9, "", func(m *console, n *view.Process, _ filter.Use) span { return span{m.theme.faint, n.User} }},
-	{"pid", "PID", 6, "", func(m *console, n *view.Process, _ filter.Use) span { return span{m.theme.faint, strconv.Itoa(n.PID)} }},
+	{"pid", "PID", 6, "", func(m *console, n *view.Process, _ filter.Use) span { return span{m.theme.faint, n.ShownPID()} }},
 	{"cpu", "CPU%", 6, filter.ByCPU, func(m *console, _ *view.Process, use filter.Use) span {
 		if use.Load >= 0.01 {
 			return span{m.theme.heat(float64(use.Load)), text.Percent(use.Load)}

@@ -89,11 +89,11 @@ func (m *console) planNotes() (notes []span) {
 		notes = append(notes, span{t.faint, plan.Keeps + " keeps running"})
 	}
 	spared, suspects := "", ""
-	if len(plan.Spared) > 0 {
-		spared = strconv.Itoa(len(plan.Spared)) + " spared"
+	if n := len(plan.Spared) + plan.Report.CountContainers(view.Spared); n > 0 {
+		spared = strconv.Itoa(n) + " spared"
 	}
-	if len(plan.Suspects) > 0 {
-		suspects = text.Count(len(plan.Suspects), "suspect")
+	if n := len(plan.Suspects) + plan.Report.CountContainers(view.Suspect); n > 0 {
+		suspects = text.Count(n, "suspect")
 	}
 	if left := text.Join(" and ", spared, suspects); left != "" {
 		notes = append(notes, span{t.warn, "leaves " + left})

@@ -53,6 +53,14 @@ func (m *console) facts(r *row) (facts []paragraph) {
 		return facts
 	}
 
+	if c := n.Container; c != nil {
+		title(c.Label())
+		field("image", t.plain, c.Image)
+		field("id", t.plain, fmt.Sprintf("%.12s", c.ID))
+		field("ports", t.port, text.Ports(c.Ports))
+		return facts
+	}
+
 	subject, detail := r.subject(), cmp.Or(m.detail, &view.Detail{})
 	if title(n.Command); subject != n {
 		field("runs", t.plain, fmt.Sprintf("%s, pid %d", text.WithoutVendorPaths(subject.Command), subject.PID))
@@ -77,6 +85,7 @@ func (m *console) facts(r *row) (facts []paragraph) {
 		field("says", m.saying(r).style, m.saysInFull(r))
 		field("name", t.plain, r.agent.Name)
 		field("branch", t.calm, r.agent.Branch)
+		field("limit", t.warn, strings.TrimPrefix(r.agent.Limits.Summary(), "limit "))
 	} else if m.detail != nil {
 		cwd = cmp.Or(cwd, "unknown")
 	}

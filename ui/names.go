@@ -123,6 +123,11 @@ func (m *console) tags(r *row, g grid) (tags []span) {
 	case threadRow:
 		return tags
 	case agentRow:
+		if limits := r.agent.Limits; limits != nil {
+			tag(limits.OOMKills > 0, t.bad, text.Count(limits.OOMKills, "OOM kill"))
+			tag(limits.TasksRefused > 0, t.bad, "out of tasks")
+			tag(limits.Describe() != "", t.accent, "limited")
+		}
 		tag(r.agent.Contained, t.faint, "contained")
 		tag(r.agent.Shared && !r.agent.Contained, t.faint, "shared")
 		return tags

@@ -148,6 +148,10 @@ func (m *console) entryLines(r *view.Report, width, most int) (lines []string) {
 		l := t.line(width).add(st, fmt.Sprintf("  %-8s", e.Fate)).add(t.faint, fmt.Sprintf("%7d  ", e.PID)).add(t.plain, t.fit(e.Command, width/2))
 		lines = append(lines, l.add(t.faint, "  "+strings.TrimSpace(strings.Join(e.Signals, " ")+" "+e.Detail)).String())
 	}
+	for _, c := range r.Containers[:min(len(r.Containers), most)] {
+		st := map[bool]style{false: t.faint, true: t.bad}[c.Survived()]
+		lines = append(lines, t.line(width).add(st, fmt.Sprintf("  %-8s%9s", c.Fate, "")).add(t.plain, t.fit(c.Row().Command, width/2)).add(t.faint, "  "+c.Detail).String())
+	}
 	if more := max(len(entries)-most, 0) + r.Omitted; more > 0 {
 		lines = append(lines, t.line(width).add(t.faint, fmt.Sprintf("  and %d more", more)).String())
 	}

@@ -1,11 +1,14 @@
 package ui
 
 import (
+	"cmp"
+	"fmt"
 	"slices"
 	"time"
 
 	tea "charm.land/bubbletea/v2"
 
+	"github.com/agtree/agtree/internal/text"
 	"github.com/agtree/agtree/view"
 )
 
@@ -56,6 +59,7 @@ func (m *console) onRefresh(msg refreshMsg) tea.Cmd {
 		if m.failure = msg.err; msg.err == nil {
 			m.history.add(m.listing, msg.listing)
 			m.ringing = m.Bell && beginsToWait(m.listing, msg.listing)
+			m.notice = cmp.Or(news(m.listing, msg.listing), m.notice)
 			m.listing = msg.listing
 			m.onDetail(msg.detail)
 		} else {
@@ -73,6 +77,26 @@ func (m *console) rebuild() {
 		m.table.rebuild(m.listing, &m.stops, m.usualRows())
 	}
 	m.preview()
+}
+
+// news says what the kernel has done at a ceiling since the last look, or which engine has just failed.
+func news(before, now *view.Listing) string {
+	for _, a := range now.Agents {
+		if before == nil || a.Limits == nil {
+			continue
+		}
+		was := view.Limits{}
+		if i := slices.IndexFunc(before.Agents, func(b *view.Agent) bool { return b.ID == a.ID }); i >= 0 && before.Agents[i].Limits != nil {
+			was = *before.Agents[i].Limits
+		}
+		if killed := a.Limits.OOMKills - was.OOMKills; killed > 0 {
+			return fmt.Sprintf("The kernel killed %s of %s %d at its memory ceiling of %s.", text.Count(killed, "process"), a.Title, a.PID, text.Size(a.Limits.Memory))
+		}
+	}
+	if len(now.Notes) > 0 && (before == nil || len(before.Notes) == 0) {
+		return "Note: " + now.Notes[0] + "."
+	}
+	return ""
 }
 
 // beginsToWait reports whether an agent waits now that did not before, or does so anew.

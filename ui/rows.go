@@ -94,7 +94,7 @@ func (r *row) targets() (targets []string) {
 		}
 		return targets
 	}
-	return []string{r.process.ID.String()}
+	return []string{r.process.Target()}
 }
 
 // turn returns the one that a member's mark was judged by.
@@ -155,16 +155,16 @@ func (t *table) makeRows(l *view.Listing, under *stops) (tops []*row) {
 	for _, g := range l.Leftovers {
 		if a := under.agent(g.ID); a != nil { // its members stay under it until the ladder has ended
 			r := &row{kind: agentRow, key: rowKey{id: a.ID}, process: a.Core, owner: owner{agent: a}}
-			b.hangAll(r, g.Processes, owner{group: g})
+			b.hangAll(r, g.Rows(), owner{group: g})
 			b.tidy(r)
 			r.context = !b.matches(r)
 			b.hang(running, r)
 		} else {
-			b.hangAll(leftovers, g.Processes, owner{group: g})
+			b.hangAll(leftovers, g.Rows(), owner{group: g})
 		}
 	}
 	for _, g := range l.Suspects {
-		b.hangAll(strays, g.Processes, owner{group: g})
+		b.hangAll(strays, g.Rows(), owner{group: g})
 	}
 	if t.all {
 		b.hangAll(strangers, l.Others, owner{})
@@ -235,7 +235,7 @@ func (b *rowMaker) agentTree(a *view.Agent) *row {
 	for _, t := range a.Threads {
 		threads = append(threads, &row{kind: threadRow, key: rowKey{a.ID, t.ID}, owner: r.owner, thread: t})
 	}
-	for child, below := range a.Members().Tops() {
+	for child, below := range a.Rows().Tops() {
 		under := r
 		if i := slices.IndexFunc(threads, func(t *row) bool { return t.thread.ID == child.Thread }); i >= 0 {
 			under = threads[i]

@@ -62,6 +62,9 @@ func newRunning(plan *view.Plan, l *view.Listing, hurry context.CancelFunc) *run
 		title: plan.Title, targets: make(map[view.ID]bool, len(plan.Targets)), agents: map[view.ID]*view.Agent{},
 		hurry: hurry, begun: make(chan struct{}), ended: make(chan struct{}),
 	}
+	for _, id := range plan.Containers {
+		r.targets[view.ContainerRowID(id)] = true
+	}
 	for _, id := range plan.Targets {
 		r.targets[id] = true
 	}

@@ -128,9 +128,9 @@ func (m *console) plan() (*order, error) {
 	switch {
 	case err != nil:
 		return nil, err
-	case len(plan.Targets) == 0:
+	case plan.IsEmpty():
 		return nil, errors.New("all of it is spared or suspect")
-	case plan.Running == 0:
+	case plan.EndsNothing():
 		return nil, errors.New("a zombie has exited already; " + plan.Report.Processes[0].Detail)
 	}
 	return &order{plan: plan}, nil

@@ -32,9 +32,11 @@ type Listing struct {
 	// PortsUnavailable means that no port can be read, which is not the same as none.
 	PortsUnavailable bool    `json:"ports_unavailable,omitempty"`
 	Doubts           []Doubt `json:"doubts"`
-	Totals           Totals  `json:"totals"`
-	Machine          Machine `json:"machine"`
-	Asker            Asker   `json:"asker"`
+	// Notes say which container engines could not be asked.
+	Notes   []string `json:"notes,omitempty"`
+	Totals  Totals   `json:"totals"`
+	Machine Machine  `json:"machine"`
+	Asker   Asker    `json:"asker"`
 	// Agents are the running agents, nested ones too, oldest first.
 	Agents []*Agent `json:"agents"`
 	// Leftovers are what gone agents left, and Suspects what several agents could have started.
@@ -130,6 +132,10 @@ type Agent struct {
 	Launchers int `json:"launchers"`
 	// Processes are all members but the core, those of nested agents too.
 	Processes []*Process `json:"processes"`
+	// Containers are its own, without those of nested agents.
+	Containers []*Container `json:"containers"`
+	// Limits is set once it has been limited.
+	Limits *Limits `json:"limits,omitempty"`
 }
 
 // Checkout is where in git a folder is.
@@ -193,8 +199,16 @@ type Group struct {
 	Key         string `json:"key"`
 	TotalMemory int64  `json:"total_mem_bytes"`
 	TotalRSS    int64  `json:"total_rss_bytes"`
-	Processes   Trees  `json:"processes"`
+	// Processes is empty if it has left only containers.
+	Processes  Trees        `json:"processes"`
+	Containers []*Container `json:"containers"`
 }
+
+// Rows returns its processes, and then its containers as rows.
+func (g *Group) Rows() Trees { return append(slices.Clip(g.Processes), Rows(g.Containers)...) }
+
+// Rows returns what hangs from its core, and then its containers as rows.
+func (a *Agent) Rows() Trees { return append(slices.Clip(a.Members()), Rows(a.Containers)...) }
 
 // Processes yields every process in the listing, once.
 func (l *Listing) Processes() iter.Seq[*Process] {

@@ -8,7 +8,7 @@ import (
 
 // Request is what somebody asks to stop.
 type Request struct {
-	// Targets are each PID, PID@START, :PORT, thread:ID or leftovers:PID.
+	// Targets are each PID, PID@START, :PORT, thread:ID, leftovers:PID or container:ID.
 	Targets []string `json:"targets,omitempty"`
 	// PIDFiles are files that each name a target.
 	PIDFiles []string `json:"pidfiles,omitempty"`
@@ -47,6 +47,8 @@ type Plan struct {
 	Running int   `json:"running"`
 	Memory  int64 `json:"mem_bytes"`
 	Ports   []int `json:"ports"`
+	// Containers are the ids of those that it stops; Memory and Ports count them too.
+	Containers []string `json:"containers,omitempty"`
 	// Remarks are those of its notes that are about the request as it was written.
 	Remarks []string `json:"remarks,omitempty"`
 	// Keeps names the agent that goes on running when only a part of it is stopped.
@@ -57,8 +59,24 @@ type Plan struct {
 
 // Summary says in a few words what the plan covers, such as "3 processes, 740M, :3000".
 func (p *Plan) Summary() string {
-	return text.Join(", ", text.Count(p.Running, "process"), text.Size(p.Memory), text.Ports(p.Ports))
+	return text.Join(", ", CountWith(p.Running, len(p.Containers)), text.Size(p.Memory), text.Ports(p.Ports))
 }
+
+// CountWith counts processes, and containers if there are any.
+func CountWith(processes, containers int) string {
+	if containers == 0 {
+		return text.Count(processes, "process")
+	} else if processes == 0 {
+		return text.Count(containers, "container")
+	}
+	return text.Count(processes, "process") + " and " + text.Count(containers, "container")
+}
+
+// IsEmpty reports whether it has no target at all.
+func (p *Plan) IsEmpty() bool { return len(p.Targets)+len(p.Containers) == 0 }
+
+// EndsNothing reports whether nothing that it takes still runs.
+func (p *Plan) EndsNothing() bool { return p.Running+len(p.Containers) == 0 }
 
 // StopOptions says how to carry a plan out. The zero value is the gentlest.
 type StopOptions struct {
@@ -87,6 +105,8 @@ const (
 	Signal Action = "signal"
 	// Renice takes the tree of an agent or a member, and just the one process of a stranger.
 	Renice Action = "renice"
+	// Limit takes running agents, each with what a stop would.
+	Limit Action = "limit"
 )
 
 // Control is an action, and what it is done to.
@@ -96,6 +116,9 @@ type Control struct {
 	// Signal is a name or a number, for Signal. Nice is what Renice adds.
 	Signal string `json:"signal,omitempty"`
 	Nice   int    `json:"nice,omitempty"`
+	// Ceilings are what Limit sets, and Lift takes all away.
+	Ceilings Ceilings `json:"ceilings,omitzero"`
+	Lift     bool     `json:"lift,omitempty"`
 	// Cause goes into the log, to say who asked.
 	Cause string `json:"cause,omitempty"`
 }

@@ -83,6 +83,8 @@ type Process struct {
 	SparedAs string `json:"spared_as,omitempty"`
 	// Reaper says who must reap a zombie.
 	Reaper string `json:"reaper,omitempty"`
+	// Container is set if this is only the row of one, and no process.
+	Container *Container `json:"container,omitempty"`
 }
 
 // Zombie reports whether it has exited.

@@ -28,6 +28,8 @@ const (
 	Resumed   Fate = "resumed"
 	Signalled Fate = "signalled"
 	Reniced   Fate = "reniced"
+	Limited   Fate = "limited"
+	Lifted    Fate = "lifted"
 )
 
 // Outcome is how a stop ended.
@@ -80,6 +82,10 @@ type Report struct {
 	Notes     []string `json:"notes"`
 	Doubts    []Doubt  `json:"doubts,omitempty"`
 	Processes []Entry  `json:"processes"`
+	// Containers are those that it stopped or left, each with its fate.
+	Containers []*Container `json:"containers,omitempty"`
+	// EnginesUnasked means that a container engine did not answer; a note says which.
+	EnginesUnasked bool `json:"engines_unasked,omitempty"`
 	// Zombies counts the processes that had exited before the stop, and Late those that started after its plan.
 	Zombies int `json:"zombies,omitempty"`
 	Late    int `json:"late,omitempty"`
@@ -121,16 +127,29 @@ func (r *Report) Count(fates ...Fate) (n int) {
 	return n
 }
 
+// CountContainers returns how many containers met one of these fates.
+func (r *Report) CountContainers(fates ...Fate) (n int) {
+	for _, c := range r.Containers {
+		if slices.Contains(fates, c.Fate) {
+			n++
+		}
+	}
+	return n
+}
+
 // Summary says in one line how the stop went.
 func (r *Report) Summary() string {
 	some := func(fate Fate, words string) string {
-		if n := r.Count(fate); n > 0 {
+		if n := r.Count(fate) + r.CountContainers(fate); n > 0 {
 			return fmt.Sprintf("%d %s", n, words)
 		}
 		return ""
 	}
 	if r.Action != "" {
-		done := map[Action]Fate{Pause: Paused, Resume: Resumed, Signal: Signalled, Renice: Reniced}[r.Action]
+		done := map[Action]Fate{Pause: Paused, Resume: Resumed, Signal: Signalled, Renice: Reniced, Limit: Limited}[r.Action]
+		if r.Count(Lifted) > 0 {
+			return "the ceilings are lifted"
+		}
 		return text.Join(", ", text.Count(r.Count(done), "process")+" "+string(done), some(Denied, "denied"), some(Spared, "left alone"), some(Suspect, "suspect"))
 	}
 	ended, late, freed, rest := r.Count(Exited, Killed, Zombie)-r.Zombies, "", "", ""
@@ -143,10 +162,10 @@ func (r *Report) Summary() string {
 	if r.FreedBytes > 0 {
 		freed = "freed " + text.Join(" and ", text.Size(r.FreedBytes), text.Ports(r.FreedPorts))
 	}
-	if n := r.Count(Suspect); n > 0 {
+	if n := r.Count(Suspect) + r.CountContainers(Suspect); n > 0 {
 		rest = text.Count(n, "suspect") + " left running"
 	}
-	return text.Join(", ", text.Count(ended, "process")+" ended"+late, some(Killed, "by SIGKILL"), some(Zombie, "not yet reaped"), freed,
+	return text.Join(", ", CountWith(ended, r.CountContainers(Exited, Killed))+" ended"+late, some(Killed, "by SIGKILL"), some(Zombie, "not yet reaped"), freed,
 		some(Denied, "denied"), some(Stuck, "stuck"), some(Unplanned, "not in the plan"), some(Spared, "spared"), rest)
 }
 

@@ -24,6 +24,17 @@ jobs:
       - name: Test the scenes that need two users
         run: sudo env "PATH=$PATH" CI=true make test
 
+  system:
+    runs-on: ubuntu-latest
+    steps:
+      - uses: actions/checkout@v5
+      - uses: actions/setup-go@v6
+        with:
+          go-version: stable
+      - name: Give this user a systemd manager
+        run: sudo loginctl enable-linger "$USER" && sudo systemctl start "user@$(id -u)"
+      - run: XDG_RUNTIME_DIR="/run/user/$(id -u)" make test-system
+
   macos:
     runs-on: macos-latest
     steps:

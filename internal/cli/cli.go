@@ -130,7 +130,7 @@ func Root() *cobra.Command {
 	})
 	root.AddCommand(
 		lsCommand(), probeCommand(), whyCommand(), stopCommand(), runCommand(),
-		pauseCommand(), resumeCommand(), signalCommand(), reniceCommand(),
+		pauseCommand(), resumeCommand(), signalCommand(), reniceCommand(), limitCommand(),
 		watchCommand(), keepCommand(), historyCommand(), statusCommand(), waitCommand(),
 		hookCommands(), logCommand(), demoCommand(), configCommand(), doctorCommand(),
 	)

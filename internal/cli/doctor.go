@@ -1,16 +1,21 @@
 package cli
 
 import (
+	"context"
 	"fmt"
 	"os"
 	"runtime"
+	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/agtree/agtree/actions"
 	"github.com/agtree/agtree/actions/supervisor"
 	"github.com/agtree/agtree/internal/config"
+	"github.com/agtree/agtree/internal/containers"
 	"github.com/agtree/agtree/internal/hook"
+	"github.com/agtree/agtree/internal/scopes"
 	"github.com/agtree/agtree/internal/service"
 	"github.com/agtree/agtree/internal/state"
 	"github.com/agtree/agtree/internal/tag"
@@ -71,7 +76,30 @@ func checkTable() []finding {
 	if _, err := reader.Ports(func(func(*proctable.Process) bool) {}); err != nil {
 		ports = finding{limited, "ports", err.Error()}
 	}
-	return []finding{table, hidden, ports}
+	return []finding{table, hidden, ports, checkEngines(s), checkCeilings(s)}
+}
+
+func checkEngines(s *proctable.Snapshot) finding {
+	engines := new(containers.Engines)
+	defer engines.Close()
+	switch working, failing := engines.Describe(s); {
+	case len(failing) > 0:
+		return finding{limited, "containers", strings.Join(failing, "; ")}
+	case len(working) > 0:
+		return finding{works, "containers", "through " + strings.Join(working, " and ")}
+	}
+	return finding{off, "containers", "no Docker engine and no Podman container runs here, so none is asked"}
+}
+
+func checkCeilings(s *proctable.Snapshot) finding {
+	ctx, cancel := context.WithTimeout(context.Background(), 5*time.Second)
+	defer cancel()
+	if _, err := scopes.Open(ctx, s); err != nil {
+		return finding{off, "ceilings", err.Error()}
+	} else if lacking := scopes.Lacks(view.Ceilings{Memory: 1, CPU: 1, Tasks: 1}); len(lacking) > 0 {
+		return finding{limited, "ceilings", "your systemd manager has no controller for " + strings.Join(lacking, " and ")}
+	}
+	return finding{works, "ceilings", "`agtree limit` can cap memory, CPU and tasks"}
 }
 
 func checkSignals() []finding {

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"os"
 	"slices"
@@ -74,6 +75,9 @@ func (s *session) list(cmd *cobra.Command, f listFlags) error {
 	}
 	if whole.Restricted != "" {
 		warn(fmt.Errorf("the list is restricted: %s", whole.Restricted))
+	}
+	for _, note := range whole.Notes {
+		warn(errors.New(note))
 	}
 	l := new(*where.Narrow(whole))
 	if f.order != "" {

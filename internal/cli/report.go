@@ -13,9 +13,9 @@ import (
 
 func headline(plan *view.Plan, r *view.Report) string {
 	switch {
-	case len(plan.Targets) == 0 && len(r.Notes)+len(r.Processes) > 0:
+	case plan.IsEmpty() && len(r.Notes)+len(r.Processes)+len(r.Containers) > 0:
 		return "Nothing is stopped."
-	case len(plan.Targets) == 0:
+	case plan.IsEmpty():
 		return "There is nothing to stop."
 	case r.Outcome == view.DryRun:
 		return "Would stop " + plan.Title + ": " + plan.Summary() + "."
@@ -23,7 +23,7 @@ func headline(plan *view.Plan, r *view.Report) string {
 		return "Survivors of " + r.Target + ": " + r.Summary() + "."
 	case r.Proven:
 		return "Stopped " + r.Target + ": " + r.Summary() + "; none is left."
-	case len(r.Doubts) > 0:
+	case len(r.Doubts) > 0 || r.EnginesUnasked:
 		return "Stopped " + r.Target + ": " + r.Summary() + "; not everything could be seen."
 	}
 	return "Stopped " + r.Target + ": " + r.Summary() + "; no other member found."
@@ -40,6 +40,13 @@ func printReport(w io.Writer, r *view.Report, summary string) error {
 		}
 		_, _ = fmt.Fprintf(out, "%-8s %7d  %s\n", e.Fate, e.PID, command)
 	}
+	for _, c := range r.Containers {
+		about := ansi.Truncate(text.Clean(c.Row().Command), commandWidth, "...")
+		if detail := text.Join(", ", text.Ports(c.Ports), c.Detail); detail != "" {
+			about += "  (" + text.Clean(detail) + ")"
+		}
+		_, _ = fmt.Fprintf(out, "%-8s %7s  %s\n", c.Fate, "-", about)
+	}
 	if summary != "" {
 		_, _ = fmt.Fprintln(out, text.Clean(summary))
 	}
@@ -51,7 +58,7 @@ func printReport(w io.Writer, r *view.Report, summary string) error {
 			_, _ = fmt.Fprintf(out, "Careful: %s.\n", text.Clean(caution))
 		}
 	}
-	if r.Count(view.Suspect) > 0 {
+	if r.Count(view.Suspect)+r.CountContainers(view.Suspect) > 0 {
 		_, _ = fmt.Fprintln(out, "Note: suspects may be your own work; `agtree why PID` explains one, and --suspects stops them too.")
 	}
 	return out.Flush()

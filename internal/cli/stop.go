@@ -43,7 +43,7 @@ func stopCommand() *cobra.Command {
 member, and SIGKILL to what remains. Ctrl-C skips to SIGKILL.
 
 A TARGET is PID, PID@START, :PORT, localhost:PORT, thread:ID under a shared
-daemon, or leftovers:PID for what one gone agent left.
+daemon, leftovers:PID for what one gone agent left, or container:NAME.
 
 --where narrows those, or alone picks from all agents and leftovers. It takes a
 running agent only with an agent word, and another user's only with user:.
@@ -97,7 +97,7 @@ func (f *stopFlags) run(cmd *cobra.Command, args []string) error {
 	report := plan.Report
 	switch {
 	case f.dryRun:
-	case len(plan.Targets) == 0:
+	case plan.IsEmpty():
 		report = new(*report)
 		report.Outcome = view.Stopped
 	case !f.yes && !isTerminal(os.Stdin):

@@ -67,7 +67,7 @@ func printListing(l *view.Listing, order filter.Order, flat, ascii bool) error {
 		}
 	}
 	for _, g := range slices.Concat(l.Leftovers, l.Suspects) {
-		left = append(left, p.trees(g.Processes, place{group: g})...)
+		left = append(left, p.trees(g.Rows(), place{group: g})...)
 	}
 	all := slices.Concat(running, p.sorted(left), p.trees(l.Others, place{}))
 	if flat {
@@ -108,6 +108,9 @@ func (p treePrinter) sorted(trees []tree) []tree {
 }
 
 func (p treePrinter) children(t tree) []tree {
+	if a := p.agents[t.top.ID]; a != nil {
+		t.below = append(slices.Clip(t.below), view.Rows(a.Containers)...)
+	}
 	return p.trees(t.below, place{agent: cmp.Or(p.agents[t.top.ID], t.at.agent), group: t.at.group, thread: t.top.Thread, user: t.top.User})
 }
 
@@ -137,9 +140,12 @@ func (p treePrinter) print(t tree) {
 	if a := p.agents[n.ID]; a != nil && !p.flat {
 		memory, load = a.TotalMemory, a.TotalLoad
 	}
-	_, _ = fmt.Fprintf(p.out, lineFormat+"%s\n", n.PID, state, evidence, text.Age(p.now.Sub(n.Started.Time)), text.Percent(load), text.Size(memory),
+	_, _ = fmt.Fprintf(p.out, lineFormat+"%s\n", n.ShownPID(), state, evidence, text.Age(p.now.Sub(n.Started.Time)), text.Percent(load), text.Size(memory),
 		ansi.Truncate(at.guide+text.Join("  ", name, tags), p.width, p.ellipsis))
 
+	if p.flat {
+		return
+	}
 	children := p.children(t)
 	for i, child := range children {
 		joint, trunk := p.branch, p.trunk
@@ -171,12 +177,13 @@ func (p treePrinter) describe(n *view.Process, at place) (state, name, tags stri
 		tag(a.Abandoned, "abandoned")
 		tag(a.Contained, "contained")
 		tag(a.Shared, "shared")
+		tag(a.Limits.Summary() != "", a.Limits.Summary())
 		tag(a.Daemon != view.ID{}, "works through the daemon")
 		tag(a.Daemon == view.ID{}, "(turn: "+string(a.Source)+")")
 		tag(len(n.Ports) > 0, "own port "+text.Ports(n.Ports))
 	case at.group != nil:
 		tag(n.Spared, "spared")
-		tag(n.Detached, "from "+text.Join(" ", at.group.Title, homePath(at.group.Cwd)))
+		tag(n.Detached || n.Container != nil, "from "+text.Join(" ", at.group.Title, homePath(at.group.Cwd)))
 	case at.agent != nil:
 		tag(n.Spared, "spared")
 		tag(at.agent.Shared && n.Thread != at.thread && n.Mark != view.MarkService, threadTag(at.agent, n.Thread))

@@ -19,7 +19,7 @@ import (
 func whyCommand() *cobra.Command {
 	var asJSON bool
 	cmd := &cobra.Command{
-		Use:     "why PID|:PORT",
+		Use:     "why PID|:PORT|container:NAME",
 		Short:   "Say whose a process or a port is, and what it waits for",
 		Example: "  agtree why :3000",
 		Args:    oneArg("PID or :PORT"), ValidArgsFunction: completeAgents,
@@ -49,7 +49,11 @@ func printWhy(why *view.Why) error {
 			fmt.Fprintf(&out, "%-9s %s\n", label, text.Clean(value))
 		}
 	}
-	field("process", text.Join("  ", why.ID.String(), fmt.Sprintf("%.200s", text.WithoutVendorPaths(why.Command)), text.Ports(why.Ports)))
+	if c := why.Container; c != nil {
+		field("container", text.Join("  ", c.ID[:12], c.Name, c.Image, text.Ports(c.Ports), text.Size(c.Memory)))
+	} else {
+		field("process", text.Join("  ", why.ID.String(), fmt.Sprintf("%.200s", text.WithoutVendorPaths(why.Command)), text.Ports(why.Ports)))
+	}
 	for _, other := range why.Others {
 		field("also", other.String())
 	}
@@ -77,7 +81,7 @@ func printWhy(why *view.Why) error {
 		field("in use", "by "+text.Some(why.InUseBy))
 	}
 	if why.SparedAs != "" {
-		field("spared", "as "+why.SparedAs+"; only its pid stops it")
+		field("spared", "as "+why.SparedAs+"; it stops only when it is named")
 	}
 	if why.Waits != nil {
 		field("waits for", why.Waits.For)

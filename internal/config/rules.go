@@ -12,17 +12,19 @@ import (
 	"time"
 
 	"github.com/agtree/agtree/filter"
+	"github.com/agtree/agtree/view"
 )
 
 // What a rule can do.
 const (
 	DoStop   = "stop"
 	DoPause  = "pause"
+	DoLimit  = "limit"
 	DoNotify = "notify"
 	DoRun    = "run"
 )
 
-var deeds = []string{DoStop, DoPause, DoNotify, DoRun}
+var deeds = []string{DoStop, DoPause, DoLimit, DoNotify, DoRun}
 
 // Rule is something that a watcher does to whatever has matched a filter for long enough.
 type Rule struct {
@@ -33,9 +35,14 @@ type Rule struct {
 	// These are as they were written, for For and Timeout.
 	WrittenFor     any `toml:"for"`
 	WrittenTimeout any `toml:"timeout"`
+	// These are as they were written, for Ceilings.
+	WrittenMemory any `toml:"mem"`
+	WrittenCPU    any `toml:"cpu"`
+	WrittenTasks  any `toml:"tasks"`
 
 	Filter       filter.Filter `toml:"-"`
 	For, Timeout time.Duration `toml:"-"`
+	Ceilings     view.Ceilings `toml:"-"`
 }
 
 // ChangesProcesses reports whether it needs proof.
@@ -72,6 +79,20 @@ func (r *Rule) check() (key string, err error) {
 		return "command", errors.New(`a command is only for do = "run"`)
 	case r.ChangesProcesses() && r.Filter.Names("suspect", "spared", "in-use", "kept"):
 		return "when", fmt.Errorf(`a rule never does %s to what is suspect, spared, in use or kept; try do = "notify"`, r.Do)
+	}
+	written := func(value any) string {
+		if value == nil {
+			return ""
+		}
+		return fmt.Sprint(value)
+	}
+	switch r.Ceilings, key, err = ParseCeilings(written(r.WrittenMemory), written(r.WrittenCPU), written(r.WrittenTasks)); {
+	case err != nil:
+		return key, err
+	case (r.Do == DoLimit) != (r.Ceilings != view.Ceilings{}):
+		return "do", errors.New(`do = "limit" goes with mem, cpu or tasks, such as mem = "8G", and they with nothing else`)
+	case r.Do == DoLimit && !r.Filter.NamesAgents():
+		return "when", errors.New(`ceilings are for whole agents, so the filter needs an agent word, such as when = "agent"`)
 	}
 	if r.Do == DoRun && homePrefix.MatchString(r.Command[0]) {
 		r.Command[0] = filepath.Join(os.Getenv("HOME"), homePrefix.ReplaceAllString(r.Command[0], ""))

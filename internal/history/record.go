@@ -74,13 +74,13 @@ func (r *Recorder) Add(l *view.Listing) (lines []byte) {
 	}
 	for _, a := range l.Agents {
 		if !a.Nested {
-			note(record{Key: a.ID.String(), Kind: a.Kind, Title: a.Title, PID: a.PID, Cwd: a.Cwd, Branch: a.Branch}, a.Tree())
+			note(record{Key: a.ID.String(), Kind: a.Kind, Title: a.Title, PID: a.PID, Cwd: a.Cwd, Branch: a.Branch}, append(a.Tree(), view.Rows(a.Containers)...))
 		}
 	}
 	for _, g := range l.Leftovers { // whose own key may hold a session's id, from an environment
-		top := g.Processes[0]
+		top := g.Rows()[0]
 		key := fmt.Sprintf("left %08x", crc32.ChecksumIEEE([]byte(g.Key)))
-		note(record{Key: key, Kind: g.Kind, Title: g.Title, PID: g.PID, Gone: true, Cwd: cmp.Or(g.Cwd, top.Cwd), Branch: cmp.Or(g.Branch, top.Branch)}, g.Processes)
+		note(record{Key: key, Kind: g.Kind, Title: g.Title, PID: g.PID, Gone: true, Cwd: cmp.Or(g.Cwd, top.Cwd), Branch: cmp.Or(g.Branch, top.Branch)}, g.Rows())
 	}
 	if now.Add(elapsed).Sub(r.began) > Period {
 		r.began, running = now, nil

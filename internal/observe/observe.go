@@ -14,8 +14,10 @@ import (
 
 	"github.com/agtree/agtree/internal/agents"
 	"github.com/agtree/agtree/internal/codexlink"
+	"github.com/agtree/agtree/internal/containers"
 	"github.com/agtree/agtree/internal/repo"
 	"github.com/agtree/agtree/internal/reserve"
+	"github.com/agtree/agtree/internal/scopes"
 	"github.com/agtree/agtree/internal/state"
 	"github.com/agtree/agtree/internal/tmux"
 	"github.com/agtree/agtree/internal/turns"
@@ -49,6 +51,8 @@ type Options struct {
 	Repos func(folder string) (project, branch string)
 	// Link, if set, asks Codex's daemon about its threads.
 	Link *codexlink.Link
+	// Engines, if set, adds containers.
+	Engines *containers.Engines
 }
 
 // Observer builds forests, and remembers members from one to the next. It is safe for concurrent use.
@@ -117,7 +121,7 @@ func (o Options) newReader() *proctable.Reader {
 // this one or any other agtree has seen.
 func (o *Observer) Fork() *Observer {
 	o.mutex.Lock()
-	fork := newObserver(o.Options, &model.Memory{Members: maps.Clone(o.memory.Members), Origins: maps.Clone(o.memory.Origins)})
+	fork := newObserver(o.Options, &model.Memory{Members: maps.Clone(o.memory.Members), Origins: maps.Clone(o.memory.Origins), Containers: maps.Clone(o.memory.Containers)})
 	fork.shared = o.shared
 	fresh := o.last != nil && !o.glanced && proctable.Now().Now-o.last.Now < freshFor
 	if fresh {
@@ -180,8 +184,11 @@ func (o *Observer) careOfGlance() Care {
 func (o *Observer) build(cheap bool, marks map[proctable.ID]time.Duration, care Care) (*model.Forest, error) {
 	o.mutex.Lock()
 	defer o.mutex.Unlock()
+	freshness := containers.Lately
 	if cheap {
-		care = o.careOfGlance()
+		care, freshness = o.careOfGlance(), containers.Followed
+	} else if care != (Care{}) {
+		freshness = containers.Now
 	}
 	care.Weigh, o.weighFor = max(care.Weigh, o.weighFor), 0
 	take := o.reader.Snapshot
@@ -213,6 +220,13 @@ func (o *Observer) build(cheap bool, marks map[proctable.ID]time.Duration, care 
 	if !snapshot.Foreign && runtime.GOOS == "linux" { // elsewhere the system's own jobs look like orphans
 		facts.Surroundings = o.places.within(snapshot)
 	}
+	if o.Engines != nil && !o.Skim && !snapshot.Foreign {
+		facts.Cwd, facts.Scopes = proctable.Cwd, scopes.Read(snapshot)
+		facts.Engines = func() model.Engines { return o.Engines.See(snapshot, freshness, o.meetContainer) }
+		facts.WeighContainers = func(all []model.ContainerFacts) []int64 {
+			return o.Engines.Weigh(all, freshness == containers.Now && care.Weigh > 0)
+		}
+	}
 	if o.Link != nil {
 		facts.Consoles = o.Link.Consoles
 	}
@@ -230,6 +244,13 @@ func (o *Observer) build(cheap bool, marks map[proctable.ID]time.Duration, care 
 		o.tagAll(o.last)
 	}
 	return o.last, nil
+}
+
+// meetContainer looks while the client of a new container still runs, and stores what it learns.
+func (o *Observer) meetContainer() {
+	if _, err := o.Glance(nil); err == nil {
+		o.Save()
+	}
 }
 
 // Newcomers is proctable.Reader.Newcomers.

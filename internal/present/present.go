@@ -44,7 +44,7 @@ func (p *Presenter) Listing(s Sight, agents []*model.Agent, all bool) *view.List
 	p.begin(s)
 	defer p.end()
 	l := &view.Listing{
-		Schema: view.Schema, Time: view.At(s.Wall), Complete: s.Restricted == "", Restricted: s.Restricted, Foreign: s.Foreign,
+		Schema: view.Schema, Time: view.At(s.Wall), Complete: s.Restricted == "", Restricted: s.Restricted, Foreign: s.Foreign, Notes: s.Notes,
 		Asker: asker(s.Forest), PortsUnavailable: s.Ports == nil, Doubts: append([]view.Doubt{}, s.Doubts...),
 		Agents: []*view.Agent{}, Leftovers: []*view.Group{}, Suspects: []*view.Group{},
 	}
@@ -61,6 +61,14 @@ func (p *Presenter) Listing(s Sight, agents []*model.Agent, all bool) *view.List
 		}
 		g := &view.Group{Owner: Owner(a), Checkout: s.checkout(a.Cwd), Key: a.Aliases()[0], Processes: p.trees(l, a.Detached...)}
 		g.TotalMemory, g.TotalRSS, _ = sum(g.Processes)
+		var contained int64
+		g.Containers, contained = containers(a)
+		g.TotalMemory, l.Totals.Memory = g.TotalMemory+contained, l.Totals.Memory+contained
+		for _, c := range a.Containers {
+			if !c.Suspect() {
+				l.Totals.Leftovers++
+			}
+		}
 		if addTotals(&l.Totals, g.Processes); a.Gone {
 			l.Leftovers = append(l.Leftovers, g)
 		} else {
@@ -93,7 +101,9 @@ func (p *Presenter) trees(l *view.Listing, tops ...*model.Node) view.Trees {
 		}
 		list[at] = p.process(n, len(list)-at-1, active)
 		if a != nil && a.Top() == n {
-			l.Agents = append(l.Agents, p.agent(a, list[at:], nested))
+			v, contained := p.agent(a, list[at:], nested), int64(0)
+			v.Containers, contained = containers(a)
+			l.Agents, v.TotalMemory, l.Totals.Memory = append(l.Agents, v), v.TotalMemory+contained, l.Totals.Memory+contained
 		}
 		return active
 	}
@@ -114,7 +124,7 @@ func (p *Presenter) agent(a *model.Agent, tree view.Trees, nested bool) *view.Ag
 	if launchers > 0 {
 		v.Processes = slices.Concat(tree[:launchers], tree[launchers+1:])
 	}
-	v.Checkout, v.User, v.Name = p.checkout(a.Cwd), core.User, a.Activity.Name
+	v.Checkout, v.User, v.Name, v.Limits = p.checkout(a.Cwd), core.User, a.Activity.Name, a.Limits
 	if a.Core.Console() != nil {
 		_, v.Pane = tmux.Pane(a.Core.Process)
 	}

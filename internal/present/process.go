@@ -146,5 +146,5 @@ func same(a, b *view.Process) bool {
 		a.QuietSince == b.QuietSince && a.IO == b.IO && a.Swap == b.Swap && a.User == b.User && a.Cwd == b.Cwd && a.Branch == b.Branch &&
 		a.State == b.State && a.Threads == b.Threads && a.Nice == b.Nice && a.Wraps == b.Wraps && a.Program == b.Program && a.Kept == b.Kept &&
 		a.SparedAs == b.SparedAs && a.Reaper == b.Reaper && slices.Equal(a.Ports, b.Ports) && (a.Ports == nil) == (b.Ports == nil) &&
-		slices.Equal(a.InUseBy, b.InUseBy)
+		slices.Equal(a.InUseBy, b.InUseBy) && a.Container == b.Container
 }

@@ -24,14 +24,14 @@ func (r *rule) fire(ctx context.Context, j job) {
 	e = e.WithoutNames()
 	request := view.Request{Where: r.When, Unattended: true, SkipGone: true}
 	for _, top := range j.tops {
-		request.Targets = append(request.Targets, top.ID.String())
+		request.Targets = append(request.Targets, top.Target())
 	}
 
 	var plan *view.Plan
 	var err error
 	if r.ChangesProcesses() {
 		plan, err = r.watcher.Engine.Plan(ctx, request)
-		if errors.Is(err, view.ErrNotFound) || ctx.Err() != nil || err == nil && plan.Running == 0 {
+		if errors.Is(err, view.ErrNotFound) || ctx.Err() != nil || err == nil && plan.EndsNothing() {
 			r.noteOutcome(j, false)
 			return
 		}
@@ -66,7 +66,7 @@ func (r *rule) do(ctx context.Context, e view.Event, request view.Request) error
 	case config.DoRun:
 		return r.run(ctx, e)
 	}
-	report, err := r.watcher.Engine.Control(ctx, view.Control{Request: request, Action: view.Action(r.Do), Cause: "rule " + r.Name}, false)
+	report, err := r.watcher.Engine.Control(ctx, view.Control{Request: request, Action: view.Action(r.Do), Ceilings: r.Ceilings, Cause: "rule " + r.Name}, false)
 	if err == nil && report.Outcome == view.Failed {
 		return errors.New(report.Summary())
 	}

@@ -43,7 +43,7 @@ func Subject(e view.Event) string {
 	var programs []string
 	for i := 0; e.Rule != nil && i < len(e.Rule.Processes); i++ {
 		if p := e.Rule.Processes[i]; e.Agent == nil || p.ID != e.Agent.ID {
-			programs = append(programs, fmt.Sprintf("%s (pid %d)", p.Program, p.PID))
+			programs = append(programs, p.Label())
 		}
 	}
 	switch a, g := e.Agent, e.Leftover; {
@@ -54,8 +54,8 @@ func Subject(e view.Event) string {
 		}
 		return who + ": " + text.Join(", ", a.Status, a.AbandonedWhy, string(a.Verdict), text.Size(a.TotalMemory))
 	case g != nil:
-		what := cmp.Or(text.Some(programs), text.Count(len(g.Processes), "process")+", "+text.Size(g.TotalMemory)+",")
-		return text.Join(" in ", what+" left by "+g.Title, place(cmp.Or(g.Cwd, g.Processes[0].Cwd), g.Branch))
+		what := cmp.Or(text.Some(programs), view.CountWith(len(g.Processes), len(g.Containers))+", "+text.Size(g.TotalMemory)+",")
+		return text.Join(" in ", what+" left by "+g.Title, place(cmp.Or(g.Cwd, g.Rows()[0].Cwd), g.Branch))
 	case e.Stop != nil:
 		return e.Stop.Cause + ": " + e.Stop.Summary()
 	}

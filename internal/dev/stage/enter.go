@@ -173,6 +173,7 @@ func enter(output io.Writer, args ...string) error {
 	cmd.Env = []string{
 		levelVar + "=init", "HOME=" + home, "PWD=" + home, "PATH=" + bin + ":/usr/local/bin:/usr/bin:/bin",
 		"TERM=xterm-256color", "LANG=C.UTF-8", "TZ=UTC", "GORACE=atexit_sleep_ms=0 halt_on_error=1",
+		"DOCKER_HOST=unix://" + home + "/docker.sock", // so that a stand-in for dockerd leads to no real one
 	}
 	for _, entry := range os.Environ() {
 		if strings.HasPrefix(entry, knobPrefix) {
@@ -192,6 +193,9 @@ func enter(output io.Writer, args ...string) error {
 
 // build compiles agtree and the actor. With STAGE_RACE set, agtree has the race detector.
 func build() (string, error) {
+	if built := os.Getenv("STAGE_BIN"); built != "" { // for a machine that has no Go
+		return built, nil
+	}
 	dir, err := scratch()
 	if err != nil {
 		return "", err

@@ -1,0 +1,162 @@
+package actions
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/agtree/agtree/internal/present"
+	"github.com/agtree/agtree/internal/text"
+	"github.com/agtree/agtree/model"
+	"github.com/agtree/agtree/proctable"
+	"github.com/agtree/agtree/view"
+)
+
+// ContainerStopper ends a container through its engine, with SIGKILL after the grace or once hurry is closed.
+type ContainerStopper func(ctx context.Context, c model.ContainerFacts, grace time.Duration, hurry <-chan struct{}) (_ view.Fate, detail string)
+
+// Container returns the target for an agent's container, by its name or the start of its id.
+func Container(id string) Target { return Target{container: id} }
+
+// FindContainer returns the agent's container that a target names, or nil if it names none.
+// A port is a container's unless a member of some agent listens on it.
+func (t Target) FindContainer(f *model.Forest, ports map[proctable.ID][]int) (*model.Container, error) {
+	var found []*model.Container
+	for _, c := range f.Containers {
+		if t.container != "" && (c.Name == t.container || len(t.container) >= 4 && strings.HasPrefix(c.ID, t.container)) || slices.Contains(c.Ports, t.port) {
+			found = append(found, c)
+		}
+	}
+	switch {
+	case len(found) > 1:
+		return nil, view.Refuse("that could be %s or %s; write %s and more of its id", text.Clean(found[0].Label()), text.Clean(found[1].Label()), view.ContainerPrefix)
+	case len(found) == 0 && t.container != "":
+		return nil, view.NotFound("no agent has a running container %q; `agtree ls` shows those that they have", t.container)
+	case len(found) == 0:
+		return nil, nil
+	}
+	if holders, _ := t.holders(f, ports); t.port != 0 && slices.ContainsFunc(holders, func(n *model.Node) bool {
+		return n.Agent != nil && n.Spared == nil && n != found[0].Client && n.Parent != found[0].Client
+	}) {
+		return nil, nil
+	}
+	return found[0], nil
+}
+
+// CoveredContainers returns the identities of the rows of all containers that a target leads to.
+func (t Target) CoveredContainers(f *model.Forest, ports map[proctable.ID][]int, covered []*model.Node) (ids []view.ID) {
+	named, _ := t.FindContainer(f, ports)
+	for _, c := range f.Containers {
+		if c == named || t.leftOf && slices.Contains(t.goneAgents(f), c.Agent) || slices.ContainsFunc(covered, func(n *model.Node) bool { return n == c.Agent.Core || n == c.Client }) {
+			ids = append(ids, view.ContainerRowID(c.ID))
+		}
+	}
+	return ids
+}
+
+func (p *planner) addContainer(c *model.Container) {
+	if c.SparedAs != "" {
+		p.caution("this is spared: " + c.SparedAs)
+	} else if c.Suspect() {
+		p.caution("this is only a suspect, and may be your own")
+	}
+	p.scope.namedContainers[c.ID] = true
+	p.titles, p.pinned.Targets = append(p.titles, c.Label()), append(p.pinned.Targets, view.ContainerPrefix+c.ID)
+}
+
+// fateOf is the one rule for a container: Planned if the stop takes it, "" if it is none of its business, and otherwise why it is left.
+func (s *scope) fateOf(c *model.Container, clock proctable.Clock) (_ view.Fate, detail string) {
+	row, isNamed := view.ContainerRowID(c.ID), s.namedContainers[c.ID]
+	switch {
+	case !isNamed && s.coverageOf(c.Agent) == 0 && s.standingOf(c.Client) != target && !s.threads[c.Thread]:
+		return "", ""
+	case c.UID != os.Geteuid() && s.coverageOf(c.Agent) == ownLeftovers:
+		return view.Spared, "another user's"
+	case c.UID != os.Geteuid() && os.Geteuid() != 0:
+		return view.Denied, "another user's"
+	case isNamed:
+		return view.Planned, ""
+	case s.excluded[row] || c.Client != nil && s.excluded[c.Client.ID]:
+		return view.Spared, "the filter does not take it"
+	case c.SparedAs != "" || s.standings[row] == spared:
+		return view.Spared, c.SparedAs
+	case c.Suspect() && !s.withSuspects || s.standings[row] == suspect:
+		return view.Suspect, ""
+	case s.confirmed != nil && !s.confirmed[row] && clock.ToBoot(c.Started) < s.made:
+		return view.Unplanned, "it is older than the plan, which did not list it"
+	}
+	return view.Planned, ""
+}
+
+// fillContainers also drops the processes of each container that goes from those that are said to stay.
+func (p *planner) fillContainers() {
+	goes := map[*model.Node]bool{}
+	for _, c := range p.forest.Containers {
+		planned := present.Container(c)
+		if planned.Fate, planned.Detail = p.scope.fateOf(c, p.forest.Clock); planned.Fate == "" {
+			continue
+		}
+		if p.Containers = append(p.Containers, planned); planned.Fate != view.Planned {
+			continue
+		}
+		p.doomed, p.Ports = append(p.doomed, c), append(p.Ports, c.Ports...)
+		if p.Memory += c.Memory; c.Monitor != nil {
+			for n := range c.Monitor.Tree() {
+				goes[n] = true
+			}
+		}
+	}
+	p.Spared = slices.DeleteFunc(p.Spared, func(n *model.Node) bool { return goes[n] })
+	for i := 0; i < len(p.forest.Notes) && len(p.scope.agents) > 0; i++ {
+		p.note(text.Clean(p.forest.Notes[i]))
+	}
+}
+
+// stopContainers begins beside the ladder, and returns how to wait for their fates.
+func (s *Stop) stopContainers() (wait func() []*view.Container) {
+	// An engine takes a moment after its SIGKILL.
+	grace := max(min(s.ladder.Grace, s.ladder.Budget/2), time.Millisecond)
+	ctx, cancel := context.WithTimeout(context.Background(), s.ladder.Budget-s.elapsed())
+	var all sync.WaitGroup
+	var containers []*view.Container
+	for _, planned := range s.plan.Containers {
+		c := new(*planned)
+		if containers = append(containers, c); c.Fate != view.Planned {
+			continue
+		} else if s.StopContainer == nil {
+			c.Fate, c.Detail = view.Stuck, "there is no way to its engine"
+			continue
+		}
+		doomed := s.plan.doomed[slices.IndexFunc(s.plan.doomed, func(d *model.Container) bool { return d.ID == c.ID })]
+		all.Go(func() { c.Fate, c.Detail = s.StopContainer(ctx, doomed.ContainerFacts, grace, s.hurry) })
+	}
+	return func() []*view.Container {
+		defer cancel()
+		all.Wait()
+		return containers
+	}
+}
+
+func (s *Stop) reportContainers(r *view.Report) {
+	r.Containers, r.EnginesUnasked = s.containers, len(s.plan.forest.Notes) > 0 && len(s.plan.scope.agents) > 0
+	for _, c := range r.Containers {
+		if c.Survived() {
+			r.Outcome = view.Survivors
+		} else if c.Fate == view.Exited || c.Fate == view.Killed {
+			r.FreedBytes, r.FreedPorts = r.FreedBytes+c.Memory, append(r.FreedPorts, c.Ports...)
+		}
+	}
+	slices.Sort(r.FreedPorts)
+	r.FreedPorts = slices.Compact(r.FreedPorts)
+}
+
+// noteContainers says that an action other than a stop does not reach them.
+func (c *controller) noteContainers(plan *Plan) {
+	if len(plan.doomed) > 0 {
+		c.report.Notes = append(c.report.Notes, fmt.Sprintf("%s does not reach containers, so it leaves %s", c.Action, text.Count(len(plan.doomed), "container")))
+	}
+}

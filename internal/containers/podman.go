@@ -1,0 +1,52 @@
+package containers
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os/exec"
+	"strconv"
+	"strings"
+	"sync/atomic"
+	"time"
+)
+
+// command reaches a Podman that has no service, through its command. It knows containers by their monitors.
+type command struct {
+	monitored atomic.Pointer[map[string]string]
+}
+
+func (*command) run(ctx context.Context, args ...string) ([]byte, error) {
+	cmd := exec.CommandContext(ctx, podman, args...)
+	cmd.WaitDelay = 100 * time.Millisecond
+	output, err := cmd.Output()
+	if failure, failed := errors.AsType[*exec.ExitError](err); failed && ctx.Err() == nil {
+		if strings.Contains(string(failure.Stderr), "no such container") {
+			return nil, errGone
+		}
+		return nil, fmt.Errorf("%.200s", strings.TrimSpace(string(failure.Stderr)))
+	}
+	return output, errors.Join(ctx.Err(), err)
+}
+
+func (*command) ping(context.Context) error { return nil }
+
+func (c *command) list(context.Context) (map[string]string, error) { return *c.monitored.Load(), nil }
+
+func (c *command) inspect(ctx context.Context, id string) (inspection, error) {
+	var one [1]inspection
+	output, err := c.run(ctx, "container", "inspect", id)
+	if err == nil {
+		err = json.Unmarshal(output, &one)
+	}
+	return one[0], err
+}
+
+// memory leaves that to the model, which has the container's processes.
+func (*command) memory(context.Context, string) int64 { return 0 }
+
+func (c *command) stop(ctx context.Context, id string, seconds int) error {
+	_, err := c.run(ctx, "container", "stop", "--time", strconv.Itoa(seconds), id)
+	return err
+}

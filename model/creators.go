@@ -1,0 +1,243 @@
+package model
+
+import (
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/agtree/agtree/proctable"
+)
+
+const (
+	// freshContainer is how long after its create event a container's detached client can still be told from a later one.
+	freshContainer = 3 * time.Second
+	// composeTime is how long an attached compose is taken to go on creating containers, if nobody saw it do so.
+	composeTime = 2 * time.Minute
+	// rivalTime is how close in time two containers are that one client may have been mistaken for.
+	rivalTime = time.Minute
+)
+
+// creator is a running docker or podman command that makes containers.
+type creator struct {
+	*Node
+	// args follow its verb; for compose, they are all of them.
+	args      []string
+	verb, cwd string
+}
+
+var shortSwitches = regexp.MustCompile(`^-[ditPq]+$`)
+
+func (b *builder) creatorOf(n *Node) *creator {
+	if !n.Known || n.Zombie() || len(n.Argv) < 2 {
+		return nil
+	}
+	args := n.Argv
+	if strings.HasPrefix(program(args), "python") {
+		args = args[1:]
+	}
+	name := program(args)
+	if !slices.Contains([]string{"docker", "podman", "podman-remote", "docker-compose", "podman-compose"}, name) {
+		return nil
+	}
+	at := slices.IndexFunc(args, func(arg string) bool {
+		return slices.Contains([]string{"run", "create", "up", "exec", "build", "logs"}, arg)
+	})
+	switch {
+	case at < 0 || args[at] == "exec" || args[at] == "build" || args[at] == "logs":
+		return nil
+	case strings.HasSuffix(name, "compose") || slices.Contains(args[:at], "compose"):
+		c := &creator{Node: n, args: args[1:], verb: "compose"}
+		if b.Cwd != nil {
+			c.cwd = b.Cwd(n.PID)
+		}
+		return c
+	}
+	return &creator{Node: n, args: args[at+1:], verb: args[at]}
+}
+
+// fits reports whether this client could have created a container, and whether it then leaves it to run alone.
+func (k *creator) fits(c *Container, clock proctable.Clock) (fits, detaches bool) {
+	if k.Started > clock.ToBoot(c.Created) {
+		return false, false
+	}
+	if k.verb == "compose" {
+		detaches = hasSwitch(k.args, 'd', "--detach") || slices.Contains(k.args, "--wait") || slices.Contains(k.args, "create")
+		return c.Project != "" && k.runsProjectOf(c), detaches
+	}
+	for i, arg := range k.args {
+		options, command := k.args[:i], k.args[i+1:]
+		if strings.HasPrefix(arg, "-") {
+			continue
+		} else if isSameImage(arg, c.Image) && (len(command) == 0 || c.Command == nil || slices.Equal(command, c.Command)) {
+			detaches = k.verb == "create" || hasSwitch(options, 'd', "--detach")
+			return k.askedFor(c, options, detaches), detaches
+		} else if i == 0 || !strings.HasPrefix(k.args[i-1], "-") || strings.Contains(k.args[i-1], "=") {
+			break // no option's value, so another image
+		}
+	}
+	return false, false
+}
+
+func (k *creator) askedFor(c *Container, options []string, detaches bool) bool {
+	var ports []int
+	isExact := true
+	for _, written := range optionValues(options, "-p", "--publish") {
+		if parts := strings.Split(written, ":"); len(parts) > 1 && !strings.HasSuffix(written, "/udp") {
+			port, err := strconv.Atoi(parts[len(parts)-2])
+			if isExact = isExact && err == nil; err == nil {
+				ports = append(ports, port)
+			}
+		} else {
+			isExact = false
+		}
+	}
+	slices.Sort(ports)
+	name := optionValue(options, "--name")
+	return (name == "" || name == c.Name) && (!isExact || len(c.Asked) == 0 && len(ports) > 0 || hasSwitch(options, 'P', "--publish-all") || slices.Equal(slices.Compact(ports), c.Asked)) &&
+		(c.Interactive == nil || *c.Interactive == hasSwitch(options, 'i', "--interactive")) &&
+		(c.Attached == nil || k.verb == "create" || optionValue(options, "-a", "--attach") != "" || *c.Attached != detaches)
+}
+
+// runsProjectOf takes a folder that cannot be read for one that fits, since that client is then a rival.
+func (k *creator) runsProjectOf(c *Container) bool {
+	options := k.args[:max(slices.IndexFunc(k.args, func(arg string) bool { return arg == "up" || arg == "run" || arg == "create" }), 0)]
+	if project := optionValue(options, "-p", "--project-name"); project != "" && project != c.Project {
+		return false
+	}
+	folder := optionValue(options, "--project-directory")
+	if file := optionValue(options, "-f", "--file"); folder == "" && file != "" {
+		folder = filepath.Dir(file)
+	}
+	switch {
+	case filepath.IsAbs(folder):
+		return filepath.Clean(folder) == c.ProjectFolder
+	case k.cwd == "":
+		return k.Agent == nil
+	case folder != "":
+		return filepath.Join(k.cwd, folder) == c.ProjectFolder
+	}
+	return isWithin(k.cwd, c.ProjectFolder) // compose looks upwards for its file
+}
+
+func hasSwitch(args []string, short rune, long string) bool {
+	return slices.ContainsFunc(args, func(arg string) bool {
+		return arg == long || arg == long+"=true" || shortSwitches.MatchString(arg) && strings.ContainsRune(arg, short)
+	})
+}
+
+func optionValues(args []string, names ...string) (values []string) {
+	for i, arg := range args {
+		name, value, joined := strings.Cut(arg, "=")
+		switch {
+		case slices.Contains(names, name) && joined:
+			values = append(values, value)
+		case slices.Contains(names, name) && i+1 < len(args):
+			values = append(values, args[i+1])
+		case len(names[0]) == 2 && len(arg) > 2 && strings.HasPrefix(arg, names[0]):
+			values = append(values, arg[2:])
+		}
+	}
+	return values
+}
+
+func optionValue(args []string, names ...string) string {
+	return append(optionValues(args, names...), "")[0]
+}
+
+// isSameImage allows for the registry and the tag that an engine may add to what was typed.
+func isSameImage(typed, told string) bool {
+	typed, told = strings.TrimSuffix(typed, ":latest"), strings.TrimSuffix(told, ":latest")
+	return typed == told || strings.HasSuffix(told, "/"+typed)
+}
+
+// findCreators decides, once, which client made each new container. Exactly one must fit, and a
+// client that makes one container must fit no other. A container that is younger than the look waits for the next.
+func (b *builder) findCreators(containers []*Container) {
+	var open []*Container
+	made := map[proctable.ID]*Container{}
+	for _, c := range containers {
+		if c.sighting.At == 0 && b.Snapshot.ToBoot(c.Created) <= b.Snapshot.Began {
+			open = append(open, c)
+		} else if c.Project == "" {
+			made[c.sighting.Client] = c
+		}
+	}
+	if len(open) == 0 {
+		return
+	}
+	var creators []*creator
+	for n := range b.forest.All() {
+		// The docker command runs compose as its child, and a rootless podman runs itself again.
+		if k := b.creatorOf(n); k != nil && (n.Parent == nil || b.creatorOf(n.Parent) == nil) {
+			creators = append(creators, k)
+		}
+	}
+	fitting := map[*Container][]*creator{}
+	for _, c := range open {
+		for _, k := range creators {
+			if fits, _ := k.fits(c, b.Snapshot.Clock); fits {
+				fitting[c] = append(fitting[c], k)
+			}
+		}
+	}
+	free := func(c *Container) []*creator {
+		return slices.DeleteFunc(slices.Clone(fitting[c]), func(k *creator) bool { return made[k.ID] != nil })
+	}
+	for progress := true; progress; {
+		progress = false
+		for _, c := range open {
+			only := free(c)
+			if c.sighting.At != 0 || len(only) != 1 {
+				continue
+			}
+			isRival := func(other *Container) bool {
+				return other != c && other.sighting.At == 0 && slices.Equal(free(other), only)
+			}
+			if k := only[0]; k.verb == "compose" {
+				b.sight(c, k, true)
+			} else if !slices.ContainsFunc(open, isRival) {
+				b.sight(c, k, true)
+				made[k.ID], progress = c, true
+			}
+		}
+	}
+	for _, c := range open {
+		if c.sighting.At == 0 {
+			b.leaveContested(c, fitting[c], made)
+		}
+	}
+}
+
+// leaveContested makes a suspect of a container that a member may have made, for good: a rival that exits proves nothing.
+func (b *builder) leaveContested(c *Container, fitting []*creator, made map[proctable.ID]*Container) {
+	isUnexplained := !slices.ContainsFunc(fitting, func(k *creator) bool { return made[k.ID] == nil })
+	for _, k := range fitting {
+		earlier := made[k.ID]
+		if k.Agent == nil || earlier != nil && (!isUnexplained || c.Created.Sub(earlier.Created).Abs() > rivalTime) {
+			continue
+		} else if earlier != nil {
+			earlier.sighting.Suspect = true
+		}
+		b.sight(c, k, false)
+	}
+}
+
+func (b *builder) sight(c *Container, k *creator, isOnlyFit bool) {
+	_, detaches := k.fits(c, b.Snapshot.Clock)
+	// While a container has not started, whoever ran it is still waiting, and so is in the snapshot.
+	isFresh := c.Started.IsZero() || b.Snapshot.Wall.Sub(c.Announced) < freshContainer
+	isLate := k.verb == "compose" && b.Snapshot.ToBoot(c.Created)-k.Started > composeTime
+	c.sighting = ContainerSighting{Engine: c.Engine, At: b.Snapshot.Began, UID: k.UID, Attached: !detaches, Thread: k.Thread}
+	if isOnlyFit {
+		c.sighting.Client = k.ID
+	}
+	if a := k.Agent; a != nil && a.ID.Start != 0 {
+		c.sighting.Agent, c.sighting.Suspect = a.ID, !isOnlyFit || k.Suspect() || k.Spared != nil || !isFresh && (detaches || isLate)
+		if a.Core != nil {
+			c.sighting.UID = a.Core.UID // the client's may be root's, through sudo
+		}
+	}
+}
