@@ -104,7 +104,7 @@ func isHookEvent(args []string) bool {
 // shieldNegatives keeps a target such as -1 from being read as a flag, so that
 // it meets the guard that explains it. Targets may have spaces around them.
 func shieldNegatives(args []string) []string {
-	if len(args) == 0 || !slices.Contains([]string{"stop", "probe", "why", "pause", "resume", "signal", "renice", "wait", "keep"}, args[0]) {
+	if len(args) == 0 || !slices.Contains([]string{"stop", "probe", "why", "pause", "resume", "signal", "renice", "limit", "wait", "keep"}, args[0]) {
 		return args
 	}
 	args = slices.Clone(args)

@@ -21,7 +21,7 @@ const (
 	// staleAfter is when an engine is asked again, even if no look needs that; followedFor is the same for one whose events are heard.
 	staleAfter, followedFor = 5 * time.Second, 30 * time.Second
 	// listTime is how long a look waits for an engine that has answered a ping, and commandTime for Podman's command.
-	listTime, commandTime = 2 * time.Second, 8 * time.Second
+	listTime, commandTime = 2 * time.Second, 12 * time.Second
 )
 
 // Freshness is how current a look needs the engines' word to be.

@@ -15,9 +15,9 @@ var fullID = regexp.MustCompile(`^[0-9a-f]{64}$`)
 
 // inspection is the part of an engine's account of a container that agtree reads. Its environment is not.
 type inspection struct {
-	Name    string
-	Created time.Time
-	State   struct {
+	ID, Name string
+	Created  time.Time
+	State    struct {
 		Status    string
 		Running   bool
 		StartedAt time.Time

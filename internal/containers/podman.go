@@ -8,6 +8,7 @@ import (
 	"os/exec"
 	"strconv"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"time"
 )
@@ -15,6 +16,8 @@ import (
 // command reaches a Podman that has no service, through its command. It knows containers by their monitors.
 type command struct {
 	monitored atomic.Pointer[map[string]string]
+	// fetched has inspections that have yet to be taken, by id.
+	fetched sync.Map
 }
 
 func (*command) run(ctx context.Context, args ...string) ([]byte, error) {
@@ -23,9 +26,9 @@ func (*command) run(ctx context.Context, args ...string) ([]byte, error) {
 	output, err := cmd.Output()
 	if failure, failed := errors.AsType[*exec.ExitError](err); failed && ctx.Err() == nil {
 		if strings.Contains(string(failure.Stderr), "no such container") {
-			return nil, errGone
+			return output, errGone
 		}
-		return nil, fmt.Errorf("%.200s", strings.TrimSpace(string(failure.Stderr)))
+		return output, fmt.Errorf("%.200s", strings.TrimSpace(string(failure.Stderr)))
 	}
 	return output, errors.Join(ctx.Err(), err)
 }
@@ -34,7 +37,20 @@ func (*command) ping(context.Context) error { return nil }
 
 func (c *command) list(context.Context) (map[string]string, error) { return *c.monitored.Load(), nil }
 
+// prefetch inspects many in one command, since each takes a while to start.
+func (c *command) prefetch(ctx context.Context, ids []string) {
+	var all []inspection
+	output, _ := c.run(ctx, append([]string{"container", "inspect"}, ids...)...)
+	_ = json.Unmarshal(output, &all)
+	for _, i := range all {
+		c.fetched.Store(i.ID, i)
+	}
+}
+
 func (c *command) inspect(ctx context.Context, id string) (inspection, error) {
+	if i, isFetched := c.fetched.LoadAndDelete(id); isFetched {
+		return i.(inspection), nil
+	}
 	var one [1]inspection
 	output, err := c.run(ctx, "container", "inspect", id)
 	if err == nil {

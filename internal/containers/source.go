@@ -13,7 +13,7 @@ import (
 
 const (
 	// pingTime is how long a look waits for an engine's first word, and answerTime for all the rest.
-	pingTime, answerTime = 400 * time.Millisecond, 10 * time.Second
+	pingTime, answerTime = 400 * time.Millisecond, 20 * time.Second
 	// atOnce bounds the calls that are under way.
 	atOnce = 8
 )
@@ -114,6 +114,9 @@ func (s *source) refresh(ctx context.Context) error {
 		} else if fullID.MatchString(id) {
 			ids = append(ids, id)
 		}
+	}
+	if c, isCommand := s.backend.(*command); isCommand && len(ids) > 1 {
+		c.prefetch(ctx, ids)
 	}
 	inspections, failures := make([]inspection, len(ids)), make([]error, len(ids))
 	inParallel(len(ids), func(i int) { inspections[i], failures[i] = s.inspect(ctx, ids[i]) })

@@ -12,7 +12,7 @@ import (
 )
 
 func TestEveryFieldIsCompared(t *testing.T) {
-	others := []any{1, "x", true, []int{1}, []string{"x"}, []view.ID{{PID: 1}}, view.ID{PID: 1}, view.At(time.Unix(1, 0))}
+	others := []any{&view.Container{}, 1, "x", true, []int{1}, []string{"x"}, []view.ID{{PID: 1}}, view.ID{PID: 1}, view.At(time.Unix(1, 0))}
 	for field := range reflect.TypeFor[view.Process]().Fields() {
 		var changed view.Process
 		for _, other := range others {
