@@ -53,6 +53,8 @@ type Options struct {
 	Config []byte
 	// Warn, if set, hears once of each trouble with the stored state, on any goroutine.
 	Warn func(error)
+	// Host, if set, is the name of this machine among others. It goes into listings, for host: to match.
+	Host string
 	// Scene, if set, narrows the Engine to some stand-ins.
 	Scene *Scene
 }
@@ -70,6 +72,7 @@ type Scene struct {
 // Engine looks at one machine, and stops what is asked. It is safe for concurrent use.
 type Engine struct {
 	readOnly bool
+	host     string
 	timing   atomic.Pointer[view.Timing]
 	mayTag   bool
 	seeing   observe.Options
@@ -105,7 +108,7 @@ func Open(ctx context.Context, o Options) (*Engine, error) {
 		return nil, err
 	}
 	e := &Engine{
-		readOnly: o.ReadOnly, mayTag: o.Tag && !o.ReadOnly && o.Scene == nil, seeing: observe.Options{Catalog: c.Catalog()},
+		host: o.Host, readOnly: o.ReadOnly, mayTag: o.Tag && !o.ReadOnly && o.Scene == nil, seeing: observe.Options{Catalog: c.Catalog()},
 		marks: map[view.ID]time.Duration{}, kept: map[view.ID]bool{}, subscribers: map[chan *view.Report]bool{},
 	}
 	if e.timing.Store(&c.Timing); o.Scene != nil {

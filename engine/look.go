@@ -115,6 +115,7 @@ func (e *Engine) list(s present.Sight, q view.Query) *view.Listing {
 // withActivity adds folders and times of quiet to a sight, which is good until done.
 func (e *Engine) withActivity(s present.Sight) (_ present.Sight, done func()) {
 	s.Folders, s.Places = e.observer().Folders(s.Forest)
+	s.Host = e.host
 	s.Kept, s.KeptUnread = e.keptNow()
 	s.Active, done = e.observer().LastActive(s.Forest)
 	s.Awake = proctable.Awake() - (proctable.Now().Now - s.Now)

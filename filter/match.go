@@ -155,7 +155,7 @@ func (m matcher) holds(t term, s *Subject) bool {
 	case "branch":
 		return fits(t.value, s.Branch)
 	case "host":
-		return fits(t.value, cmp.Or(m.listing.Host, "local"))
+		return fits(t.value, cmp.Or(s.Host, m.listing.Host, view.Local))
 	case "older", "quiet", "mem", "cpu":
 		return m.measure(t.field, s) >= t.number
 	}

@@ -75,7 +75,7 @@ func (m matcher) wrappersOfWhatIsLeft() map[view.ID]bool {
 }
 
 func (m matcher) mayTake(s *Subject) bool {
-	isAnothers := s.User != m.listing.Asker.User && !s.Zombie() && !m.Names("user")
+	isAnothers := s.User != m.listing.On(s.Host).User && !s.Zombie() && !m.Names("user")
 	return (s.Agent != nil || s.Group != nil) && !m.listing.Asker.Needs(s.Process) && !isAnothers && (!s.IsAgent() || m.ofAgents)
 }
 

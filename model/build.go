@@ -41,6 +41,8 @@ type Facts struct {
 	// Engines, if set, is called only if a container could be an agent's. WeighContainers then returns the Memory of those that are.
 	Engines         func() Engines
 	WeighContainers func([]ContainerFacts) []int64
+	// Witnesses are, by id, the clients that ran when a container's create event was heard.
+	Witnesses map[string]Witness
 	// Cwd, if set, returns a process's folder, or "".
 	Cwd    func(pid int) string
 	Scopes []Scope

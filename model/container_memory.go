@@ -28,7 +28,7 @@ type ContainerSighting struct {
 }
 
 func (s ContainerSighting) isOver(c ContainerFacts) bool {
-	return s.Ended != 0 || s.Started != 0 && s.Started != c.Started.UnixMilli() && !c.Restarts
+	return s.Ended != 0 || s.Started != 0 && !c.Started.IsZero() && s.Started != c.Started.UnixMilli() && !c.Restarts
 }
 
 func (m *Memory) learnContainers(f *Forest) (news bool) {

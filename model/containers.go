@@ -16,8 +16,8 @@ type ContainerFacts struct {
 	// Engine names the engine that has it.
 	Engine  string
 	Command []string
-	// Started is zero until it runs. Announced is when its create event was heard, if it was.
-	Created, Started, Announced time.Time
+	// Started is zero until it runs.
+	Created, Started time.Time
 	// Ports are those that it publishes, and Asked those of them that its creator chose.
 	Ports, Asked []int
 	// Project and ProjectFolder are compose's. Mounts are the folders that are bound into it.

@@ -1,6 +1,7 @@
 package model
 
 import (
+	"cmp"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -12,7 +13,7 @@ import (
 )
 
 const (
-	// freshContainer is how long after its create event a container's detached client can still be told from a later one.
+	// freshContainer is how soon after a container's creation a witness is sure to have seen its client.
 	freshContainer = 3 * time.Second
 	// composeTime is how long an attached compose is taken to go on creating containers, if nobody saw it do so.
 	composeTime = 2 * time.Minute
@@ -30,7 +31,27 @@ type creator struct {
 
 var shortSwitches = regexp.MustCompile(`^-[ditPq]+$`)
 
-func (b *builder) creatorOf(n *Node) *creator {
+// Witness is the clients that ran at one moment. An engine may not describe a new container until its client has exited.
+type Witness struct {
+	At       time.Duration
+	creators []*creator
+}
+
+// Witness returns the clients of this forest. Cwd may be nil.
+func (f *Forest) Witness(cwd func(pid int) string) Witness {
+	w := Witness{At: f.Began}
+	for n := range f.All() {
+		// The docker command runs compose as its child, and a rootless podman runs itself again.
+		if k := creatorOf(n); k != nil && (n.Parent == nil || creatorOf(n.Parent) == nil) {
+			if w.creators = append(w.creators, k); k.verb == "compose" && cwd != nil {
+				k.cwd = cwd(n.PID)
+			}
+		}
+	}
+	return w
+}
+
+func creatorOf(n *Node) *creator {
 	if !n.Known || n.Zombie() || len(n.Argv) < 2 {
 		return nil
 	}
@@ -49,14 +70,12 @@ func (b *builder) creatorOf(n *Node) *creator {
 	case at < 0 || args[at] == "exec" || args[at] == "build" || args[at] == "logs":
 		return nil
 	case strings.HasSuffix(name, "compose") || slices.Contains(args[:at], "compose"):
-		c := &creator{Node: n, args: args[1:], verb: "compose"}
-		if b.Cwd != nil {
-			c.cwd = b.Cwd(n.PID)
-		}
-		return c
+		return &creator{Node: n, args: args[1:], verb: "compose"}
 	}
 	return &creator{Node: n, args: args[at+1:], verb: args[at]}
 }
+
+func (k *creator) is(other *creator) bool { return k.ID == other.ID }
 
 // fits reports whether this client could have created a container, and whether it then leaves it to run alone.
 func (k *creator) fits(c *Container, clock proctable.Clock) (fits, detaches bool) {
@@ -168,17 +187,10 @@ func (b *builder) findCreators(containers []*Container) {
 	if len(open) == 0 {
 		return
 	}
-	var creators []*creator
-	for n := range b.forest.All() {
-		// The docker command runs compose as its child, and a rootless podman runs itself again.
-		if k := b.creatorOf(n); k != nil && (n.Parent == nil || b.creatorOf(n.Parent) == nil) {
-			creators = append(creators, k)
-		}
-	}
-	fitting := map[*Container][]*creator{}
+	now, fitting := b.forest.Witness(b.Cwd), map[*Container][]*creator{}
 	for _, c := range open {
-		for _, k := range creators {
-			if fits, _ := k.fits(c, b.Snapshot.Clock); fits {
+		for _, k := range slices.Concat(b.Witnesses[c.ID].creators, now.creators) {
+			if fits, _ := k.fits(c, b.Snapshot.Clock); fits && !slices.ContainsFunc(fitting[c], k.is) {
 				fitting[c] = append(fitting[c], k)
 			}
 		}
@@ -194,7 +206,7 @@ func (b *builder) findCreators(containers []*Container) {
 				continue
 			}
 			isRival := func(other *Container) bool {
-				return other != c && other.sighting.At == 0 && slices.Equal(free(other), only)
+				return other != c && other.sighting.At == 0 && slices.EqualFunc(free(other), only, (*creator).is)
 			}
 			if k := only[0]; k.verb == "compose" {
 				b.sight(c, k, true)
@@ -228,9 +240,11 @@ func (b *builder) leaveContested(c *Container, fitting []*creator, made map[proc
 func (b *builder) sight(c *Container, k *creator, isOnlyFit bool) {
 	_, detaches := k.fits(c, b.Snapshot.Clock)
 	// While a container has not started, whoever ran it is still waiting, and so is in the snapshot.
-	isFresh := c.Started.IsZero() || b.Snapshot.Wall.Sub(c.Announced) < freshContainer
+	witness, wasHeard := b.Witnesses[c.ID]
+	at := cmp.Or(witness.At, b.Snapshot.Began)
+	isFresh := c.Started.IsZero() || wasHeard && (at-b.Snapshot.ToBoot(c.Created) < freshContainer || at < b.Snapshot.ToBoot(c.Started))
 	isLate := k.verb == "compose" && b.Snapshot.ToBoot(c.Created)-k.Started > composeTime
-	c.sighting = ContainerSighting{Engine: c.Engine, At: b.Snapshot.Began, UID: k.UID, Attached: !detaches, Thread: k.Thread}
+	c.sighting = ContainerSighting{Engine: c.Engine, At: at, UID: k.UID, Attached: !detaches, Thread: k.Thread}
 	if isOnlyFit {
 		c.sighting.Client = k.ID
 	}

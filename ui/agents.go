@@ -69,7 +69,7 @@ func (m *console) fitBranch(branch string, width int) string {
 // sayingOf returns what the agent or the thread of a row says, unless that cannot hold now.
 func (m *console) sayingOf(r *row) view.Saying {
 	switch {
-	case r.ghost || m.failure != nil:
+	case r.ghost || m.isStale(r):
 	case r.kind == threadRow:
 		return r.thread.Saying
 	case r.kind == agentRow && !r.agent.Paused && m.stops.covering(r.agent.ID) == nil:

@@ -82,7 +82,7 @@ func (m *console) restyle() { m.theme = newTheme(m.dark, m.profile, m.ASCII) }
 // Init implements tea.Model.
 func (m *console) Init() tea.Cmd {
 	m.detailOf.Store(nil) // commands from before the program began were dropped
-	return tea.Batch(m.refresh(m.Interval), m.awaitWarning, m.followSelection())
+	return tea.Batch(m.refresh(m.Interval), m.awaitWarning, m.awaitHosts, m.followSelection())
 }
 
 func (m *console) awaitWarning() tea.Msg { return warningMsg{<-m.Warnings} }
@@ -117,6 +117,10 @@ func (m *console) handle(msg tea.Msg) tea.Cmd {
 		m.restyle()
 	case refreshMsg:
 		return m.onRefresh(msg)
+	case plannedMsg:
+		return m.onPlanned()
+	case hostsMsg:
+		return tea.Batch(m.awaitHosts, m.refresh(0))
 	case detailMsg:
 		m.onDetail(msg)
 	case markedMsg:

@@ -27,6 +27,8 @@ func (m *console) reason(r *row) string {
 		return "it has gone from here; move the cursor to go on"
 	case m.failure != nil:
 		return "the processes cannot be read"
+	case m.isStale(r):
+		return "host " + r.host() + " does not answer: " + m.listing.On(r.host()).Reason
 	case r.kind == threadRow:
 		return "judged from " + r.thread.Describe()
 	case r.kind == agentRow:

@@ -65,6 +65,7 @@ func (m *console) facts(r *row) (facts []paragraph) {
 	if title(n.Command); subject != n {
 		field("runs", t.plain, fmt.Sprintf("%s, pid %d", text.WithoutVendorPaths(subject.Command), subject.PID))
 	}
+	field("host", t.plain, n.Host)
 	field("pid", t.plain, fmt.Sprintf("%d, parent %d", n.PID, n.PPID))
 	if m.mode == reading {
 		field("group", t.plain, fmt.Sprintf("%d, session %d", n.PGID, n.SID))
@@ -95,7 +96,7 @@ func (m *console) facts(r *row) (facts []paragraph) {
 		field("quiet", t.plain, "for "+text.Age(quiet))
 	}
 	switch ports := text.Ports(subject.Ports); {
-	case m.listing.PortsUnavailable:
+	case m.listing.On(n.Host).PortsUnavailable:
 		field("ports", t.faint, "unavailable")
 	case r.kind == agentRow && ports != "":
 		field("ports", t.faint, ports+", its own; no dev server")

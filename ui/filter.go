@@ -81,7 +81,7 @@ func (m *console) selectAll() {
 	}
 	selection, matches := t.filter.Select(m.listing, filter.Limits{}), t.filter.Matches(m.listing, filter.Acting)
 	for s := range filter.Subjects(m.listing) {
-		isOwn := s.User == m.listing.Asker.User || t.filter.Names("user")
+		isOwn := s.User == m.listing.On(s.Host).User || t.filter.Names("user")
 		if t.all && matches[s.ID] && s.Agent == nil && s.Group == nil && !s.Asker && !s.Zombie() && s.PID != 1 && isOwn {
 			selection.Take = append(selection.Take, s)
 		}

@@ -73,7 +73,10 @@ func (m *console) advice() [][]span {
 
 func (m *console) drawRow(l *line, r *row, g grid) {
 	t := m.theme
-	if r.kind == headingRow {
+	if r.machine != nil {
+		m.drawHost(l, r)
+		return
+	} else if r.kind == headingRow {
 		l.add(t.rule, t.across+t.across+" ").add(t.warn, r.label).add(t.faint, ", "+text.Size(r.total.Memory)+" ").fill(t.rule, t.across)
 		return
 	}

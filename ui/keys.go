@@ -25,7 +25,7 @@ func (m *console) onKey(key tea.KeyPressMsg) tea.Cmd {
 	if m.mode != filtering && m.stops.held(action, m.now()) {
 		return nil
 	}
-	m.notice = ""
+	m.notice, m.stops.awaited = "", ""
 	switch m.mode {
 	case filtering:
 		return m.onFilterKey(key, action)
@@ -44,6 +44,9 @@ func (m *console) onKey(key tea.KeyPressMsg) tea.Cmd {
 }
 
 func (m *console) act(action keymap.Action) tea.Cmd {
+	if m.holdsBack(action) {
+		return nil
+	}
 	if m.table.move(action, m.layout().rows) || m.table.arrange(action) {
 		m.notice, m.table.objection = m.table.objection, ""
 		m.rebuildIfNeeded()

@@ -20,7 +20,7 @@ func (m *console) drawName(l *line, r *row, g grid, width int) {
 	l.add(t.rule, m.guides(r, width/2))
 	draw := func(room int, spans ...span) {
 		for _, s := range spans {
-			if r.ghost || r.context || m.failure != nil {
+			if r.ghost || r.context || m.isStale(r) {
 				s.style = t.faint
 			}
 			s.text = t.fit(s.text, room)
@@ -117,6 +117,7 @@ func (m *console) tags(r *row, g grid) (tags []span) {
 		tags = append(tags, span{t.accent, " " + t.times + strconv.Itoa(len(r.below))})
 	}
 	tag(!r.ghost, t.port, text.Ports(r.ports()))
+	tag(m.table.flat, t.odd, r.host())
 	tag(r.isKept(), t.accent, "kept")
 	tag(r.folded && r.kind != runRow && r.hidden() > 0, t.accent, "+"+strconv.Itoa(r.hidden()))
 	switch r.kind {

@@ -47,8 +47,10 @@ type row struct {
 	owner
 	thread *view.Thread
 	label  string
-	parent *row
-	below  []*row
+	// machine is set for the heading of a host.
+	machine *view.Host
+	parent  *row
+	below   []*row
 	// chain is the wrappers and the program that it runs, where they share its row.
 	chain []*view.Process
 	total filter.Use
@@ -177,6 +179,9 @@ func (t *table) makeRows(l *view.Listing, under *stops) (tops []*row) {
 		}
 		tops = append(tops, heading.below...)
 		heading.below = nil
+	}
+	if len(l.Hosts) > 0 {
+		return byHost(l, tops)
 	}
 	return tops
 }

@@ -25,6 +25,8 @@ type Options struct {
 	Engine Engine
 	// Warnings are shown as they arrive.
 	Warnings <-chan error
+	// Planned and Changed, if set, tell that a far host has answered a preview, and that one has other news.
+	Planned, Changed <-chan struct{}
 	// Badge, if set, stands beside the name in the header.
 	Badge string
 	// Self, if set, is the path of a binary whose main function can be a rescue guard.

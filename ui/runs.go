@@ -17,7 +17,7 @@ const (
 // likeness is what siblings must share to fold into one row. Their state is
 // part of it, so that a run never hides a live process, or a spared one.
 type likeness struct {
-	shape                             string
+	shape, host                       string
 	mark                              view.Mark
 	spared, suspect, detached, paused bool
 	owner                             owner
@@ -37,7 +37,7 @@ func (b *rowMaker) foldRuns(parent *row) []*row {
 		if r.kind != processRow || r.context || n.Container != nil || len(n.Ports) > 0 && n.Mark != view.MarkService || n.Mark == view.MarkService && r.total.Live > 0 {
 			continue
 		}
-		like := likeness{b.shapes.of(n), n.Mark, n.Spared, n.Suspect(), n.Detached, n.Paused, r.owner}
+		like := likeness{b.shapes.of(n), n.Host, n.Mark, n.Spared, n.Suspect(), n.Detached, n.Paused, r.owner}
 		if n.Mark == view.MarkService && parent.kind != processRow && b.matched == nil {
 			like.shape = servicesShape
 		}
@@ -75,7 +75,7 @@ func (r *row) isServices() bool {
 }
 
 func (l likeness) key(parent rowKey) rowKey {
-	name := []string{parent.name, l.shape, string(l.mark), fmt.Sprint(l.spared, l.suspect, l.detached, l.paused)}
+	name := []string{parent.name, l.host, l.shape, string(l.mark), fmt.Sprint(l.spared, l.suspect, l.detached, l.paused)}
 	if g := l.owner.group; g != nil {
 		name = append(name, g.Key)
 	}

@@ -12,7 +12,7 @@ func (m *console) state(r *row) (glyph, word string, st style) {
 		return t.dot, "moved", t.faint
 	case r.ghost:
 		return t.done, "exited", t.faint
-	case m.failure != nil:
+	case m.isStale(r):
 		return t.mark("unknown")
 	case r.kind == threadRow:
 		return t.mark(string(r.thread.Verdict))

@@ -29,6 +29,9 @@ type stops struct {
 	// next is what the stop key would do now, and refusal why it would do nothing.
 	next    *order
 	refusal string
+	// why is the error behind refusal, and awaited a key that waits for a far host's plan.
+	why     error
+	awaited keymap.Action
 	// pending is counting down until due, or awaits an answer.
 	pending *order
 	due     time.Time
@@ -96,7 +99,7 @@ func (m *console) preview() {
 		return
 	}
 	next, err := m.plan()
-	if m.stops.next, m.stops.refusal = next, ""; err != nil {
+	if m.stops.next, m.stops.refusal, m.stops.why = next, "", err; err != nil {
 		m.stops.refusal = view.Cause(err)
 	}
 }
@@ -130,7 +133,7 @@ func (m *console) plan() (*order, error) {
 		return nil, err
 	case plan.IsEmpty():
 		return nil, errors.New("all of it is spared or suspect")
-	case plan.EndsNothing():
+	case plan.EndsNothing() && len(plan.Report.Processes) > 0:
 		return nil, errors.New("a zombie has exited already; " + plan.Report.Processes[0].Detail)
 	}
 	return &order{plan: plan}, nil

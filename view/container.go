@@ -16,6 +16,8 @@ type Container struct {
 	ID    string `json:"id"`
 	Name  string `json:"name"`
 	Image string `json:"image"`
+	// Host is set in a listing of several.
+	Host string `json:"host,omitempty"`
 	// Evidence is client, tag or suspect, and Reason says that in words.
 	Evidence string `json:"evidence"`
 	Reason   string `json:"reason"`
@@ -51,7 +53,7 @@ func (c *Container) Survived() bool { return Entry{Fate: c.Fate}.Survived() }
 func (c *Container) Row() *Process {
 	return &Process{
 		ID: ContainerRowID(c.ID), Name: c.Name, Command: text.Join("  ", c.Label(), c.Image), Program: c.Label(), Mark: c.Mark, Evidence: c.Evidence, Reason: c.Reason,
-		Thread: c.Thread, Started: c.Started, Memory: c.Memory, Ports: c.Ports, User: c.User, Spared: c.Spared, SparedAs: c.SparedAs, Container: c,
+		Thread: c.Thread, Started: c.Started, Memory: c.Memory, Ports: c.Ports, User: c.User, Spared: c.Spared, SparedAs: c.SparedAs, Container: c, Host: c.Host,
 	}
 }
 

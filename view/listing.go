@@ -24,6 +24,8 @@ type Listing struct {
 	Time   Time `json:"time"`
 	// Host names the machine, if it is not this one.
 	Host string `json:"host,omitempty"`
+	// Hosts is set if it has those of --host.
+	Hosts []Host `json:"hosts,omitempty"`
 	// Complete is false, and Restricted says why, if processes may be hidden.
 	Complete   bool   `json:"complete"`
 	Restricted string `json:"restricted,omitempty"`
@@ -95,6 +97,8 @@ type Machine struct {
 // Agent is a running agent.
 type Agent struct {
 	Judgement
+	// Host is set in a listing of several.
+	Host string `json:"host,omitempty"`
 	// Title names it for a person.
 	Title   string `json:"title"`
 	Command string `json:"command"`
@@ -195,6 +199,8 @@ type Owner struct {
 type Group struct {
 	Owner
 	Checkout
+	// Host is set in a listing of several.
+	Host string `json:"host,omitempty"`
 	// Key tells it from other groups, from one listing to the next.
 	Key         string `json:"key"`
 	TotalMemory int64  `json:"total_mem_bytes"`
@@ -232,8 +238,11 @@ func (l *Listing) Processes() iter.Seq[*Process] {
 
 // HasSeveralUsers reports whether its processes are not all one user's.
 func (l *Listing) HasSeveralUsers() bool {
-	first := ""
+	first, host := "", ""
 	for p := range l.Processes() {
+		if p.Host != host { // each has users of its own
+			first, host = "", p.Host
+		}
 		if first = cmp.Or(first, p.User); p.User != "" && p.User != first {
 			return true
 		}

@@ -53,6 +53,9 @@ type Plan struct {
 	Remarks []string `json:"remarks,omitempty"`
 	// Keeps names the agent that goes on running when only a part of it is stopped.
 	Keeps string `json:"keeps,omitempty"`
+	// Parts, in a plan over hosts, are each Host's own.
+	Parts []*Plan `json:"parts,omitempty"`
+	Host  string  `json:"host,omitempty"`
 	// Report is the account of a dry run, with the plan's notes, cautions and doubts.
 	Report *Report `json:"report"`
 }

@@ -28,6 +28,8 @@ type Process struct {
 	PPID int `json:"ppid"`
 	PGID int `json:"pgid"`
 	SID  int `json:"sid"`
+	// Host is set in a listing of several.
+	Host string `json:"host,omitempty"`
 	// Name is the kernel's short one.
 	Name string `json:"name"`
 	// Command is the one that a person would recognise. With Shell, it is that shell's script.

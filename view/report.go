@@ -69,6 +69,8 @@ type Report struct {
 	Started time.Time `json:"started"`
 	Millis  int64     `json:"duration_ms"`
 	Mode    Mode      `json:"mode,omitempty"`
+	// Host is set if it is of one --host.
+	Host string `json:"host,omitempty"`
 	// Cause says who asked, such as "console" or "rule NAME". Cwd is the folder of the first target's agent.
 	Cause string `json:"cause,omitempty"`
 	Cwd   string `json:"cwd,omitempty"`
@@ -102,6 +104,7 @@ type Entry struct {
 	Fate    Fate     `json:"fate"`
 	Signals []string `json:"signals"`
 	Detail  string   `json:"detail,omitempty"`
+	Host    string   `json:"host,omitempty"`
 	// Program is the command without its arguments, which is all that the log keeps.
 	Program string `json:"-"`
 }

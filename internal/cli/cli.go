@@ -132,6 +132,7 @@ func Root() *cobra.Command {
 		lsCommand(), probeCommand(), whyCommand(), stopCommand(), runCommand(),
 		pauseCommand(), resumeCommand(), signalCommand(), reniceCommand(), limitCommand(),
 		watchCommand(), keepCommand(), historyCommand(), statusCommand(), waitCommand(),
+		serveCommand(), mcpCommand(),
 		hookCommands(), logCommand(), demoCommand(), configCommand(), doctorCommand(),
 	)
 	return root

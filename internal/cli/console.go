@@ -79,6 +79,7 @@ is not a terminal it prints what "agtree ls" does.`,
 	}
 	flags.add(cmd)
 	pidFlag(cmd, &pids)
+	hostFlag(cmd)
 	return cmd
 }
 
@@ -109,6 +110,9 @@ func (v *consoleFlags) show(cmd *cobra.Command, seeing engine.Options, o ui.Opti
 	}
 	o.Engine, o.All, o.ReadOnly, o.Suspend = s.Engine, v.all, v.readOnly, actions.Suspend
 	o.Settings = ui.Settings{Keymap: c.Keymap, Interval: c.Interval, Theme: c.Theme, Confirm: c.Confirm, Mouse: c.Mouse, ASCII: c.ASCII, Bell: c.Bell, Columns: c.Columns}
+	if s.fleet != nil {
+		o.Engine, o.Planned, o.Changed, s.fleet.Interval = s.fleet, s.fleet.Planned, s.fleet.Changed, c.Interval
+	}
 	return ui.Run(o)
 }
 

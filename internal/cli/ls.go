@@ -2,6 +2,7 @@ package cli
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"os"
@@ -12,6 +13,8 @@ import (
 
 	"github.com/agtree/agtree/engine"
 	"github.com/agtree/agtree/filter"
+	"github.com/agtree/agtree/internal/fleet"
+	"github.com/agtree/agtree/internal/serve"
 	"github.com/agtree/agtree/view"
 )
 
@@ -47,6 +50,7 @@ func lsCommand() *cobra.Command {
 	whereFlag(cmd, &f.where)
 	jsonFlag(cmd, &f.asJSON)
 	pidFlag(cmd, &pids)
+	hostFlag(cmd)
 	return cmd
 }
 
@@ -66,12 +70,14 @@ func (s *session) list(cmd *cobra.Command, f listFlags) error {
 	if err != nil {
 		return err
 	}
-	whole, err := s.Look(cmd.Context(), view.Query{All: f.all, Sample: !f.asJSON || order == filter.ByCPU || where.NeedsLoad()})
-	if err == nil {
-		err = where.Check(whole)
-	}
+	whole, err := s.lookWhere(cmd.Context(), view.Query{All: f.all, Sample: !f.asJSON || order == filter.ByCPU}, f.where)
 	if err != nil {
 		return err
+	}
+	for _, h := range whole.Hosts {
+		if !h.Answers {
+			warn(fmt.Errorf("host %s did not answer: %s", h.Name, h.Reason))
+		}
 	}
 	if whole.Restricted != "" {
 		warn(fmt.Errorf("the list is restricted: %s", whole.Restricted))
@@ -79,12 +85,15 @@ func (s *session) list(cmd *cobra.Command, f listFlags) error {
 	for _, note := range whole.Notes {
 		warn(errors.New(note))
 	}
-	l := new(*where.Narrow(whole))
+	l := new(*whole)
 	if f.order != "" {
 		l.Agents = slices.SortedStableFunc(slices.Values(l.Agents), func(a, b *view.Agent) int { return order.Compare(rankOf(a), rankOf(b)) })
 	}
 	switch isEmpty := len(l.Agents)+len(l.Leftovers)+len(l.Suspects)+len(l.Others) == 0; {
 	case f.asJSON:
+		if s.fleet != nil {
+			fleet.Bare(l)
+		}
 		return printListingJSON(l)
 	case isEmpty && !where.IsEmpty():
 		fmt.Fprintln(os.Stderr, "Nothing matches.")
@@ -94,6 +103,13 @@ func (s *session) list(cmd *cobra.Command, f listFlags) error {
 		return printListing(l, order, f.flat, s.config.ASCII)
 	}
 	return nil
+}
+
+func (s *session) lookWhere(ctx context.Context, q view.Query, where string) (*view.Listing, error) {
+	if s.fleet != nil {
+		return s.fleet.Look(ctx, q, where)
+	}
+	return serve.LookWhere(ctx, s.Engine, q, where)
 }
 
 func rankOf(a *view.Agent) filter.Rank {

@@ -35,17 +35,20 @@ func printReport(w io.Writer, r *view.Report, summary string) error {
 	out := bufio.NewWriter(w)
 	for _, e := range r.Processes {
 		command := ansi.Truncate(text.Clean(e.Command), commandWidth, "...")
+		if r.Host == "" && e.Host != "" {
+			command += "  on " + e.Host
+		}
 		if e.Detail != "" {
 			command += "  (" + text.Clean(e.Detail) + ")"
 		}
-		_, _ = fmt.Fprintf(out, "%-8s %7d  %s\n", e.Fate, e.PID, command)
+		_, _ = fmt.Fprintf(out, "%-8s %7d  %s\n", text.Clean(string(e.Fate)), e.PID, command)
 	}
 	for _, c := range r.Containers {
 		about := ansi.Truncate(text.Clean(c.Row().Command), commandWidth, "...")
 		if detail := text.Join(", ", text.Ports(c.Ports), c.Detail); detail != "" {
 			about += "  (" + text.Clean(detail) + ")"
 		}
-		_, _ = fmt.Fprintf(out, "%-8s %7s  %s\n", c.Fate, "-", about)
+		_, _ = fmt.Fprintf(out, "%-8s %7s  %s\n", text.Clean(string(c.Fate)), "-", about)
 	}
 	if summary != "" {
 		_, _ = fmt.Fprintln(out, text.Clean(summary))

@@ -10,7 +10,9 @@ import (
 
 	"github.com/agtree/agtree/engine"
 	"github.com/agtree/agtree/internal/config"
+	"github.com/agtree/agtree/internal/fleet"
 	"github.com/agtree/agtree/internal/text"
+	"github.com/agtree/agtree/internal/wire"
 	"github.com/agtree/agtree/view"
 )
 
@@ -18,6 +20,8 @@ import (
 type session struct {
 	*engine.Engine
 	config *config.Config
+	// fleet is set if --host was given.
+	fleet *fleet.Fleet
 }
 
 func openSession(cmd *cobra.Command, o engine.Options) (*session, error) {
@@ -28,8 +32,26 @@ func openSession(cmd *cobra.Command, o engine.Options) (*session, error) {
 	if o.Config = append([]byte{}, c.Text...); o.Warn == nil {
 		o.Warn = warn
 	}
-	e, err := engine.Open(cmd.Context(), o)
-	return &session{e, c}, err
+	hosts, opening := hostsOf(cmd), wire.Opening{ReadOnly: o.ReadOnly, Tag: o.Tag, Roots: o.Roots}
+	if len(hosts) > 1 && len(o.Roots) > 0 {
+		return nil, usage(cmd, "a pid means something else on each host, so --pid goes with one --host")
+	} else if len(hosts) > 0 {
+		if o.Host = view.Local; hosts[0] != view.Local {
+			o.Roots = nil
+		}
+	}
+	s := &session{config: c}
+	if s.Engine, err = engine.Open(cmd.Context(), o); err == nil && len(hosts) > 0 {
+		s.fleet, err = fleet.New(hosts, c, s.Engine, opening)
+	}
+	return s, err
+}
+
+// Close waits for the stops that have begun on this machine.
+func (s *session) Close() {
+	if s.Engine.Close(); s.fleet != nil {
+		s.fleet.Close()
+	}
 }
 
 // timingFlags adds the ladder's flags, and returns what lays them over the config.

@@ -20,6 +20,7 @@ import (
 	"github.com/agtree/agtree/engine"
 	"github.com/agtree/agtree/internal/config"
 	"github.com/agtree/agtree/internal/reserve"
+	"github.com/agtree/agtree/internal/text"
 	"github.com/agtree/agtree/view"
 )
 
@@ -65,6 +66,7 @@ failure, 3 when a guard refuses.`,
 	flags.BoolVar(&f.force, "force", false, "go straight to SIGKILL")
 	whereFlag(cmd, &f.request.Where)
 	jsonFlag(cmd, &f.asJSON)
+	hostFlag(cmd)
 	f.timing = timingFlags(cmd)
 	return cmd
 }
@@ -84,16 +86,23 @@ func (f *stopFlags) run(cmd *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
-	plan, err := s.Plan(cmd.Context(), f.request)
+	plan, silences, err := s.plan(cmd.Context(), f.request)
 	if offer, offered := errors.AsType[*view.Offer](err); offered && len(args)+len(f.request.PIDFiles) == 1 && !f.yes && !f.dryRun && isTerminal(os.Stdin) {
 		_ = printLines(offer.Fact + ":")
 		f.request.Targets, f.request.PIDFiles = []string{offer.Target}, nil
-		plan, err = s.Plan(cmd.Context(), f.request)
+		plan, silences, err = s.plan(cmd.Context(), f.request)
 	}
 	if err != nil {
 		return err
 	}
 
+	options := view.StopOptions{AcceptCautions: true, Cause: "command", Timing: &timing, Force: f.force}
+	if s.fleet != nil && !slices.ContainsFunc([]string{"grace", "kill-grace", "budget"}, cmd.Flags().Changed) {
+		options.Timing = nil // each host goes by its own config
+	}
+	for _, silence := range silences {
+		warn(silence)
+	}
 	report := plan.Report
 	switch {
 	case f.dryRun:
@@ -105,11 +114,14 @@ func (f *stopFlags) run(cmd *cobra.Command, args []string) error {
 	case !f.yes && !ask(plan):
 		return errDeclined
 	default:
-		if report, err = s.carryOut(cmd, plan, view.StopOptions{AcceptCautions: true, Cause: "command", Timing: &timing, Force: f.force}); err != nil {
+		if report, err = s.carryOut(cmd, plan, options); err != nil {
 			return err
 		}
 	}
 
+	for i := 0; f.asJSON && i < len(silences); i++ {
+		report.Notes = append(report.Notes, silences[i].Error())
+	}
 	if f.asJSON {
 		err = printJSON(reportJSON{view.Schema, report})
 	} else {
@@ -117,13 +129,32 @@ func (f *stopFlags) run(cmd *cobra.Command, args []string) error {
 	}
 	if err == nil && report.Outcome == view.Survivors {
 		return exit(exitNotDone)
+	} else if err == nil && len(silences) > 0 {
+		return exit(exitFailure)
 	}
 	return err
 }
 
+// plan also says which hosts did not answer.
+func (s *session) plan(ctx context.Context, r view.Request) (plan *view.Plan, silences []error, err error) {
+	if s.fleet != nil {
+		return s.fleet.Plan(ctx, r)
+	}
+	plan, err = s.Plan(ctx, r)
+	return plan, nil, err
+}
+
+// Stop goes to the hosts of the plan.
+func (s *session) Stop(ctx context.Context, plan *view.Plan, o view.StopOptions) (*view.Report, error) {
+	if s.fleet != nil {
+		return s.fleet.Stop(ctx, plan, o)
+	}
+	return s.Engine.Stop(ctx, plan, o)
+}
+
 func ask(plan *view.Plan) bool {
 	_ = printReport(os.Stderr, plan.Report, "")
-	fmt.Fprintf(os.Stderr, "Stop %s (%s)? [y/N] ", plan.Title, plan.Summary())
+	fmt.Fprintf(os.Stderr, "Stop %s (%s)? [y/N] ", text.Clean(plan.Title), plan.Summary())
 	answer, _ := bufio.NewReader(os.Stdin).ReadString('\n')
 	return slices.Contains([]string{"y", "yes"}, strings.ToLower(strings.TrimSpace(answer)))
 }

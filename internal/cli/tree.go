@@ -26,6 +26,8 @@ type treePrinter struct {
 	flat   bool
 	// severalUsers means that lines name theirs.
 	severalUsers bool
+	// hostWidth is 0 without --host.
+	hostWidth int
 	// width is the room for the tree and the command.
 	width                                    int
 	branch, last, trunk, ellipsis, gitBranch string
@@ -55,7 +57,10 @@ func printListing(l *view.Listing, order filter.Order, flat, ascii bool) error {
 	if width, _, err := term.GetSize(os.Stdout.Fd()); err == nil && width > 0 {
 		p.width = width
 	}
-	titles := fmt.Sprintf(lineFormat, "PID", "STATE", "EVIDENCE", "AGE", "CPU%", "MEM")
+	for _, h := range l.Hosts {
+		p.hostWidth = max(p.hostWidth, len(h.Name)+1, len("HOST "))
+	}
+	titles := p.hostCell("HOST") + fmt.Sprintf(lineFormat, "PID", "STATE", "EVIDENCE", "AGE", "CPU%", "MEM")
 	p.width = max(p.width-len(titles), leastWidth)
 	_, _ = p.out.WriteString(titles + "COMMAND\n")
 
@@ -78,6 +83,10 @@ func printListing(l *view.Listing, order filter.Order, flat, ascii bool) error {
 		p.print(t)
 	}
 	return p.out.Flush()
+}
+
+func (p treePrinter) hostCell(name string) string {
+	return fmt.Sprintf("%-*.*s", p.hostWidth, p.hostWidth, name)
 }
 
 // tree is a process with all below it.
@@ -140,7 +149,7 @@ func (p treePrinter) print(t tree) {
 	if a := p.agents[n.ID]; a != nil && !p.flat {
 		memory, load = a.TotalMemory, a.TotalLoad
 	}
-	_, _ = fmt.Fprintf(p.out, lineFormat+"%s\n", n.ShownPID(), state, evidence, text.Age(p.now.Sub(n.Started.Time)), text.Percent(load), text.Size(memory),
+	_, _ = fmt.Fprintf(p.out, "%s"+lineFormat+"%s\n", p.hostCell(n.Host), n.ShownPID(), text.Clean(state), text.Clean(evidence), text.Age(p.now.Sub(n.Started.Time)), text.Percent(load), text.Size(memory),
 		ansi.Truncate(at.guide+text.Join("  ", name, tags), p.width, p.ellipsis))
 
 	if p.flat {

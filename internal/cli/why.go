@@ -29,6 +29,9 @@ func whyCommand() *cobra.Command {
 				return err
 			}
 			defer s.Close()
+			if s.fleet != nil {
+				return s.whyOnHosts(cmd, args[0], asJSON)
+			}
 			why, err := s.Why(cmd.Context(), args[0])
 			if err != nil {
 				return err
@@ -39,7 +42,29 @@ func whyCommand() *cobra.Command {
 		},
 	}
 	jsonFlag(cmd, &asJSON)
+	hostFlag(cmd)
 	return cmd
+}
+
+// whyOnHosts prints the answer of each host that has the target or, as JSON, of the first.
+func (s *session) whyOnHosts(cmd *cobra.Command, target string, asJSON bool) error {
+	found, silences, err := s.fleet.Why(cmd.Context(), target)
+	for _, silence := range silences {
+		warn(silence)
+	}
+	if err == nil && asJSON {
+		for _, other := range found[1:] {
+			found[0].Note = text.Join("; ", found[0].Note, "host "+other.Host+" has one too")
+		}
+		return printJSON(found[0])
+	}
+	for i := 0; i < len(found) && err == nil; i++ {
+		if i > 0 {
+			fmt.Println()
+		}
+		err = printWhy(found[i])
+	}
+	return err
 }
 
 func printWhy(why *view.Why) error {
@@ -49,8 +74,9 @@ func printWhy(why *view.Why) error {
 			fmt.Fprintf(&out, "%-9s %s\n", label, text.Clean(value))
 		}
 	}
+	field("host", why.Host)
 	if c := why.Container; c != nil {
-		field("container", text.Join("  ", c.ID[:12], c.Name, c.Image, text.Ports(c.Ports), text.Size(c.Memory)))
+		field("container", text.Join("  ", fmt.Sprintf("%.12s", c.ID), c.Name, c.Image, text.Ports(c.Ports), text.Size(c.Memory)))
 	} else {
 		field("process", text.Join("  ", why.ID.String(), fmt.Sprintf("%.200s", text.WithoutVendorPaths(why.Command)), text.Ports(why.Ports)))
 	}

@@ -48,6 +48,7 @@ type Config struct {
 	Theme  string
 	Keymap *keymap.Keymap
 	Rules  []*Rule
+	Hosts  []*Host
 	// History is how long a watcher's records are kept, and HistorySize how many bytes of them.
 	History     time.Duration
 	HistorySize int64
@@ -78,6 +79,7 @@ type file struct {
 	History     any            `toml:"history_age"`
 	HistorySize any            `toml:"history_size"`
 	Rules       []*Rule        `toml:"rule"`
+	Hosts       []*Host        `toml:"host"`
 	Keys        map[string]any `toml:"keys"`
 	Agents      []*model.Kind  `toml:"agent"`
 	Spares      []*model.Spare `toml:"spare"`
@@ -127,11 +129,11 @@ func Parse(text []byte) (*Config, error) {
 		}
 	}
 	c := &Config{
-		History: 14 * 24 * time.Hour, HistorySize: 50 << 20, Rules: f.Rules,
+		History: 14 * 24 * time.Hour, HistorySize: 50 << 20, Rules: f.Rules, Hosts: f.Hosts,
 		Interval: time.Second, Timing: view.DefaultTiming, Confirm: f.Confirm, Mouse: f.Mouse, ASCII: f.ASCII, CodexLink: f.CodexLink, Tag: f.Tag, Bell: f.Bell,
 		Theme: strings.ToLower(strings.TrimSpace(f.Theme)), Text: text, kinds: f.Agents, spares: f.Spares,
 	}
-	for _, check := range []func(*file) (key string, err error){c.setDurations, c.setTheme, c.setColumns, c.setKeys, c.setHistorySize, checkCatalog, checkRules} {
+	for _, check := range []func(*file) (key string, err error){c.setDurations, c.setTheme, c.setColumns, c.setKeys, c.setHistorySize, checkCatalog, checkRules, checkHosts} {
 		if key, err := check(&f); err != nil {
 			return nil, fmt.Errorf("line %d: %w", lineOf(text, key), err)
 		}

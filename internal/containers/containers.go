@@ -37,6 +37,13 @@ const (
 	Followed
 )
 
+// Listener hears of new containers, on other goroutines.
+type Listener struct {
+	// Created is called at once, and Described when See has them.
+	Created   func(id string)
+	Described func()
+}
+
 // Engines are those of one machine. It is safe for concurrent use.
 type Engines struct {
 	// NoCommands keeps it from starting Podman's command, for a process that reaps or stops all its children.
@@ -56,10 +63,10 @@ type weight struct {
 	at    time.Time
 }
 
-// See returns what the engines that run in a snapshot have. With Followed, created is called, on another goroutine, soon after each new container.
-func (e *Engines) See(snapshot *proctable.Snapshot, freshness Freshness, created func()) (seen model.Engines) {
+// See returns what the engines that run in a snapshot have. The listener is for Followed.
+func (e *Engines) See(snapshot *proctable.Snapshot, freshness Freshness, listener Listener) (seen model.Engines) {
 	sources := e.track(snapshot)
-	inParallel(len(sources), func(i int) { sources[i].ask(freshness, created) })
+	inParallel(len(sources), func(i int) { sources[i].ask(freshness, listener) })
 	for _, s := range sources {
 		s.mutex.Lock()
 		if s.trouble != nil && !isForbidden(s.trouble) {
@@ -69,8 +76,8 @@ func (e *Engines) See(snapshot *proctable.Snapshot, freshness Freshness, created
 				seen.AsOf = s.listed
 			}
 		}
-		for id, c := range s.known {
-			if c.Announced = s.announced[id]; !c.ended {
+		for _, c := range s.known {
+			if !c.ended {
 				seen.Containers = append(seen.Containers, c.ContainerFacts)
 			}
 		}
@@ -90,7 +97,7 @@ func (s *source) title() string {
 	return "the engine at " + s.name
 }
 
-func (s *source) ask(freshness Freshness, created func()) {
+func (s *source) ask(freshness Freshness, listener Listener) {
 	events, hasEvents := s.backend.(*api)
 	s.mutex.Lock()
 	age, isNew, isBusy, failed := time.Since(s.asked), s.asked.IsZero(), s.pending > 0, s.trouble != nil
@@ -100,7 +107,7 @@ func (s *source) ask(freshness Freshness, created func()) {
 		go func() {
 			_, done := s.begin() // for the version
 			<-done
-			s.follow(events, created)
+			s.follow(events, listener)
 		}()
 		isDue = false
 	}
@@ -161,7 +168,7 @@ func (e *Engines) track(snapshot *proctable.Snapshot) []*source {
 }
 
 func (e *Engines) add(socket, name string) {
-	s := &source{name: name, backend: &command{}, announced: map[string]time.Time{}, changed: map[string]bool{}}
+	s := &source{name: name, backend: &command{}, changed: map[string]bool{}}
 	if s.ctx, s.cancel = context.WithCancel(context.Background()); socket != "" {
 		s.backend = newAPI(socket)
 	}
@@ -226,7 +233,7 @@ func (e *Engines) weigh(c model.ContainerFacts) {
 
 // Describe says of each engine that runs whether it can be used.
 func (e *Engines) Describe(snapshot *proctable.Snapshot) (working, failing []string) {
-	e.See(snapshot, Now, nil)
+	e.See(snapshot, Now, Listener{})
 	for _, s := range e.track(snapshot) {
 		s.mutex.Lock()
 		switch {

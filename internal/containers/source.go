@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"maps"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/agtree/agtree/model"
@@ -13,7 +14,7 @@ import (
 
 const (
 	// pingTime is how long a look waits for an engine's first word, and answerTime for all the rest.
-	pingTime, answerTime = 400 * time.Millisecond, 20 * time.Second
+	pingTime, answerTime = 500 * time.Millisecond, 20 * time.Second
 	// atOnce bounds the calls that are under way.
 	atOnce = 8
 )
@@ -47,9 +48,8 @@ type source struct {
 	pending       int
 	trouble       error
 	listening     bool
-	// announced has the times of create events, and changed the containers that any event has named since the last refresh.
-	announced map[string]time.Time
-	changed   map[string]bool
+	// changed has the containers that any event has named since the last refresh.
+	changed map[string]bool
 }
 
 type known struct {
@@ -131,7 +131,6 @@ func (s *source) refresh(ctx context.Context) error {
 		}
 		now[id] = known{inspections[i].facts(s.name, id), states[id], inspections[i].hasEnded()}
 	}
-	maps.DeleteFunc(s.announced, func(_ string, at time.Time) bool { return time.Since(at) > time.Minute })
 	s.known, s.listed = now, began
 	return nil
 }
@@ -150,7 +149,8 @@ func inParallel(count int, do func(i int)) {
 }
 
 // follow keeps what is known current, until the stream of events breaks.
-func (s *source) follow(events *api, created func()) {
+func (s *source) follow(events *api, listener Listener) {
+	var hasNews atomic.Bool
 	wake := make(chan struct{}, 1)
 	nudge := func() {
 		select {
@@ -161,25 +161,26 @@ func (s *source) follow(events *api, created func()) {
 	ctx, cancel := context.WithCancel(s.ctx)
 	defer cancel()
 	go func() {
-		for heard := (time.Time{}); ; {
+		for {
 			select {
 			case <-ctx.Done():
 				return
 			case <-wake:
 			}
-			began := time.Now()
+			isNews := hasNews.Swap(false)
 			_, done := s.begin()
-			if <-done; s.hasAnnouncedSince(heard) {
-				created()
+			if <-done; isNews {
+				listener.Described()
 			}
-			heard = began
 		}
 	}()
 	_ = events.listen(ctx, nudge, func(action, id string) {
-		s.mutex.Lock()
-		if s.changed[id] = true; action == "create" {
-			s.announced[id] = time.Now()
+		if action == "create" {
+			listener.Created(id)
+			hasNews.Store(true)
 		}
+		s.mutex.Lock()
+		s.changed[id] = true
 		s.mutex.Unlock()
 		nudge()
 	})
@@ -190,17 +191,6 @@ func (s *source) follow(events *api, created func()) {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
 	s.listening, s.asked = false, time.Time{}
-}
-
-func (s *source) hasAnnouncedSince(t time.Time) bool {
-	s.mutex.Lock()
-	defer s.mutex.Unlock()
-	for _, at := range s.announced {
-		if at.After(t) {
-			return true
-		}
-	}
-	return false
 }
 
 // isForbidden is for an engine that this user may not use, which is none of their business.

@@ -68,7 +68,8 @@ type Observer struct {
 	saver   saver
 	*shared
 	// weighFor is the next Look's time for the scale.
-	weighFor time.Duration
+	weighFor  time.Duration
+	witnesses map[string]model.Witness
 	// tagged has the tag that was last tried on each process.
 	tagged map[proctable.ID]proctable.ID
 }
@@ -221,11 +222,8 @@ func (o *Observer) build(cheap bool, marks map[proctable.ID]time.Duration, care 
 		facts.Surroundings = o.places.within(snapshot)
 	}
 	if o.Engines != nil && !o.Skim && !snapshot.Foreign {
-		facts.Cwd, facts.Scopes = proctable.Cwd, scopes.Read(snapshot)
-		facts.Engines = func() model.Engines { return o.Engines.See(snapshot, freshness, o.meetContainer) }
-		facts.WeighContainers = func(all []model.ContainerFacts) []int64 {
-			return o.Engines.Weigh(all, freshness == containers.Now && care.Weigh > 0)
-		}
+		facts.Scopes = scopes.Read(snapshot)
+		o.addContainers(&facts, freshness, freshness == containers.Now && care.Weigh > 0)
 	}
 	if o.Link != nil {
 		facts.Consoles = o.Link.Consoles
@@ -244,13 +242,6 @@ func (o *Observer) build(cheap bool, marks map[proctable.ID]time.Duration, care 
 		o.tagAll(o.last)
 	}
 	return o.last, nil
-}
-
-// meetContainer looks while the client of a new container still runs, and stores what it learns.
-func (o *Observer) meetContainer() {
-	if _, err := o.Glance(nil); err == nil {
-		o.Save()
-	}
 }
 
 // Newcomers is proctable.Reader.Newcomers.

@@ -15,10 +15,11 @@ func Container(c *model.Container) *view.Container {
 }
 
 // containers returns an agent's own, and the memory of those that are proven and not counted as its processes already.
-func containers(a *model.Agent) (list []*view.Container, memory int64) {
+func containers(a *model.Agent, host string) (list []*view.Container, memory int64) {
 	list = []*view.Container{}
 	for _, c := range a.Containers {
-		if list = append(list, Container(c)); !c.Suspect() && (c.Monitor == nil || c.Monitor.Agent == nil) {
+		shown := Container(c)
+		if shown.Host, list = host, append(list, shown); !c.Suspect() && (c.Monitor == nil || c.Monitor.Agent == nil) {
 			memory += c.Memory
 		}
 	}

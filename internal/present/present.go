@@ -32,6 +32,8 @@ type Sight struct {
 	Kept   map[proctable.ID]bool
 	// KeptUnread is why Kept could not be read.
 	KeptUnread error
+	// Host, if set, is the name of this machine among others.
+	Host string
 }
 
 // Usage is a process's I/O, in bytes a second, and its swap.
@@ -44,7 +46,7 @@ func (p *Presenter) Listing(s Sight, agents []*model.Agent, all bool) *view.List
 	p.begin(s)
 	defer p.end()
 	l := &view.Listing{
-		Schema: view.Schema, Time: view.At(s.Wall), Complete: s.Restricted == "", Restricted: s.Restricted, Foreign: s.Foreign, Notes: s.Notes,
+		Schema: view.Schema, Time: view.At(s.Wall), Complete: s.Restricted == "", Restricted: s.Restricted, Foreign: s.Foreign, Notes: s.Notes, Host: s.Host,
 		Asker: asker(s.Forest), PortsUnavailable: s.Ports == nil, Doubts: append([]view.Doubt{}, s.Doubts...),
 		Agents: []*view.Agent{}, Leftovers: []*view.Group{}, Suspects: []*view.Group{},
 	}
@@ -59,10 +61,10 @@ func (p *Presenter) Listing(s Sight, agents []*model.Agent, all bool) *view.List
 			addTotals(&l.Totals, p.trees(l, a.Top()))
 			continue
 		}
-		g := &view.Group{Owner: Owner(a), Checkout: s.checkout(a.Cwd), Key: a.Aliases()[0], Processes: p.trees(l, a.Detached...)}
+		g := &view.Group{Host: s.Host, Owner: Owner(a), Checkout: s.checkout(a.Cwd), Key: a.Aliases()[0], Processes: p.trees(l, a.Detached...)}
 		g.TotalMemory, g.TotalRSS, _ = sum(g.Processes)
 		var contained int64
-		g.Containers, contained = containers(a)
+		g.Containers, contained = containers(a, p.Host)
 		g.TotalMemory, l.Totals.Memory = g.TotalMemory+contained, l.Totals.Memory+contained
 		for _, c := range a.Containers {
 			if !c.Suspect() {
@@ -102,7 +104,7 @@ func (p *Presenter) trees(l *view.Listing, tops ...*model.Node) view.Trees {
 		list[at] = p.process(n, len(list)-at-1, active)
 		if a != nil && a.Top() == n {
 			v, contained := p.agent(a, list[at:], nested), int64(0)
-			v.Containers, contained = containers(a)
+			v.Containers, contained = containers(a, p.Host)
 			l.Agents, v.TotalMemory, l.Totals.Memory = append(l.Agents, v), v.TotalMemory+contained, l.Totals.Memory+contained
 		}
 		return active
@@ -118,7 +120,7 @@ func (p *Presenter) agent(a *model.Agent, tree view.Trees, nested bool) *view.Ag
 	launchers := len(a.Launchers)
 	core := tree[launchers]
 	v := &view.Agent{
-		Judgement: Judgement(p.Forest, a), Title: a.Title(), Command: core.Command, Cwd: a.Cwd, Nested: nested, Paused: core.Paused,
+		Judgement: Judgement(p.Forest, a), Host: p.Host, Title: a.Title(), Command: core.Command, Cwd: a.Cwd, Nested: nested, Paused: core.Paused,
 		Contained: a.Keeper != nil, Shared: a.Shared, RSS: core.RSS, Ports: core.Ports, Core: core, Launchers: launchers, Processes: slices.Clip(tree[1:]),
 	}
 	if launchers > 0 {

@@ -78,7 +78,7 @@ func (p *Presenter) process(n *model.Node, below int, active time.Duration) *vie
 		p.shown[n.PID] = s
 	}
 	now := view.Process{
-		ID: n.ID, PID: n.PID, PPID: n.PPID, PGID: n.PGID, SID: n.SID, Name: n.Name, Mark: view.Mark(n.Mark.String()), Evidence: n.Evidence.String(),
+		ID: n.ID, PID: n.PID, PPID: n.PPID, PGID: n.PGID, SID: n.SID, Host: p.Host, Name: n.Name, Mark: view.Mark(n.Mark.String()), Evidence: n.Evidence.String(),
 		Reason: p.reason(n), Thread: n.Thread, Started: view.At(p.boot.Add(n.Started)), CPU: n.CPU.Seconds(), RSS: n.RSS, Memory: n.Memory, Ports: p.portsOf(n),
 		Paused: n.State == 'T', Load: n.Load, Below: int32(below), Spared: n.Spared != nil, Detached: n.Detached, Asker: n.Asker, SparedAs: n.WhySpared(),
 	}
@@ -146,5 +146,5 @@ func same(a, b *view.Process) bool {
 		a.QuietSince == b.QuietSince && a.IO == b.IO && a.Swap == b.Swap && a.User == b.User && a.Cwd == b.Cwd && a.Branch == b.Branch &&
 		a.State == b.State && a.Threads == b.Threads && a.Nice == b.Nice && a.Wraps == b.Wraps && a.Program == b.Program && a.Kept == b.Kept &&
 		a.SparedAs == b.SparedAs && a.Reaper == b.Reaper && slices.Equal(a.Ports, b.Ports) && (a.Ports == nil) == (b.Ports == nil) &&
-		slices.Equal(a.InUseBy, b.InUseBy) && a.Container == b.Container
+		slices.Equal(a.InUseBy, b.InUseBy) && a.Container == b.Container && a.Host == b.Host
 }

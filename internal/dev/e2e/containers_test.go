@@ -4,6 +4,7 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -105,6 +106,16 @@ func TestContainers(t *testing.T) {
 			equal(s, "the containers", containersOf(s), "stack suspect live, unseen suspect live")
 			stop(s, "--suspects", s.Arg("agent")).Want(0)
 			e.changed("stop stack", "stop unseen")
+		},
+		"a detached one is known although its engine describes it only once its client has gone": func(s *stage.Stage) {
+			e := startEngine(s, "docker")
+			s.Start(claude("agent", client("a", "docker run -d busybox")))
+			startWatcher(s, "out")
+			e.awaitStream()
+			e.set(func() { e.onInspect = sync.OnceFunc(func() { s.Kill("a") }) })
+			e.run("web", "busybox", "-d")
+			stored(s, "web")
+			equal(s, "the containers", containersOf(s), "web client live")
 		},
 		"an attached compose has its project": func(s *stage.Stage) {
 			e := startEngine(s, "docker")

@@ -28,8 +28,9 @@ type replay struct {
 	mutex      sync.Mutex
 	containers map[string]object
 	// changes has each request that would change a container.
-	changes []string
-	streams []chan string
+	changes   []string
+	streams   []chan string
+	onInspect func()
 	// hangs, refusesStops and vanishes are its faults.
 	hangs, refusesStops, vanishes bool
 }
@@ -156,6 +157,9 @@ func (e *replay) answer(method string, path []string) (int, any) {
 	case c == nil || e.vanishes && method != http.MethodGet:
 		return failure("unknown")
 	case path[1] == "json":
+		if e.onInspect != nil {
+			e.onInspect()
+		}
 		return http.StatusOK, c
 	case path[1] == "stats":
 		return http.StatusOK, e.recorded("stats")

@@ -111,6 +111,7 @@ scene_limit() {
 	watcher
 	check "limit: a rule does it" soon listed ".agents[] | select(.pid == $agent) | .limits.tasks == 77"
 	kill "$watcher" "$agent"
+	sed -i '/^tag/,$d' config/agtree/config.toml
 }
 
 agents=0
