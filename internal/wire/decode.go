@@ -76,7 +76,7 @@ func isWhole(trees view.Trees) bool {
 		for ends[len(ends)-1] <= i {
 			ends = ends[:len(ends)-1]
 		}
-		if p.Below < 0 || p.PID <= 0 || i+1+int(p.Below) > ends[len(ends)-1] {
+		if p.Below < 0 || p.ID.PID <= 0 || i+1+int(p.Below) > ends[len(ends)-1] {
 			return false
 		}
 		ends = append(ends, i+1+int(p.Below))

@@ -174,6 +174,9 @@ func (r *Reader) Receive(frame any) error {
 		if errors.Is(r.lines.Err(), bufio.ErrTooLong) {
 			return fmt.Errorf("it sent a message of over %d MB", MostFrame>>20)
 		}
+		if _, isCorrupt := errors.AsType[flate.CorruptInputError](r.lines.Err()); isCorrupt {
+			return errors.New("it sent what agtree cannot read; something else there may be printing")
+		}
 		return errors.Join(r.lines.Err(), io.EOF)
 	}
 	if line := r.lines.Bytes(); bytes.Count(line, []byte(",")) > mostValues || bytes.Count(line, []byte("{")) > 2*mostProcesses {

@@ -44,6 +44,7 @@ func main() {
 			{"growth", growth},
 			{"watch and status", unattended},
 			{"endurance", endurance},
+			{"hosts", hosts},
 			{"painter", painters},
 			{"stops", stops},
 			{"run and hook", overheads},
