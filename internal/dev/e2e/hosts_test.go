@@ -64,7 +64,7 @@ func TestHosts(t *testing.T) {
 			t.See(`2 processes ended`)
 			equal(s, "which still run", fmt.Sprint(sleeps(s, "600"), sleeps(s, "601"), sleeps(s, "602")), "true false true")
 			t.Type("L")
-			t.See(`Log`, `claude 100 on beta`)
+			t.See(`Past stops`, `claude 100 on beta`)
 		},
 		"commands keep their exit codes, and name a silent host": func(s *stage.Stage) {
 			startHosts(s, "alpha", "beta")
