@@ -88,13 +88,13 @@ func (k *creator) fits(c *Container, clock proctable.Clock) (fits, detaches bool
 	}
 	for i, arg := range k.args {
 		options, command := k.args[:i], k.args[i+1:]
-		if strings.HasPrefix(arg, "-") {
-			continue
-		} else if isSameImage(arg, c.Image) && (len(command) == 0 || c.Command == nil || slices.Equal(command, c.Command)) {
+		switch {
+		case strings.HasPrefix(arg, "-"):
+		case isSameImage(arg, c.Image) && (len(command) == 0 || c.Command == nil || slices.Equal(command, c.Command)):
 			detaches = k.verb == "create" || hasSwitch(options, 'd', "--detach")
 			return k.askedFor(c, options, detaches), detaches
-		} else if i == 0 || !strings.HasPrefix(k.args[i-1], "-") || strings.Contains(k.args[i-1], "=") {
-			break // no option's value, so another image
+		case i == 0 || !strings.HasPrefix(k.args[i-1], "-") || strings.Contains(k.args[i-1], "="):
+			return false, false // no option's value, so another image
 		}
 	}
 	return false, false

@@ -93,7 +93,7 @@ func (m *console) onEnded(msg endedMsg) tea.Cmd {
 	s := &m.stops
 	s.running = slices.DeleteFunc(s.running, func(r *running) bool { return r == msg.running })
 	if msg.err != nil {
-		m.notice = "The stop of " + msg.title + " failed: " + view.Cause(msg.err) + "."
+		m.notice, m.quitting = "No report of "+msg.title+": "+view.Cause(msg.err)+".", false // so that it is read
 	} else {
 		s.addResult(msg.report)
 	}

@@ -87,7 +87,10 @@ func (m *console) drawLadder(l *line, r *running) {
 	t, p := m.theme, r.Progress()
 	elapsed := p.Elapsed(m.now())
 	var rungs []span
-	for rung := view.Cancel; rung <= view.Kill; rung++ {
+	if p.Rung == 0 {
+		rungs = []span{{t.warn + t.strong, "  " + t.stopping + " sent; its host has yet to answer"}}
+	}
+	for rung := view.Cancel; p.Rung != 0 && rung <= view.Kill; rung++ {
 		switch {
 		case rung == p.Rung:
 			rungs = append(rungs, span{t.warn + t.strong, "  " + t.stopping + " " + rung.String() + " "})
@@ -145,7 +148,11 @@ func (m *console) hintList() []hint {
 	case choosing:
 		return []hint{{pair(keymap.Up, keymap.Down), "move", 1}, {"enter", "choose", 0}, {key(keymap.Back), "back", 0}}
 	case reading:
-		return []hint{{pair(keymap.Up, keymap.Down), "scroll", 1}, {key(keymap.Variables), "variables", 2}, {key(keymap.Back), "back", 0}, {key(keymap.Quit), "quit", 0}}
+		hints := []hint{{pair(keymap.Up, keymap.Down), "scroll", 1}, {key(keymap.Back), "back", 0}, {key(keymap.Quit), "quit", 0}}
+		if m.page.opener == keymap.Detail {
+			return slices.Insert(hints, 1, hint{key(keymap.Variables), "variables", 2})
+		}
+		return hints
 	}
 	stop, selection := hint{key(keymap.Stop), "stop", 0}, "select"
 	if len(m.stops.running) > 0 {

@@ -64,5 +64,8 @@ func (p Progress) Elapsed(now time.Time) time.Duration {
 
 // Describe says how far the rung has come, such as "1.2s of 2s, 1 left".
 func (p Progress) Describe(now time.Time) string {
+	if p.Rung == 0 {
+		return "its host has yet to answer"
+	}
 	return fmt.Sprintf("%.1fs of %s, %d left", p.Elapsed(now).Seconds(), p.Allowed.Round(100*time.Millisecond), p.Left)
 }

@@ -33,11 +33,11 @@ type running struct {
 func findRunning(s *proctable.Snapshot) (r running) {
 	runtime, me := cmp.Or(os.Getenv("XDG_RUNTIME_DIR"), "/run/user/"+strconv.Itoa(os.Geteuid())), os.Geteuid()
 	add := func(engine, socket string) {
-		if real, err := filepath.EvalSymlinks(socket); err == nil {
+		if path, err := filepath.EvalSymlinks(socket); err == nil {
 			if r.sockets == nil {
 				r.sockets = map[string]string{}
 			}
-			r.sockets[real] = cmp.Or(engine, r.sockets[real], real)
+			r.sockets[path] = cmp.Or(engine, r.sockets[path], path)
 		}
 	}
 	docker := func(socket string) { add("", cmp.Or(chosenSocket(), socket)) }

@@ -96,7 +96,7 @@ func dial(ctx context.Context, command []string, opening wire.Opening) (*link, e
 		_ = cmd.Wait()
 		close(exited)
 	}()
-	late := time.AfterFunc(greetingTime, func() { l.cut(fmt.Errorf("it did not answer in %s", greetingTime)) })
+	late := time.AfterFunc(greetingTime, func() { l.cut(fmt.Errorf("no greeting came in %s", greetingTime)) })
 	defer late.Stop()
 	in, told := bufio.NewReader(output), 0
 	if err := wire.AwaitGreeting(in, func(preamble []byte) error {
@@ -130,6 +130,8 @@ func explainExit(said string) error {
 	switch {
 	case strings.Contains(said, `unknown command "serve"`):
 		return errors.New("its agtree is too old to be reached; install this release there")
+	case strings.Contains(said, "needs pipes"):
+		return errors.New("its command gives agtree a terminal; leave -t out")
 	case strings.Contains(last, "agtree") && (strings.Contains(last, "not found") || strings.Contains(last, "No such file") || strings.Contains(last, "Unknown command")):
 		return errors.New("it has no agtree in the PATH of a command; install it there, or give its path in a [[host]]")
 	case strings.Contains(last, "Permission denied") && (strings.Contains(last, "password") || strings.Contains(last, "keyboard-interactive")):

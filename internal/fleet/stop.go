@@ -29,17 +29,21 @@ func (f *Fleet) Plan(ctx context.Context, request view.Request) (_ *view.Plan, s
 	var hosts []*host
 	var plans []*view.Plan
 	var names []string
+	isNamed := len(request.Targets)+len(request.PIDFiles) > 0
 	for i, h := range f.hosts {
 		switch {
+		case failures[i] == nil && !isNamed && len(plans) > 0 && isBlank(all[i]):
+		case failures[i] == nil && !isNamed && len(plans) == 1 && isBlank(plans[0]):
+			hosts[0], plans[0], names[0] = h, all[i], h.name
 		case failures[i] == nil:
 			hosts, plans, names = append(hosts, h), append(plans, all[i]), append(names, h.name)
-		case isSilence(failures[i]):
+		case isSilence(failures[i]) || !isNamed && len(f.hosts) > 1 && errors.Is(failures[i], view.ErrRefused):
 			silences = append(silences, failures[i])
 		case !errors.Is(failures[i], view.ErrNotFound):
 			return nil, nil, failures[i]
 		}
 	}
-	switch isNamed := len(request.Targets)+len(request.PIDFiles) > 0; {
+	switch {
 	case len(plans) == 0:
 		return nil, nil, gravest(failures)
 	case isNamed && len(plans) > 1:
@@ -48,6 +52,10 @@ func (f *Fleet) Plan(ctx context.Context, request view.Request) (_ *view.Plan, s
 		return nil, nil, fmt.Errorf("%w; it may have that target too, so nothing was stopped: give --host %s alone", errors.Join(silences...), names[0])
 	}
 	return merge(hosts, plans), silences, nil
+}
+
+func isBlank(p *view.Plan) bool {
+	return p.IsEmpty() && len(p.Report.Processes)+len(p.Report.Containers)+len(p.Report.Notes) == 0
 }
 
 // merge returns one plan to show, which has each host's own as a part.
@@ -188,6 +196,9 @@ func (h *host) stop(plan *view.Plan, o view.StopOptions) (*view.Report, error) {
 	defer cancel()
 	mute := time.AfterFunc(answerTime, cancel)
 	defer mute.Stop()
+	if o.Progress != nil {
+		o.Progress(view.Progress{Entered: time.Now(), Left: plan.Running})
+	}
 	answer, err := l.call(ctx, wire.Call{Op: wire.Stop, Plan: plan, Options: &o}, func(a wire.Answer) {
 		p := *a.Progress
 		if mute.Reset(2 * answerTime); o.Progress != nil {
@@ -196,7 +207,7 @@ func (h *host) stop(plan *view.Plan, o view.StopOptions) (*view.Report, error) {
 		}
 	}, o.Hurry)
 	if isSilence(err) {
-		return nil, fmt.Errorf("%w; if the stop had begun, it finishes there, and that host's `agtree log` has the result", err)
+		return nil, fmt.Errorf("%w; a stop goes on without its link, and `agtree log` there has the result", err)
 	}
 	return h.reportIn(answer, err)
 }

@@ -120,14 +120,16 @@ func processes(ctx context.Context, e *engine.Engine, in listInput) (lines []str
 		return nil, err
 	}
 	for _, s := range own {
-		lines = append(lines, describe(s.Process))
+		if lines = append(lines, describe(s.Process)); s.IsAgent() {
+			lines[len(lines)-1] += "  (an agent: stop takes it only with the word agent)"
+		}
 	}
 	return append(lines, fmt.Sprintf("%d of yours match.", len(own))), nil
 }
 
 // why tells of somebody else's process only its program and its owner, since arguments and output may be secret.
 func why(ctx context.Context, e *engine.Engine, in whyInput) ([]string, error) {
-	_, own, err := look(ctx, e, "")
+	l, own, err := look(ctx, e, "")
 	if err != nil {
 		return nil, err
 	}
@@ -142,6 +144,9 @@ func why(ctx context.Context, e *engine.Engine, in whyInput) ([]string, error) {
 			return []string{describe(w.Process), "It is yours: " + w.Reason + "."}, nil
 		}
 		return []string{describe(w.Process), "It is yours: " + w.Reason + ".", "It waits for " + w.Waits.For + "."}, nil
+	}
+	if w.ID == l.Asker.Agent {
+		return []string{w.Label() + " is you."}, nil
 	}
 	owner := "belongs to no agent"
 	if w.Agent != nil {

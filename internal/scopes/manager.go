@@ -87,9 +87,13 @@ func (m *Manager) Enclose(agent proctable.ID) error {
 		return m.Attach(agent, agent.PID)
 	}
 	properties := []property{
-		{"Description", dbus.MakeVariant("agtree's ceilings on pid " + agent.String())}, {"Slice", dbus.MakeVariant(slice)},
-		{"PIDs", dbus.MakeVariant([]uint32{uint32(agent.PID)})}, {"Delegate", dbus.MakeVariant(true)}, {"TasksMax", dbus.MakeVariant(infinity)},
-		{"CollectMode", dbus.MakeVariant("inactive-or-failed")}, {"OOMPolicy", dbus.MakeVariant("continue")},
+		{"Description", dbus.MakeVariant("agtree's ceilings on pid " + agent.String())},
+		{"Slice", dbus.MakeVariant(slice)},
+		{"PIDs", dbus.MakeVariant([]uint32{uint32(agent.PID)})},
+		{"Delegate", dbus.MakeVariant(true)},
+		{"TasksMax", dbus.MakeVariant(infinity)},
+		{"CollectMode", dbus.MakeVariant("inactive-or-failed")},
+		{"OOMPolicy", dbus.MakeVariant("continue")},
 	}
 	none := []struct {
 		Name       string

@@ -24,8 +24,10 @@ const (
 	Protocol = 1
 	// Greeting starts the far end's first line, and its protocol and version follow.
 	Greeting = "agtree-serve "
-	// MostFrame bounds one line, and MostPreamble all that may come before the greeting.
-	MostFrame, MostPreamble = 32 << 20, 64 << 10
+	// MostFrame bounds one line.
+	MostFrame = 32 << 20
+	// mostPreamble bounds all that may come before the greeting.
+	mostPreamble = 64 << 10
 )
 
 // The operations.
@@ -182,7 +184,7 @@ func (r *Reader) Receive(frame any) error {
 	if line := r.lines.Bytes(); bytes.Count(line, []byte(",")) > mostValues || bytes.Count(line, []byte("{")) > 2*mostProcesses {
 		return errors.New("it sent a message with too many parts")
 	} else if err := json.Unmarshal(line, frame); err != nil {
-		return fmt.Errorf("it sent what agtree cannot read: %.100s", err)
+		return fmt.Errorf("it sent what agtree cannot read: %.100s", err.Error())
 	}
 	return Rewrite(frame, Rewriting{})
 }
@@ -194,7 +196,7 @@ func AwaitGreeting(from *bufio.Reader, heard func(preamble []byte) error) error 
 		b, err := from.ReadByte()
 		if err != nil {
 			return err
-		} else if preamble = append(preamble, b); len(preamble) > MostPreamble {
+		} else if preamble = append(preamble, b); len(preamble) > mostPreamble {
 			return errors.New("it sends text without end, and no greeting of agtree")
 		} else if from.Buffered() == 0 {
 			if err := heard(preamble); err != nil {

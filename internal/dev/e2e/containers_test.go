@@ -183,9 +183,9 @@ func TestContainers(t *testing.T) {
 			s.Agtree("limit", s.Arg("agent"), "--mem", "4G", "--off").Want(2, "--off alone")
 		},
 	}
-	for _, make := range []string{"docker", "podman"} {
-		plays["an attached one goes with its agent, and no other does: "+make] = func(s *stage.Stage) {
-			e := startEngine(s, make)
+	for _, brand := range []string{"docker", "podman"} {
+		plays["an attached one goes with its agent, and no other does: "+brand] = func(s *stage.Stage) {
+			e := startEngine(s, brand)
 			e.run("before", "busybox", "-i")
 			time.Sleep(20 * time.Millisecond)
 			s.Start(claude("agent", client("a", attached), client("b", "docker run -p 8080:80 --name web busybox")))
@@ -194,7 +194,7 @@ func TestContainers(t *testing.T) {
 			e.run("beside", "busybox", "-d")
 			s.Agtree("ls").Want(0, "container web  busybox  :8080")
 			s.Agtree("why", ":8080").Want(0, "claude "+s.Arg("agent"), "client:")
-			e.set(func() { e.vanishes = make == "podman" })
+			e.set(func() { e.vanishes = brand == "podman" })
 			stop(s, s.Arg("agent")).Want(0, "and 2 containers ended", ":8080")
 			e.changed("stop mcp", "stop web")
 		}

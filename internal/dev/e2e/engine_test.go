@@ -23,7 +23,7 @@ type object = map[string]any
 // replay is an engine that answers with what a real one did, about containers of a test's choosing.
 type replay struct {
 	*stage.Stage
-	make string
+	brand string
 
 	mutex      sync.Mutex
 	containers map[string]object
@@ -37,7 +37,7 @@ type replay struct {
 
 func (e *replay) recorded(part string) (o object) {
 	var all map[string]json.RawMessage
-	text, _ := recordings.ReadFile("testdata/engines/" + e.make + ".json")
+	text, _ := recordings.ReadFile("testdata/engines/" + e.brand + ".json")
 	e.Must(json.Unmarshal(text, &all))
 	e.Must(json.Unmarshal(all[part], &o))
 	return o
@@ -46,8 +46,8 @@ func (e *replay) recorded(part string) (o object) {
 func containerID(name string) string { return fmt.Sprintf("%x", sha256.Sum256([]byte(name))) }
 
 // startEngine serves the stage's DOCKER_HOST.
-func startEngine(s *stage.Stage, make string) *replay {
-	e := &replay{Stage: s, make: make, containers: map[string]object{}}
+func startEngine(s *stage.Stage, brand string) *replay {
+	e := &replay{Stage: s, brand: brand, containers: map[string]object{}}
 	listener, err := net.Listen("unix", s.Home+"/docker.sock")
 	s.Must(err)
 	go func() { _ = (&http.Server{Handler: e, ReadHeaderTimeout: time.Minute}).Serve(listener) }()

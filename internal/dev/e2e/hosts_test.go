@@ -111,6 +111,13 @@ func TestHosts(t *testing.T) {
 			s.Must(s.Command("sh", "-c", "kill -CONT $(cat $HOME/good.pid)").Run())
 			t.See(`x stops 2`)
 			s.Untouched("tool")
+			t.Type("X")
+			t.See(`\by\b`)
+			s.Must(s.Command("sh", "-c", "kill -STOP $(cat $HOME/good.pid)").Run())
+			t.Type("y")
+			t.See(`sent; its host has yet to answer`)
+			s.Must(s.Command("sh", "-c", "kill -CONT $(cat $HOME/good.pid)").Run())
+			t.See(`2 processes ended`)
 		},
 		"a name is no option, and a read-only end refuses": func(s *stage.Stage) {
 			for _, name := range []string{"-oProxyCommand=x", "a b", "a;b", "me@-x", ""} {
@@ -119,6 +126,7 @@ func TestHosts(t *testing.T) {
 			configure(s, host("shy", "agtree serve --readonly"))
 			s.Start(witness("job"))
 			s.Agtree("stop", "--yes", "--host", "shy", s.Arg("job")).Want(3, "read-only")
+			s.Agtree("stop", "--yes", "--host", "shy", "--host", "local", "--leftovers").Want(2, "on shy")
 			s.Untouched("job")
 		},
 	})
