@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/agtree/agtree/actions/supervisor"
+	"github.com/agtree/agtree/internal/text"
 	"github.com/agtree/agtree/model"
 	"github.com/agtree/agtree/view"
 )
@@ -66,6 +67,8 @@ func planInside(f *model.Forest, e supervisor.Ending) (*Plan, error) {
 		p.heads = []*model.Node{head}
 	}
 	p.scope.begun = true
-	p.fill()
+	if p.fill(); len(f.Unclaimed(self.Started)) > 0 {
+		p.note(text.Clean(text.Some(f.Unclaimed(self.Started))) + " may be the command's, but was not seen starting, and is left running")
+	}
 	return p.Plan, nil
 }

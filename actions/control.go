@@ -49,6 +49,11 @@ func Control(f *model.Forest, ports map[proctable.ID][]int, r Request, what view
 	if c.Kernel == nil {
 		c.Kernel = kernel.Real
 	}
+	if c.Action == view.Limit && c.Lift {
+		if report, err := liftAfterAgent(f, r, dryRun); report != nil {
+			return report, err
+		}
+	}
 	plan, nodes, err := c.plan(f, ports, r)
 	if err != nil {
 		return nil, err

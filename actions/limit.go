@@ -47,6 +47,11 @@ func (c *controller) limit(plan *Plan, dryRun bool) error {
 		if threads := countThreads(members); c.Ceilings.Tasks > 0 && threads >= c.Ceilings.Tasks {
 			return view.Refuse("%s has %s already, threads included, and could start no more", a.Title(), text.Count(threads, "task"))
 		}
+		for _, inner := range plan.forest.Agents {
+			if inner.Parent == a && inner.Limits != nil {
+				c.report.Notes = append(c.report.Notes, named(inner.Core)+" has a scope of its own, and stays outside this one")
+			}
+		}
 		switch {
 		case dryRun:
 			for _, n := range members {
@@ -119,4 +124,27 @@ func (c *controller) limitAgent(manager *scopes.Manager, a *model.Agent, members
 		c.report.Notes = appendNew(c.report.Notes, "memory that was in use before stays charged where it was, so the ceiling counts only what is taken from now on")
 	}
 	return nil
+}
+
+// liftAfterAgent lifts the ceilings of an agent that has exited, which still hold what it left. It returns nil for any other request.
+func liftAfterAgent(f *model.Forest, r Request, dryRun bool) (*view.Report, error) {
+	for _, scope := range scopes.Read(f.Snapshot) {
+		if len(r.Targets) != 1 || r.Targets[0].id.PID != scope.Agent.PID || f.Lookup(scope.Agent) != nil || r.ReadOnly || dryRun {
+			continue
+		}
+		ctx, cancel := context.WithTimeout(context.Background(), managerTime)
+		defer cancel()
+		manager, err := scopes.Open(ctx, f.Snapshot)
+		if err == nil {
+			err = manager.Set(scope.Agent, view.Ceilings{})
+		}
+		report := &view.Report{Outcome: view.Applied, Action: view.Limit, Target: fmt.Sprint("what pid ", scope.Agent.PID, " left"), Started: time.Now(), FreedPorts: []int{}, Notes: []string{}}
+		for _, pid := range scope.PIDs {
+			if n := f.Node(pid); n != nil {
+				report.Processes = append(report.Processes, entry(n, view.Lifted, ""))
+			}
+		}
+		return report, err
+	}
+	return nil, nil
 }

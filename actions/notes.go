@@ -31,6 +31,9 @@ func (p *planner) explain() {
 	}
 	for _, head := range p.heads {
 		p.note(p.whyItWillNotHold(head))
+		if a := head.AsAgent(); a != nil && a.Limits != nil && a.Limits.Describe() != "" && len(p.Spared)+len(p.Suspects) > 0 {
+			p.note(fmt.Sprintf("what is left may stay under its ceilings; `agtree limit %d --off` lifts them", a.ID.PID))
+		}
 	}
 	if denied > 0 {
 		p.denied = fmt.Sprintf("the stop would be denied for %s of another user; run it as that user", text.Count(denied, "process"))

@@ -234,3 +234,13 @@ func (b *builder) weighContainers() {
 		}
 	}
 }
+
+// Unclaimed returns the running containers that were created after a time, by nobody who is known.
+func (f *Forest) Unclaimed(after time.Duration) (labels []string) {
+	for _, c := range f.containers {
+		if c.Agent == nil && c.sighting.At == 0 && !c.Started.IsZero() && f.ToBoot(c.Created) > after {
+			labels = append(labels, c.Label())
+		}
+	}
+	return labels
+}

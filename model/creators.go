@@ -17,6 +17,8 @@ const (
 	freshContainer = 3 * time.Second
 	// composeTime is how long an attached compose is taken to go on creating containers, if nobody saw it do so.
 	composeTime = 2 * time.Minute
+	// createTime is how long a client takes to create a container whose image is there.
+	createTime = 2 * time.Second
 	// rivalTime is how close in time two containers are that one client may have been mistaken for.
 	rivalTime = time.Minute
 )
@@ -29,7 +31,10 @@ type creator struct {
 	verb, cwd string
 }
 
-var shortSwitches = regexp.MustCompile(`^-[ditPq]+$`)
+// EngineVariable is the one that points a client at an engine.
+const EngineVariable = "DOCKER_HOST"
+
+var shortSwitches, generatedName = regexp.MustCompile(`^-[ditPq]+$`), regexp.MustCompile(`^[a-z]+_[a-z]+\d*$`)
 
 // Witness is the clients that ran at one moment. An engine may not describe a new container until its client has exited.
 type Witness struct {
@@ -79,7 +84,7 @@ func (k *creator) is(other *creator) bool { return k.ID == other.ID }
 
 // fits reports whether this client could have created a container, and whether it then leaves it to run alone.
 func (k *creator) fits(c *Container, clock proctable.Clock) (fits, detaches bool) {
-	if k.Started > clock.ToBoot(c.Created) {
+	if k.Started > clock.ToBoot(c.Created) || k.Agent != nil && !k.talksTo(c.Engine) {
 		return false, false
 	}
 	if k.verb == "compose" {
@@ -98,6 +103,19 @@ func (k *creator) fits(c *Container, clock proctable.Clock) (fits, detaches bool
 		}
 	}
 	return false, false
+}
+
+// talksTo is false for a client that has been pointed at another engine.
+func (k *creator) talksTo(engine string) bool {
+	global := k.Argv[:len(k.Argv)-len(k.args)]
+	host := cmp.Or(optionValue(global, "-H", "--host", "--url"), k.Places.Get(EngineVariable))
+	socket, isLocal := strings.CutPrefix(host, "unix://")
+	return host == "" || isLocal && (!filepath.IsAbs(engine) || strings.TrimPrefix(socket, "/var") == strings.TrimPrefix(engine, "/var"))
+}
+
+// mayBeWaiting is for a client that gave no name, long before a container with a chosen one was created: it may be pulling, and that one somebody else's.
+func (k *creator) mayBeWaiting(c *Container, clock proctable.Clock) bool {
+	return k.verb != "compose" && optionValue(k.args, "--name") == "" && !generatedName.MatchString(c.Name) && clock.ToBoot(c.Created)-k.Started > createTime
 }
 
 func (k *creator) askedFor(c *Container, options []string, detaches bool) bool {
@@ -249,7 +267,7 @@ func (b *builder) sight(c *Container, k *creator, isOnlyFit bool) {
 		c.sighting.Client = k.ID
 	}
 	if a := k.Agent; a != nil && a.ID.Start != 0 {
-		c.sighting.Agent, c.sighting.Suspect = a.ID, !isOnlyFit || k.Suspect() || k.Spared != nil || !isFresh && (detaches || isLate)
+		c.sighting.Agent, c.sighting.Suspect = a.ID, !isOnlyFit || k.mayBeWaiting(c, b.Snapshot.Clock) || k.Suspect() || k.Spared != nil || !isFresh && (detaches || isLate)
 		if a.Core != nil {
 			c.sighting.UID = a.Core.UID // the client's may be root's, through sudo
 		}

@@ -91,7 +91,7 @@ func Run(o Options) error {
 		err = crashBySignal(sig)
 	}
 	cancel() // no stop begins from now on
-	go program.Send(tea.Quit())
+	go program.Send(tea.QuitMsg{})
 	select {
 	case <-ended:
 	case <-time.After(farewell):

@@ -150,7 +150,9 @@ func (r *Report) Summary() string {
 	}
 	if r.Action != "" {
 		done := map[Action]Fate{Pause: Paused, Resume: Resumed, Signal: Signalled, Renice: Reniced, Limit: Limited}[r.Action]
-		if r.Count(Lifted) > 0 {
+		if r.Action == Limit && len(r.Processes) == 0 {
+			return "nothing has changed"
+		} else if r.Count(Lifted) > 0 {
 			return "the ceilings are lifted"
 		}
 		return text.Join(", ", text.Count(r.Count(done), "process")+" "+string(done), some(Denied, "denied"), some(Spared, "left alone"), some(Suspect, "suspect"))

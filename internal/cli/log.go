@@ -63,6 +63,9 @@ func printLog(stops []*view.Report) error {
 		for _, e := range r.Processes {
 			line("  %-8s %7d  %-24s %s", e.Fate, e.PID, e.Command, text.Join("  ", strings.Join(e.Signals, " "), e.Detail))
 		}
+		for _, c := range r.Containers {
+			line("  %-8s %7s  %-24s %s", c.Fate, "-", c.Row().Command, c.Detail)
+		}
 		if r.Omitted > 0 {
 			line("  and %d more", r.Omitted)
 		}

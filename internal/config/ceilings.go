@@ -25,7 +25,7 @@ func ParseCeilings(memory, cpu, tasks string) (c view.Ceilings, key string, err 
 	if cpu = strings.TrimSpace(cpu); cpu != "" {
 		digits, isPercent := strings.CutSuffix(cpu, "%")
 		if c.CPU, err = strconv.Atoi(strings.TrimSpace(digits)); err != nil || !isPercent || c.CPU < 1 || c.CPU > most {
-			return c, "cpu", fmt.Errorf("%q is not a share of CPU; write 50%% for half a core, or 200%% for two", cpu)
+			return c, "cpu", fmt.Errorf("%q is not a whole percentage of a core; write 50%% for half a core, or 200%% for two", cpu)
 		}
 	}
 	if tasks = strings.TrimSpace(tasks); tasks != "" {

@@ -20,6 +20,7 @@ type inspection struct {
 	State    struct {
 		Status    string
 		Running   bool
+		ExitCode  int
 		StartedAt time.Time
 	}
 	Config struct {

@@ -42,7 +42,10 @@ func (e *Engines) Stop(ctx context.Context, c model.ContainerFacts, grace time.D
 		i, failure := s.inspect(ctx, c.ID)
 		switch {
 		case errors.Is(failure, errGone) || failure == nil && !i.State.Running || failure != nil && err == nil && seconds > 0:
-			s.noteEnded(c.ID)
+			const byKill = 128 + 9
+			if s.noteEnded(c.ID); failure == nil && seconds > 0 && i.State.ExitCode != byKill {
+				fate = view.Exited
+			}
 			return fate, ""
 		case ctx.Err() != nil:
 			return view.Stuck, "its engine did not end it within the budget, but may yet"

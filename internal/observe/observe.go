@@ -101,7 +101,7 @@ func (o Options) newReader() *proctable.Reader {
 	if o.Marker != "" {
 		markers = append(markers, markerName(o.Marker))
 	}
-	reading := proctable.Options{Markers: markers, Places: slices.Concat(agents.Places(), tmux.Places, model.TerminalVariables)}
+	reading := proctable.Options{Markers: markers, Places: slices.Concat(agents.Places(), tmux.Places, model.TerminalVariables, []string{model.EngineVariable})}
 	if o.Skim {
 		byName := map[string]bool{} // of the processes that have not been read, among which few names are many
 		reading.Matters = func(p *proctable.Process) bool {

@@ -93,6 +93,7 @@ func TestContainers(t *testing.T) {
 			t.See(`1 container ended`)
 			e.changed("stop web")
 			stop(s, "container:db").Want(0, "1 container ended")
+			s.Agtree("log").Want(0, "container web")
 			s.Agtree("log", "--json").Want(0, containerID("db"))
 		},
 		"a detached one that was not seen starting, or a project in its folder, is a suspect": func(s *stage.Stage) {
@@ -116,6 +117,19 @@ func TestContainers(t *testing.T) {
 			e.run("web", "busybox", "-d")
 			stored(s, "web")
 			equal(s, "the containers", containersOf(s), "web client live")
+		},
+		"a client of another engine has none, and run says what it cannot tell": func(s *stage.Stage) {
+			e := startEngine(s, "docker")
+			s.Start(claude("agent", client("a", "docker -H ssh://far run busybox")))
+			e.run("theirs", "busybox")
+			equal(s, "the containers", containersOf(s), "")
+			wait := s.Begin(s.Command("agtree", "run", "--report", s.Home+"/report", "--", "sh", "-c", "cd; touch begun; until [ -e end ]; do sleep .05; done"))
+			s.Await("the command", func() bool { return exists(s.Home + "/begun") })
+			e.run("unseen", "nginx", "-d")
+			s.Write("end", "")
+			wait().Want(0)
+			report, _ := os.ReadFile(s.Home + "/report")
+			equal(s, "whether the report has it", strings.Contains(string(report), "container unseen may be"), true)
 		},
 		"an attached compose has its project": func(s *stage.Stage) {
 			e := startEngine(s, "docker")

@@ -105,7 +105,11 @@ scene_limit() {
 	tmux -S "$work/tmux" kill-server
 	check "limit: --off lifts them" says lifted limit "$agent" --off
 	check "limit: the kernel has none" listed ".agents[] | select(.pid == $agent) | .limits | .mem_bytes == null and .cpu_percent == null and .tasks == null"
-	check "limit: a stop takes the escapee" says 'sleep 901' stop --yes "$agent"
+	agtree limit "$agent" --tasks 50 >/dev/null
+	kill -KILL "$agent"
+	sleep 2
+	check "limit: --off works once the agent has gone" says lifted limit "$agent" --off
+	check "limit: a stop takes the escapee" says 'sleep 901' stop --yes "leftovers:$agent"
 	printf '[[rule]]\nwhen = "agent dir:%s"\ndo = "limit"\ntasks = 77\n' "$work" >>config/agtree/config.toml
 	agent :
 	watcher
