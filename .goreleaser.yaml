@@ -33,6 +33,17 @@ nfpms:
       - { src: build/completions/_agtree, dst: /usr/share/zsh/site-functions/_agtree, packager: rpm }
       - { src: LICENSE, dst: /usr/share/doc/agtree/copyright }
 
+homebrew_casks:
+  - binaries: [agtree]
+    description: Watch coding agents' process trees, and stop one with a key
+    homepage: https://github.com/agtree/agtree
+    url:
+      template: https://github.com/agtree/agtree/releases/download/v{{ .Version }}/{{ .ArtifactName }}
+    manpages: [man/agtree.1]
+    completions: { bash: completions/agtree, zsh: completions/_agtree, fish: completions/agtree.fish }
+    repository: { owner: agtree, name: homebrew-tap }
+    skip_upload: true
+
 checksum:
   name_template: checksums.txt
 

@@ -149,6 +149,9 @@ func (s *Stop) qualify(r *view.Report) {
 			return d.Kind == view.DoubtChurn || d.Process != proctable.ID{} && !s.stillRuns(d.Process)
 		})...)
 	}
+	if d := s.blindDoubt(); d != nil && !r.Proven {
+		addDoubts(r, *d)
+	}
 	if s.failure != nil && !r.Proven && (r.Outcome == view.Stopped || s.failure != budgetEnded) {
 		r.Outcome = view.Survivors
 		addDoubts(r, *s.failure)
@@ -156,4 +159,14 @@ func (s *Stop) qualify(r *view.Report) {
 	if r.Mode == view.ModeKill && len(s.roster.all) > 0 {
 		r.Notes = append(r.Notes, "without pidfds, each identity was checked just before its signal instead")
 	}
+}
+
+// blindDoubt is for an orphan that only a Mac must miss. The forest's own doubts end with their agent.
+func (s *Stop) blindDoubt() *view.Doubt {
+	for _, a := range slices.Concat(s.plan.forest.Agents, s.plan.forest.Leftovers) {
+		if s.scope.coverageOf(a) != 0 && len(s.plan.Targets) > 0 {
+			return s.latest.forest.BlindDoubt(s.plan.Targets[0].UID, a.ID.Start, func(n *model.Node) bool { return s.scope.standingOf(n) != outside })
+		}
+	}
+	return nil
 }

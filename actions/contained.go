@@ -66,9 +66,34 @@ func planInside(f *model.Forest, e supervisor.Ending) (*Plan, error) {
 		}
 		p.heads = []*model.Node{head}
 	}
+	if front := f.Node(e.Job); front != nil {
+		p.addOrphansOfJob(front, e.Command)
+	}
 	p.scope.begun = true
 	if p.fill(); len(f.Unclaimed(self.Started)) > 0 {
 		p.note(text.Clean(text.Some(f.Unclaimed(self.Started))) + " may be the command's, but was not seen starting, and is left running")
 	}
 	return p.Plan, nil
+}
+
+// addOrphansOfJob takes the orphans in a terminal job's group, if nothing else in that could have left them. Otherwise they are suspects.
+func (p *planner) addOrphansOfJob(front *model.Node, command view.ID) {
+	var orphans []*model.Node
+	isAlone := front.PGID == front.PID
+	for n := range p.forest.All() {
+		switch {
+		case n.PGID != front.PGID || n == front || n.Zombie():
+		case n.PPID == 1 && command.Before(n.ID):
+			orphans = append(orphans, n)
+		case n.PPID == front.PPID: // the rest of a pipeline
+			isAlone = false
+		}
+	}
+	for _, n := range orphans {
+		if n.SharedAs() != "" || n.Agent != nil && !n.OnlyResembles() {
+			continue
+		} else if p.scope.standings[n.ID] = suspect; isAlone {
+			p.scope.standings[n.ID] = target
+		}
+	}
 }

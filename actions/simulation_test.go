@@ -35,6 +35,10 @@ func TestSimulation(t *testing.T) {
 				if report, fault := simulate(w, seed); fault != "" {
 					t.Fatalf("SIM_SEED=%d SIM_FORESTS=1: %s\n%s%+v", seed, fault, describe(w), report)
 				}
+				w = sim.NewMac(uint64(seed))
+				if report, fault := simulate(w, seed); fault != "" {
+					t.Fatalf("SIM_SEED=%d SIM_FORESTS=1, a Mac: %s\n%s%+v", seed, fault, describe(w), report)
+				}
 				w = sim.NewRandom(uint64(seed))
 				if report, fault := simulateRule(w, seed); fault != "" {
 					t.Fatalf("SIM_SEED=%d SIM_FORESTS=1, a rule: %s\n%s%+v", seed, fault, describe(w), report)
@@ -149,7 +153,7 @@ func judgeStop(w *sim.Random, agreed *view.Plan, report *view.Report) string {
 			return fmt.Sprintf("%d is older than the plan, is not in it, and was signalled", p.PID)
 		case p.State == 'T' && report.Outcome == view.Stopped:
 			return fmt.Sprintf("%d was left frozen", p.PID)
-		case report == nil || !p.Runs() || w.Side(p) != sim.Doomed || w.MayHide && len(report.Doubts) > 0:
+		case report == nil || !p.Runs() || w.Side(p) != sim.Doomed || (w.MayHide || w.Mac) && len(report.Doubts) > 0:
 		case report.Outcome == view.Stopped && (!w.Shielding || !slices.ContainsFunc(report.Processes, isLeftEntry(p.ID))):
 			return fmt.Sprintf("a false stopped: %d runs on", p.PID)
 		}

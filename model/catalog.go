@@ -22,6 +22,8 @@ type Match struct {
 	Scripts    []string `toml:"scripts"`
 	WithArgs   []string `toml:"with_args"`
 	UnlessArgs []string `toml:"unless_args"`
+	// UnlessPaths are pieces of an executable's path.
+	UnlessPaths []string `toml:"unless_paths"`
 	// UnlessCommands are matched against the first arguments only, such as "daemon run".
 	UnlessCommands []string `toml:"unless_commands"`
 }

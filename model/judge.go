@@ -38,6 +38,8 @@ type judge struct {
 	markings map[environment][]marking
 	// carriers has, for each tag, the oldest shared program or host that passes it on to other people's jobs.
 	carriers map[proctable.ID]*Node
+	// blindTerminals is made on first use.
+	blindTerminals []*Node
 	// scopes has, by pid, the agent whose cgroup a process is in.
 	scopes map[int]proctable.ID
 	// streams has the stdio of each agent's tree, once that has been asked for.
@@ -139,7 +141,7 @@ func (j *judge) ownClaim(n *Node) claim {
 	if c.agent == nil || !c.agent.mayOwn(n) {
 		return claim{}
 	}
-	if seen.agent == nil && c.suspicion == 0 && n.Parent != nil && n.Parent.isTerminalHost() {
+	if seen.agent == nil && c.suspicion == 0 && (n.Parent != nil && n.Parent.isTerminalHost() || j.mayBeInBlindTerminal(n, c.agent)) {
 		c.suspicion = suspectTerminal // a terminal that was running already took a client's environment
 	}
 	c.detached = true

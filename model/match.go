@@ -49,6 +49,9 @@ func newIndex(c *Catalog) index {
 		for i, glob := range slices.Concat(m.Programs, m.Scripts) {
 			p.glob, p.script = strings.ReplaceAll(strings.TrimSpace(glob), "[!", "[^"), i >= len(m.Programs) // as a shell reads it
 			p.hint = p.glob[:strings.IndexAny(p.glob+"*", wildcards)]
+			if p.hint == "" {
+				p.hint = longestLiteral(p.glob)
+			}
 			if last := base(p.glob); strings.ContainsAny(last, wildcards) {
 				x.wild = append(x.wild, p)
 			} else {
@@ -63,6 +66,14 @@ func newIndex(c *Catalog) index {
 		add(&s.Match, pattern{spare: s})
 	}
 	return x
+}
+
+// longestLiteral returns "" for a glob that has more than stars.
+func longestLiteral(glob string) string {
+	if strings.ContainsAny(glob, wildcards[1:]) {
+		return ""
+	}
+	return slices.MaxFunc(strings.Split(glob, "*"), func(a, b string) int { return len(a) - len(b) })
 }
 
 // MayBeAgent reports whether a process is an agent or, if only its name is known, could be one.
@@ -85,6 +96,7 @@ func (x index) classify(p *proctable.Process) (c class) {
 				case pat.script != (by == byScript) || !pat.matches(name):
 				case pat.kind != nil && agents && pat.kind.allows(argv):
 					c.kind, c.by = pat.kind, by
+				case pat.spare != nil && slices.ContainsFunc(pat.spare.UnlessPaths, func(piece string) bool { return strings.Contains(name, piece) }):
 				case pat.spare != nil && c.spare == nil && pat.spare.allows(argv):
 					c.spare = pat.spare
 				case pat.spare != nil && hasArg(argv, pat.spare.UnlessArgs):

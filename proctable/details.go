@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"encoding/binary"
 	"errors"
+	"path/filepath"
+	"regexp"
 	"strings"
 )
 
@@ -32,6 +34,8 @@ type Details struct {
 	Known, Stuck bool
 	// EnvironUnread means that its environment is denied or blocked, which is not the same as unmarked.
 	EnvironUnread bool
+	// Withheld means that it is one of macOS's own programs, whose environment reads as empty.
+	Withheld bool
 	// HasPWD means that its environment shows a shell behind it, and so is neither cleared nor overwritten.
 	HasPWD bool
 
@@ -84,7 +88,10 @@ func splitArgv(block []byte) []string {
 	return strings.Split(string(block), "\x00")
 }
 
-var errProcArgs = errors.New("malformed kern.procargs2")
+var (
+	errProcArgs = errors.New("malformed kern.procargs2")
+	variable    = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_]*=`)
+)
 
 // parseProcArgs splits macOS's kern.procargs2: argc, the executable's path,
 // NUL padding, argc arguments, and then the environment.
@@ -99,7 +106,10 @@ func parseProcArgs(raw []byte) (exe string, argv []string, environ []byte, err e
 	}
 	rest = bytes.TrimLeft(rest, "\x00")
 	environ = rest
-	for ; argc > 0 && len(environ) > 0; argc-- {
+	// argc is of the exec, but the memory is live: a long title leaves fewer strings before the variables.
+	first, _, _ := bytes.Cut(rest, []byte{0})
+	isRetitled := filepath.Base(strings.TrimPrefix(string(first), "-")) != filepath.Base(string(path))
+	for ; argc > 0 && len(environ) > 0 && (!isRetitled || len(environ) == len(rest) || !variable.Match(environ)); argc-- {
 		_, environ, _ = bytes.Cut(environ, []byte{0})
 	}
 	return string(path), splitArgv(rest[:len(rest)-len(environ)]), environ, nil

@@ -11,6 +11,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/agtree/agtree/internal/platform"
+
 	"golang.org/x/sys/unix"
 )
 
@@ -84,6 +86,9 @@ func (r *Reader) readImage(dir procDir, j *job, d *Details, buffer []byte) error
 		d.EnvironUnread, d.partial = true, !errors.Is(err, fs.ErrPermission)
 	}
 	empty := len(block) == 0
+	if platform.PlaysMac && platform.IsSystemProgram(d.Exe) {
+		block, d.Withheld = nil, true
+	}
 	d.Markers, d.Places, d.HasPWD = pick(block, r.markers), pick(block, r.places), hasPWD(block)
 	d.Stdin = string(dir.link("fd/0", buffer))
 	d.Namespace = dir.namespace(buffer)
@@ -97,7 +102,7 @@ func (r *Reader) readImage(dir procDir, j *job, d *Details, buffer []byte) error
 // tag asks by pid first, which is cheap, but believes only the file.
 func (d procDir) tag(pid int, buffer []byte) ID {
 	var limit unix.Rlimit
-	if unix.Prlimit(pid, unix.RLIMIT_LOCKS, nil, &limit) == nil && DecodeTag(limit.Cur) == (ID{}) {
+	if platform.PlaysMac || unix.Prlimit(pid, unix.RLIMIT_LOCKS, nil, &limit) == nil && DecodeTag(limit.Cur) == (ID{}) {
 		return ID{}
 	}
 	limits, _ := d.read("limits", buffer, len(buffer))

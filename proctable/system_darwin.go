@@ -6,12 +6,10 @@ import (
 	"os"
 	"slices"
 	"time"
-	"unsafe"
 
 	"github.com/shirou/gopsutil/v4/cpu"
 	"github.com/shirou/gopsutil/v4/load"
 	"github.com/shirou/gopsutil/v4/mem"
-	"github.com/shirou/gopsutil/v4/process"
 	"golang.org/x/sys/unix"
 )
 
@@ -29,7 +27,8 @@ const (
 
 type system struct {
 	// kept is how many entries the last snapshot had.
-	kept int
+	kept    int
+	sockets macSockets
 }
 
 func (r *Reader) scan(s *Snapshot, _ bool) error {
@@ -78,13 +77,18 @@ func fromKinfo(k *unix.KinfoProc) Process {
 		Details:    unread,
 	}
 	switch {
-	case k.Proc.P_stat == stateZombie || k.Proc.P_flag&flagLeaving != 0:
+	case k.Proc.P_stat == stateZombie:
 		p.State = 'Z'
+	case k.Proc.P_flag&flagLeaving != 0: // which is set before its files close
+		p.exiting = true
 	case k.Proc.P_stat == stateStopped:
 		p.State = 'T'
 	}
-	// Each exec puts the stack at a new random address.
-	p.image = uint64(uintptr(unsafe.Pointer(k.Proc.User_stack))) ^ uint64(k.Proc.P_flag&flagExeced)
+	if image, err := thisMac().Image(p.PID); err == nil {
+		p.image = uint64(image)
+	} else if !p.Zombie() {
+		p.image = uint64(bootClock()) // an exec cannot be ruled out, so its details are read again
+	}
 	if sid, err := unix.Getsid(p.PID); err == nil {
 		p.SID = sid
 	}
@@ -92,12 +96,10 @@ func fromKinfo(k *unix.KinfoProc) Process {
 }
 
 func addUsage(p *Process) {
-	handle := process.Process{Pid: int32(p.PID)}
-	if times, err := handle.Times(); err == nil {
-		p.CPU = time.Duration((times.User + times.System) * float64(time.Second))
-	}
-	if memory, err := handle.MemoryInfo(); err == nil {
-		p.RSS = int64(memory.RSS)
+	if task, err := thisMac().Task(p.PID); err == nil {
+		if p.CPU, p.RSS, p.Threads = task.CPU, task.Resident, task.Threads; task.Runs && p.State == 'S' {
+			p.State = 'R'
+		}
 	}
 }
 
@@ -137,15 +139,9 @@ func (r *Reader) eachPID(visit func(pid int)) error {
 }
 
 func (r *Reader) readDetails(j *job, _ *[]byte) *Details {
-	d := &Details{Known: true, EnvironUnread: true}
 	// This is refused for other users, and omits the environment of Apple's own binaries.
-	if raw, err := unix.SysctlRaw("kern.procargs2", j.id.PID); err == nil {
-		var environ []byte
-		if d.Exe, d.Argv, environ, err = parseProcArgs(raw); err == nil {
-			d.Markers, d.Places, d.EnvironUnread = pick(environ, r.markers), pick(environ, r.places), false
-			d.HasPWD = hasPWD(environ)
-		}
-	}
+	procargs, _ := unix.SysctlRaw("kern.procargs2", j.id.PID)
+	d := thisMac().details(r, j.id.PID, procargs)
 	k, err := readKinfo(j.id.PID)
 	if err != nil || fromKinfo(k).ID != j.id {
 		return unread
@@ -158,10 +154,7 @@ func (r *Reader) readDetails(j *job, _ *[]byte) *Details {
 func bootClock() time.Duration { return time.Duration(time.Now().UnixNano()) }
 
 // Cwd returns a process's working directory, or "".
-func Cwd(pid int) string {
-	dir, _ := (&process.Process{Pid: int32(pid)}).Cwd()
-	return dir
-}
+func Cwd(pid int) string { return thisMac().Cwd(pid) }
 
 // Realm names the boot, outside which an identity means nothing.
 func Realm() (string, error) { return unix.Sysctl("kern.bootsessionuuid") }

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"runtime"
+	"time"
 
 	tea "charm.land/bubbletea/v2"
 	"github.com/charmbracelet/x/ansi"
@@ -168,6 +170,11 @@ func (t *terminal) View() tea.View { return tea.View{} }
 // awaitHangup blocks until the terminal is gone. Bubble Tea would not notice,
 // and SIGHUP does not reach a process that was disowned.
 func (t *terminal) awaitHangup() bool {
+	for runtime.GOOS == "darwin" { // where poll does not work on a terminal, nor without events; a hang-up revokes it
+		if time.Sleep(500 * time.Millisecond); !term.IsTerminal(t.in.Fd()) {
+			return true
+		}
+	}
 	fds := []unix.PollFd{{Fd: int32(t.in.Fd())}}
 	for {
 		if _, err := unix.Poll(fds, -1); !errors.Is(err, unix.EINTR) {

@@ -69,6 +69,8 @@ type Ending struct {
 	Timing  view.Timing
 	// Leader, if set, reaches the command's group even after the command is reaped.
 	Leader *kernel.Handle
+	// Job, if set, is the front. The command had to share its group, and its orphans fall to no subreaper.
+	Job int
 	// Proof, if set, is the kernel's word that nothing is left.
 	Proof func() bool
 }
@@ -141,9 +143,13 @@ func catch(signals ...unix.Signal) <-chan os.Signal {
 // dropDescriptors lets go of all that was inherited, now that the command has
 // its own copies, so that the end of a pipe arrives when the command closes it.
 func dropDescriptors(standard ...int) {
-	entries, _ := os.ReadDir(descriptorDir)
-	for _, entry := range entries {
-		fd, _ := strconv.Atoi(entry.Name())
+	var names []string
+	if dir, err := os.Open(descriptorDir); err == nil {
+		names, _ = dir.Readdirnames(-1) // ReadDir would stop at macOS's first kqueue, which has no stat
+		_ = dir.Close()
+	}
+	for _, name := range names {
+		fd, _ := strconv.Atoi(name)
 		// Our own are all close-on-exec, and nothing inherited can be.
 		if flags, err := unix.FcntlInt(uintptr(fd), unix.F_GETFD, 0); fd > 2 && err == nil && flags&unix.FD_CLOEXEC == 0 {
 			_ = unix.Close(fd)

@@ -5,6 +5,8 @@ import (
 	"os"
 	"unsafe"
 
+	"github.com/agtree/agtree/internal/platform"
+
 	"golang.org/x/sys/unix"
 )
 
@@ -19,7 +21,9 @@ func Self() (string, error) {
 	return os.Executable()
 }
 
-func becomeSubreaper() bool { return unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0) == nil }
+func becomeSubreaper() bool {
+	return !platform.PlaysMac && unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0) == nil
+}
 
 // childless reports the kernel's word that this process has no child, dead or alive.
 func childless() bool {

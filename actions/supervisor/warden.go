@@ -19,6 +19,8 @@ import (
 // sent to a group, or to every agtree by name, arrives twice.
 const echoTime = 250 * time.Millisecond
 
+const resumePoll = 200 * time.Millisecond
+
 // warden watches over a contained command: it reaps, and starts the ladder. It
 // runs in the keeper, or in the front once the keeper has died. All reaping is
 // on one goroutine, so that it always knows whether a number is still ours.
@@ -48,7 +50,9 @@ type warden struct {
 	signalled       time.Time
 	finished        <-chan struct{}
 	blindKill       <-chan time.Time
-	trouble         error
+	// resumed is when to look again at a stopped command, since macOS sends no SIGCHLD when that continues.
+	resumed <-chan time.Time
+	trouble error
 }
 
 func newWarden(o orders, connect Connect) *warden {
@@ -82,6 +86,8 @@ func (w *warden) watch(signals <-chan os.Signal, front <-chan message) exit {
 		}
 		select {
 		case <-w.children:
+			w.reap()
+		case <-w.resumed:
 			w.reap()
 		case sig := <-signals:
 			w.onSignal(sig.(unix.Signal))
@@ -159,6 +165,8 @@ func (w *warden) startLadder() (Stopping, error) {
 	e := Ending{Command: w.command, Name: string(w.Argv[0]), Timing: w.Timing}
 	if !w.Terminal {
 		e.Leader = w.leader
+	} else if !w.subreaper {
+		e.Job = w.Front
 	}
 	if w.subreaper && w.keeper.PID == 0 { // the front may have children that are not the command's
 		e.Proof = childless
@@ -195,6 +203,9 @@ func (w *warden) reap() {
 		p, err := proctable.Read(w.command.PID)
 		if w.exited = err != nil || p.Zombie(); !w.exited {
 			w.follow(p.State == 'T')
+		}
+		if w.resumed = nil; p.State == 'T' {
+			w.resumed = time.After(resumePoll)
 		}
 		return
 	}

@@ -113,6 +113,9 @@ func checkSignals() []finding {
 	if mode != view.ModeGroup {
 		groups = finding{limited, "group signals", "unavailable (they need Linux 6.9); groups are signalled member by member"}
 	}
+	if runtime.GOOS == "darwin" {
+		pidfds.detail, groups.detail = "not on macOS; the start time is checked before each kill", "not on macOS; groups are signalled member by member"
+	}
 	if !supervisor.CanContain() {
 		run = finding{limited, "containment", "there is no subreaper here, so `agtree run` relies on its group and its marker"}
 	}
@@ -124,7 +127,9 @@ func checkTag() finding {
 	if c, err := config.Load(); err == nil && !c.Tag {
 		return finding{off, "tagging", "the config says tag = false"}
 	}
-	if err := tag.Self(); err != nil {
+	if runtime.GOOS == "darwin" {
+		return finding{off, "tagging", "not on macOS; an orphan whose environment is withheld is at most a suspect"}
+	} else if err := tag.Self(); err != nil {
 		return finding{limited, "tagging", err.Error() + "; an orphan that has lost its environment is at most a suspect"}
 	}
 	return finding{works, "tagging", "the console, hooks and `agtree run` write an agent's identity into its RLIMIT_LOCKS"}

@@ -18,7 +18,7 @@ type Host struct {
 }
 
 // hostName is what ssh takes as a destination, and can be neither an option nor a word of a shell.
-var hostName = regexp.MustCompile(`^[\pL\pN_\[][\pL\pN_.@:/+\[\]-]{0,252}$`)
+var hostName = regexp.MustCompile(`^[\w\[][\w.@:/+\[\]-]*$`)
 
 func checkHostName(name string) error {
 	if !hostName.MatchString(name) || strings.Contains(name, "@-") || strings.Contains(name, "/-") {

@@ -7,7 +7,6 @@ package observe
 
 import (
 	"maps"
-	"runtime"
 	"slices"
 	"sync"
 	"time"
@@ -217,8 +216,6 @@ func (o *Observer) build(cheap bool, marks map[proctable.ID]time.Duration, care 
 	if !snapshot.Foreign {
 		facts.HungUp, facts.TalksTo = proctable.HungUp, proctable.TalksTo
 		facts.Weigh = func(loads []proctable.Load) []int64 { return o.scale.Weigh(loads, care.Weigh, !cheap) }
-	}
-	if !snapshot.Foreign && runtime.GOOS == "linux" { // elsewhere the system's own jobs look like orphans
 		facts.Surroundings = o.places.within(snapshot)
 	}
 	if o.Engines != nil && !o.Skim && !snapshot.Foreign {

@@ -7,6 +7,7 @@ import (
 	"math"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 	"time"
@@ -37,7 +38,9 @@ type property struct {
 
 // Open connects to the manager until the context ends, or says why there is none. It starts none.
 func Open(ctx context.Context, s *proctable.Snapshot) (*Manager, error) {
-	if !hasSystemd(s) {
+	if runtime.GOOS == "darwin" {
+		return nil, errors.New("ceilings are not on macOS, which has no cgroups")
+	} else if !hasSystemd(s) {
 		return nil, errors.New("ceilings need systemd, which does not run this machine")
 	} else if _, err := os.Stat("/sys/fs/cgroup/cgroup.controllers"); err != nil {
 		return nil, errors.New("ceilings need cgroup v2, which this machine does not use")

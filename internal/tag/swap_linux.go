@@ -1,8 +1,16 @@
 package tag
 
-import "golang.org/x/sys/unix"
+import (
+	"golang.org/x/sys/unix"
+
+	"github.com/agtree/agtree/internal/platform"
+	"github.com/agtree/agtree/proctable"
+)
 
 func swap(pid int, with *limit) (limit, error) {
+	if platform.PlaysMac {
+		return limit{}, proctable.ErrUnsupported
+	}
 	var next *unix.Rlimit
 	if with != nil {
 		next = &unix.Rlimit{Cur: with.soft, Max: with.hard}

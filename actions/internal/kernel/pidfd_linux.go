@@ -4,6 +4,8 @@ import (
 	"errors"
 	"os"
 
+	"github.com/agtree/agtree/internal/platform"
+
 	"golang.org/x/sys/unix"
 
 	"github.com/agtree/agtree/view"
@@ -22,6 +24,9 @@ func (system) Signal(fd int, sig unix.Signal, group bool) error {
 // says nothing of a seccomp filter.
 func probeMode() view.Mode {
 	var s system
+	if platform.PlaysMac {
+		return view.ModeKill
+	}
 	fd, err := s.Open(os.Getpid())
 	if err != nil {
 		return view.ModeKill

@@ -123,7 +123,7 @@ func TestContainers(t *testing.T) {
 			s.Start(claude("agent", client("a", "docker -H ssh://far run busybox")))
 			e.run("theirs", "busybox")
 			equal(s, "the containers", containersOf(s), "")
-			wait := s.Begin(s.Command("agtree", "run", "--report", s.Home+"/report", "--", "sh", "-c", "cd; touch begun; until [ -e end ]; do sleep .05; done"))
+			wait := s.Begin(s.Command("agtree", "run", "--report", s.Home+"/report", "--", "sh", "-c", "sleep 600 >/dev/null 2>&1 & cd; touch begun; until [ -e end ]; do sleep .05; done"))
 			s.Await("the command", func() bool { return exists(s.Home + "/begun") })
 			e.run("unseen", "nginx", "-d")
 			s.Write("end", "")

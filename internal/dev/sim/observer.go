@@ -25,6 +25,14 @@ func (p *Proc) entry() proctable.Process {
 	return entry
 }
 
+func (w *World) asSeen(p proctable.Process) *proctable.Process {
+	if w.Mac && slices.Contains([]string{"sh", "bash", "script", "tee"}, p.Name) || w.Mac && p.Name == "tool" && p.PID%2 == 0 {
+		p.Details = new(*p.Details)
+		p.Markers, p.Places, p.HasPWD, p.Withheld = "", "", false, true
+	}
+	return &p
+}
+
 // Newcomers implements actions.Observer. The world moves between the listing and each read.
 func (w *World) Newcomers(skip func(int) bool, visit func(*proctable.Process)) (slipped bool, err error) {
 	return w.pass(Pass, skip, visit)
@@ -45,7 +53,7 @@ func (w *World) pass(call Call, skip func(int) bool, visit func(*proctable.Proce
 		}
 		p := w.byPID[pid]
 		if slipped = slipped || p == nil || !p.Runs(); p != nil && !p.Hidden {
-			visit(new(p.entry()))
+			visit(w.asSeen(p.entry()))
 		}
 	}
 	return slipped, nil

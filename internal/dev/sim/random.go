@@ -59,12 +59,20 @@ type Random struct {
 }
 
 // NewRandom grows the world of a seed. It stands still until Run.
-func NewRandom(seed uint64) *Random {
+func NewRandom(seed uint64) *Random { return grow(seed, false) }
+
+// NewMac is NewRandom with only the facts of a Mac: no pidfd, no tag, and no environment of some programs.
+func NewMac(seed uint64) *Random { return grow(seed, true) }
+
+func grow(seed uint64, isMac bool) *Random {
 	random := rand.New(rand.NewPCG(seed, 0))
 	mode := []view.Mode{view.ModeGroup, view.ModeGroup, view.ModePidfd, view.ModeKill}[random.IntN(4)]
 	r := &Random{World: New(mode), random: random, roles: map[*Proc]*role{}, acts: random.IntN(40), eagerness: 2 + random.IntN(40)}
 	r.roles[r.Init] = &role{}
 	r.tagged, r.shielded, r.Mute = r.odds(40), r.odds(75), r.odds(30)
+	if r.Mac = isMac; isMac {
+		r.SignalMode, r.tagged, r.Mute = view.ModeKill, false, true
+	}
 	script := r.add(r.Init, role{forks: true}, "bash script", Session)
 	for _, part := range random.Perm(4) {
 		switch part {

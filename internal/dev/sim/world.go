@@ -78,6 +78,8 @@ type World struct {
 	Init *Proc
 	// All has every process that there ever was, oldest first.
 	All []*Proc
+	// Mac withholds the environment of the programs that come with it.
+	Mac bool
 	// SignalMode is what its kernel can do.
 	SignalMode view.Mode
 	// Hidepid restricts the view.

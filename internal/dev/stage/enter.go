@@ -203,7 +203,7 @@ func build() (string, error) {
 	const module = "github.com/agtree/agtree"
 	bin := filepath.Join(dir, "bin")
 	for _, pkg := range []string{module, module + "/internal/dev/stage/actor"} {
-		cmd := exec.Command("go", "build", "-buildvcs=false", "-o", bin+"/", pkg)
+		cmd := exec.Command("go", "build", "-buildvcs=false", "-tags="+os.Getenv("STAGE_TAGS"), "-o", bin+"/", pkg)
 		cmd.Env = append(os.Environ(), "CGO_ENABLED=0")
 		if os.Getenv("STAGE_RACE") != "" && pkg == module {
 			cmd = exec.Command("go", "build", "-buildvcs=false", "-race", "-o", bin+"/", pkg)

@@ -1,0 +1,6 @@
+//go:build macfacts
+
+package platform
+
+// PlaysMac means no pidfd, subreaper or tag, and no environment of a system program.
+const PlaysMac = true

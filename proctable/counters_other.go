@@ -1,0 +1,30 @@
+//go:build !linux
+
+package proctable
+
+// ThreadOwner returns 0: only Linux numbers threads and processes alike.
+func ThreadOwner(int) int { return 0 }
+
+// tracerOf finds none: elsewhere a tracer becomes the parent.
+func tracerOf(string, int) int32 { return 0 }
+
+// ReadIO is unavailable on this system.
+func ReadIO(int) (int64, bool) { return 0, false }
+
+// ReadSwap is unavailable on this system.
+func ReadSwap(int) int64 { return 0 }
+
+// Variable is unavailable on this system.
+func Variable(ID, string) (string, error) { return "", ErrUnsupported }
+
+// Traffic is unavailable on this system.
+type Traffic struct{}
+
+// Of tells nothing.
+func (*Traffic) Of(int) (digest uint64, told bool) { return 0, false }
+
+// CatchesTerm cannot rule it out on this system.
+func CatchesTerm(int) bool { return true }
+
+// ListenerOn finds none on this system.
+func ListenerOn(*Snapshot, string) *Process { return nil }
