@@ -14,7 +14,7 @@ RELEASES = 66b425d6b28baced7bbae212a4748de2457d571f
 # The race detector needs cgo, and so a C compiler.
 RACE = $(shell [ "$$(go env CGO_ENABLED)" = 1 ] && command -v "$$(go env CC)" >/dev/null && echo -race)
 
-.PHONY: run demo build install test test-system soak fuzz lint bench screenshots manual dist clean
+.PHONY: run demo build install test test-mac test-system soak fuzz lint bench screenshots manual dist clean
 
 run: build
 	./agtree $(ARGS)
@@ -36,6 +36,11 @@ install: build manual
 # -count=1, because Go's test cache cannot see that a test runs the binary.
 test:
 	go test $(RACE) -count=1 -parallel 6 ./...
+
+# Linux plays a Mac: no pidfd, subreaper or tag, and no environment of a system program.
+test-mac:
+	STAGE_TAGS=macfacts go test -count=1 -parallel 6 ./internal/dev/own ./internal/dev/e2e \
+		-run '^Test(Commands|Console|Control|Membership|Run|RunLeavesNothing|StopCommand|Stopping|Verdicts|Where)$$'
 
 # This uses the real Docker, Podman and systemd, so it is for a disposable machine.
 test-system: build

@@ -199,7 +199,7 @@ func (s *Stop) killFrozen() {
 func (s *Stop) elapsed() time.Duration { return s.Kernel.Now().Sub(s.began) }
 
 func (s *Stop) record(report func() *view.Report) {
-	if s.Record == nil {
+	if s.Record == nil || s.scope.inside.PID != 0 && s.plan.Running+len(s.left)+len(s.plan.Containers) == 0 && len(s.roster.all) <= 1 { // a run that left nothing
 		return
 	}
 	if r := report(); len(r.Processes)+len(r.Containers) > 0 {

@@ -1,6 +1,8 @@
 package supervisor
 
 import (
+	"slices"
+
 	"github.com/agtree/agtree/internal/text"
 	"github.com/agtree/agtree/view"
 )
@@ -23,7 +25,9 @@ func (w *warden) account(report *view.Report) string {
 			others++
 		}
 	}
-	if others == 0 && report.Outcome == view.Stopped {
+	if i := slices.IndexFunc(report.Doubts, func(d view.Doubt) bool { return d.Kind == view.DoubtMute }); i >= 0 && others == 0 {
+		return text.Join("; ", cause, "a process may be left: "+report.Doubts[i].Reason)
+	} else if others == 0 && report.Outcome == view.Stopped {
 		return cause
 	}
 	if cause == "" {

@@ -109,6 +109,9 @@ func scenes(t *testing.T, plays map[string]func(*stage.Stage)) {
 	t.Helper()
 	t.Parallel()
 	for name, play := range plays {
+		if isBeyondThisMode(name) {
+			continue
+		}
 		t.Run(name, func(t *testing.T) { stage.Run(t, play) })
 	}
 }

@@ -1,0 +1,30 @@
+package model
+
+import (
+	"testing"
+
+	"github.com/agtree/agtree/proctable"
+)
+
+func TestWhatAMacShields(t *testing.T) {
+	const marked = "CLAUDE_PID=10\x00"
+	entry := func(pid, ppid int, d proctable.Details) proctable.Process {
+		d.Known, d.Argv, d.HasPWD = true, []string{d.Exe}, !d.Withheld
+		return proctable.Process{ID: proctable.ID{PID: pid, Start: uint64(pid)}, PPID: ppid, PGID: pid, SID: pid, State: 'S', Details: &d}
+	}
+	f := Build(Facts{Catalog: NewCatalog(nil, nil), Snapshot: &proctable.Snapshot{Began: 1 << 40, Processes: []proctable.Process{
+		entry(1, 0, proctable.Details{Exe: "/sbin/launchd"}),
+		entry(10, 1, proctable.Details{Exe: "/opt/claude"}),
+		entry(11, 1, proctable.Details{Exe: "/opt/Python.app/Contents/MacOS/Python", Markers: marked}),
+		entry(20, 1, proctable.Details{Exe: "/usr/bin/screen", Withheld: true}),
+		entry(21, 20, proctable.Details{Exe: "/bin/zsh", Withheld: true}),
+		entry(22, 21, proctable.Details{Exe: "/opt/node", Markers: marked}),
+		entry(23, 1, proctable.Details{Exe: "/opt/node", Markers: marked}),
+		entry(30, 1, proctable.Details{Exe: "/Applications/Notes.app/Contents/MacOS/Notes", Markers: marked}),
+	}}})
+	for pid, shielded := range map[int]bool{11: false, 22: true, 23: true, 30: true} {
+		if n := f.Node(pid); n.Agent == nil || (n.Suspect() || n.Spared != nil) != shielded {
+			t.Errorf("%s: %s; %s", n.Exe, n.Why(), n.WhySpared())
+		}
+	}
+}
