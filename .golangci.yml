@@ -23,6 +23,8 @@ linters:
             - github.com/agtree/agtree/identity
             - github.com/agtree/agtree/internal/text
             - github.com/agtree/agtree/internal/reserve
+            - github.com/agtree/agtree/internal/libproc
+            - github.com/agtree/agtree/internal/platform
             - github.com/agtree/agtree/internal/dev
           deny:
             - pkg: github.com/agtree/agtree

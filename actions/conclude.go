@@ -163,9 +163,10 @@ func (s *Stop) qualify(r *view.Report) {
 
 // blindDoubt is for an orphan that only a Mac must miss. The forest's own doubts end with their agent.
 func (s *Stop) blindDoubt() *view.Doubt {
+	met := slices.Concat(s.plan.Targets, s.left)
 	for _, a := range slices.Concat(s.plan.forest.Agents, s.plan.forest.Leftovers) {
-		if s.scope.coverageOf(a) != 0 && len(s.plan.Targets) > 0 {
-			return s.latest.forest.BlindDoubt(s.plan.Targets[0].UID, a.ID.Start, func(n *model.Node) bool { return s.scope.standingOf(n) != outside })
+		if s.scope.coverageOf(a) != 0 && len(met) > 0 {
+			return s.latest.forest.BlindDoubt(met[0].UID, a.ID.Start, func(n *model.Node) bool { return s.scope.standingOf(n) != outside })
 		}
 	}
 	return nil

@@ -93,7 +93,7 @@ func Run(o Options) error {
 	cancel() // no stop begins from now on
 	go program.Send(tea.QuitMsg{})
 	select {
-	case <-ended:
+	case <-ended: //nolint:errcheck // the cause is known already
 	case <-time.After(farewell):
 		t.restoreModes()
 	}
