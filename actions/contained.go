@@ -67,7 +67,7 @@ func planInside(f *model.Forest, e supervisor.Ending) (*Plan, error) {
 		p.heads = []*model.Node{head}
 	}
 	if front := f.Node(e.Job); front != nil {
-		p.addOrphansOfJob(front, e.Command)
+		p.addOrphansOfJob(front, e)
 	}
 	p.scope.begun = true
 	if p.fill(); len(f.Unclaimed(self.Started)) > 0 {
@@ -76,23 +76,12 @@ func planInside(f *model.Forest, e supervisor.Ending) (*Plan, error) {
 	return p.Plan, nil
 }
 
-// addOrphansOfJob takes the orphans in a terminal job's group, if nothing else in that could have left them. Otherwise they are suspects.
-func (p *planner) addOrphansOfJob(front *model.Node, command view.ID) {
-	var orphans []*model.Node
-	isAlone := front.PGID == front.PID
+// addOrphansOfJob takes the orphans in a terminal job's group whose marker cannot be read. If the job is not this run's alone, they are suspects.
+func (p *planner) addOrphansOfJob(front *model.Node, e supervisor.Ending) {
 	for n := range p.forest.All() {
-		switch {
-		case n.PGID != front.PGID || n == front || n.Zombie():
-		case n.PPID == 1 && command.Before(n.ID):
-			orphans = append(orphans, n)
-		case n.PPID == front.PPID: // the rest of a pipeline
-			isAlone = false
-		}
-	}
-	for _, n := range orphans {
-		if n.SharedAs() != "" || n.Agent != nil && !n.OnlyResembles() {
+		if n.PGID != front.PGID || n.PPID != 1 || !e.Command.Before(n.ID) || n.Zombie() || n.HasPWD || n.SharedAs() != "" || n.Agent != nil && !n.OnlyResembles() {
 			continue
-		} else if p.scope.standings[n.ID] = suspect; isAlone {
+		} else if p.scope.standings[n.ID] = suspect; n.Withheld && front.PGID == front.PID && !e.Piped {
 			p.scope.standings[n.ID] = target
 		}
 	}

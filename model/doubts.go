@@ -84,7 +84,7 @@ func (j *judge) unseenAs(n *Node) view.DoubtKind {
 		return view.DoubtProgram
 	case n.EnvironUnread && n.class.spare == nil:
 		return view.DoubtEnvironment
-	case (n.Agent == nil || n.Detached) && j.isMuteOrphan(n):
+	case (n.Agent == nil || n.Detached) && j.isMuteOrphan(n) || n.Agent == nil && n.isBlindOrphan() && n.isTerminalByItself():
 		return view.DoubtMute
 	}
 	return ""

@@ -22,6 +22,9 @@ func TestWhatAMacShields(t *testing.T) {
 		entry(23, 1, proctable.Details{Exe: "/opt/node", Markers: marked}),
 		entry(30, 1, proctable.Details{Exe: "/Applications/Notes.app/Contents/MacOS/Notes", Markers: marked}),
 	}}})
+	if doubts := f.Doubts; len(doubts) != 1 || doubts[0].Process.PID != 20 {
+		t.Errorf("the doubts are %v", doubts)
+	}
 	for pid, shielded := range map[int]bool{11: false, 22: true, 23: true, 30: true} {
 		if n := f.Node(pid); n.Agent == nil || (n.Suspect() || n.Spared != nil) != shielded {
 			t.Errorf("%s: %s; %s", n.Exe, n.Why(), n.WhySpared())

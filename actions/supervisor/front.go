@@ -25,7 +25,7 @@ func Run(c Containment, connect Connect) (int, error) {
 	if err := c.prepareFiles(); err != nil {
 		return exitFailure, err
 	}
-	o := orders{Containment: c, Terminal: hasTerminal(), Front: os.Getpid()}
+	o := orders{Containment: c, Piped: isPiped(), Terminal: hasTerminal(), Front: os.Getpid()}
 	for _, arg := range c.Command {
 		o.Argv = append(o.Argv, []byte(arg))
 	}

@@ -12,6 +12,7 @@ import (
 	"encoding/json"
 	"os"
 	"os/signal"
+	"slices"
 	"strconv"
 	"time"
 
@@ -71,6 +72,8 @@ type Ending struct {
 	Leader *kernel.Handle
 	// Job, if set, is the front. The command had to share its group, and its orphans fall to no subreaper.
 	Job int
+	// Piped means that the job has other commands, which may have left orphans of their own.
+	Piped bool
 	// Proof, if set, is the kernel's word that nothing is left.
 	Proof func() bool
 }
@@ -86,9 +89,9 @@ type Stopping interface {
 // the keeper's argv, where `pkill -f` would match it, and as bytes, which need not be UTF-8.
 type orders struct {
 	Containment
-	Argv     [][]byte
-	Terminal bool
-	Front    int
+	Argv            [][]byte
+	Terminal, Piped bool
+	Front           int
 }
 
 // message is every later one: a signal to the keeper, or news to the front.
@@ -175,3 +178,10 @@ func identify(pid int) proctable.ID {
 // CanContain reports whether Run can hold orphans here. It finds out by
 // making the caller a subreaper.
 func CanContain() bool { return becomeSubreaper() }
+
+func isPiped() bool {
+	return slices.ContainsFunc([]*os.File{os.Stdin, os.Stdout, os.Stderr}, func(f *os.File) bool {
+		info, err := f.Stat()
+		return err == nil && info.Mode()&(os.ModeNamedPipe|os.ModeSocket) != 0
+	})
+}

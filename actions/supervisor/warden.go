@@ -166,7 +166,7 @@ func (w *warden) startLadder() (Stopping, error) {
 	if !w.Terminal {
 		e.Leader = w.leader
 	} else if !w.subreaper {
-		e.Job = w.Front
+		e.Job, e.Piped = w.Front, w.Piped
 	}
 	if w.subreaper && w.keeper.PID == 0 { // the front may have children that are not the command's
 		e.Proof = childless
