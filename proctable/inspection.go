@@ -57,6 +57,6 @@ type Descriptor struct {
 	Peer int
 
 	// link is its own, and farEnd the one that a holder of the other end shows.
-	link, farEnd string //nolint:unused // only on Linux
-	inode        uint64 //nolint:unused // only on Linux
+	link, farEnd string //nolint:unused,nolintlint // only on Linux
+	inode        uint64 //nolint:unused,nolintlint // only on Linux
 }
