@@ -42,10 +42,8 @@ func (j *judge) taggedAgent(n *Node) (a *Agent) {
 
 func (j *judge) recordedAsTagged(tag proctable.ID) *Agent {
 	for _, id := range j.originsBy(originKey{tag: tag}) {
-		if core := j.lookup(id); core != nil && core.link {
-			return core.Agent
-		} else if j.exited(id) {
-			return j.goneAgent(id)
+		if a := j.knownAgent(id); a != nil {
+			return a
 		}
 	}
 	return nil

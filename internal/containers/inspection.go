@@ -18,7 +18,6 @@ type inspection struct {
 	ID, Name string
 	Created  time.Time
 	State    struct {
-		Status    string
 		Running   bool
 		ExitCode  int
 		StartedAt time.Time
