@@ -12,7 +12,7 @@ import (
 // hosts has one console on fifty real `agtree serve`s, which all see the same thousand processes.
 func hosts(s *stage.Stage) {
 	const count = 50
-	s.Start(lifelike(mixed(1000)...)...)
+	populate(s, mixed(1000))
 	config, names := "", []string{}
 	for i := range count {
 		command := "exec agtree serve"

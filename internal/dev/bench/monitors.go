@@ -6,10 +6,12 @@ import (
 	"path/filepath"
 	"regexp"
 	"strconv"
+	"strings"
 	"time"
 
+	"github.com/charmbracelet/x/ansi"
+
 	"github.com/agtree/agtree/internal/dev/stage"
-	"github.com/agtree/agtree/internal/dev/stage/scene"
 )
 
 const (
@@ -24,23 +26,45 @@ type monitor struct {
 	first string
 }
 
+var console = monitor{[]string{"agtree"}, "claude"}
+
 type cost struct {
 	cpuPerSecond, firstFrame, key time.Duration
 	peakMB                        float64
 }
 
-func compare(s *stage.Stage, population []scene.Proc) {
-	s.Start(population...)
+var others = []monitor{
+	{[]string{"htop", "-d", "10"}, "Command"},
+	{[]string{"btop"}, "bench"},
+	{[]string{"top", "-d", "1"}, "COMMAND"},
+}
+
+// findPeers puts the caller's peers on the stage's PATH, and says which they are.
+func findPeers(s *stage.Stage) {
+	bin, _, _ := strings.Cut(os.Getenv("PATH"), ":")
+	s.Must(os.Setenv("PATH", bin+":"+os.Getenv(pathKnob)))
+	s.Need("ps")
+	for _, m := range others {
+		s.Need(m.argv[0])
+		said, _ := s.Command(m.argv[0], "-V").Output()
+		version, _, _ := strings.Cut(ansi.Strip(string(said)), "\n")
+		fmt.Println(version)
+	}
+}
+
+func (p population) compare(s *stage.Stage) {
+	populate(s, p.trees)
 	s.Write(".config/btop/btop.conf", btopConfig)
 	fmt.Printf("%-8s %12s %14s %9s\n", "", "CPU ms per s", "first frame ms", "peak MB")
-	ours := monitor{[]string{"agtree"}, "claude"}.measure(s)
-	ls := timeCommand(s, 7, "agtree", "ls")
+	ours := console.measure(s)
+	ls := timeCommand(s, 5, "agtree", "ls")
 	if *peers {
-		htop := monitor{[]string{"htop", "-t", "-d", "10"}, "bench"}.measure(s)
-		btop := monitor{[]string{"btop"}, "bench"}.measure(s)
-		fmt.Printf("CPU against htop 1/%.1f, against btop 1/%.1f\n",
-			ms(htop.cpuPerSecond)/ms(ours.cpuPerSecond), ms(btop.cpuPerSecond)/ms(ours.cpuPerSecond))
-		fmt.Printf("ps axf %.0f ms, ", ms(timeCommand(s, 7, "ps", "axf")))
+		best := time.Hour
+		for _, m := range others {
+			best = min(best, m.measure(s).cpuPerSecond)
+		}
+		fmt.Printf("CPU against the cheapest 1/%.1f, and the goal is 1/%g\n", ms(best)/ms(ours.cpuPerSecond), p.goal)
+		fmt.Printf("ps axf %.0f ms, ", ms(timeCommand(s, 3, "ps", "axf")))
 	}
 	fmt.Printf("agtree ls %.0f ms; a key to its frame %.0f ms at worst\n", ms(ls), ms(ours.key))
 }
@@ -67,6 +91,7 @@ func (m monitor) measure(s *stage.Stage) (c cost) {
 	c.cpuPerSecond = cpuPerSecond(t.Process.Pid)
 
 	if m.argv[0] == "agtree" {
+		profile(s, t.Process.Pid)
 		// Each filter makes all the rows again, which is the most that a key does.
 		_, c.key = repeat(25, func() time.Duration {
 			t.Type("/")
@@ -82,6 +107,13 @@ func (m monitor) measure(s *stage.Stage) (c cost) {
 	return c
 }
 
+func profile(s *stage.Stage, pid int) {
+	if *perf != "" {
+		data := filepath.Join(*perf, "perf.data")
+		s.Begin(s.Command("perf", "record", "-g", "-F", "5000", "-o", data, "-p", strconv.Itoa(pid), "--", "sleep", fmt.Sprint(window.Seconds())))().Want(0)
+	}
+}
+
 func peakMB(pid int) float64 {
 	return float64(statusNumber(fmt.Sprintf("/proc/%d/status", pid), `VmHWM:\s*(\d+)`)) / 1024
 }
@@ -93,15 +125,18 @@ func cpuPerSecond(pid int) time.Duration {
 	return time.Duration(float64(cpuTime(pid)-before) / time.Since(began).Seconds())
 }
 
-// cpuTime is user and system time, to the nanosecond where the kernel keeps schedstat.
+// cpuTime is user and system time, to the nanosecond where the kernel keeps schedstat, with that of the commands that it has run.
 func cpuTime(pid int) (total time.Duration) {
 	threads, _ := filepath.Glob(fmt.Sprintf("/proc/%d/task/*/schedstat", pid))
 	for _, path := range threads {
 		total += time.Duration(statusNumber(path, `^(\d+)`))
 	}
-	user, _ := strconv.Atoi(stage.Stat(pid, 14))
-	system, _ := strconv.Atoi(stage.Stat(pid, 15))
-	return max(total, time.Duration(user+system)*10*time.Millisecond)
+	ticks := func(user, system int) time.Duration {
+		u, _ := strconv.Atoi(stage.Stat(pid, user))
+		s, _ := strconv.Atoi(stage.Stat(pid, system))
+		return time.Duration(u+s) * 10 * time.Millisecond
+	}
+	return max(total, ticks(14, 15)) + ticks(16, 17)
 }
 
 func statusNumber(path, pattern string) (n int) {

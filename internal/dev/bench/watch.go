@@ -31,15 +31,15 @@ func unattended(s *stage.Stage) {
 	s.Write(".config/agtree/config.toml", benchRules)
 	defer s.Write(".config/agtree/config.toml", "")
 	for _, size := range []int{1000, 10000} {
-		s.Start(mixed(size)...)
-		t, _ := monitor{[]string{"agtree"}, "claude"}.start(s)
-		console := cpuPerSecond(t.Process.Pid)
+		populate(s, mixed(size))
+		t, _ := console.start(s)
+		shown := cpuPerSecond(t.Process.Pid)
 		end(s, t)
 		t, _ = monitor{[]string{"agtree", "watch", "--listen", ":0"}, "agent-started"}.start(s)
 		watcher, peak := cpuPerSecond(t.Process.Pid), peakMB(t.Process.Pid)
 		end(s, t)
 		fmt.Printf("%d processes: watch %.1f ms per s and %.1f MB, the console %.1f ms per s; status %.1f ms\n",
-			size, ms(watcher), peak, ms(console), ms(timeCommand(s, 21, "agtree", "status")))
+			size, ms(watcher), peak, ms(shown), ms(timeCommand(s, 21, "agtree", "status")))
 		s.Empty()
 	}
 }

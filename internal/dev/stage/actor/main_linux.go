@@ -83,6 +83,9 @@ func main() {
 	if a.Breeds {
 		go a.breed()
 	}
+	if a.Spawns > 0 {
+		go a.spawn()
+	}
 	go a.react(signals)
 	switch {
 	case a.Exits || a.Hop:
@@ -107,6 +110,9 @@ func (a actor) prepare() {
 	_ = os.WriteFile("/proc/self/comm", []byte(title), 0)
 	if a.Name != "" { // one that a test started directly was handed no lock
 		kept = append(kept, must(scene.Hold(a.Dir, a.Name)))
+	}
+	if a.Folder != "" {
+		check(os.Chdir(a.Folder))
 	}
 	if a.Subreaper {
 		check(unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0))
@@ -182,6 +188,17 @@ func (a actor) breed() {
 		if err := cmd.Run(); err != nil {
 			a.log("a-descendant-was-signalled")
 		}
+	}
+}
+
+func (a actor) spawn() {
+	const seconds = 600
+	sleep, due := must(exec.LookPath("sleep")), time.NewTicker(time.Second/time.Duration(a.Spawns))
+	for range seconds * a.Spawns {
+		<-due.C
+		cmd := &exec.Cmd{Path: sleep, Args: []string{"sleep", "1"}, Env: a.environ(scene.Proc{})}
+		check(cmd.Start())
+		go func() { _ = cmd.Wait() }()
 	}
 }
 

@@ -61,6 +61,10 @@ type Proc struct {
 	Sleepers, Wakers int
 	// Programs are nameless children that run sleep(1).
 	Programs int
+	// Spawns is how many one-second programs it starts each second, for ten minutes.
+	Spawns int
+	// Folder, if set, is where it and its children work.
+	Folder string
 	// Exits makes it exit, with Status, once its children have started.
 	Exits  bool
 	Status int
