@@ -23,6 +23,7 @@ linters:
             - github.com/agtree/agtree/identity
             - github.com/agtree/agtree/internal/text
             - github.com/agtree/agtree/internal/reserve
+            - github.com/agtree/agtree/internal/rota
             - github.com/agtree/agtree/internal/libproc
             - github.com/agtree/agtree/internal/platform
             - github.com/agtree/agtree/internal/dev

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/agtree/agtree/internal/observe"
 	"github.com/agtree/agtree/internal/present"
 	"github.com/agtree/agtree/view"
 )
@@ -36,7 +37,7 @@ func (e *Engine) Subscribe(ctx context.Context, s view.Subscription) (<-chan vie
 				news = []view.Event{{Schema: view.Schema, Time: view.At(time.Now()), Kind: view.StopEnded, Stop: report}}
 			case <-due:
 				began := time.Now()
-				if f, err := observer.Glance(nil); err == nil {
+				if f, err := observer.Glance(observe.Display{}); err == nil {
 					now := e.listing(presenter, sight(observer, f, false), view.Query{})
 					if news, before = changes(before, now), now; s.Listings {
 						news = append(news, view.Event{Schema: view.Schema, Time: now.Time, Kind: view.Looked, Listing: now})

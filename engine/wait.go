@@ -36,7 +36,7 @@ func (e *Engine) Wait(ctx context.Context, written string, goals []view.Goal) (v
 	defer observer.Save()
 	for pause := time.Duration(0); ctx.Err() == nil || pause == 0; sleep(ctx, pause) {
 		began := time.Now()
-		f, err := observer.Glance(nil)
+		f, err := observer.Glance(observe.Display{})
 		if err == nil && slices.Contains(goalsReached(f, root), view.UntilSettled) || pause == 0 { // a verdict needs a fresh look
 			f, err = observer.Fork().LookWith(observe.Care{Titles: attentive.Titles})
 		}

@@ -74,6 +74,7 @@ func Build(facts Facts) *Forest {
 	b.linkParents()
 	b.findAgents()
 	b.noteScopes()
+	b.noteSightings()
 	b.placeAll(b.order)
 	f.gatherDetached(b.order)
 	b.placeContainers()

@@ -8,6 +8,8 @@ import (
 	"sync"
 
 	"github.com/pelletier/go-toml/v2"
+
+	"github.com/agtree/agtree/proctable"
 )
 
 //go:embed catalog.toml
@@ -138,13 +140,31 @@ func (k *Kind) lists() []*[]string {
 }
 
 // Markers names every environment variable that the catalog reads.
-func (c *Catalog) Markers() []string {
-	var names []string
+func (c *Catalog) Markers() (names []string) {
 	for _, k := range c.Kinds {
-		for _, marker := range slices.Concat(k.PIDMarkers, k.SessionMarkers, k.KindMarkers) {
-			name, _, _ := strings.Cut(marker, "=")
-			names = append(names, name)
-		}
+		names = append(names, k.markerNames()...)
 	}
 	return names
+}
+
+func (k *Kind) markerNames() (names []string) {
+	for _, marker := range slices.Concat(k.PIDMarkers, k.SessionMarkers, k.KindMarkers) {
+		name, _, _ := strings.Cut(marker, "=")
+		names = append(names, name)
+	}
+	return names
+}
+
+// kindsSetting returns the kinds that set any of some variables, in the catalog's order.
+func (c *Catalog) kindsSetting(markers proctable.Vars) (kinds []*Kind) {
+	var places []int
+	for entry := range strings.SplitSeq(string(markers), "\x00") {
+		name, _, _ := strings.Cut(entry, "=")
+		places = append(places, c.index.setters[name]...)
+	}
+	slices.Sort(places)
+	for _, i := range slices.Compact(places) {
+		kinds = append(kinds, c.Kinds[i])
+	}
+	return kinds
 }

@@ -267,7 +267,7 @@ func (b *builder) sight(c *Container, k *creator, isOnlyFit bool) {
 		c.sighting.Client = k.ID
 	}
 	if a := k.Agent; a != nil && a.ID.Start != 0 {
-		c.sighting.Agent, c.sighting.Suspect = a.ID, !isOnlyFit || k.mayBeWaiting(c, b.Snapshot.Clock) || k.Suspect() || k.Spared != nil || !isFresh && (detaches || isLate)
+		c.sighting.Agent, c.sighting.Suspect = a.ID, !isOnlyFit || k.mayBeWaiting(c, b.Snapshot.Clock) || k.Suspect() || k.Spared != nil || k.rough || !isFresh && (detaches || isLate)
 		if a.Core != nil {
 			c.sighting.UID = a.Core.UID // the client's may be root's, through sudo
 		}

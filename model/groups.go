@@ -1,12 +1,11 @@
 package model
 
-// group is a session or a process group, by number.
-type group struct {
-	number    int
-	isSession bool
-}
+// group is a process group by its number, or a session by the negative of its own.
+type group int
 
-func (n *Node) groups() [2]group { return [2]group{{n.PGID, false}, {n.SID, true}} }
+func (n *Node) groups() [2]group { return [2]group{group(n.PGID), group(-n.SID)} }
+func (g group) number() int      { return int(max(g, -g)) }
+func (g group) isSession() bool  { return g < 0 }
 
 // findAnchors adds the sessions and groups that members created, and reports
 // whether a new one holds a process that it could claim.
@@ -25,9 +24,12 @@ func (j *judge) findAnchors(order []*Node) (news bool) {
 	if len(found) == 0 {
 		return false
 	}
+	var unclaimed [2]group // siblings mostly share their groups
 	for _, n := range order {
-		if !n.lacksPresentProof() {
+		if !n.lacksPresentProof() || n.groups() == unclaimed {
 			continue
+		} else if own := n.groups(); found[own[0]] == nil && found[own[1]] == nil {
+			unclaimed = own
 		}
 		for _, g := range n.groups() {
 			if anchor := found[g]; anchor != nil && (n.predatesAgentOf(anchor) || j.mayHaveCreated(n, g, anchor)) {
@@ -46,12 +48,12 @@ func (j *judge) findAnchors(order []*Node) (news bool) {
 
 // canAnchor reports whether a process is proven enough to vouch for its session and group.
 func (n *Node) canAnchor() bool {
-	return n.Agent != nil && !n.Newborn && (!n.link || n == n.Agent.Keeper) && n.Spared == nil && !n.Suspect()
+	return n.Agent != nil && !n.Newborn && !n.rough && (!n.link || n == n.Agent.Keeper) && n.Spared == nil && !n.Suspect()
 }
 
 // anchorsBetterThan prefers a group's leader, and then its oldest member.
 func (n *Node) anchorsBetterThan(held *Node, g group) bool {
-	return n.PID == g.number || held.PID != g.number && n.Agent == held.Agent && n.Before(held.ID)
+	return n.PID == g.number() || held.PID != g.number() && n.Agent == held.Agent && n.Before(held.ID)
 }
 
 // lacksPresentProof reports whether a group could add to what is known of a process.
@@ -69,31 +71,31 @@ func (n *Node) predatesAgentOf(anchor *Node) bool { return n.Start < anchor.Agen
 
 // mayHaveCreated is for a stranger that is older than every member in a group whose leader has gone. Evidence never flows upward.
 func (j *judge) mayHaveCreated(n *Node, g group, anchor *Node) bool {
-	return n.Evidence != EvidenceSeen && j.node(g.number) == nil && n.Before(anchor.ID)
+	return n.Evidence != EvidenceSeen && j.node(g.number()) == nil && n.Before(anchor.ID)
 }
 
 // memberCreated reports whether a member's session or group was made by a member of its agent.
 func (j *judge) memberCreated(g group, n *Node) bool {
 	a := n.Agent
 	switch {
-	case g.number <= 1:
+	case g.number() <= 1:
 		return false
 	case n == a.Keeper:
-		return g.isSession && g.number == n.PID && j.deadKeeper.PID == 0
+		return g.isSession() && g.number() == n.PID && j.deadKeeper.PID == 0
 	case j.agentStartedIn(g, a):
 		return false
 	}
-	if leader := j.node(g.number); leader != nil {
+	if leader := j.node(g.number()); leader != nil {
 		return leader.Agent == a && !leader.link && leader.canAnchor()
 	}
 	// With both leader and agent gone, only memory tells this from the user's own session.
-	return !j.hidden(g.number) && (a.Core != nil || n.apart)
+	return !j.hidden(g.number()) && (a.Core != nil || n.apart)
 }
 
 // agentStartedIn is for the job that an agent was started in, which may hold the rest of a pipeline.
 func (j *judge) agentStartedIn(g group, a *Agent) bool {
 	if a.Core == nil {
-		return a.Gone && (g.number == a.ID.PID || g.number == j.memory.Origins[a.ID].TopPID)
+		return a.Gone && (g.number() == a.ID.PID || g.number() == j.memory.Origins[a.ID].TopPID)
 	}
 	for _, link := range [...]*Node{a.Core, a.Top()} {
 		if own := link.groups(); g == own[0] || g == own[1] {
@@ -110,7 +112,7 @@ func (j *judge) byGroup(n *Node) claim {
 	for _, g := range n.groups() {
 		if anchor := j.anchors[g]; anchor != nil && anchor.Agent != nil && !n.predatesAgentOf(anchor) && anchor.Agent.mayOwn(n) {
 			c := claim{agent: anchor.Agent, evidence: EvidenceGroup, detached: true, anchor: anchor}
-			if anchor.PID != g.number && anchor.Markers != "" && n.Markers == "" && !j.isMute(n) {
+			if anchor.PID != g.number() && anchor.Markers != "" && n.Markers == "" && !j.isMute(n) {
 				c.suspicion = suspectOwnEnvironment // with the leader gone, the anchor too may be only a job of that
 			}
 			return c

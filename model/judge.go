@@ -122,7 +122,7 @@ func (j *judge) inherited(n *Node) *Agent {
 
 // ownClaim returns the claim that a process carries with it, wherever it hangs.
 func (j *judge) ownClaim(n *Node) claim {
-	if n.PID == 1 || n.Kernel || n.Zombie() {
+	if n.PID == 1 || n.Kernel || n.Zombie() || !n.wasSeen && !n.isSigned() && j.scopes == nil {
 		return claim{}
 	}
 	var named claim
@@ -147,6 +147,9 @@ func (j *judge) ownClaim(n *Node) claim {
 	c.detached = true
 	return c
 }
+
+// isSigned reports whether a process carries a marker or a tag.
+func (n *Node) isSigned() bool { return n.Markers != "" || n.Tag != (proctable.ID{}) }
 
 // hasOwnMarkers reports whether a process's markers say something that its parent's do not.
 func (n *Node) hasOwnMarkers() bool {

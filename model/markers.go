@@ -56,7 +56,7 @@ func (j *judge) readMarkings(n *Node) (found []marking) {
 		}
 		return ""
 	}
-	for _, k := range j.catalog.Kinds {
+	for _, k := range j.catalog.kindsSetting(n.Markers) {
 		m := marking{kind: k, session: value(k.SessionMarkers), kindOnly: value(k.KindMarkers) != ""}
 		// A pid means something else in another namespace.
 		if pid, err := strconv.ParseInt(value(k.PIDMarkers), 10, 32); err == nil && pid > 0 && n.Namespace == j.snapshot.Namespace {

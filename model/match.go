@@ -30,6 +30,8 @@ const (
 type index struct {
 	literal map[string][]pattern
 	wild    []pattern
+	// setters has, for each marker, the places in the catalog of the kinds that set it.
+	setters map[string][]int
 }
 
 type pattern struct {
@@ -44,7 +46,7 @@ type pattern struct {
 const wildcards = `*?[\`
 
 func newIndex(c *Catalog) index {
-	x := index{literal: map[string][]pattern{}}
+	x := index{literal: map[string][]pattern{}, setters: map[string][]int{}}
 	add := func(m *Match, p pattern) {
 		for i, glob := range slices.Concat(m.Programs, m.Scripts) {
 			p.glob, p.script = strings.ReplaceAll(strings.TrimSpace(glob), "[!", "[^"), i >= len(m.Programs) // as a shell reads it
@@ -59,8 +61,11 @@ func newIndex(c *Catalog) index {
 			}
 		}
 	}
-	for _, k := range c.Kinds {
+	for i, k := range c.Kinds {
 		add(&k.Match, pattern{kind: k})
+		for _, name := range k.markerNames() {
+			x.setters[name] = append(x.setters[name], i)
+		}
 	}
 	for _, s := range c.Spares {
 		add(&s.Match, pattern{spare: s})
@@ -136,10 +141,7 @@ func runsAsAnotherProgram(p *proctable.Process, argv []string, kind *Kind) bool 
 
 // hasMarked reports whether an agent of this kind is behind a process.
 func (k *Kind) hasMarked(p *proctable.Process) bool {
-	return slices.ContainsFunc(slices.Concat(k.PIDMarkers, k.SessionMarkers, k.KindMarkers), func(marker string) bool {
-		name, _, _ := strings.Cut(marker, "=")
-		return p.Markers.Get(name) != ""
-	})
+	return slices.ContainsFunc(k.markerNames(), func(name string) bool { return p.Markers.Get(name) != "" })
 }
 
 // unwrapNix gives a program that Nix has renamed to .NAME-wrapped its name back.

@@ -111,7 +111,7 @@ func (m *Memory) Learn(f *Forest) (news bool) {
 
 // isGuess reports whether a process's standing is made afresh each time, and never remembered.
 func (n *Node) isGuess() bool {
-	return n.suspicion == suspectKind || n.suspicion == suspectDeadPipes || n.Unsure()
+	return n.suspicion == suspectKind || n.suspicion == suspectDeadPipes || n.Unsure() || n.rough
 }
 
 func (m *Memory) allocate() {
@@ -182,9 +182,21 @@ func (m *Memory) vouchesFor(id proctable.ID) bool {
 	return seen && !s.Suspect
 }
 
+// noteSightings spares each later question about a process a search of the memory.
+func (b *builder) noteSightings() {
+	for id, s := range b.memory.Members {
+		if n := b.forest.Lookup(id); n != nil {
+			n.wasSeen = !s.Resembles
+		}
+	}
+}
+
 func (j *judge) bySighting(n *Node) claim {
-	s, seen := j.memory.Members[n.ID]
-	if _, described := j.memory.Origins[s.Agent]; !seen || !described || s.Resembles {
+	if !n.wasSeen {
+		return claim{}
+	}
+	s := j.memory.Members[n.ID]
+	if _, described := j.memory.Origins[s.Agent]; !described {
 		return claim{}
 	}
 	c := claim{evidence: EvidenceSeen}

@@ -33,6 +33,7 @@ func (j *judge) shield(n *Node) {
 	if !n.link {
 		n.Spared = n.spareRule(above)
 	}
+	n.rough = n.IsRough() || above != nil && above.rough
 	n.inDetachedTree = n.Detached || above != nil && above.inDetachedTree
 	switch {
 	case n.owner() == nil:

@@ -70,7 +70,9 @@ func (j *judge) suspectTag(n *Node, a *Agent) suspicion {
 // noteTagCarrier leaves out databases, which run nobody's jobs.
 func (j *judge) noteTagCarrier(n *Node) (news bool) {
 	shared := n.Spared != nil && !n.Spared.OnlyDetached || n.suspicion == suspectHost
-	if was := j.carriers[j.lineage(n)]; j.lineage(n) == (proctable.ID{}) || !shared || was != nil && !n.Before(was.ID) {
+	if !shared || j.lineage(n) == (proctable.ID{}) {
+		return false
+	} else if was := j.carriers[j.lineage(n)]; was != nil && !n.Before(was.ID) {
 		return false
 	}
 	j.carriers[j.lineage(n)] = n
@@ -130,7 +132,7 @@ func (n *Node) ShouldCarryTag() bool {
 	if n.Agent == nil || n.link {
 		return n.link && n == n.Agent.Core
 	}
-	return n.Spared == nil && !n.Suspect() && !n.Zombie() && !n.Asker && !n.Newborn
+	return n.Spared == nil && !n.Suspect() && !n.Zombie() && !n.Asker && !n.Newborn && !n.rough
 }
 
 // NoteTagged records that a running agent's core has had a tag since some time on the boot clock.

@@ -10,7 +10,12 @@ import (
 // found listening, on TCP or on a Unix socket. Those processes are searched for
 // a connection's other end first, and the rest of the table for at most so long.
 func (r *Reader) Clients(s *Snapshot, patience time.Duration) map[ID][]Client {
+	// A server that has not run has accepted nobody. Those who wait for it, or have left, show a little later.
+	const rereadEvery = 4
 	c := &r.ports
+	if s.Refreshed && c.clients != nil && c.serversRan < c.asked && r.round-c.asked < rereadEvery {
+		return c.clients
+	}
 	servers := map[listener][]ID{}
 	for id, h := range c.held {
 		for _, inode := range h.inodes {
@@ -30,6 +35,7 @@ func (r *Reader) Clients(s *Snapshot, patience time.Duration) map[ID][]Client {
 			}
 		}
 	}
+	c.clients, c.asked = clients, r.round
 	return clients
 }
 

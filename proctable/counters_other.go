@@ -28,3 +28,9 @@ func CatchesTerm(int) bool { return true }
 
 // ListenerOn finds none on this system.
 func ListenerOn(*Snapshot, string) *Process { return nil }
+
+// readSketch would save nothing here, where one call gives all the details.
+func (r *Reader) readSketch(*Process, []byte) bool { return false }
+
+// eachNewPID has no way to list fewer than all.
+func (r *Reader) eachNewPID(visit func(pid int)) error { return r.eachPID(visit) }

@@ -29,10 +29,12 @@ var stuck = struct {
 // the caller can walk away from them.
 type batch struct {
 	reader *Reader
-	jobs   []job
-	next   atomic.Int64
-	left   atomic.Int64
-	done   chan struct{}
+	// needsWhole is that of a Focus.
+	needsWhole func(*Process) bool
+	jobs       []job
+	next       atomic.Int64
+	left       atomic.Int64
+	done       chan struct{}
 }
 
 type job struct {
@@ -40,25 +42,32 @@ type job struct {
 	image      uint64
 	early      bool
 	leaderless bool
-	// program is published once its Argv, Exe and UID are final, in case the rest blocks.
+	// sketch, if set, is the process with borrowed details, of which only Argv needs to be read.
+	sketch *Process
+	// program is what is known while the environment is being read, in case that blocks.
 	program, result atomic.Pointer[Details]
 }
 
 // outcome returns the best that is known of a process, given what was known before.
 func (j *job) outcome(before *Details) *Details {
-	switch result, program := j.result.Load(), j.program.Load(); {
+	switch program, result := j.program.Load(), j.result.Load(); {
 	case result != nil && (result.Known || !before.Known):
 		return result
 	case before.Known:
 		return before
 	case program != nil:
-		return &Details{Argv: program.Argv, Exe: program.Exe, UID: program.UID, Tag: program.Tag, Known: true, EnvironUnread: true, partial: true}
+		return program
 	}
 	return blocked
 }
 
 // describe fills in the details of those processes that lack them.
 func (r *Reader) describe(table []Process, now time.Duration) {
+	r.describeOrSketch(table, now, nil, nil)
+}
+
+// describeOrSketch is given the details that some may borrow, by pid.
+func (r *Reader) describeOrSketch(table []Process, now time.Duration, lent map[int]*Details, needsWhole func(*Process) bool) {
 	var wanted []*Process
 	stuck.Lock()
 	for i := range table {
@@ -77,10 +86,14 @@ func (r *Reader) describe(table []Process, now time.Duration) {
 		return
 	}
 
-	b := &batch{reader: r, jobs: make([]job, len(wanted)), done: make(chan struct{})}
+	b := &batch{reader: r, needsWhole: needsWhole, jobs: make([]job, len(wanted)), done: make(chan struct{})}
 	for i, p := range wanted {
 		j := &b.jobs[i]
 		j.id, j.image, j.early, j.leaderless = p.ID, p.image, now-p.Started < settleTime, p.State == 'Z'
+		if borrowed := lent[p.PID]; borrowed != nil {
+			j.sketch = new(*p)
+			j.sketch.Details = &Details{Markers: borrowed.Markers, Places: borrowed.Places, UID: borrowed.UID, Namespace: borrowed.Namespace, Tag: borrowed.Tag, HasPWD: borrowed.HasPWD, Known: true, sketched: true}
+		}
 	}
 	b.left.Store(int64(len(wanted)))
 	b.run()
@@ -132,18 +145,23 @@ var buffers = sync.Pool{New: func() any { return new(make([]byte, maxArgv)) }}
 func (b *batch) work() {
 	buffer := buffers.Get().(*[]byte)
 	defer buffers.Put(buffer)
-	for {
+	for before := unread; ; {
 		i := int(b.next.Add(1)) - 1
 		if i >= len(b.jobs) {
 			return
 		}
 		j := &b.jobs[i]
-		d := b.reader.readDetails(j, buffer)
-		if d.Known {
+		var d *Details
+		if j.sketch != nil && b.reader.readSketch(j.sketch, *buffer) && !b.needsWhole(j.sketch) {
+			d = j.sketch.Details
+		} else if d = b.reader.readDetails(j, buffer); d.Known {
 			d.early = j.early
 		}
+		before = d.sharing(before)
+		d = before
 		stuck.Lock()
 		j.result.Store(d)
+		j.program.Store(nil)
 		delete(stuck.ids, j.id)
 		stuck.Unlock()
 		if b.left.Add(-1) == 0 {

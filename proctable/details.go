@@ -6,6 +6,7 @@ import (
 	"errors"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 )
 
@@ -39,14 +40,40 @@ type Details struct {
 	// HasPWD means that its environment shows a shell behind it, and so is neither cleared nor overwritten.
 	HasPWD bool
 
-	early   bool // read so soon after the start that the process may yet retitle itself
-	partial bool // the read blocked after the command line
+	early    bool // read so soon after the start that the process may yet retitle itself
+	partial  bool // the read blocked after the command line
+	sketched bool // all but Argv is its parent's
 }
 
 var (
 	unread  = &Details{UID: -1}
 	blocked = &Details{UID: -1, Stuck: true}
 )
+
+// sharing returns details that nobody has seen yet, made of what they have in common with others: siblings are much alike.
+func (d *Details) sharing(other *Details) *Details {
+	if !d.Known {
+		return d
+	}
+	isLike := keep(&d.Exe, other.Exe)+keep(&d.Stdin, other.Stdin)+keep(&d.Markers, other.Markers)+keep(&d.Places, other.Places) == 4
+	if isLike && slices.Equal(d.Argv, other.Argv) && d.UID == other.UID && d.Namespace == other.Namespace && d.Tag == other.Tag && d.flags() == other.flags() {
+		return other
+	}
+	return d
+}
+
+// keep makes two equal strings one, and counts 1 if it did.
+func keep[S ~string](own *S, other S) int {
+	if *own != other {
+		return 0
+	}
+	*own = other
+	return 1
+}
+
+func (d *Details) flags() [8]bool {
+	return [...]bool{d.Known, d.Stuck, d.EnvironUnread, d.Withheld, d.HasPWD, d.early, d.partial, d.sketched}
+}
 
 // Vars is a few environment variables, each as NAME=VALUE and a NUL.
 type Vars string

@@ -52,6 +52,22 @@ func (r *Reader) readDetails(j *job, shared *[]byte) *Details {
 	}
 }
 
+// readSketch reads just a command line, and reports whether it could and the process still has its parent's user.
+func (r *Reader) readSketch(p *Process, buffer []byte) bool {
+	file, err := procDir(unix.AT_FDCWD).open(r.root+"/"+strconv.Itoa(p.PID)+"/cmdline", 0)
+	if err != nil {
+		return false
+	}
+	defer file.close()
+	var owner unix.Stat_t
+	n, err := unix.Read(int(file), buffer)
+	if err != nil || n == 0 || unix.Fstat(int(file), &owner) != nil || int(owner.Uid) != p.UID {
+		return false
+	}
+	p.Argv = splitArgv(buffer[:n])
+	return true
+}
+
 // unreadFor returns the details of a process whose read failed: it has either gone, or is in doubt.
 func unreadFor(err error) *Details {
 	if isGone(err) {
@@ -78,7 +94,7 @@ func (r *Reader) readImage(dir procDir, j *job, d *Details, buffer []byte) error
 		}
 		return nil
 	}
-	j.program.Store(d)
+	j.program.Store(&Details{Argv: d.Argv, Exe: d.Exe, UID: d.UID, Tag: d.Tag, Known: true, EnvironUnread: true, partial: true})
 
 	if block, err = dir.read("environ", buffer, maxEnviron); isGone(err) {
 		return err

@@ -14,8 +14,12 @@ const convergeTime = 250 * time.Millisecond
 // that it is listed: one that forks and exits every millisecond is gone before
 // a whole snapshot is. It reports whether any slipped away before it was read.
 func (r *Reader) Newcomers(skip func(pid int) bool, visit func(*Process)) (slipped bool, err error) {
+	return r.meet(r.eachPID, skip, visit)
+}
+
+func (r *Reader) meet(each func(func(pid int)) error, skip func(pid int) bool, visit func(*Process)) (slipped bool, err error) {
 	var failure error
-	err = r.eachPID(func(pid int) {
+	err = each(func(pid int) {
 		if skip(pid) {
 			return
 		}
@@ -41,7 +45,10 @@ func (r *Reader) converge(s *Snapshot) error {
 		return nil
 	}
 	var added []Process
-	tried := map[int]bool{}
+	each, tried := r.eachPID, map[int]bool{}
+	if s.Refreshed {
+		each = r.eachNewPID
+	}
 	skip := func(pid int) bool {
 		known := s.Find(pid) != nil || tried[pid]
 		if !known {
@@ -51,13 +58,16 @@ func (r *Reader) converge(s *Snapshot) error {
 	}
 	for until := time.Now().Add(convergeTime); s.Churn && time.Now().Before(until); {
 		var err error
-		if s.Churn, err = r.Newcomers(skip, func(p *Process) { added = append(added, *p) }); err != nil {
+		if s.Churn, err = r.meet(each, skip, func(p *Process) { added = append(added, *p) }); err != nil {
 			return err
 		}
 	}
 	if len(added) > 0 {
-		s.Processes, s.Clock = append(s.Processes, added...), Now()
-		slices.SortFunc(s.Processes, func(a, b Process) int { return a.PID - b.PID })
+		for _, p := range added {
+			at, _ := search(s.Processes, p.PID)
+			s.Processes = slices.Insert(s.Processes, at, p)
+		}
+		s.Clock = Now()
 	}
 	return nil
 }

@@ -2,16 +2,25 @@ package proctable
 
 import (
 	"iter"
+	"maps"
 	"os"
 	"slices"
 	"time"
+
+	"github.com/agtree/agtree/internal/rota"
 )
 
-// portCache spares the walk through a process's descriptors, unless a listener
-// has appeared, or the process holds one and has run since.
+// portCache spares the walk through a process's descriptors, unless the process
+// has run since, and either a listener has appeared or it holds one.
 type portCache struct {
 	listeners listeners
 	held      map[ID]holding
+	// appeared is the latest round in which a listener did.
+	appeared int
+	holders  rota.Rota
+	// clients holds for as long as no listener runs. serversRan is the latest round in which one did, and asked that of the answer.
+	clients           map[ID][]Client
+	serversRan, asked int
 	// owners has the process behind each client socket that has been searched for.
 	owners map[uint64]ID
 	buffer []byte
@@ -19,8 +28,10 @@ type portCache struct {
 
 type holding struct {
 	inodes []uint64
-	clock  time.Duration
-	round  int
+	// clock is its CPU clock in the latest round, and isDue means that it has run since it was walked.
+	clock time.Duration
+	isDue bool
+	round int
 }
 
 // Ports returns the TCP ports, v4 and v6, on which these processes listen in
@@ -34,10 +45,10 @@ func (r *Reader) Ports(processes iter.Seq[*Process]) (map[ID][]int, error) {
 	if err != nil {
 		return nil, err
 	}
-	appeared := false
 	for inode := range now {
-		_, known := c.listeners[inode]
-		appeared = appeared || !known
+		if _, known := c.listeners[inode]; !known {
+			c.appeared = r.round
+		}
 	}
 	c.listeners = now
 
@@ -46,14 +57,22 @@ func (r *Reader) Ports(processes iter.Seq[*Process]) (map[ID][]int, error) {
 		clear(c.held)
 		return ports, nil
 	}
+	// A listener that was opened just after a process's clock was read shows as movement only in the next round.
+	appeared, asked := r.round-c.appeared <= 1, 0
+	c.holders.Begin(!r.last.Refreshed)
 	for p := range processes {
 		h, known := c.held[p.ID]
-		stale := appeared || h.inodes != nil && (p.clock == 0 || p.clock != h.clock)
-		if !known || stale {
-			h.inodes = c.walk(p)
+		if p.sketched && !appeared { // whatever it has inherited shows on its parent
+			continue
 		}
-		h.clock, h.round = p.clock, r.round
-		c.held[p.ID] = h
+		ran := p.clock == 0 || p.clock != h.clock
+		if h.isDue = h.isDue || ran; !known || h.isDue && (appeared || h.inodes != nil && c.holders.Next()) {
+			h.inodes, h.isDue = c.walk(p), false
+		}
+		if h.clock, h.round = p.clock, r.round; ran && h.inodes != nil {
+			c.serversRan = r.round
+		}
+		c.held[p.ID], asked = h, asked+1
 		for _, inode := range h.inodes {
 			if port := now[inode].port; port != 0 && !slices.Contains(ports[p.ID], port) {
 				ports[p.ID] = append(ports[p.ID], port)
@@ -61,10 +80,8 @@ func (r *Reader) Ports(processes iter.Seq[*Process]) (map[ID][]int, error) {
 			}
 		}
 	}
-	for id, h := range c.held {
-		if h.round != r.round {
-			delete(c.held, id)
-		}
+	if len(c.held) > asked {
+		maps.DeleteFunc(c.held, func(_ ID, h holding) bool { return h.round != r.round })
 	}
 	return ports, nil
 }

@@ -51,6 +51,7 @@ type Process struct {
 	// Details is never nil; see Details.Known.
 	*Details
 
+	habit
 	image uint64        // changes with each exec
 	clock time.Duration // the CPU clock just before this entry was read; 0 if unreadable
 }
@@ -82,6 +83,8 @@ type Snapshot struct {
 	Foreign bool
 	// Churn means that processes kept dying before they could be read, so their children may be missing.
 	Churn bool
+	// Refreshed means that it is only for a display, so that what is read beside it need not be fresh either.
+	Refreshed bool
 }
 
 // BornDuring reports whether a process may be younger than some other entry's reading.

@@ -118,21 +118,6 @@ func (d procDir) eachPID(buffer []byte, visit func(int)) error {
 	}
 }
 
-// census is two numbers that a new process changes: the latest pid given out
-// and, for one that chose its pid or was still being forked, the count of processes.
-type census struct{ lastPID, processes uint64 }
-
-func (d procDir) census() (c census) {
-	var root unix.Stat_t
-	line, err := d.read("loadavg", make([]byte, 128), 128)
-	if err != nil || unix.Fstat(int(d), &root) != nil {
-		return c
-	}
-	c.lastPID, _ = number(bytes.TrimSpace(line[bytes.LastIndexByte(line, ' ')+1:]))
-	c.processes = uint64(root.Nlink) //nolint:unconvert // its width varies by architecture
-	return c
-}
-
 // namespace returns the PID namespace of the process whose directory this is.
 func (d procDir) namespace(buffer []byte) uint64 {
 	return bracketed(d.link("ns/pid", buffer), "pid:[")

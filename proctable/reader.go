@@ -26,6 +26,8 @@ type Reader struct {
 	markers, places map[string]bool
 	matters         func(*Process) bool
 	last            *Snapshot
+	// beforeLast is the time of the snapshot before that.
+	beforeLast time.Duration
 }
 
 // NewReader returns a Reader. It holds no descriptor between calls.
@@ -46,35 +48,39 @@ func set(names []string) map[string]bool {
 }
 
 // Snapshot reads every process afresh.
-func (r *Reader) Snapshot() (*Snapshot, error) { return r.take(false) }
+func (r *Reader) Snapshot() (*Snapshot, error) { return r.take(false, Focus{}) }
 
 // Refresh is Snapshot for a display: it still covers the whole table, but
 // reuses the entries of processes that have not run since the last call.
-func (r *Reader) Refresh() (*Snapshot, error) { return r.take(true) }
+func (r *Reader) Refresh() (*Snapshot, error) { return r.take(true, Focus{}) }
 
-func (r *Reader) take(cheap bool) (*Snapshot, error) {
-	s := &Snapshot{Resolution: resolution, Self: os.Getpid(), Began: bootClock()}
-	if err := r.scan(s, cheap); err != nil {
+// RefreshFor is Refresh for a display that does not show everything. A bystander is checked in every second call,
+// and read only if it may have exec'd. Of a burst of members' children only the command lines are read until the next call.
+func (r *Reader) RefreshFor(focus Focus) (*Snapshot, error) { return r.take(true, focus) }
+
+func (r *Reader) take(cheap bool, focus Focus) (*Snapshot, error) {
+	s := &Snapshot{Resolution: resolution, Self: os.Getpid(), Began: bootClock(), Refreshed: cheap}
+	if err := r.scan(s, focus); err != nil {
 		return nil, err
 	}
 	s.Clock = Now()
 	if r.carry(s); r.matters != nil {
 		r.skim(s)
 	} else {
-		r.describe(s.Processes, s.Now)
+		r.describeOrSketch(s.Processes, s.Now, r.sketchable(s, focus), focus.NeedsWhole)
 	}
 	if err := r.converge(s); err != nil {
 		return nil, err
 	}
 	r.checkYoungParents(s)
 	r.findTracers(s)
-	r.last = s
+	r.last, r.beforeLast = s, r.last.Now
 	return s, nil
 }
 
 // Fork returns a Reader for another goroutine, which starts from the details that this one has.
 func (r *Reader) Fork() *Reader {
-	return &Reader{root: r.root, markers: r.markers, places: r.places, last: r.last}
+	return &Reader{root: r.root, markers: r.markers, places: r.places, last: r.last, beforeLast: r.beforeLast}
 }
 
 // carry brings details over from the last snapshot, and measures the load since.
@@ -91,13 +97,22 @@ func (r *Reader) carry(s *Snapshot) {
 			}
 			continue
 		}
-		if p.Zombie() || p.exiting && p.State != 'Z' || old[0].image == p.image && old[0].Name == p.Name {
-			p.Details = old[0].Details
+		switch was := &old[0]; {
+		case p.Zombie() || p.exiting && p.State != 'Z':
+			p.Details = was.Details
+		case was.sketched:
+			p.Details = unread
+		case was.image == p.image && was.Name == p.Name:
+			p.Details = was.Details
 		}
-		if p.clock > 0 && old[0].clock > 0 {
-			p.Load = share(p.clock-old[0].clock, elapsed)
-		} else {
-			p.Load = share(p.CPU-old[0].CPU, elapsed)
+		switch was := &old[0]; {
+		case p.skipped:
+		case p.clock > 0 && was.clock > 0 && was.skipped:
+			p.Load = share(p.clock-was.clock, s.Now-r.beforeLast)
+		case p.clock > 0 && was.clock > 0:
+			p.Load = share(p.clock-was.clock, elapsed)
+		default:
+			p.Load = share(p.CPU-was.CPU, elapsed)
 		}
 	}
 }

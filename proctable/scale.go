@@ -71,7 +71,7 @@ func (s *Scale) due(loads []Load, since time.Time) (due []Load) {
 	var aged []Load
 	for _, l := range loads {
 		switch w := s.weights[l.ID]; {
-		case l.Zombie() || l.Stuck || w.holdsFor(l, since):
+		case l.Zombie() || l.Stuck || l.sketched || w.holdsFor(l, since):
 		case w.holdsFor(l, time.Time{}):
 			aged = append(aged, l)
 		default:

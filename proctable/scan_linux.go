@@ -16,20 +16,17 @@ import (
 
 const (
 	resolution = tick
-	// rotation is the number of refreshes in which every entry is read again
-	// regardless: a parent's setpgid, or swapping, moves no clock.
-	rotation = 30
+	// rotation is the number of refreshes in which /proc is listed, and every entry is read again, regardless:
+	// a parent's setpgid, or swapping, moves no clock. Of the bystanders only those that have run are.
+	rotation = 60
 	// maxRounds bounds how often a scan goes back for what moved under it.
 	maxRounds = 4
 )
 
 type system struct {
-	pids    []int
-	listing []byte
-	round   int
-	ports   portCache
-	// listed is the census from just before the latest listing.
-	listed census
+	roll  roll
+	round int
+	ports portCache
 }
 
 // scanner is one pass over procfs.
@@ -38,14 +35,16 @@ type scanner struct {
 	dir      procDir
 	snapshot *Snapshot
 	cheap    bool
-	vanished bool
-	line     [statSize]byte
+	// hasClocks means that a pid without a CPU clock is no process's, though it may be a thread's.
+	hasClocks bool
+	vanished  bool
+	line      [statSize]byte
 	// ahead, if set, has the entry of each pid that could be read in parallel.
 	ahead []Process
 }
 
 // scan reads every entry, and sets Churn if one vanished first.
-func (r *Reader) scan(s *Snapshot, cheap bool) error {
+func (r *Reader) scan(s *Snapshot, focus Focus) error {
 	dir, err := openProc(r.root)
 	if err != nil {
 		return err
@@ -55,8 +54,8 @@ func (r *Reader) scan(s *Snapshot, cheap bool) error {
 	r.round++
 
 	// CPU clocks are addressed by our own namespace's pids.
-	sc := &scanner{Reader: r, dir: dir, snapshot: s, cheap: cheap && !s.Foreign}
-	if err := sc.readTable(); err != nil {
+	sc := &scanner{Reader: r, dir: dir, snapshot: s, cheap: s.Refreshed && !s.Foreign}
+	if err := sc.readTable(focus); err != nil {
 		return fmt.Errorf("reading %s: %w", r.root, err)
 	}
 	if len(s.Processes) == 0 {
@@ -68,37 +67,44 @@ func (r *Reader) scan(s *Snapshot, cheap bool) error {
 	return nil
 }
 
-func (sc *scanner) readTable() error {
-	if !sc.cheap || !sc.listingHolds() {
-		if err := sc.list(); err != nil {
-			return err
-		}
+func (sc *scanner) readTable(focus Focus) error {
+	bystanders, isFocused := focus.Bystanders, focus.IsMember != nil
+	sc.hasClocks = sc.cheap && isProcess(sc.snapshot.Self)
+	mayInfer := sc.hasClocks && sc.last.Restricted == "" && sc.round%rotation != 0
+	if err := sc.roll.call(sc.dir, sc.last, mayInfer, isFocused); err != nil {
+		return err
 	}
 	if len(sc.last.Processes) == 0 && (sc.cheap || sc.matters != nil) {
 		sc.readAhead()
 	}
+	sc.vanished = !sc.roll.isListed // what was born and has died since was never asked after
 	table, old := sc.ahead[:0], sc.last.Processes
 	if table == nil {
-		table = make([]Process, 0, len(sc.pids))
+		table = make([]Process, 0, len(sc.roll.pids)+burst)
 	}
-	for i, pid := range sc.pids {
-		for len(old) > 0 && old[0].PID < pid {
-			old = old[1:]
-		}
+	for i, pid := range sc.roll.pids {
 		if len(sc.ahead) > 0 && sc.ahead[i].Details != nil {
 			table = append(table, sc.ahead[i])
 			continue
 		}
-		clock := sc.cpuClock(pid)
-		if len(old) > 0 && old[0].PID == pid && sc.unchanged(&old[0], clock) {
-			table = append(table, old[0])
-			continue
+		for len(old) > 0 && old[0].PID < pid {
+			old = old[1:]
 		}
-		p, ok, err := sc.read(pid, clock)
+		for len(bystanders) > 0 && bystanders[0] < pid {
+			bystanders = bystanders[1:]
+		}
+		var err error
+		if table = append(table, Process{ID: ID{PID: pid}}); !sc.hasClocks || len(old) == 0 || old[0].PID != pid {
+			err = sc.read(&table[len(table)-1], sc.cpuClock(pid))
+		} else if table[len(table)-1] = old[0]; len(bystanders) > 0 && bystanders[0] == pid && sc.mayBeLaxAbout(&old[0]) {
+			err = sc.checkBystander(&table[len(table)-1])
+		} else {
+			err = sc.check(&table[len(table)-1])
+		}
 		if err != nil {
 			return err
-		} else if ok {
-			table = append(table, p)
+		} else if table[len(table)-1].Details == nil {
+			table = table[:len(table)-1]
 		}
 	}
 	sc.snapshot.Processes = table
@@ -115,14 +121,14 @@ func (sc *scanner) readTable() error {
 // readAhead uses every core for a first scan, on which somebody waits. What fails is read again in turn.
 func (sc *scanner) readAhead() {
 	const leastShare = 200
-	sc.ahead = make([]Process, len(sc.pids))
+	sc.ahead = make([]Process, len(sc.roll.pids))
 	var readers sync.WaitGroup
-	for first, share := 0, max(leastShare, 1+len(sc.pids)/min(runtime.GOMAXPROCS(0), 4)); first < len(sc.pids); first += share {
+	for first, share := 0, max(leastShare, 1+len(sc.roll.pids)/min(runtime.GOMAXPROCS(0), 4)); first < len(sc.roll.pids); first += share {
 		readers.Go(func() {
 			var line [statSize]byte
-			for i := first; i < min(first+share, len(sc.pids)); i++ {
-				clock := sc.cpuClock(sc.pids[i])
-				if p, err := sc.dir.stat(sc.pids[i], line[:]); err == nil {
+			for i := first; i < min(first+share, len(sc.roll.pids)); i++ {
+				clock := sc.cpuClock(sc.roll.pids[i])
+				if p, err := sc.dir.stat(sc.roll.pids[i], line[:]); err == nil {
 					sc.ahead[i] = p
 					sc.ahead[i].clock = clock
 				}
@@ -132,33 +138,41 @@ func (sc *scanner) readAhead() {
 	readers.Wait()
 }
 
-func (sc *scanner) list() error {
-	if sc.listing == nil {
-		sc.listing = make([]byte, 32<<10)
+// check reads an entry again unless it still holds. A process cannot exec, stop, exit
+// or leave its group without running, and a new holder of its pid has a clock of its own.
+func (sc *scanner) check(p *Process) error {
+	clock := readCPUClock(p.PID)
+	if clock == 0 || clock != p.clock || p.ran || p.State == 'R' || p.State == 'D' || (p.PID+sc.round)%rotation == 0 {
+		return sc.read(p, clock)
 	}
-	before := sc.dir.census()
-	sc.pids, sc.listed = sc.pids[:0], census{}
-	if err := sc.dir.eachPID(sc.listing, func(pid int) { sc.pids = append(sc.pids, pid) }); err != nil {
-		return err
-	}
-	slices.Sort(sc.pids)
-	sc.listed = before
+	p.skipped = false
 	return nil
 }
 
-// listingHolds reports whether no process can have appeared since the latest
-// listing. A procfs that fakes the census, or hides entries, is always listed.
-func (sc *scanner) listingHolds() bool {
-	credible := sc.listed.lastPID > 0 && sc.listed.processes >= uint64(len(sc.pids)) && sc.snapshot.Restricted == ""
-	return credible && sc.round%rotation != 0 && sc.dir.census() == sc.listed
+// mayBeLaxAbout is false for a process that may yet set its title, and for a pid that may have changed hands.
+func (sc *scanner) mayBeLaxAbout(p *Process) bool {
+	return p.Known && !p.early && p.clock > 0 && !sc.roll.latest.gaveOut(p.PID, sc.roll.earlier)
 }
 
-// unchanged reports whether an entry still holds. A process cannot exec, stop,
-// exit or leave its group without running, and a new holder of its pid has a
-// clock of its own.
-func (sc *scanner) unchanged(old *Process, clock time.Duration) bool {
-	return clock > 0 && clock == old.clock && old.State != 'R' && old.State != 'D' &&
-		(old.PID+sc.round)%rotation != 0
+// checkBystander reads an entry again only if its process has gone, or may have exec'd.
+func (sc *scanner) checkBystander(p *Process) error {
+	turn := p.PID + sc.round
+	if turn%2 != 0 && !p.skipped {
+		p.skipped = true
+		return nil
+	}
+	clock, was, id := readCPUClock(p.PID), p.habit, p.ID
+	used := clock - p.clock
+	if was.explains(used) && (!was.ran || turn%rotation != 0) {
+		p.habit, p.clock = was.after(used), clock
+		p.ran = was.ran || used > 0
+		return nil
+	}
+	err := sc.read(p, clock)
+	if p.ID == id {
+		p.habit = was.after(used)
+	}
+	return err
 }
 
 // cpuClock reads a process's CPU clock, which takes a tenth of the time of its
@@ -171,33 +185,38 @@ func (sc *scanner) cpuClock(pid int) time.Duration {
 }
 
 func readCPUClock(pid int) time.Duration {
+	clock, _ := tryCPUClock(pid)
+	return clock
+}
+
+func tryCPUClock(pid int) (_ time.Duration, ok bool) {
 	const schedClock = 2
 	var ts unix.Timespec
 	_, _, errno := unix.RawSyscall(unix.SYS_CLOCK_GETTIME, uintptr(^pid<<3|schedClock), uintptr(unsafe.Pointer(&ts)), 0)
-	if errno != 0 {
-		return 0
-	}
-	return time.Duration(ts.Nano())
+	return time.Duration(ts.Nano()), errno == 0
 }
 
-// read reads one entry. Its clock must have been read first, so that whatever
-// happens in between shows as movement next time.
-func (sc *scanner) read(pid int, clock time.Duration) (p Process, ok bool, err error) {
-	p, err = sc.dir.stat(pid, sc.line[:])
-	switch {
+// read replaces an entry, or takes its Details away if there is none to be had. Its clock
+// must have been read first, so that whatever happens in between shows as movement next time.
+func (sc *scanner) read(p *Process, clock time.Duration) (err error) {
+	pid := p.PID
+	if clock == 0 && sc.hasClocks && !isProcess(pid) {
+		err = ErrGone
+	} else if *p, err = sc.dir.stat(pid, sc.line[:]); err == nil && p.Threads > 1 && !sc.roll.isListed && !isProcess(pid) {
+		err = ErrGone // a thread has a stat too
+	}
+	switch p.PID, p.clock = pid, clock; {
+	case err == nil:
+		return nil
 	case errors.Is(err, ErrGone):
 		sc.vanished = true
-		return p, false, nil
-	case errors.Is(err, fs.ErrPermission):
-		if sc.snapshot.Restricted == "" {
-			sc.snapshot.Restricted = "some entries are denied to this user"
-		}
-		return p, false, nil
-	case err != nil:
-		return p, false, fmt.Errorf("pid %d: %w", pid, err)
+	case !errors.Is(err, fs.ErrPermission):
+		return fmt.Errorf("pid %d: %w", pid, err)
+	case sc.snapshot.Restricted == "":
+		sc.snapshot.Restricted = "some entries are denied to this user"
 	}
-	p.clock = clock
-	return p, true, nil
+	p.Details = nil
+	return nil
 }
 
 // rereadOrphans reads again each process whose parent died after it was read,
@@ -208,50 +227,31 @@ func (sc *scanner) rereadOrphans() error {
 	var reborn, lost bool
 	for i := range s.Processes {
 		p := &s.Processes[i]
-		if p.PPID == 0 {
+		if p.PPID == 0 || p.Details == nil {
 			continue
 		}
 		if parent == nil || parent.PID != p.PPID {
-			parent = s.Find(p.PPID)
+			if parent = s.Find(p.PPID); parent != nil && (parent.skipped || parent.ran) { // it is no bystander any more
+				if err := sc.read(parent, readCPUClock(parent.PID)); err != nil {
+					return err
+				}
+				lost = lost || parent.Details == nil
+			}
 			was := sc.last.Find(p.PPID)
 			reborn = parent != nil && was != nil && was.ID != parent.ID
 		}
-		if parent != nil && !reborn && !parent.Zombie() && parent.Start <= p.Start {
+		if parent != nil && parent.Details != nil && !reborn && !parent.Zombie() && parent.Start <= p.Start {
 			continue
 		}
-		switch fresh, ok, err := sc.read(p.PID, sc.cpuClock(p.PID)); {
-		case err != nil:
+		if err := sc.read(p, sc.cpuClock(p.PID)); err != nil {
 			return err
-		case ok:
-			*p = fresh
-		default:
-			p.Details, lost = nil, true
 		}
+		lost = lost || p.Details == nil
 	}
 	if lost {
 		s.Processes = slices.DeleteFunc(s.Processes, func(p Process) bool { return p.Details == nil })
 	}
 	return nil
-}
-
-// forkedSince reports whether a process can have appeared since the latest listing.
-func (r *Reader) forkedSince() bool {
-	dir, err := openProc(r.root)
-	if err != nil {
-		return true
-	}
-	defer dir.close()
-	return r.listed.lastPID == 0 || dir.census() != r.listed
-}
-
-func (r *Reader) eachPID(visit func(pid int)) error {
-	dir, err := openProc(r.root)
-	if err != nil {
-		return err
-	}
-	defer dir.close()
-	// A few entries at a time, so that each is fresh when it is visited.
-	return dir.eachPID(make([]byte, 256), visit)
 }
 
 // Read reads one process now, without its details.

@@ -31,7 +31,7 @@ type system struct {
 	sockets macSockets
 }
 
-func (r *Reader) scan(s *Snapshot, _ bool) error {
+func (r *Reader) scan(s *Snapshot, _ Focus) error {
 	entries, err := unix.SysctlKinfoProcSlice("kern.proc.all")
 	if err != nil {
 		return fmt.Errorf("reading kern.proc.all: %w", err)

@@ -14,7 +14,7 @@ type system struct{}
 
 var errPlatform = fmt.Errorf("the process table of %s: %w", runtime.GOOS, ErrUnsupported)
 
-func (r *Reader) scan(*Snapshot, bool) error         { return errPlatform }
+func (r *Reader) scan(*Snapshot, Focus) error        { return errPlatform }
 func (r *Reader) eachPID(func(int)) error            { return errPlatform }
 func (r *Reader) readDetails(*job, *[]byte) *Details { return unread }
 func (r *Reader) forkedSince() bool                  { return true }

@@ -4,98 +4,121 @@
 package metrics
 
 import (
-	"sync/atomic"
-
-	"github.com/prometheus/client_golang/prometheus"
+	"cmp"
+	"maps"
+	"slices"
+	"sync"
 
 	"github.com/agtree/agtree/filter"
 	"github.com/agtree/agtree/internal/text"
 	"github.com/agtree/agtree/view"
 )
 
-func gauge(name, help string, labels ...string) *prometheus.Desc {
-	return prometheus.NewDesc("agtree_"+name, help, labels, nil)
+// Metrics are the latest listing, and counters. It is safe for concurrent use.
+type Metrics struct {
+	mutex                 sync.Mutex
+	latest                *view.Listing
+	stops                 map[view.Outcome]float64
+	firings               map[firing]float64
+	freed, dropped, leads float64
 }
 
-// Metrics is a prometheus.Collector of the latest listing, and of counters. It is safe for concurrent use.
-type Metrics struct {
-	latest         atomic.Pointer[view.Listing]
-	stops, firings *prometheus.CounterVec
-	freed, dropped prometheus.Counter
-	leads          prometheus.Gauge
-}
+type firing struct{ rule, result string }
 
 // New returns Metrics that have seen nothing.
 func New() *Metrics {
-	counter := func(name, help string) prometheus.CounterOpts {
-		return prometheus.CounterOpts{Name: "agtree_" + name + "_total", Help: help}
-	}
-	m := &Metrics{
-		stops:   prometheus.NewCounterVec(counter("stops", "Stops by this watcher."), []string{"outcome"}),
-		firings: prometheus.NewCounterVec(counter("rule_firings", "Times that a rule has fired."), []string{"rule", "result"}),
-		freed:   prometheus.NewCounter(counter("freed_bytes", "Memory that this watcher's stops have freed.")),
-		dropped: prometheus.NewCounter(counter("dropped_lines", "Events and messages that their reader did not take in time.")),
-		leads:   prometheus.NewGauge(prometheus.GaugeOpts{Name: "agtree_applies_rules", Help: "1 if this is the watcher that applies rules."}),
-	}
-	m.stops.WithLabelValues(string(view.Stopped))
-	m.stops.WithLabelValues(string(view.Survivors))
-	return m
+	return &Metrics{stops: map[view.Outcome]float64{view.Stopped: 0, view.Survivors: 0}, firings: map[firing]float64{}}
+}
+
+func (m *Metrics) locked(do func()) {
+	m.mutex.Lock()
+	defer m.mutex.Unlock()
+	do()
 }
 
 // Hear counts an event.
 func (m *Metrics) Hear(e view.Event) {
-	switch e.Kind {
-	case view.Looked:
-		m.latest.Store(e.Listing)
-	case view.StopEnded:
-		m.stops.WithLabelValues(string(e.Stop.Outcome)).Inc()
-		m.freed.Add(float64(e.Stop.FreedBytes))
-	case view.RuleFired:
-		m.firings.WithLabelValues(text.Clean(e.Rule.Name), map[bool]string{true: "ok", false: "error"}[e.Rule.Error == ""]).Inc()
-	}
+	m.locked(func() {
+		switch e.Kind {
+		case view.Looked:
+			m.latest = e.Listing
+		case view.StopEnded:
+			m.stops[e.Stop.Outcome]++
+			m.freed += float64(e.Stop.FreedBytes)
+		case view.RuleFired:
+			m.firings[firing{text.Clean(e.Rule.Name), map[bool]string{true: "ok", false: "error"}[e.Rule.Error == ""]}]++
+		}
+	})
 }
 
 // Dropped counts a line that was not written.
-func (m *Metrics) Dropped() { m.dropped.Inc() }
+func (m *Metrics) Dropped() { m.locked(func() { m.dropped++ }) }
 
 // Leads says that this watcher applies rules.
-func (m *Metrics) Leads() { m.leads.Set(1) }
+func (m *Metrics) Leads() { m.locked(func() { m.leads = 1 }) }
 
-// Describe sends nothing, which makes the collector an unchecked one.
-func (m *Metrics) Describe(chan<- *prometheus.Desc) {}
+// Text returns them all in Prometheus's text format.
+func (m *Metrics) Text() []byte {
+	var p page
+	var latest *view.Listing
+	m.locked(func() {
+		m.writeCounters(&p)
+		latest = m.latest
+	})
+	if latest != nil {
+		writeTotals(&p, latest)
+		writeKinds(&p, latest)
+	}
+	return p.Bytes()
+}
 
-// Collect implements prometheus.Collector.
-func (m *Metrics) Collect(to chan<- prometheus.Metric) {
-	for _, c := range []prometheus.Collector{m.stops, m.firings, m.freed, m.dropped, m.leads} {
-		c.Collect(to)
+func (m *Metrics) writeCounters(p *page) {
+	p.family("stops_total", "Stops by this watcher.")
+	for _, outcome := range slices.Sorted(maps.Keys(m.stops)) {
+		p.sample(m.stops[outcome], "outcome", string(outcome))
 	}
-	l := m.latest.Load()
-	if l == nil {
-		return
+	p.family("rule_firings_total", "Times that a rule has fired.")
+	for _, f := range slices.SortedFunc(maps.Keys(m.firings), func(a, b firing) int { return cmp.Or(cmp.Compare(a.rule, b.rule), cmp.Compare(a.result, b.result)) }) {
+		p.sample(m.firings[f], "result", f.result, "rule", f.rule)
 	}
-	send := func(desc *prometheus.Desc, value float64, labels ...string) {
-		to <- prometheus.MustNewConstMetric(desc, prometheus.GaugeValue, value, labels...)
-	}
+	p.family("freed_bytes_total", "Memory that this watcher's stops have freed.").sample(m.freed)
+	p.family("dropped_lines_total", "Events and messages that their reader did not take in time.").sample(m.dropped)
+	p.family("applies_rules", "1 if this is the watcher that applies rules.").sample(m.leads)
+}
+
+func writeTotals(p *page, l *view.Listing) {
 	var left filter.Use
 	for _, g := range l.Leftovers {
 		left.Add(filter.UseOf(g.Processes...))
 	}
-	send(gauge("last_look_timestamp_seconds", "When the processes were last read."), float64(l.Time.UnixMilli())/1000)
-	send(gauge("waiting_agents", "Agents that wait for their user."), float64(l.Totals.Waiting))
-	send(gauge("abandoned_agents", "Agents that nobody attends to any more."), float64(l.Totals.Abandoned))
-	send(gauge("leftover_processes", "Processes whose agent is gone."), float64(left.Running))
-	send(gauge("leftover_memory_bytes", "Memory of the processes whose agent is gone."), float64(left.Memory))
-	send(gauge("zombie_processes", "Zombies among agents' processes and leftovers."), float64(l.Totals.Zombies))
-	send(gauge("doubts", "Things that could not be seen."), float64(len(l.Doubts)))
-	for kind, k := range byKind(l) {
+	p.family("last_look_timestamp_seconds", "When the processes were last read.").sample(float64(l.Time.UnixMilli()) / 1000)
+	p.family("waiting_agents", "Agents that wait for their user.").sample(float64(l.Totals.Waiting))
+	p.family("abandoned_agents", "Agents that nobody attends to any more.").sample(float64(l.Totals.Abandoned))
+	p.family("leftover_processes", "Processes whose agent is gone.").sample(float64(left.Running))
+	p.family("leftover_memory_bytes", "Memory of the processes whose agent is gone.").sample(float64(left.Memory))
+	p.family("zombie_processes", "Zombies among agents' processes and leftovers.").sample(float64(l.Totals.Zombies))
+	p.family("doubts", "Things that could not be seen.").sample(float64(len(l.Doubts)))
+}
+
+func writeKinds(p *page, l *view.Listing) {
+	totals := byKind(l)
+	kinds := slices.Sorted(maps.Keys(totals))
+	p.family("agents", "Running agents.")
+	for _, kind := range kinds {
 		for _, verdict := range []view.Verdict{view.Live, view.Settled, view.Unknown} {
-			send(gauge("agents", "Running agents.", "kind", "verdict"), float64(k.verdicts[verdict]), kind, string(verdict))
+			p.sample(float64(totals[kind].verdicts[verdict]), "kind", kind, "verdict", string(verdict))
 		}
-		send(gauge("agent_processes", "Processes in agents' trees.", "kind"), float64(k.Running), kind)
-		send(gauge("agent_memory_bytes", "Memory of agents' trees.", "kind"), float64(k.Memory), kind)
-		send(gauge("agent_largest_memory_bytes", "Memory of the largest agent's tree.", "kind"), float64(k.largest), kind)
-		send(gauge("agent_cpu_cores", "CPU that agents' trees used since the look before.", "kind"), float64(k.Load), kind)
 	}
+	each := func(name, help string, value func(*kindTotals) float64) {
+		p.family(name, help)
+		for _, kind := range kinds {
+			p.sample(value(totals[kind]), "kind", kind)
+		}
+	}
+	each("agent_processes", "Processes in agents' trees.", func(k *kindTotals) float64 { return float64(k.Running) })
+	each("agent_memory_bytes", "Memory of agents' trees.", func(k *kindTotals) float64 { return float64(k.Memory) })
+	each("agent_largest_memory_bytes", "Memory of the largest agent's tree.", func(k *kindTotals) float64 { return float64(k.largest) })
+	each("agent_cpu_cores", "CPU that agents' trees used since the look before.", func(k *kindTotals) float64 { return float64(k.Load) })
 }
 
 type kindTotals struct {

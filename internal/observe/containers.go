@@ -11,7 +11,7 @@ import (
 
 // witness looks as soon as a container is announced, while its client still runs.
 func (o *Observer) witness(id string) {
-	f, err := o.Glance(nil)
+	f, err := o.Glance(Display{})
 	if err != nil {
 		return
 	}
@@ -26,7 +26,7 @@ func (o *Observer) witness(id string) {
 
 // meetContainers decides whose the new ones are, once their engine has described them, and stores that.
 func (o *Observer) meetContainers() {
-	if _, err := o.Glance(nil); err == nil {
+	if _, err := o.Glance(Display{}); err == nil {
 		o.Save()
 	}
 }

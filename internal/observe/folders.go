@@ -23,7 +23,7 @@ func (o *Observer) Folders(f *model.Forest) (own map[proctable.ID]string, places
 		}
 	}
 	if o.Repos == nil {
-		return own, o.repos.Places(folders)
+		return own, o.repos.Places(folders, !f.Refreshed)
 	}
 	places = map[string]repo.Place{}
 	for _, folder := range folders {

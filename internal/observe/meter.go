@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/agtree/agtree/internal/present"
+	"github.com/agtree/agtree/internal/rota"
 	"github.com/agtree/agtree/internal/state"
 	"github.com/agtree/agtree/model"
 	"github.com/agtree/agtree/proctable"
@@ -14,12 +15,18 @@ import (
 // A process counts as quiet while it moves no byte, and uses under a thousandth of a core: an idle event loop still wakes.
 const idleShare, mostIdleCPU = 1000, 100 * time.Millisecond
 
+// countersEvery is in how many refreshes a display reads counters of I/O once.
+const countersEvery = 3
+
 // meter follows each member's use of CPU and I/O from look to look, and from run to run.
 type meter struct {
 	mutex  sync.Mutex
 	pulses map[proctable.ID]state.Pulse
 	// seen is when the pulses were read, on the clock of proctable.Awake.
 	seen time.Duration
+	// counters are read in turns by a display, in one of so many of its rounds.
+	counters rota.Rota
+	round    int
 	// usage is as of usageAt, on the boot clock.
 	usage   map[proctable.ID]usage
 	usageAt time.Duration
@@ -41,15 +48,24 @@ func (o *Observer) LastActive(f *model.Forest) (active func(proctable.ID) time.D
 	}
 	members, allowance := 0, min((now-m.seen)/idleShare, mostIdleCPU)
 	var traffic proctable.Traffic
+	m.round++
+	readsCounters := !f.Refreshed || m.round%countersEvery == 0
+	if readsCounters {
+		m.counters.Begin(!f.Refreshed)
+	}
 	for n := range f.All() {
 		if n.Agent == nil || n.Zombie() || f.Foreign {
 			continue
 		}
 		members++
-		if was, known := m.pulses[n.ID]; !known {
-			m.pulses[n.ID] = state.Pulse{CPU: n.CPUClock(), Active: now}
-		} else if cpu := n.CPUClock(); cpu > was.CPU {
-			m.pulses[n.ID] = beat(n.PID, &traffic, was, cpu, allowance, now)
+		switch was, cpu := m.pulses[n.ID], n.CPUClock(); {
+		case was.Active == 0 || cpu-was.CPU > allowance:
+			m.pulses[n.ID] = state.Pulse{CPU: cpu, Active: now}
+		case cpu <= was.CPU:
+		case readsCounters && m.counters.Next():
+			m.pulses[n.ID] = beat(n.PID, &traffic, was, cpu, now)
+		default:
+			m.pulses[n.ID] = m.putOff(was, cpu, now)
 		}
 	}
 	if m.seen = now; len(m.pulses) > members {
@@ -58,11 +74,16 @@ func (o *Observer) LastActive(f *model.Forest) (active func(proctable.ID) time.D
 	return func(id proctable.ID) time.Duration { return m.pulses[id].Active }, m.mutex.Unlock
 }
 
-// beat is the pulse of a process that has run. Its counters of I/O are read only if its CPU leaves the question open.
-func beat(pid int, traffic *proctable.Traffic, was state.Pulse, cpu, allowance, now time.Duration) state.Pulse {
-	if cpu-was.CPU > allowance {
-		return state.Pulse{CPU: cpu, Active: now}
+// putOff is the pulse of a process that has run, and whose counters must wait. It stays as active as it was, and a nanosecond short, so that it stays due.
+func (m *meter) putOff(was state.Pulse, cpu, now time.Duration) state.Pulse {
+	if was.CPU = cpu - 1; was.Active >= m.seen {
+		was.Active = now
 	}
+	return was
+}
+
+// beat is the pulse of a process that has run too little for its CPU to tell.
+func beat(pid int, traffic *proctable.Traffic, was state.Pulse, cpu, now time.Duration) state.Pulse {
 	io, readable := proctable.ReadIO(pid)
 	network, told := traffic.Of(pid)
 	if pulse := (state.Pulse{CPU: cpu, IO: io + int64(network>>16) + 1, Active: now}); !readable || !told || pulse.IO != was.IO {

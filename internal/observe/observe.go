@@ -71,6 +71,9 @@ type Observer struct {
 	witnesses map[string]model.Witness
 	// tagged has the tag that was last tried on each process.
 	tagged map[proctable.ID]proctable.ID
+	asking asking
+	// bystanders is room for those of a proctable.Focus.
+	bystanders []int
 }
 
 // shared is what an Observer has in common with its forks.
@@ -163,15 +166,21 @@ func (o *Observer) WeighNext(budget time.Duration) {
 }
 
 // Look reads every process afresh, but for its memory.
-func (o *Observer) Look() (*model.Forest, error) { return o.build(false, nil, Care{}) }
+func (o *Observer) Look() (*model.Forest, error) { return o.build(nil, Care{}) }
 
 // LookWith is Look for somebody who will read the result.
-func (o *Observer) LookWith(care Care) (*model.Forest, error) { return o.build(false, nil, care) }
+func (o *Observer) LookWith(care Care) (*model.Forest, error) { return o.build(nil, care) }
 
-// Glance is Look for a display: cheaper, and with the operator's turn marks.
-func (o *Observer) Glance(marks map[proctable.ID]time.Duration) (*model.Forest, error) {
-	return o.build(true, marks, Care{})
+// Display is what a glance is for.
+type Display struct {
+	// Marks are the operator's turn marks.
+	Marks map[proctable.ID]time.Duration
+	// Everyone means that strangers are shown too.
+	Everyone bool
 }
+
+// Glance is Look for a display, and far cheaper.
+func (o *Observer) Glance(d Display) (*model.Forest, error) { return o.build(&d, Care{}) }
 
 // careOfGlance waits for no other program in the first, on which the first frame waits.
 func (o *Observer) careOfGlance() Care {
@@ -181,24 +190,34 @@ func (o *Observer) careOfGlance() Care {
 	return Care{Weigh: time.Millisecond, Titles: 100 * time.Millisecond}
 }
 
-func (o *Observer) build(cheap bool, marks map[proctable.ID]time.Duration, care Care) (*model.Forest, error) {
+func (o *Observer) take(d *Display) (*proctable.Snapshot, error) {
+	switch {
+	case d == nil:
+		return o.reader.Snapshot()
+	case d.Everyone || o.last == nil:
+		return o.reader.Refresh()
+	}
+	focus := o.last.Focus(o.bystanders[:0])
+	o.bystanders = focus.Bystanders
+	return o.reader.RefreshFor(focus)
+}
+
+// build is a glance if it is for a display.
+func (o *Observer) build(d *Display, care Care) (*model.Forest, error) {
 	o.mutex.Lock()
 	defer o.mutex.Unlock()
-	freshness := containers.Lately
+	cheap, freshness := d != nil, containers.Lately
+	var marks map[proctable.ID]time.Duration
 	if cheap {
-		care, freshness = o.careOfGlance(), containers.Followed
+		o.glanced, marks, care, freshness = true, d.Marks, o.careOfGlance(), containers.Followed
 	} else if care != (Care{}) {
 		freshness = containers.Now
 	}
 	care.Weigh, o.weighFor = max(care.Weigh, o.weighFor), 0
-	take := o.reader.Snapshot
-	if o.glanced = o.glanced || cheap; cheap {
-		take = o.reader.Refresh
-	}
-	snapshot, err := take()
+	snapshot, err := o.take(d)
 	if reserve.LacksDescriptors(err) {
 		defer reserve.Lend()()
-		snapshot, err = take()
+		snapshot, err = o.take(d)
 	}
 	if err != nil {
 		return nil, err
@@ -232,6 +251,7 @@ func (o *Observer) build(cheap bool, marks map[proctable.ID]time.Duration, care 
 	if o.turns.Title = func(p *proctable.Process) string { return o.titles.Of(p, since, until) }; facts.Status == nil {
 		facts.Status, facts.Declared = o.turns.For(snapshot), o.turns.Declared()
 	}
+	o.asking.spare(&facts)
 	o.last = model.Build(facts)
 	// Another namespace's pids must not be stored as ours.
 	o.saver.unsaved = (o.memory.Learn(o.last) || o.saver.unsaved) && !snapshot.Foreign

@@ -12,6 +12,7 @@ import (
 
 	"github.com/agtree/agtree/internal/files"
 	"github.com/agtree/agtree/internal/reserve"
+	"github.com/agtree/agtree/internal/rota"
 )
 
 // Place is where in git a folder is. Both are empty outside a repository.
@@ -34,10 +35,11 @@ type tree struct {
 type Finder struct {
 	busy  atomic.Bool
 	trees map[string]tree
+	heads rota.Answers[string, struct{}, Place]
 }
 
-// Places returns those of some folders; or nil if that takes too long, as on a dead mount.
-func (f *Finder) Places(folders []string) map[string]Place {
+// Places returns those of some folders; or nil if that takes too long, as on a dead mount. Unless afresh, many folders take turns to be read.
+func (f *Finder) Places(folders []string, afresh bool) map[string]Place {
 	const patience, searchEvery = 200 * time.Millisecond, 30 * time.Second
 	if len(folders) == 0 {
 		return nil
@@ -47,17 +49,20 @@ func (f *Finder) Places(folders []string) map[string]Place {
 			return nil
 		}
 		defer f.busy.Store(false)
-		places, trees := map[string]Place{}, map[string]tree{}
-		for _, folder := range folders {
-			if _, done := trees[folder]; done || !filepath.IsAbs(folder) {
-				continue
-			}
-			if trees[folder] = f.trees[folder]; time.Since(trees[folder].found) > searchEvery {
-				trees[folder] = find(folder)
-			}
-			places[folder] = trees[folder].place()
+		if f.heads.Begin(afresh); f.trees == nil || len(f.trees) > 2*len(folders) {
+			f.trees = map[string]tree{}
 		}
-		f.trees = trees
+		places := make(map[string]Place, len(folders))
+		for _, folder := range folders {
+			if filepath.IsAbs(folder) {
+				places[folder] = f.heads.Get(folder, struct{}{}, func() Place {
+					if time.Since(f.trees[folder].found) > searchEvery {
+						f.trees[folder] = find(folder)
+					}
+					return f.trees[folder].place()
+				})
+			}
+		}
 		return places
 	})
 	return places

@@ -243,8 +243,8 @@ func (a actor) startCrowd() {
 	multiply(a.Wakers, 500*time.Millisecond, false, false, false)
 	if a.Programs > 0 {
 		sleep := must(exec.LookPath("sleep"))
-		for range a.Programs {
-			must(syscall.ForkExec(sleep, []string{"sleep", "3600"}, &syscall.ProcAttr{Env: a.environ(scene.Proc{}), Files: []uintptr{0, 1, 2, holdFD}}))
+		for i := range a.Programs {
+			must(syscall.ForkExec(sleep, []string{"sleep", fmt.Sprint("3600.", i)}, &syscall.ProcAttr{Env: a.environ(scene.Proc{}), Files: []uintptr{0, 1, 2, holdFD}}))
 		}
 	}
 }

@@ -1,0 +1,40 @@
+package observe
+
+import (
+	"time"
+
+	"github.com/agtree/agtree/internal/rota"
+	"github.com/agtree/agtree/model"
+	"github.com/agtree/agtree/proctable"
+)
+
+// asking keeps what was read about each agent, so that a display of hundreds asks only about those that have run, and a few more.
+type asking struct {
+	statuses rota.Answers[agentKey, time.Duration, model.Status]
+	hangUps  rota.Answers[stream, proctable.ID, bool]
+}
+
+type (
+	agentKey struct {
+		core proctable.ID
+		kind *model.Kind
+	}
+	stream struct{ pid, fd int }
+)
+
+// spare makes the facts of a refresh ask less.
+func (a *asking) spare(facts *model.Facts) {
+	s, status, hungUp := facts.Snapshot, facts.Status, facts.HungUp
+	if !s.Refreshed || s.Foreign {
+		return
+	}
+	a.statuses.Begin(false)
+	a.hangUps.Begin(false)
+	facts.Status = func(kind *model.Kind, core *proctable.Process) model.Status {
+		return a.statuses.Get(agentKey{core.ID, kind}, core.CPUClock(), func() model.Status { return status(kind, core) })
+	}
+	facts.HungUp = func(pid, fd int) bool {
+		p := s.Find(pid)
+		return p != nil && a.hangUps.Get(stream{pid, fd}, p.ID, func() bool { return hungUp(pid, fd) })
+	}
+}

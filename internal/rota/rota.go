@@ -1,0 +1,66 @@
+// Package rota shares out the reads that are too dear to make for everything at each refresh of a display.
+//
+// Its one rule: while there are few things, and in a round that is afresh, it is everybody's turn.
+package rota
+
+// PerRound is how many things have their turn in one round.
+const PerRound = 32
+
+// Rota gives each of many things a turn now and then. The zero value is ready.
+type Rota struct{ round, period, asked int }
+
+// Begin starts a round, in which things are asked about in much the same order as in the last.
+func (r *Rota) Begin(afresh bool) {
+	if r.period = 1 + max(r.asked-1, 0)/PerRound; afresh {
+		r.period = 1
+	}
+	r.round, r.asked = r.round+1, 0
+}
+
+// Next reports whether it is the turn of the next thing.
+func (r *Rota) Next() bool {
+	r.asked++
+	return r.period <= 1 || (r.asked+r.round)%r.period == 0
+}
+
+// Answers keeps what was last read about each of many things. The zero value is ready.
+type Answers[Key, Stamp comparable, Value any] struct {
+	rota  Rota
+	known map[Key]*answer[Stamp, Value]
+}
+
+type answer[Stamp, Value any] struct {
+	stamp Stamp
+	value Value
+	round int
+}
+
+// Begin starts a round, and forgets what the last one did not ask about.
+func (a *Answers[Key, Stamp, Value]) Begin(afresh bool) {
+	if a.known == nil {
+		a.known = map[Key]*answer[Stamp, Value]{}
+	} else if len(a.known) > a.rota.asked {
+		for key, known := range a.known {
+			if known.round != a.rota.round {
+				delete(a.known, key)
+			}
+		}
+	}
+	a.rota.Begin(afresh)
+}
+
+// Get reads a thing that is new, has another stamp than before, or whose turn it is; but only once in a round.
+func (a *Answers[Key, Stamp, Value]) Get(key Key, stamp Stamp, read func() Value) Value {
+	known := a.known[key]
+	if known != nil && known.round == a.rota.round {
+		return known.value
+	}
+	if isTurn := a.rota.Next(); known == nil {
+		known = &answer[Stamp, Value]{stamp: stamp, value: read()}
+		a.known[key] = known
+	} else if isTurn || known.stamp != stamp {
+		known.stamp, known.value = stamp, read()
+	}
+	known.round = a.rota.round
+	return known.value
+}
