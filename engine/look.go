@@ -62,7 +62,7 @@ func (e *Engine) Glance(ctx context.Context, q view.Query) (*view.Listing, error
 	e.mutex.Lock()
 	marks := maps.Clone(e.marks)
 	e.mutex.Unlock()
-	f, err := e.observer().Glance(observe.Display{Marks: marks, Everyone: q.All})
+	f, err := e.observer().Glance(observe.Display{Marks: marks, Everyone: q.All, Hurried: true})
 	if err != nil {
 		return nil, err
 	}

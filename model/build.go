@@ -66,7 +66,7 @@ func Build(facts Facts) *Forest {
 		catalog: facts.Catalog, snapshot: facts.Snapshot, memory: cmp.Or(facts.Memory, &Memory{}), exists: facts.Exists, hungUp: facts.HungUp, talksTo: facts.TalksTo,
 		deadKeeper: cmp.Or(facts.DeadKeeper, facts.Heir), node: f.Node,
 		gone: map[string]*Agent{}, strays: map[string]*Agent{}, anchors: map[group]*Node{},
-		terminals: map[*Agent]*Node{}, daemons: map[int]*Node{}, markings: map[environment][]marking{},
+		terminals: map[*Agent]*Node{}, daemons: map[int]*Node{},
 		around: facts.Surroundings, carriers: map[proctable.ID]*Node{}, streams: map[*Agent][]string{},
 	}
 	b := &builder{Facts: facts, judge: f.judge, forest: f}
@@ -91,11 +91,11 @@ func (b *builder) makeNodes() {
 	if b.Previous != nil {
 		old = b.Previous.nodes
 	}
-	b.forest.nodes = make([]Node, len(b.Snapshot.Processes))
+	b.forest.nodes, b.forest.pids = make([]Node, len(b.Snapshot.Processes)), make([]int32, len(b.Snapshot.Processes))
 	for i := range b.forest.nodes {
 		n := &b.forest.nodes[i]
 		n.Process = &b.Snapshot.Processes[i]
-		n.Newborn, n.Memory = b.Snapshot.BornDuring(n.Process), n.RSS
+		n.Newborn, n.Memory, b.forest.pids[i] = b.Snapshot.BornDuring(n.Process), n.RSS, int32(n.PID)
 		for len(old) > 0 && old[0].PID < n.PID {
 			old = old[1:]
 		}

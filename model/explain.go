@@ -1,6 +1,9 @@
 package model
 
-import "fmt"
+import (
+	"fmt"
+	"strconv"
+)
 
 var suspicions = [...]string{
 	suspectKind:            "its environment names this kind of agent, but no agent in particular",
@@ -54,7 +57,7 @@ func (n *Node) Why() string {
 	if n.Detached {
 		return "it has detached, but agtree run holds it"
 	}
-	return fmt.Sprintf("it is a child of %s, pid %d", n.Parent.Program(), n.PPID)
+	return "it is a child of " + n.Parent.Program() + ", pid " + strconv.Itoa(n.PPID)
 }
 
 // WhySuspect is the short of Why for a host or a guest, whose place in a plan needs explaining; or "".

@@ -9,7 +9,6 @@ package model
 import (
 	"iter"
 	"slices"
-	"sort"
 
 	"github.com/agtree/agtree/proctable"
 	"github.com/agtree/agtree/view"
@@ -34,7 +33,9 @@ type Forest struct {
 	// containers has strangers' too, and those that have yet to start.
 	containers []*Container
 	nodes      []Node
-	judge      *judge
+	// pids are those of nodes, for a search that touches little memory.
+	pids  []int32
+	judge *judge
 	// doubtOver has the place in Doubts of the one over each process.
 	doubtOver map[*Node]int
 }
@@ -147,8 +148,8 @@ func (f *Forest) Node(pid int) *Node {
 }
 
 func (f *Forest) find(pid int) (int, *Node) {
-	i := sort.Search(len(f.Processes), func(i int) bool { return f.Processes[i].PID >= pid })
-	if i < len(f.nodes) && f.nodes[i].PID == pid {
+	i, found := slices.BinarySearch(f.pids, int32(pid))
+	if found && pid == int(f.pids[i]) {
 		return i, &f.nodes[i]
 	}
 	return i, nil

@@ -35,7 +35,7 @@ type judge struct {
 	terminals map[*Agent]*Node
 	// daemons has the oldest spared daemon of each session that has lost its leader.
 	daemons  map[int]*Node
-	markings map[environment][]marking
+	markings markings
 	// carriers has, for each tag, the oldest shared program or host that passes it on to other people's jobs.
 	carriers map[proctable.ID]*Node
 	// blindTerminals is made on first use.

@@ -25,13 +25,29 @@ type environment struct {
 	namespace uint64
 }
 
+// markings is what has been made of each environment so far.
+type markings struct {
+	known map[environment][]marking
+	// latest is the one that was last asked about, and found what it says.
+	latest environment
+	found  []marking
+}
+
 func (j *judge) markingsOf(n *Node) []marking {
-	key := environment{n.Markers, n.Namespace}
-	found, known := j.markings[key]
+	m, key := &j.markings, environment{n.Markers, n.Namespace}
+	if n.Markers == "" {
+		return nil
+	} else if key == m.latest {
+		return m.found
+	} else if m.known == nil {
+		m.known = map[environment][]marking{}
+	}
+	found, known := m.known[key]
 	if !known {
 		found = j.readMarkings(n)
-		j.markings[key] = found
+		m.known[key] = found
 	}
+	m.latest, m.found = key, found
 	return found
 }
 
@@ -65,6 +81,9 @@ func (j *judge) readMarkings(n *Node) (found []marking) {
 		if m != (marking{kind: k}) {
 			found = append(found, m)
 		}
+	}
+	if len(found) < 2 {
+		return found
 	}
 	return slices.DeleteFunc(slices.Clone(found), func(m marking) bool { return slices.ContainsFunc(found, m.isBorrowedBy) })
 }

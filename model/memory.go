@@ -11,7 +11,9 @@ import (
 const (
 	// goneAgentMemory is how long an agent with no member left is remembered, in case one turns up.
 	goneAgentMemory = time.Minute
-	maxSessions     = 32
+	// sweepEvery is how often a display looks for what it can forget.
+	sweepEvery  = 10 * time.Second
+	maxSessions = 32
 )
 
 // Memory is what earlier forests showed: the source of `seen`. Its JSON is stored.
@@ -19,6 +21,8 @@ type Memory struct {
 	Members    map[proctable.ID]Sighting    `json:"members"`
 	Origins    map[proctable.ID]Origin      `json:"origins"`
 	Containers map[string]ContainerSighting `json:"containers,omitempty"`
+
+	swept time.Duration
 }
 
 // Sighting records that a process was a member.
@@ -105,7 +109,9 @@ func (m *Memory) Learn(f *Forest) (news bool) {
 	}
 	news = m.learnCarriers(f) || news
 	news = m.learnContainers(f) || news
-	m.forget(f.Snapshot)
+	if !f.Refreshed || f.Now-m.swept >= sweepEvery {
+		m.forget(f.Snapshot)
+	}
 	return news
 }
 
@@ -124,6 +130,7 @@ func (m *Memory) allocate() {
 }
 
 func (m *Memory) forget(s *proctable.Snapshot) {
+	m.swept = s.Now
 	m.forgetContainers(s.Now)
 	var last proctable.ID
 	for id, sighting := range m.Members {

@@ -18,7 +18,7 @@ type Newcomers struct {
 // Newcomers returns a judge that has met no newcomer yet.
 func (f *Forest) Newcomers() *Newcomers {
 	w := &Newcomers{judge: *f.judge, placed: map[int]*Node{}}
-	w.agents, w.roll, w.markings = slices.Clip(w.agents), w.roll.clone(), map[environment][]marking{}
+	w.agents, w.roll = slices.Clip(w.agents), w.roll.clone()
 	w.gone, w.strays, w.terminals = maps.Clone(w.gone), maps.Clone(w.strays), maps.Clone(w.terminals)
 	w.carriers, w.streams = maps.Clone(w.carriers), maps.Clone(w.streams)
 	w.node = func(pid int) *Node {
@@ -58,7 +58,7 @@ func (w *Newcomers) Remember(n *Node) {
 
 // seal leaves a judge with nothing that its forest's maker goes on changing.
 func (j *judge) seal() {
-	j.memory, j.markings = &Memory{Origins: maps.Clone(j.memory.Origins)}, nil
+	j.memory, j.markings = &Memory{Origins: maps.Clone(j.memory.Origins)}, markings{}
 	for _, a := range j.gone {
 		a.sealed = true
 	}

@@ -42,7 +42,7 @@ type Details struct {
 
 	early    bool // read so soon after the start that the process may yet retitle itself
 	partial  bool // the read blocked after the command line
-	sketched bool // all but Argv is its parent's
+	sketched bool // only Argv, if even that, was read
 }
 
 var (

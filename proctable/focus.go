@@ -10,6 +10,8 @@ type Focus struct {
 	IsMember func(ID) bool
 	// NeedsWhole reports whether a command line makes the rest of a process's details matter.
 	NeedsWhole func(*Process) bool
+	// Matters, if set, is Options.Matters for a first refresh of very many processes. The second reads the rest.
+	Matters func(*Process) bool
 }
 
 const (
@@ -19,6 +21,8 @@ const (
 	mostUsual = time.Millisecond
 	// burst is how many new children of members are read whole in one refresh.
 	burst = 16
+	// crowd is how many processes a first refresh reads whole.
+	crowd = 500
 )
 
 // habit is what a bystander is known to do without becoming another program.
@@ -45,7 +49,7 @@ func (h habit) after(used time.Duration) habit {
 }
 
 // IsRough reports whether this entry is good enough only to be shown: it may be out
-// of date, or its details are partly its parent's. Only RefreshFor makes such entries.
+// of date, or its details partly guessed. Only RefreshFor makes such entries.
 func (p *Process) IsRough() bool { return p.skipped || p.ran || p.sketched }
 
 // sketchable returns, by pid, the details that each process of a burst may borrow from the member above it.

@@ -10,6 +10,9 @@ import (
 	"github.com/agtree/agtree/internal/rota"
 )
 
+// firstWalk is how long the first refresh of very many processes waits for their ports. The second finds the rest.
+const firstWalk = 5 * time.Millisecond
+
 // portCache spares the walk through a process's descriptors, unless the process
 // has run since, and either a listener has appeared or it holds one.
 type portCache struct {
@@ -60,10 +63,13 @@ func (r *Reader) Ports(processes iter.Seq[*Process]) (map[ID][]int, error) {
 	// A listener that was opened just after a process's clock was read shows as movement only in the next round.
 	appeared, asked := r.round-c.appeared <= 1, 0
 	c.holders.Begin(!r.last.Refreshed)
+	isFirstFrame, began := r.last.Refreshed && r.round == 1, time.Now()
 	for p := range processes {
 		h, known := c.held[p.ID]
 		if p.sketched && !appeared { // whatever it has inherited shows on its parent
 			continue
+		} else if isFirstFrame && asked > crowd/4 && time.Since(began) > firstWalk {
+			break
 		}
 		ran := p.clock == 0 || p.clock != h.clock
 		if h.isDue = h.isDue || ran; !known || h.isDue && (appeared || h.inodes != nil && c.holders.Next()) {

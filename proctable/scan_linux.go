@@ -12,6 +12,8 @@ import (
 	"unsafe"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/agtree/agtree/internal/rota"
 )
 
 const (
@@ -38,7 +40,9 @@ type scanner struct {
 	// hasClocks means that a pid without a CPU clock is no process's, though it may be a thread's.
 	hasClocks bool
 	vanished  bool
-	line      [statSize]byte
+	// period is the rotation, or longer if that would have more than a few entries read in each refresh.
+	period int
+	line   [statSize]byte
 	// ahead, if set, has the entry of each pid that could be read in parallel.
 	ahead []Process
 }
@@ -77,6 +81,7 @@ func (sc *scanner) readTable(focus Focus) error {
 	if len(sc.last.Processes) == 0 && (sc.cheap || sc.matters != nil) {
 		sc.readAhead()
 	}
+	sc.period = max(rotation, (len(sc.roll.pids)-len(bystanders))/rota.PerRound)
 	sc.vanished = !sc.roll.isListed // what was born and has died since was never asked after
 	table, old := sc.ahead[:0], sc.last.Processes
 	if table == nil {
@@ -142,7 +147,7 @@ func (sc *scanner) readAhead() {
 // or leave its group without running, and a new holder of its pid has a clock of its own.
 func (sc *scanner) check(p *Process) error {
 	clock := readCPUClock(p.PID)
-	if clock == 0 || clock != p.clock || p.ran || p.State == 'R' || p.State == 'D' || (p.PID+sc.round)%rotation == 0 {
+	if clock == 0 || clock != p.clock || p.ran || p.State == 'R' || p.State == 'D' || (p.PID+sc.round)%sc.period == 0 {
 		return sc.read(p, clock)
 	}
 	p.skipped = false

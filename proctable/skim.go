@@ -1,11 +1,11 @@
 package proctable
 
 // skimmed stands for the details of a process that was not worth reading.
-var skimmed = &Details{UID: -1, Known: true, HasPWD: true}
+var skimmed = &Details{UID: -1, Known: true, HasPWD: true, sketched: true}
 
 // skim is describe for a reader in a hurry. It passes over each lone leaf: a process with one thread and no
 // child, in its parent's session, whose name does not matter, and none of whose ancestors matters or has a marker.
-func (r *Reader) skim(s *Snapshot) {
+func (r *Reader) skim(s *Snapshot, isWorthReading func(*Process) bool) {
 	hasChildren := map[int]bool{}
 	for i := range s.Processes {
 		hasChildren[s.Processes[i].PPID] = true
@@ -13,7 +13,7 @@ func (r *Reader) skim(s *Snapshot) {
 	var leaves []*Process
 	for i := range s.Processes {
 		p := &s.Processes[i]
-		if parent := s.Find(p.PPID); !p.Known && p.Threads == 1 && !hasChildren[p.PID] && p.PPID > 1 && parent != nil && parent.SID == p.SID && !r.matters(p) {
+		if parent := s.Find(p.PPID); !p.Known && p.Threads == 1 && !hasChildren[p.PID] && p.PPID > 1 && parent != nil && parent.SID == p.SID && !isWorthReading(p) {
 			p.Details, leaves = skimmed, append(leaves, p)
 		}
 	}
@@ -22,7 +22,7 @@ func (r *Reader) skim(s *Snapshot) {
 	for _, leaf := range leaves {
 		is, known := matters[leaf.PPID]
 		for p, depth := s.Find(leaf.PPID), 0; !known && !is && p != nil && depth < len(s.Processes); p, depth = s.Find(p.PPID), depth+1 {
-			is = p.Markers != "" || p.Tag != (ID{}) || r.matters(p)
+			is = p.Markers != "" || p.Tag != (ID{}) || isWorthReading(p)
 		}
 		if matters[leaf.PPID] = is; is {
 			leaf.Details = unread

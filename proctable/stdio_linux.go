@@ -17,8 +17,8 @@ type stream struct {
 
 func streamOf(pid, fd int) (s stream, ok bool) {
 	s.path = "/proc/" + strconv.Itoa(pid) + "/fd/" + strconv.Itoa(fd)
-	buffer := make([]byte, 1024)
-	link := procDir(unix.AT_FDCWD).link(s.path, buffer)
+	var short [64]byte // any longer link is a file's
+	link := procDir(unix.AT_FDCWD).link(s.path, short[:])
 	if bracketed(link, "pipe:[") != 0 {
 		s.farEnd, s.isPipe = string(link), true
 		return s, true
@@ -30,7 +30,7 @@ func streamOf(pid, fd int) (s stream, ok bool) {
 	if inode == 0 {
 		return s, false
 	}
-	_ = eachUnix(tcpEstablished, inode, buffer, func(socket unixSocket) {
+	_ = eachUnix(tcpEstablished, inode, make([]byte, 1024), func(socket unixSocket) {
 		if ok = socket.connected; socket.peer != 0 {
 			s.farEnd = "socket:[" + strconv.FormatUint(socket.peer, 10) + "]"
 		}

@@ -30,12 +30,13 @@ func Footprint(pid int) (bytes int64, ok bool) {
 		return 0, isGone(err)
 	}
 	defer dir.close()
-	buffer := make([]byte, 2048)
-	rollup, err := dir.read("smaps_rollup", buffer, len(buffer))
+	buffer := buffers.Get().(*[]byte)
+	defer buffers.Put(buffer)
+	rollup, err := dir.read("smaps_rollup", *buffer, len(*buffer))
 	if bytes, ok = parseRollup(rollup); ok && err == nil {
 		return bytes, true
 	}
-	p, err := dir.statAt("stat", buffer)
+	p, err := dir.statAt("stat", *buffer)
 	return 0, isGone(err) || err == nil && p.RSS == 0 // it has exited, and holds nothing
 }
 

@@ -12,7 +12,6 @@ import (
 
 // Traffic tells the use of network sockets, which ReadIO misses. It reads the kernel's tables once, when first asked.
 type Traffic struct {
-	buffer []byte
 	// bySocket has a digest of each TCP socket's bytes, and byPort one of the connections to each port, ended ones too.
 	bySocket map[uint64]uint64
 	byPort   map[uint16]uint64
@@ -23,11 +22,10 @@ type Traffic struct {
 // Of returns a number that changes with a process's TCP traffic. It is not told of one that has a UDP socket, which counts nothing.
 func (t *Traffic) Of(pid int) (digest uint64, told bool) {
 	told = true
-	if t.buffer == nil {
-		t.buffer = make([]byte, 32<<10)
-	}
+	buffer := buffers.Get().(*[]byte)
+	defer buffers.Put(buffer)
 	var sockets []uint64
-	eachDescriptor(pid, t.buffer, func(link []byte) {
+	eachDescriptor(pid, *buffer, func(link []byte) {
 		if inode := bracketed(link, "socket:["); inode != 0 {
 			sockets = append(sockets, inode)
 		}
@@ -46,6 +44,7 @@ func (t *Traffic) Of(pid int) (digest uint64, told bool) {
 func (t *Traffic) read() {
 	const stateAt, addressesAt, cookieEnd, attributesAt, withInfo, bytesAt, bytesEnd = 1, 4, 52, 72, 2, 120, 136
 	t.bySocket, t.byPort, t.listens, t.udp = map[uint64]uint64{}, map[uint16]uint64{}, map[uint64]uint16{}, map[uint64]bool{}
+	buffer := make([]byte, 32<<10)
 	digest := func(data []byte) uint64 {
 		h := fnv.New64a()
 		_, _ = h.Write(data)
@@ -55,7 +54,7 @@ func (t *Traffic) read() {
 		request := make([]byte, 56) // struct inet_diag_req_v2
 		request[0], request[1], request[2] = family, unix.IPPROTO_TCP, 1<<(withInfo-1)
 		binary.NativeEndian.PutUint32(request[4:], ^uint32(0))
-		_ = diag(request, true, t.buffer, func(message []byte) {
+		_ = diag(request, true, buffer, func(message []byte) {
 			s, ok := parseTCP(message)
 			if !ok {
 				return

@@ -93,7 +93,7 @@ func (t *table) show(r, parent *row, unchained bool) {
 			r.chain, r.below = append(r.chain, r.below[0].process), r.below[0].below
 		}
 	}
-	if len(r.below) == 0 {
+	if len(r.below) == 0 && r.unmade == nil {
 		return
 	}
 	folded, isChosen := t.chosen[r.key]
@@ -104,6 +104,7 @@ func (t *table) show(r, parent *row, unchained bool) {
 	if r.folded = folded && (t.filter.IsEmpty() || r.kind == runRow) && !r.holds(t.cursor); r.folded {
 		return
 	}
+	r.makeBelow()
 	r.below[len(r.below)-1].last = true
 	for _, child := range r.below {
 		t.show(child, r, unchained)
@@ -152,7 +153,7 @@ func (t *table) fold(action keymap.Action, r *row) {
 
 func (t *table) foldAll(selected *row) {
 	for _, r := range t.rows {
-		if r.parent == nil && len(r.below) > 0 {
+		if r.parent == nil && (len(r.below) > 0 || r.folded) {
 			t.chosen[r.key] = true
 		}
 	}

@@ -51,6 +51,8 @@ type row struct {
 	machine *view.Host
 	parent  *row
 	below   []*row
+	// unmade, if set, makes the rows below an agent. Of hundreds of agents, most are folded and off the screen.
+	unmade *rowMaker
 	// chain is the wrappers and the program that it runs, where they share its row.
 	chain []*view.Process
 	total filter.Use
@@ -61,6 +63,14 @@ type row struct {
 	context bool
 	// ghost means that it has gone from the table, and stays until the cursor moves.
 	ghost bool
+}
+
+// makeBelow makes the rows that were put off.
+func (r *row) makeBelow() {
+	if b, total := r.unmade, r.total; b != nil {
+		b.hangMembers(r)
+		r.unmade, r.total = nil, total
+	}
 }
 
 // subject returns the process that does a row's work: the last of a chain.
@@ -236,6 +246,24 @@ func (b *rowMaker) agentTree(a *view.Agent) *row {
 	r := b.newRow(a.Core, owner{agent: a})
 	r.kind = agentRow
 	r.total.Add(filter.UseOf(a.Processes[:a.Launchers]...))
+	if b.mayPutOff(a) {
+		r.unmade = b
+		r.total.Add(filter.UseOf(a.Members()...))
+	} else {
+		b.hangMembers(r)
+	}
+	r.context = !b.matches(r)
+	return r
+}
+
+// mayPutOff is for an agent below which nothing can match a filter, be selected, or wait for the operator.
+func (b *rowMaker) mayPutOff(a *view.Agent) bool {
+	matters := func(p *view.Process) bool { return p.ID == b.cursor.id || len(b.nested) > 0 && b.nested[p.ID] != nil }
+	return b.matched == nil && len(a.Members()) > 0 && len(a.Threads)+len(a.Containers) == 0 && a.ID != b.cursor.id && !slices.ContainsFunc(a.Members(), matters)
+}
+
+func (b *rowMaker) hangMembers(r *row) {
+	a := r.agent
 	var threads []*row
 	for _, t := range a.Threads {
 		threads = append(threads, &row{kind: threadRow, key: rowKey{a.ID, t.ID}, owner: r.owner, thread: t})
@@ -253,8 +281,6 @@ func (b *rowMaker) agentTree(a *view.Agent) *row {
 		b.tidy(t)
 		b.hang(r, t)
 	}
-	r.context = !b.matches(r)
-	return r
 }
 
 // hang counts a row in its parent's total, and shows it if it or anything below it matches the filter.

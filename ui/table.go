@@ -96,7 +96,7 @@ func (t *table) rebuild(l *view.Listing, under *stops, height int) {
 	case t.index < 0:
 		// A tombstone, so that the stop key cannot land on a neighbour.
 		ghost := *was
-		ghost.ghost, ghost.below, ghost.folded = true, nil, false
+		ghost.ghost, ghost.below, ghost.unmade, ghost.folded = true, nil, nil, false
 		t.index = min(wasAt, len(t.rows))
 		t.rows = slices.Insert(t.rows, t.index, &ghost)
 	case t.flat: // the top stays in sight, so a selected row that would sink out of it is held at the edge
@@ -224,11 +224,14 @@ func (t *table) pick(r *row) {
 	t.step(1)
 }
 
-// reveal scrolls just enough to show the selection, and the heading above it.
+// reveal scrolls just enough to show the selection, and the heading above it, and completes the rows that are then in sight.
 func (t *table) reveal(height int) {
 	top := t.index
 	if top > 0 && t.rows[top-1].kind == headingRow && height > 1 {
 		top--
 	}
 	t.offset = max(min(t.offset, top, len(t.rows)-height), t.index-height+1, 0)
+	for _, r := range t.rows[min(t.offset, len(t.rows)):min(t.offset+height, len(t.rows))] {
+		r.makeBelow()
+	}
 }

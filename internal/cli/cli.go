@@ -119,8 +119,8 @@ func shieldNegatives(args []string) []string {
 // Root returns the whole tree of commands.
 func Root() *cobra.Command {
 	root := consoleCommand()
-	root.Version, root.SilenceErrors, root.SilenceUsage, root.DisableAutoGenTag = version(), true, true, true
-	root.SetVersionTemplate("agtree {{.Version}}\n")
+	root.SilenceErrors, root.SilenceUsage, root.DisableAutoGenTag = true, true, true
+	versionFlag(root)
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		if invalid, isValue := errors.AsType[*pflag.InvalidValueError](err); isValue && errors.Is(err, strconv.ErrSyntax) {
 			wanted := map[bool]string{true: "true or false", false: "a whole number, in digits alone"}[invalid.GetFlag().Value.Type() == "bool"]

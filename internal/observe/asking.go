@@ -11,7 +11,7 @@ import (
 // asking keeps what was read about each agent, so that a display of hundreds asks only about those that have run, and a few more.
 type asking struct {
 	statuses rota.Answers[agentKey, time.Duration, model.Status]
-	hangUps  rota.Answers[stream, proctable.ID, bool]
+	hangUps  rota.Answers[stream, time.Duration, bool]
 }
 
 type (
@@ -19,7 +19,10 @@ type (
 		core proctable.ID
 		kind *model.Kind
 	}
-	stream struct{ pid, fd int }
+	stream struct {
+		process proctable.ID
+		fd      int
+	}
 )
 
 // spare makes the facts of a refresh ask less.
@@ -35,6 +38,6 @@ func (a *asking) spare(facts *model.Facts) {
 	}
 	facts.HungUp = func(pid, fd int) bool {
 		p := s.Find(pid)
-		return p != nil && a.hangUps.Get(stream{pid, fd}, p.ID, func() bool { return hungUp(pid, fd) })
+		return p != nil && a.hangUps.Get(stream{p.ID, fd}, p.CPUClock(), func() bool { return hungUp(pid, fd) })
 	}
 }

@@ -105,19 +105,24 @@ func (o Options) newReader() *proctable.Reader {
 	}
 	reading := proctable.Options{Markers: markers, Places: slices.Concat(agents.Places(), tmux.Places, model.TerminalVariables, []string{model.EngineVariable})}
 	if o.Skim {
-		byName := map[string]bool{} // of the processes that have not been read, among which few names are many
-		reading.Matters = func(p *proctable.Process) bool {
-			may, known := byName[p.Name]
-			if p.Known {
-				return o.Catalog.MayBeAgent(p)
-			} else if !known {
-				may = o.Catalog.MayBeAgent(p)
-				byName[p.Name] = may
-			}
-			return may
-		}
+		reading.Matters = o.mayBeAgent()
 	}
 	return proctable.NewReader(reading)
+}
+
+// mayBeAgent remembers its answer for each name of a process that has not been read: few names are many.
+func (o Options) mayBeAgent() func(*proctable.Process) bool {
+	byName := map[string]bool{}
+	return func(p *proctable.Process) bool {
+		may, known := byName[p.Name]
+		if p.Known {
+			return o.Catalog.MayBeAgent(p)
+		} else if !known {
+			may = o.Catalog.MayBeAgent(p)
+			byName[p.Name] = may
+		}
+		return may
+	}
 }
 
 // Fork returns an Observer for a stop or a subscriber, which knows every member that
@@ -177,6 +182,8 @@ type Display struct {
 	Marks map[proctable.ID]time.Duration
 	// Everyone means that strangers are shown too.
 	Everyone bool
+	// Hurried means that somebody waits for the first frame, so that of very many processes it may leave some for the second.
+	Hurried bool
 }
 
 // Glance is Look for a display, and far cheaper.
@@ -185,7 +192,7 @@ func (o *Observer) Glance(d Display) (*model.Forest, error) { return o.build(&d,
 // careOfGlance waits for no other program in the first, on which the first frame waits.
 func (o *Observer) careOfGlance() Care {
 	if o.last == nil {
-		return Care{Weigh: 30 * time.Millisecond, Titles: time.Nanosecond}
+		return Care{Weigh: 10 * time.Millisecond, Titles: time.Nanosecond}
 	}
 	return Care{Weigh: time.Millisecond, Titles: 100 * time.Millisecond}
 }
@@ -194,8 +201,10 @@ func (o *Observer) take(d *Display) (*proctable.Snapshot, error) {
 	switch {
 	case d == nil:
 		return o.reader.Snapshot()
-	case d.Everyone || o.last == nil:
+	case d.Everyone || o.last == nil && (!d.Hurried || len(o.Roots) > 0 || o.Marker != ""):
 		return o.reader.Refresh()
+	case o.last == nil:
+		return o.reader.RefreshFor(proctable.Focus{Matters: o.mayBeAgent()})
 	}
 	focus := o.last.Focus(o.bystanders[:0])
 	o.bystanders = focus.Bystanders
@@ -252,11 +261,12 @@ func (o *Observer) build(d *Display, care Care) (*model.Forest, error) {
 		facts.Status, facts.Declared = o.turns.For(snapshot), o.turns.Declared()
 	}
 	o.asking.spare(&facts)
+	isFirst := o.last == nil
 	o.last = model.Build(facts)
 	// Another namespace's pids must not be stored as ours.
 	o.saver.unsaved = (o.memory.Learn(o.last) || o.saver.unsaved) && !snapshot.Foreign
 	if cheap && o.Tag && !snapshot.Foreign {
-		o.tagAll(o.last)
+		o.tagAll(o.last, isFirst && d.Hurried)
 	}
 	return o.last, nil
 }

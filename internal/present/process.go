@@ -21,6 +21,8 @@ type Presenter struct {
 	woke  time.Time
 	shown map[int]*shown
 	round int
+	// epoch counts the changes of boot and woke.
+	epoch int
 	// child is the reason of parent's children, which siblings share.
 	parent *model.Node
 	child  string
@@ -31,7 +33,10 @@ type shown struct {
 	process *view.Process
 	details *proctable.Details
 	wrapper bool
-	round   int
+	// started and active are what its two times were made from, as of epoch.
+	started, active time.Duration
+	epoch           int
+	round           int
 }
 
 var noPorts = []int{}
@@ -49,10 +54,10 @@ func (p *Presenter) begin(s Sight) {
 		p.shown = map[int]*shown{}
 	}
 	if boot := s.ToWall(0); boot.Sub(p.boot).Abs() > time.Millisecond {
-		p.boot = boot
+		p.boot, p.epoch = boot, p.epoch+1
 	}
 	if woke := s.Wall.Add(-s.Awake); woke.Sub(p.woke).Abs() > time.Second {
-		p.woke = woke
+		p.woke, p.epoch = woke, p.epoch+1
 	}
 	p.Sight = s
 	p.round++
@@ -79,11 +84,14 @@ func (p *Presenter) process(n *model.Node, below int, active time.Duration) *vie
 	}
 	now := view.Process{
 		ID: n.ID, PID: n.PID, PPID: n.PPID, PGID: n.PGID, SID: n.SID, Host: p.Host, Name: n.Name, Mark: view.Mark(n.Mark.String()), Evidence: n.Evidence.String(),
-		Reason: p.reason(n), Thread: n.Thread, Started: view.At(p.boot.Add(n.Started)), CPU: n.CPU.Seconds(), RSS: n.RSS, Memory: n.Memory, Ports: p.portsOf(n),
+		Reason: p.reason(n), Thread: n.Thread, CPU: n.CPU.Seconds(), RSS: n.RSS, Memory: n.Memory, Ports: p.portsOf(n),
 		Paused: n.State == 'T', Load: n.Load, Below: int32(below), Spared: n.Spared != nil, Detached: n.Detached, Asker: n.Asker, SparedAs: n.WhySpared(),
 	}
-	now.User, now.State, now.Threads, now.Nice = users.Name(n.UID), letters[n.State], n.Threads, n.Nice
-	if active > 0 {
+	now.State, now.Threads, now.Nice = letters[n.State], n.Threads, n.Nice
+	was := s.process
+	if was != nil && s.started == n.Started && s.active == active && s.epoch == p.epoch {
+		now.Started, now.QuietSince = was.Started, was.QuietSince
+	} else if now.Started = view.At(p.boot.Add(n.Started)); active > 0 {
 		now.QuietSince = view.At(p.woke.Add(active))
 	}
 	if p.Usage != nil {
@@ -105,16 +113,15 @@ func (p *Presenter) process(n *model.Node, below int, active time.Duration) *vie
 	if n.Zombie() {
 		now.Reaper = n.Reaper()
 	}
-	was := s.process
 	if was != nil && s.details == n.Details && was.Name == n.Name && s.wrapper == n.Wrapper && was.Mark == now.Mark {
-		now.Command, now.Program, now.Shell, now.Wraps = was.Command, was.Program, was.Shell, was.Wraps
+		now.Command, now.Program, now.Shell, now.Wraps, now.User = was.Command, was.Program, was.Shell, was.Wraps, was.User
 	} else {
-		now.Command, now.Program, now.Shell, now.Wraps = n.Command(), n.Program(), n.Shell() != "", n.Wraps()
+		now.Command, now.Program, now.Shell, now.Wraps, now.User = n.Command(), n.Program(), n.Shell() != "", n.Wraps(), users.Name(n.UID)
 	}
 	if was == nil || !same(was, &now) {
 		s.process = new(now)
 	}
-	s.details, s.wrapper, s.round = n.Details, n.Wrapper, p.round
+	s.details, s.wrapper, s.round, s.started, s.active, s.epoch = n.Details, n.Wrapper, p.round, n.Started, active, p.epoch
 	return s.process
 }
 

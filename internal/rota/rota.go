@@ -4,7 +4,7 @@
 package rota
 
 // PerRound is how many things have their turn in one round.
-const PerRound = 32
+const PerRound = 16
 
 // Rota gives each of many things a turn now and then. The zero value is ready.
 type Rota struct{ round, period, asked int }

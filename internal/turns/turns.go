@@ -54,7 +54,7 @@ func (r *Reader) For(s *proctable.Snapshot) func(*model.Kind, *proctable.Process
 			titled = read(r.Title(core))
 		}
 		return inTime(&a.reading, r.wait, func() model.Status {
-			a.core, a.clock = core, s.Clock
+			a.core, a.clock = new(*core), s.Clock // a copy, which keeps no old table alive
 			return r.read(kind, a, titled)
 		})
 	}
