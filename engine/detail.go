@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"io/fs"
+	"os"
 	"sync/atomic"
 	"time"
 
@@ -94,23 +95,19 @@ func (e *Engine) Variable(_ context.Context, id view.ID, name string) (string, e
 	return inTime(func() (string, error) { return proctable.Variable(id, name) })
 }
 
+// inTime waits its turn, since a key and a refresh may both ask.
 func inTime[T any](read func() (T, error)) (T, error) {
-	type result struct {
-		value T
-		err   error
-	}
-	r, done := reserve.Within(inspectTime, func() (r result) {
+	value, err := reserve.Try(inspectTime, func() (none T, _ error) {
 		for until := time.Now().Add(inspectTime); inspecting.Swap(true); time.Sleep(5 * time.Millisecond) {
 			if time.Now().After(until) {
-				return result{err: errSlow}
+				return none, errSlow
 			}
 		}
 		defer inspecting.Store(false)
-		r.value, r.err = read()
-		return r
+		return read()
 	})
-	if !done {
-		r.err = errSlow
+	if errors.Is(err, os.ErrDeadlineExceeded) {
+		err = errSlow
 	}
-	return r.value, r.err
+	return value, err
 }

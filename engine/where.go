@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"context"
 	"errors"
 	"maps"
 	"strings"
@@ -80,4 +81,21 @@ func covered(r actions.Request, s present.Sight) (map[view.ID]bool, error) {
 		return nil, failures[0]
 	}
 	return within, nil
+}
+
+// LookWhere is Look, narrowed to what a filter shows.
+func (e *Engine) LookWhere(ctx context.Context, q view.Query, written string) (*view.Listing, error) {
+	where, err := filter.Parse(written)
+	if err != nil {
+		return nil, err
+	}
+	q.Sample = q.Sample || where.NeedsLoad()
+	whole, err := e.Look(ctx, q)
+	if err == nil {
+		err = where.Check(whole)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return where.Narrow(whole), nil
 }

@@ -19,9 +19,6 @@ const (
 	KeeperPrefix  = "agtree:"
 )
 
-// GuardProgram is the argv[0] of the console's child that restores its terminal after a crash.
-const GuardProgram = "agtree-guard"
-
 var rootKind = &Kind{Name: kindRoot}
 
 func (b *builder) findAgents() {

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/agtree/agtree/proctable"
+	"github.com/agtree/agtree/view"
 )
 
 // Facts is all that a forest is built from. Only Snapshot and Catalog are required.
@@ -168,7 +169,7 @@ func (b *builder) linkParents() {
 	}
 	if self := f.Node(f.Self); self != nil {
 		for _, child := range self.Children {
-			child.Asker = program(child.Argv) == GuardProgram
+			child.Asker = program(child.Argv) == view.GuardProgram
 		}
 	}
 }

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
-	"strings"
 	"sync"
 
 	"github.com/agtree/agtree/proctable"
@@ -97,7 +96,7 @@ func (n *Node) allCarry(tag proctable.ID) bool {
 
 func (j *judge) resembles(n *Node, a *Agent) bool {
 	around := j.around(n.Process)
-	if len(a.Cwd) > 1 && strings.HasPrefix(around.Cwd+"/", a.Cwd+"/") {
+	if len(a.Cwd) > 1 && isWithin(around.Cwd, a.Cwd) {
 		return true
 	}
 	for _, stream := range around.Streams {

@@ -43,6 +43,11 @@ func (r *Reader) scan(s *Snapshot, _ Focus) error {
 			continue
 		}
 		p := fromKinfo(&entries[i])
+		if image, err := thisMac().Image(p.PID); err == nil {
+			p.image = uint64(image)
+		} else if !p.Zombie() {
+			p.image = uint64(bootClock()) // an exec cannot be ruled out, so its details are read again
+		}
 		// Only root may ask for the usage of another user's process.
 		if !p.Zombie() && (uid == 0 || uid == int(entries[i].Eproc.Ucred.Uid)) {
 			addUsage(&p)
@@ -83,11 +88,6 @@ func fromKinfo(k *unix.KinfoProc) Process {
 		p.exiting = true
 	case k.Proc.P_stat == stateStopped:
 		p.State = 'T'
-	}
-	if image, err := thisMac().Image(p.PID); err == nil {
-		p.image = uint64(image)
-	} else if !p.Zombie() {
-		p.image = uint64(bootClock()) // an exec cannot be ruled out, so its details are read again
 	}
 	if sid, err := unix.Getsid(p.PID); err == nil {
 		p.SID = sid

@@ -5,6 +5,8 @@ import (
 
 	"github.com/charmbracelet/colorprofile"
 	"github.com/charmbracelet/x/ansi"
+
+	"github.com/agtree/agtree/internal/text"
 )
 
 // style is an escape sequence, prepared once.
@@ -39,7 +41,7 @@ var (
 		across: "─", down: "│", teeDown: "┬", teeUp: "┴", teeLeft: "┤",
 		live: "●", settled: "○", unknown: "?", zombie: "✝", service: "◦", leftover: "!",
 		waiting: "◆", link: "›", gitBranch: "⎇ ", paused: "‖", suspect: "~", spared: "◇", stopping: "◐", done: "✓", failed: "✗", full: "█", hollow: "░",
-		spark: strings.Split("▁▂▃▄▅▆▇█", ""),
+		spark: text.Levels(false),
 		keys:  map[string]string{"up": "↑", "down": "↓", "left": "←", "right": "→"},
 	}
 	asciiGlyphs = glyphs{
@@ -48,7 +50,7 @@ var (
 		across: "-", down: "|", teeDown: "+", teeUp: "+", teeLeft: "+",
 		live: "*", settled: "o", unknown: "?", zombie: "Z", service: ".", leftover: "!",
 		waiting: "@", link: ">", gitBranch: "#", paused: "T", suspect: "~", spared: "=", stopping: "%", done: "+", failed: "x", full: "#", hollow: ".",
-		spark: strings.Split("_.-=+*#@", ""),
+		spark: text.Levels(true),
 	}
 )
 

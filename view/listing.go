@@ -48,6 +48,9 @@ type Listing struct {
 	Others Trees `json:"others,omitzero"`
 }
 
+// GuardProgram is the argv[0] of the console's child that restores its terminal after a crash. It counts as the asker.
+const GuardProgram = "agtree-guard"
+
 // Asker is the agtree that looked.
 type Asker struct {
 	User string `json:"user"`

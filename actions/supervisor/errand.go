@@ -35,3 +35,6 @@ func RunErrand(ctx context.Context, cmd *exec.Cmd) error {
 	}
 	return nil
 }
+
+// Dismiss asks a child of the caller's to end, and never kills it: it may be an agtree in mid-stop.
+func Dismiss(cmd *exec.Cmd) error { return cmd.Process.Signal(unix.SIGTERM) }

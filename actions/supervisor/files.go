@@ -2,7 +2,6 @@ package supervisor
 
 import (
 	"bytes"
-	"encoding/json"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -69,8 +68,8 @@ func (w *warden) finishFiles(end *exit, ending string, report *view.Report) {
 		if w.trouble != nil {
 			report.Outcome, report.Notes = view.Survivors, append(report.Notes, w.trouble.Error())
 		}
-		encoded, _ := json.MarshalIndent(Account{view.Schema, ending, w.cause, end.Code, unix.SignalName(end.Signal), report}, "", "  ")
-		if err := files.Write(w.ReportFile, append(text.EscapeControls(encoded), '\n'), 0o600); err != nil {
+		encoded, _ := text.JSON(Account{view.Schema, ending, w.cause, end.Code, unix.SignalName(end.Signal), report}, "", "  ")
+		if err := files.Write(w.ReportFile, append(encoded, '\n'), 0o600); err != nil {
 			end.Line = text.Join("; ", end.Line, text.Clean("the report was not written: "+err.Error()))
 		}
 	}

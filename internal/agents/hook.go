@@ -1,10 +1,6 @@
 package agents
 
 import (
-	"bytes"
-	"encoding/json"
-	"strings"
-
 	"github.com/agtree/agtree/internal/text"
 )
 
@@ -18,6 +14,9 @@ const (
 	Asked    = "waiting"
 	Answered = "answered"
 )
+
+// Events lists them all.
+var Events = []string{TurnStart, TurnEnd, SessionStart, Asked, Answered}
 
 // Hook is where one kind of agent keeps its hooks, and what it calls them.
 type Hook struct {
@@ -57,13 +56,10 @@ func HookCommand(program, event string) string {
 	return NeverFails + text.ShellWord(program) + " hook --event " + event + Quietly
 }
 
-// Quote writes a JSON string, without the escapes that only HTML needs.
+// Quote writes a JSON string.
 func Quote(s string) string {
-	var out bytes.Buffer
-	encoder := json.NewEncoder(&out)
-	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(s)
-	return strings.TrimSpace(out.String())
+	quoted, _ := text.JSON(s, "", "")
+	return string(quoted)
 }
 
 // scriptHead begins a JavaScript module that can call record(event, session).

@@ -24,8 +24,8 @@ const (
 	MidTurn = "in a turn"
 )
 
-// fileSlack allows for coarse file times when a file seems older than its agent.
-const fileSlack = 2 * time.Second
+// FileSlack allows for coarse file times when a file seems older than its agent.
+const FileSlack = 2 * time.Second
 
 // startupSlack is the longest that an agent takes from its start to noting the time.
 const startupSlack = 30 * time.Second
@@ -114,7 +114,7 @@ func describesCore(file gjson.Result, a Running) bool {
 		return ticks == a.Core().Start
 	}
 	lag := a.Clock().ToBoot(time.UnixMilli(file.Get("startedAt").Int())) - a.Core().Started
-	return lag >= -fileSlack && lag <= startupSlack
+	return lag >= -FileSlack && lag <= startupSlack
 }
 
 // lastLine returns the last line of a log that holds some text.

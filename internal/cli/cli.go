@@ -28,14 +28,14 @@ import (
 )
 
 const (
-	exitDone     = 0
-	exitNotDone  = 1 // survivors, or nothing by that name
-	exitFailure  = 2
-	exitRefused  = 3
-	exitLive     = 1
-	exitUnknown  = 3
-	hookCommand  = "hook"
-	endOfOptions = "--"
+	exitDone    = 0
+	exitNotDone = 1 // survivors, or nothing by that name
+	exitFailure = 2
+	exitRefused = 3
+	exitLive    = 1
+	exitUnknown = 3
+	hookCommand = "hook"
+	setUp       = "Set up"
 )
 
 var errTimeout = errors.New("timed out")
@@ -53,7 +53,7 @@ func Main(argv []string) int {
 	switch args := argv[1:]; {
 	case engine.IsKeeper(argv):
 		return engine.Keep(argv)
-	case argv[0] == rescue.Program:
+	case argv[0] == view.GuardProgram:
 		return rescue.Main()
 	case demo.IsStandIn():
 		return demo.StandIn()
@@ -128,14 +128,41 @@ func Root() *cobra.Command {
 		}
 		return usage(cmd, "%v", err)
 	})
-	root.AddCommand(
-		lsCommand(), probeCommand(), whyCommand(), stopCommand(), runCommand(),
-		pauseCommand(), resumeCommand(), signalCommand(), reniceCommand(), limitCommand(),
-		watchCommand(), keepCommand(), historyCommand(), statusCommand(), waitCommand(),
-		serveCommand(), mcpCommand(),
-		hookCommands(), logCommand(), demoCommand(), configCommand(), doctorCommand(),
-	)
+	root.CompletionOptions.SetDefaultShellCompDirective(cobra.ShellCompDirectiveNoFileComp)
+	cobra.EnableCommandSorting = false
+	group := func(title string, commands ...*cobra.Command) {
+		root.AddGroup(&cobra.Group{ID: title, Title: title + ":"})
+		for _, cmd := range commands {
+			cmd.GroupID = title
+			root.AddCommand(cmd)
+		}
+	}
+	group("See what is running", lsCommand(), whyCommand(), statusCommand(), historyCommand(), logCommand())
+	group("Stop it, or hold it back", stopCommand(), pauseCommand(), resumeCommand(), signalCommand(), reniceCommand(), limitCommand())
+	group("Clean up without you", watchCommand(), keepCommand(), runCommand())
+	group("For scripts, agents and other hosts", probeCommand(), waitCommand(), mcpCommand(), serveCommand())
+	group(setUp, demoCommand(), hookCommands(), configCommand(), doctorCommand())
+	addCobrasOwn(root)
 	return root
+}
+
+// addCobrasOwn gives help and completion a group and examples, as every other command has.
+func addCobrasOwn(root *cobra.Command) {
+	root.SetHelpCommandGroupID(setUp)
+	root.SetCompletionCommandGroupID(setUp)
+	root.InitDefaultCompletionCmd()
+	root.InitDefaultHelpCmd()
+	for _, cmd := range root.Commands() {
+		switch cmd.Name() {
+		case "help":
+			cmd.Short, cmd.Example = "Explain a command", "  agtree help stop"
+		case "completion":
+			cmd.Short, cmd.Example = "Print a shell's completion script", "  source <(agtree completion bash)"
+			for _, shell := range cmd.Commands() {
+				shell.Example = "  agtree completion " + shell.Name()
+			}
+		}
+	}
 }
 
 func usage(cmd *cobra.Command, format string, args ...any) error {

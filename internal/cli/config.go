@@ -13,9 +13,10 @@ import (
 func configCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "config",
-		Short:   "Print a commented default config",
-		Example: "  mkdir -p ~/.config/agtree && agtree config > ~/.config/agtree/config.toml",
-		Args:    noArgs, ValidArgsFunction: cobra.NoFileCompletions,
+		Short:   "Print a commented default config, or add a rule to yours",
+		Long:    "Print a config with every setting at its default, commented out. Yours is\n~/.config/agtree/config.toml, or under $XDG_CONFIG_HOME.",
+		Example: "  agtree config | less\n  agtree config add old-leftovers",
+		Args:    noArgs,
 		RunE: func(*cobra.Command, []string) error {
 			_, err := fmt.Print(config.Default())
 			return err

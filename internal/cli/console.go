@@ -59,12 +59,16 @@ func consoleCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "agtree",
 		Short: "Watch coding agents' process trees, and stop one with a key",
-		Long: `agtree shows what each coding agent on this machine is running and what it
-left behind, and stops a whole tree with one key: that tree and nothing else.
+		Long: `Coding agents start shells and servers, and often leave them running. agtree
+shows what each agent is running and what it left behind, and stops all of that
+with one key: that and nothing else.
 
 With no command it opens the console, where ? lists the keys. When its output
 is not a terminal it prints what "agtree ls" does.`,
-		Example: "  agtree          open the console\n  agtree demo     try it on stand-in agents",
+		Example: `  agtree                    open the console
+  agtree demo               try it on stand-in agents
+  agtree why :3000          whose port is that?
+  agtree stop --leftovers   stop what agents that have ended left running`,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			warnings := make(chan error, 16)
 			o := engine.Options{Roots: pids, Warn: func(err error) {
@@ -124,7 +128,8 @@ func demoCommand() *cobra.Command {
 		Long: `Open the console on a few stand-in agents, and on nothing else. They are real
 processes, so every key works: one is live, one ignores SIGTERM, one has zombies.
 They end when the demo does, and nothing is stored.`,
-		Args: noArgs, ValidArgsFunction: cobra.NoFileCompletions,
+		Example: "  agtree demo",
+		Args:    noArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			d, err := demo.Start()
 			if err != nil {

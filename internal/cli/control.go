@@ -48,12 +48,7 @@ func signalCommand() *cobra.Command {
 		return nil
 	})
 	cmd.Use, cmd.Short, cmd.Example = "signal NAME TARGET", "Send one signal to one process", "  agtree signal HUP :8080"
-	cmd.ValidArgsFunction = func(cmd *cobra.Command, given []string, typed string) ([]cobra.Completion, cobra.ShellCompDirective) {
-		if len(given) == 0 {
-			return strings.Fields("HUP INT QUIT KILL USR1 USR2 TERM CONT STOP"), cobra.ShellCompDirectiveNoFileComp
-		}
-		return completeAgents(cmd, given, typed)
-	}
+	cmd.ValidArgsFunction = completeAfter("HUP", "INT", "QUIT", "KILL", "USR1", "USR2", "TERM", "CONT", "STOP")
 	return cmd
 }
 
@@ -70,14 +65,16 @@ func reniceCommand() *cobra.Command {
 		c.Targets = args[1:]
 		return nil
 	})
-	cmd.Use, cmd.Short, cmd.Example = "renice STEP TARGET...", "Change the niceness of an agent's or a member's tree, or of one stranger", "  agtree renice +10 41200"
+	cmd.Use, cmd.Short, cmd.Example = "renice STEP TARGET...", "Lower or raise the priority of a tree", "  agtree renice +10 41200"
+	cmd.Long = "Add STEP to the niceness of an agent's tree, of a part of it, or of one process\nof no agent. Only root may go down."
+	cmd.ValidArgsFunction = completeAfter("+1", "+5", "+10", "+19")
 	return cmd
 }
 
 // controlCommand has all that the commands which do not ask first have in common.
 func controlCommand(c *view.Control, takeArgs cobra.PositionalArgs) *cobra.Command {
 	var dryRun, readOnly, asJSON bool
-	cmd := &cobra.Command{Args: takeArgs, ValidArgsFunction: completeAgents}
+	cmd := &cobra.Command{Args: takeArgs, ValidArgsFunction: completeTargets}
 	cmd.Flags().BoolVarP(&dryRun, "dry-run", "n", false, "show what it would take, and change nothing")
 	cmd.Flags().BoolVar(&readOnly, "readonly", false, "refuse, as a read-only console does")
 	_ = cmd.Flags().MarkHidden("readonly") // for an alias that has it

@@ -36,10 +36,11 @@ type finding struct{ state, topic, detail string }
 
 func doctorCommand() *cobra.Command {
 	return &cobra.Command{
-		Use:   "doctor",
-		Short: "Say what works on this machine, and why not",
-		Long:  "Say what works on this machine, and why not. Exit 2 if something is broken.",
-		Args:  noArgs, ValidArgsFunction: cobra.NoFileCompletions,
+		Use:     "doctor",
+		Short:   "Say what works on this machine, and why not",
+		Long:    "Say what works on this machine, and why not. Exit 2 if something is broken.",
+		Example: "  agtree doctor",
+		Args:    noArgs,
 		RunE: func(*cobra.Command, []string) error {
 			findings := append(checkTable(), checkSignals()...)
 			findings = append(findings, checkTag(), checkConfig(), checkState(), checkService())

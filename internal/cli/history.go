@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"fmt"
 	"os"
-	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -20,10 +19,10 @@ func historyCommand() *cobra.Command {
 	var asJSON bool
 	cmd := &cobra.Command{
 		Use:     "history",
-		Short:   "Show each agent's memory and CPU over time, the highest peak first",
+		Short:   "Show each agent's memory and CPU over time",
 		Long:    "Show what `agtree watch` has recorded: each agent's memory and CPU over time, its\nfolder, its peak, and the programs that made that. The highest peak is first.",
 		Example: "  agtree history --since 14h --until 6h",
-		Args:    noArgs, ValidArgsFunction: cobra.NoFileCompletions,
+		Args:    noArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			from, fromErr := parseTime("since", since, time.Now())
 			to, toErr := parseTime("until", until, time.Now())
@@ -60,10 +59,7 @@ func historyCommand() *cobra.Command {
 
 func printHistory(spans []*view.Span) error {
 	const steps, minute = 40, "Jan _2 15:04"
-	levels := strings.Split("_.-=+*#@", "")
-	if speaksUTF8() {
-		levels = strings.Split("▁▂▃▄▅▆▇█", "")
-	}
+	levels := text.Levels(!speaksUTF8())
 	out := bufio.NewWriter(os.Stdout)
 	line := func(format string, args ...any) { _, _ = fmt.Fprintln(out, text.Clean(fmt.Sprintf(format, args...))) }
 	from, to := view.Extent(spans)

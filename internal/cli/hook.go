@@ -9,21 +9,24 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/agtree/agtree/internal/agents"
 	"github.com/agtree/agtree/internal/hook"
 )
 
 func hookCommands() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   hookCommand,
-		Short: "Record a turn's start or end; install that as an agent's hook",
-		Long: `Run by an agent's hook, this records the start or end of a turn, or a prompt for
-permission, for the nearest agent above it.
-The event is --event, or else hook_event_name in the JSON on
-stdin. It also tags that agent. It prints nothing and always exits 0.`,
+		Short: "Have an agent tell agtree when it is prompted",
+		Long: `"agtree hook install" makes an agent run this command. It records the start or
+end of a turn, or a prompt for permission, for the nearest agent above it, and
+tags that agent. The event is --event, or else hook_event_name in the JSON on
+stdin. It prints nothing and always exits 0.`,
+		Example: "  agtree hook install claude\n  agtree hook --event start",
 		// Main has run the hook itself, before any flag could be refused.
 		Run: func(*cobra.Command, []string) {},
 	}
-	cmd.Flags().String("event", "", "start, end, session, waiting or answered")
+	cmd.Flags().String("event", "", "one of "+strings.Join(agents.Events, ", "))
+	_ = cmd.RegisterFlagCompletionFunc("event", cobra.FixedCompletions(agents.Events, cobra.ShellCompDirectiveNoFileComp))
 	cmd.AddCommand(
 		editCommand("install", "Add agtree's hooks to an agent's settings", "Installed agtree's hooks in", "are already in", planInstall),
 		editCommand("uninstall", "Take agtree's hooks out of an agent's settings", "Removed agtree's hooks from", "are not in", hook.Uninstall),
@@ -36,7 +39,8 @@ func editCommand(name, short, did, unchanged string, plan func(kind string) (hoo
 	kinds := strings.Join(hook.Kinds(), ", ")
 	cmd := &cobra.Command{
 		Use: name + " AGENT", Short: short, Long: short + ", and keep the rest of the file as it is.\n\nAGENT is one of " + kinds + ".",
-		Args: oneArg("AGENT, from " + kinds), ValidArgs: hook.Kinds(),
+		Example: fmt.Sprintf("  agtree hook %s --dry-run gemini\n  agtree hook %[1]s gemini", name),
+		Args:    oneArg("AGENT, from " + kinds), ValidArgs: hook.Kinds(),
 		RunE: func(_ *cobra.Command, args []string) error {
 			edits, err := plan(args[0])
 			switch {

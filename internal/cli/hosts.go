@@ -51,9 +51,11 @@ func untilTold(cmd *cobra.Command) (context.Context, context.CancelFunc) {
 func serveCommand() *cobra.Command {
 	var readOnly bool
 	cmd := &cobra.Command{
-		Use:   "serve",
-		Short: "Answer another agtree on stdin and stdout; --host runs this",
-		Args:  noArgs, ValidArgsFunction: cobra.NoFileCompletions,
+		Use:     "serve",
+		Short:   "Answer the --host of an agtree on another machine",
+		Long:    "Answer another agtree on stdin and stdout. Its --host runs this through ssh, so\nyou never need to. With --readonly, as a key's forced command, it only shows.",
+		Example: "  agtree --host dev    runs: ssh dev agtree serve",
+		Args:    noArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			if isTerminal(os.Stdin) || isTerminal(os.Stdout) {
 				return usage(cmd, "serve is for another agtree's --host, and needs pipes: leave -t out of a host's command")
@@ -70,9 +72,10 @@ func serveCommand() *cobra.Command {
 func mcpCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:     "mcp",
-		Short:   "Be an MCP server on stdio, with which an agent sees and stops its own processes",
+		Short:   "Let an agent see and stop its own processes, over MCP",
+		Long:    "Be an MCP server on stdin and stdout, with the tools processes, why and stop.\nThey act only on the work of the agent that started the server.",
 		Example: "  claude mcp add agtree -- agtree mcp",
-		Args:    noArgs, ValidArgsFunction: cobra.NoFileCompletions,
+		Args:    noArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			ctx, cancel := untilTold(cmd)
 			defer cancel()

@@ -3,7 +3,6 @@ package cli
 import (
 	"bufio"
 	"bytes"
-	"encoding/json"
 	"fmt"
 	"os"
 	"slices"
@@ -49,7 +48,7 @@ func printFailure(cmd *cobra.Command, err error) error {
 }
 
 func printJSON(value any) error {
-	encoded, err := encodeJSON(value, "")
+	encoded, err := text.JSON(value, "", "  ")
 	if err == nil {
 		_, err = os.Stdout.Write(append(encoded, '\n'))
 	}
@@ -70,7 +69,7 @@ func printListingJSON(l *view.Listing) error {
 	}
 	rest := *l
 	rest.Agents = []*view.Agent{}
-	frame, err := encodeJSON(rest, "")
+	frame, err := text.JSON(rest, "", "  ")
 	if err != nil {
 		return err
 	}
@@ -79,7 +78,7 @@ func printListingJSON(l *view.Listing) error {
 	out := bufio.NewWriter(os.Stdout)
 	_, _ = out.Write(append(slices.Clip(head), opening...))
 	for i, a := range l.Agents {
-		encoded, err := encodeJSON(a, indent)
+		encoded, err := text.JSON(a, indent, "  ")
 		if err != nil {
 			return err
 		}
@@ -91,18 +90,6 @@ func printListingJSON(l *view.Listing) error {
 	}
 	_, _ = fmt.Fprintf(out, "%s\n", tail)
 	return out.Flush()
-}
-
-// encodeJSON also escapes the controls that JSON lets through but a terminal obeys.
-func encodeJSON(value any, prefix string) ([]byte, error) {
-	var encoded bytes.Buffer
-	encoder := json.NewEncoder(&encoded)
-	encoder.SetEscapeHTML(false)
-	encoder.SetIndent(prefix, "  ")
-	if err := encoder.Encode(value); err != nil {
-		return nil, err
-	}
-	return text.EscapeControls(bytes.TrimSpace(encoded.Bytes())), nil
 }
 
 // reportJSON is a report that stands alone, and so has a schema.

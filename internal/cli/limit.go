@@ -21,8 +21,9 @@ func limitCommand() *cobra.Command {
 		}
 		return nil
 	})
-	cmd.Use, cmd.Short = "limit TARGET... [--mem SIZE] [--cpu PERCENT] [--tasks N] | --off", "Put a running agent's tree under ceilings that the kernel holds"
-	cmd.Long = cmd.Short + ", in a scope of systemd.\nA ceiling that is not named stays as it was. At the one on memory, the kernel kills the largest process."
+	cmd.Use, cmd.Short = "limit TARGET... [--mem SIZE] [--cpu PERCENT] [--tasks N] | --off", "Cap a running agent's memory, CPU or tasks"
+	cmd.Long = "Put a running agent's tree under ceilings that the kernel holds, in a scope of\nsystemd. A ceiling that is not named stays as it was. At the one on memory, the\nkernel kills the largest process."
+	cmd.ValidArgsFunction = completeAgents
 	cmd.Example = "  agtree limit 41200 --mem 4G --cpu 200% --tasks 500\n  agtree limit 41200 --off"
 	cmd.Flags().StringVar(&memory, "mem", "", "the most memory, as a `SIZE` such as 4G")
 	cmd.Flags().StringVar(&cpu, "cpu", "", "the most CPU, in `PERCENT` of one core")

@@ -17,9 +17,11 @@ import (
 func logCommand() *cobra.Command {
 	var asJSON bool
 	cmd := &cobra.Command{
-		Use:   "log",
-		Short: "List past stops, pauses and signals: when, what, each signal and fate",
-		Args:  noArgs, ValidArgsFunction: cobra.NoFileCompletions,
+		Use:     "log",
+		Short:   "List past stops, pauses and signals",
+		Long:    "List past stops, pauses and signals: when, who asked, and what became of each process.",
+		Example: "  agtree log | tail",
+		Args:    noArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			e, err := engine.Open(cmd.Context(), engine.Options{Config: []byte{}, Warn: warn}) // a broken config must not hide the log
 			if err != nil {

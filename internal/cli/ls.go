@@ -14,7 +14,6 @@ import (
 	"github.com/agtree/agtree/engine"
 	"github.com/agtree/agtree/filter"
 	"github.com/agtree/agtree/internal/fleet"
-	"github.com/agtree/agtree/internal/serve"
 	"github.com/agtree/agtree/view"
 )
 
@@ -29,10 +28,10 @@ func lsCommand() *cobra.Command {
 	var pids []string
 	cmd := &cobra.Command{
 		Use:     "ls",
-		Short:   "List agents, their processes and leftovers, once",
+		Short:   "List agents, what they run, and what they left behind",
 		Long:    "List agents, their processes and leftovers, once.\n\n" + filterHelp,
 		Example: "  agtree ls --where waiting\n  agtree ls --all --flat --sort cpu | head",
-		Args:    noArgs, ValidArgsFunction: cobra.NoFileCompletions,
+		Args:    noArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			s, err := openSession(cmd, engine.Options{Roots: pids})
 			if err != nil {
@@ -109,7 +108,7 @@ func (s *session) lookWhere(ctx context.Context, q view.Query, where string) (*v
 	if s.fleet != nil {
 		return s.fleet.Look(ctx, q, where)
 	}
-	return serve.LookWhere(ctx, s.Engine, q, where)
+	return s.LookWhere(ctx, q, where)
 }
 
 func rankOf(a *view.Agent) filter.Rank {

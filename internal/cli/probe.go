@@ -18,7 +18,7 @@ func probeCommand() *cobra.Command {
 	var asJSON bool
 	cmd := &cobra.Command{
 		Use:   "probe PID",
-		Short: "Say whether a process's work is live, settled or unknown",
+		Short: "Say whether an agent's work since its last prompt still runs",
 		Long: `Print the verdict for an agent, or for any pid, as the first word:
 
   settled  nothing that started in this turn still runs   exit 0

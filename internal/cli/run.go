@@ -33,6 +33,8 @@ The exit status is CMD's; 124 after --deadline, 125 after --max-procs or
 	flags.StringVar(&maxMem, "max-mem", "", "stop it all if its memory passes this `SIZE`, such as 8G")
 	flags.StringVar(&c.PIDFile, "pidfile", "", "keep agtree's pid in this `FILE` while it runs")
 	flags.StringVar(&c.ReportFile, "report", "", "write how it ended to this `FILE`, as JSON")
+	_, _ = cmd.MarkFlagFilename("pidfile"), cmd.MarkFlagFilename("report")
+	cmd.ValidArgsFunction = cobra.FixedCompletions(nil, cobra.ShellCompDirectiveDefault)
 	timing := timingFlags(cmd)
 
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {

@@ -22,7 +22,7 @@ func installCommand() *cobra.Command {
 		Use:     "install",
 		Short:   "Run `agtree watch` as a service of yours, under systemd or launchd",
 		Example: "  agtree config add old-leftovers && agtree watch install",
-		Args:    noArgs, ValidArgsFunction: cobra.NoFileCompletions,
+		Args:    noArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			c, configErr := config.Load()
 			program, programErr := ownPath()
@@ -86,7 +86,7 @@ func uninstallCommand() *cobra.Command {
 		Use:     "uninstall",
 		Short:   "End that service, and remove it",
 		Example: "  agtree watch uninstall",
-		Args:    noArgs, ValidArgsFunction: cobra.NoFileCompletions,
+		Args:    noArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			manager, installed, err := findService()
 			switch {

@@ -20,7 +20,7 @@ func statusCommand() *cobra.Command {
 		Short:   "Print one short line for tmux or a prompt",
 		Long:    "Print how many agents wait, are live or are abandoned, and how many leftovers there\nare. With none of those it prints nothing.",
 		Example: "  tmux set -g status-right '#(agtree status)'",
-		Args:    noArgs, ValidArgsFunction: cobra.NoFileCompletions,
+		Args:    noArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			debug.SetGCPercent(-1) // it is over before that would pay
 			s, err := openSession(cmd, engine.Options{Warn: func(error) {}})

@@ -39,7 +39,7 @@ func stopCommand() *cobra.Command {
 	var f stopFlags
 	cmd := &cobra.Command{
 		Use:   "stop TARGET... | --pidfile FILE | --leftovers | --where FILTER",
-		Short: "Stop an agent, a subtree or leftovers, and verify it",
+		Short: "Stop an agent, a part of its work, or what it left behind",
 		Long: `Show the plan, ask, and then stop a tree: SIGTERM to its head, SIGTERM to every
 member, and SIGKILL to what remains. Ctrl-C skips to SIGKILL.
 
@@ -54,7 +54,7 @@ running agent only with an agent word, and another user's only with user:.
 Exit 0 when done, 1 with survivors or nothing by that name, 2 on bad usage or a
 failure, 3 when a guard refuses.`,
 		Example:           "  agtree stop 41200\n  agtree stop --dry-run :3000\n  agtree stop --yes --leftovers\n  agtree stop 41200 --where live",
-		ValidArgsFunction: completeAgents,
+		ValidArgsFunction: completeTargets,
 		RunE:              f.run,
 	}
 	flags := cmd.Flags()
@@ -64,6 +64,7 @@ failure, 3 when a guard refuses.`,
 	flags.BoolVarP(&f.dryRun, "dry-run", "n", false, "show the plan, and send no signal")
 	flags.BoolVarP(&f.yes, "yes", "y", false, "do not ask")
 	flags.BoolVar(&f.force, "force", false, "go straight to SIGKILL")
+	_ = cmd.MarkFlagFilename("pidfile")
 	whereFlag(cmd, &f.request.Where)
 	jsonFlag(cmd, &f.asJSON)
 	hostFlag(cmd)

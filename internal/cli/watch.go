@@ -56,7 +56,7 @@ func watchCommand() *cobra.Command {
 and apply the config's rules. With no rule it stops nothing. It reads the config
 again when that changes.`,
 		Example: "  agtree watch --dry-run\n  agtree watch --json --listen :9464",
-		Args:    noArgs, ValidArgsFunction: cobra.NoFileCompletions,
+		Args:    noArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			if err := f.check(cmd); err != nil {
 				return err

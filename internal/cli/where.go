@@ -14,9 +14,10 @@ import (
 const filterHelp = `A filter is words that must all match; !word negates one:
 
   text, a pid, :3000
-  live settled unknown service zombie leftover suspect spared paused in-use kept
+  live settled unknown service zombie leftover suspect spared paused in-use
+  detached kept
   agent abandoned busy waiting idle     an agent, with its whole tree
-  kind:claude user:bob dir:. branch:main
+  kind:claude user:bob dir:. branch:main host:dev
   older:2h quiet:30m mem:2G cpu:90      at least that
   mine                                  the work of the agent that runs this`
 
@@ -46,7 +47,7 @@ func completeFilter(cmd *cobra.Command, _ []string, typed string) (offers []cobr
 	candidates := filter.Words()
 	if strings.Contains(typed[start:], ":") {
 		candidates = nil
-		for _, a := range runningAgents(cmd) {
+		for _, a := range lookForCompletion(cmd).Agents {
 			for field, value := range map[string]string{"kind:": a.Kind, "user:": a.User, "branch:": a.Branch, "dir:": a.Cwd} {
 				if value != "" && text.ShellWord(value) == value {
 					candidates = append(candidates, field+value)

@@ -21,8 +21,8 @@ func whyCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "why PID|:PORT|container:NAME",
 		Short:   "Say whose a process or a port is, and what it waits for",
-		Example: "  agtree why :3000",
-		Args:    oneArg("PID or :PORT"), ValidArgsFunction: completeAgents,
+		Example: "  agtree why :3000\n  agtree why 41377",
+		Args:    oneArg("PID or :PORT"), ValidArgsFunction: completeTargets,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			s, err := openSession(cmd, engine.Options{})
 			if err != nil {

@@ -1,12 +1,15 @@
 package codexlink
 
 import (
-	"encoding/json"
+	"context"
 	"errors"
 	"fmt"
 	"net"
+	"net/http"
 	"time"
 
+	"github.com/coder/websocket"
+	"github.com/coder/websocket/wsjson"
 	"github.com/tidwall/gjson"
 )
 
@@ -15,9 +18,11 @@ var errRefused = errors.New("the daemon refused")
 
 type params = map[string]any
 
+const maxMessage = 8 << 20
+
 // client is one JSON-RPC conversation with the daemon, which may last for patience.
 type client struct {
-	*socket
+	socket *websocket.Conn
 	lastID int64
 }
 
@@ -37,24 +42,22 @@ func dial(path string, pid int) (c *client, err error) {
 	} else if err = conn.SetDeadline(time.Now().Add(patience)); err != nil {
 		return nil, err
 	}
+	checked := &http.Transport{DialContext: func(context.Context, string, string) (net.Conn, error) { return conn, nil }}
 	c = &client{}
-	if c.socket, err = upgrade(conn); err != nil {
+	if c.socket, _, err = websocket.Dial(context.Background(), "ws://localhost/", &websocket.DialOptions{HTTPClient: &http.Client{Transport: checked}}); err != nil {
 		return nil, err
 	}
+	c.socket.SetReadLimit(maxMessage)
 	if _, err = c.call("initialize", params{"clientInfo": params{"name": "agtree", "version": "1"}}); err != nil {
 		return nil, err
 	}
 	return c, c.tell(params{"method": "initialized"})
 }
 
-func (c *client) close() { _ = c.Close() }
+func (c *client) close() { _ = c.socket.CloseNow() }
 
 func (c *client) tell(message params) error {
-	encoded, err := json.Marshal(message)
-	if err != nil {
-		return err
-	}
-	return c.send(opText, encoded)
+	return wsjson.Write(context.Background(), c.socket, message)
 }
 
 // call passes over notifications, and answers none of the daemon's own requests.
@@ -64,7 +67,7 @@ func (c *client) call(method string, with params) (gjson.Result, error) {
 		return gjson.Result{}, err
 	}
 	for {
-		received, err := c.receive()
+		_, received, err := c.socket.Read(context.Background())
 		if err != nil {
 			return gjson.Result{}, err
 		}

@@ -35,6 +35,15 @@ func MakeFolder(dir string) error {
 
 // Write replaces a file in one atomic step.
 func Write(path string, content []byte, mode fs.FileMode) error {
+	return write(path, content, mode, (*renameio.PendingFile).CloseAtomicallyReplace)
+}
+
+// WriteForThisBoot is Write for a file that means nothing after a crash of the machine, and so waits for no disk.
+func WriteForThisBoot(path string, content []byte, mode fs.FileMode) error {
+	return write(path, content, mode, func(pending *renameio.PendingFile) error { return os.Rename(pending.Name(), path) })
+}
+
+func write(path string, content []byte, mode fs.FileMode, replace func(*renameio.PendingFile) error) error {
 	pending, err := renameio.NewPendingFile(path, renameio.WithTempDir(filepath.Dir(path)), renameio.WithStaticPermissions(mode))
 	if err != nil {
 		return err
@@ -46,7 +55,7 @@ func Write(path string, content []byte, mode fs.FileMode) error {
 	if _, err := pending.Write(content); err != nil {
 		return err
 	}
-	return pending.CloseAtomicallyReplace()
+	return replace(pending)
 }
 
 // Create opens a private file, which it makes if there is none.

@@ -79,8 +79,6 @@ func (f *Fleet) Variable(ctx context.Context, id view.ID, name string) (string, 
 	h, err := f.reach(id)
 	if err != nil {
 		return "", err
-	} else if h.local != nil {
-		return h.local.Variable(ctx, id, name)
 	}
 	answer, err := h.ask(ctx, wire.Call{Op: wire.Variable, ID: bare(id), Text: name})
 	return answer.Text, err
@@ -94,8 +92,6 @@ func (f *Fleet) Keep(ctx context.Context, target string, keep bool) (id view.ID,
 	h, err := f.reach(id)
 	if err != nil {
 		return id, err
-	} else if h.local != nil {
-		return h.local.Keep(ctx, target, keep)
 	}
 	defer nudge(h.wake)
 	_, err = h.ask(ctx, wire.Call{Op: wire.Keep, Text: bare(id).String(), Flag: keep})
@@ -107,8 +103,6 @@ func (f *Fleet) ToggleMark(ctx context.Context, agent view.ID) (time.Time, error
 	h, err := f.reach(agent)
 	if err != nil {
 		return time.Time{}, err
-	} else if h.local != nil {
-		return h.local.ToggleMark(ctx, agent)
 	}
 	defer nudge(h.wake)
 	answer, err := h.ask(ctx, wire.Call{Op: wire.Mark, ID: bare(agent)})

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/agtree/agtree/engine"
+	"github.com/agtree/agtree/internal/serve"
 	"github.com/agtree/agtree/internal/wire"
 	"github.com/agtree/agtree/view"
 )
@@ -55,8 +56,11 @@ func (h *host) connect() (*link, error) {
 	return l, nil
 }
 
-// ask makes one call, and marks all of the answer as this host's.
+// ask makes one call, and marks all of the answer as this host's. This machine answers as a far one would.
 func (h *host) ask(ctx context.Context, call wire.Call) (wire.Answer, error) {
+	if h.local != nil {
+		return serve.Answer(ctx, h.local, call)
+	}
 	l, err := h.connect()
 	if err != nil {
 		return wire.Answer{}, err

@@ -15,6 +15,7 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/agtree/agtree/actions/supervisor"
 	"github.com/agtree/agtree/internal/wire"
 )
 
@@ -80,9 +81,7 @@ func dial(ctx context.Context, command []string, opening wire.Opening) (*link, e
 	cmd := exec.CommandContext(l.ctx, command[0], command[1:]...)
 	cmd.Stdout, cmd.Stderr, cmd.SysProcAttr = theirs, &l.said, &syscall.SysProcAttr{Setsid: true}
 	input, err := cmd.StdinPipe()
-	cmd.Cancel = func() error { // never SIGKILL: the command may be agtree itself, in mid-stop
-		return errors.Join(input.Close(), cmd.Process.Signal(syscall.SIGTERM))
-	}
+	cmd.Cancel = func() error { return errors.Join(input.Close(), supervisor.Dismiss(cmd)) }
 	if err == nil {
 		err = cmd.Start()
 	}

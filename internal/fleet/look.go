@@ -8,7 +8,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/agtree/agtree/internal/serve"
 	"github.com/agtree/agtree/internal/text"
 	"github.com/agtree/agtree/internal/wire"
 	"github.com/agtree/agtree/view"
@@ -49,7 +48,7 @@ func (f *Fleet) Glance(ctx context.Context, q view.Query) (*view.Listing, error)
 func (f *Fleet) Look(ctx context.Context, q view.Query, where string) (*view.Listing, error) {
 	listings, failures := each(f.hosts, func(h *host) (*view.Listing, error) {
 		if h.local != nil {
-			return serve.LookWhere(ctx, h.local, q, where)
+			return h.local.LookWhere(ctx, q, where)
 		}
 		answer, err := h.ask(ctx, wire.Call{Op: wire.Look, Query: q, Text: where})
 		if err != nil {
@@ -120,9 +119,6 @@ func (h *host) addTo(whole, l *view.Listing, trouble error) {
 // Why returns the answer of each host that has the target, and what kept any other from answering.
 func (f *Fleet) Why(ctx context.Context, target string) (found []*view.Why, silences []error, err error) {
 	whys, failures := each(f.hosts, func(h *host) (*view.Why, error) {
-		if h.local != nil {
-			return h.local.Why(ctx, target)
-		}
 		answer, err := h.ask(ctx, wire.Call{Op: wire.Why, Text: target})
 		if err == nil && (answer.Why == nil || answer.Why.Process == nil) {
 			return nil, h.malformed()
@@ -172,14 +168,9 @@ func gather[T any](ctx context.Context, f *Fleet, ask func(context.Context, *hos
 
 // Log returns the stops of every host that answers, oldest first.
 func (f *Fleet) Log(ctx context.Context) ([]*view.Report, error) {
-	all, err := gather(ctx, f, func(ctx context.Context, h *host) (reports []*view.Report, err error) {
-		if h.local != nil {
-			reports, err = h.local.Log(ctx)
-		} else {
-			var answer wire.Answer
-			answer, err = h.ask(ctx, wire.Call{Op: wire.Log})
-			reports = answer.Reports
-		}
+	all, err := gather(ctx, f, func(ctx context.Context, h *host) ([]*view.Report, error) {
+		answer, err := h.ask(ctx, wire.Call{Op: wire.Log})
+		reports := answer.Reports
 		for i, r := range reports {
 			reports[i] = new(*r)
 			reports[i].Target += " on " + h.name
@@ -192,18 +183,12 @@ func (f *Fleet) Log(ctx context.Context) ([]*view.Report, error) {
 
 // History returns what the watchers of all hosts that answer have recorded, the largest first.
 func (f *Fleet) History(ctx context.Context, from, to time.Time) ([]*view.Span, error) {
-	all, err := gather(ctx, f, func(ctx context.Context, h *host) (spans []*view.Span, err error) {
-		if h.local != nil {
-			spans, err = h.local.History(ctx, from, to)
-		} else {
-			var answer wire.Answer
-			answer, err = h.ask(ctx, wire.Call{Op: wire.History, From: from, To: to})
-			spans = answer.Spans
-		}
-		for _, span := range spans {
+	all, err := gather(ctx, f, func(ctx context.Context, h *host) ([]*view.Span, error) {
+		answer, err := h.ask(ctx, wire.Call{Op: wire.History, From: from, To: to})
+		for _, span := range answer.Spans {
 			span.Title += " on " + h.name
 		}
-		return spans, err
+		return answer.Spans, err
 	})
 	slices.SortStableFunc(all, func(a, b *view.Span) int { return cmp.Compare(b.Peak, a.Peak) })
 	return all, err

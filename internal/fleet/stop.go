@@ -17,9 +17,6 @@ import (
 // Plan has every host plan what a command asks for. Named targets must be on one host alone, and then every host must have answered.
 func (f *Fleet) Plan(ctx context.Context, request view.Request) (_ *view.Plan, silences []error, err error) {
 	all, failures := each(f.hosts, func(h *host) (*view.Plan, error) {
-		if h.local != nil {
-			return h.local.Plan(ctx, request)
-		}
 		answer, err := h.ask(ctx, wire.Call{Op: wire.Plan, Request: request})
 		if err == nil && !isSound(answer.Plan) {
 			return nil, h.malformed()
@@ -220,9 +217,8 @@ func (f *Fleet) Control(ctx context.Context, c view.Control, dryRun bool) (*view
 	}
 	reports, failures := each(hosts, func(h *host) (*view.Report, error) {
 		own := c
-		if own.Request = requests[h]; h.local != nil {
-			return h.local.Control(ctx, own, dryRun)
-		} else if err := h.check(); err != nil {
+		own.Request = requests[h]
+		if err := h.check(); err != nil {
 			return nil, err
 		}
 		return h.reportIn(h.ask(ctx, wire.Call{Op: wire.Control, Control: &own, Flag: dryRun}))

@@ -46,7 +46,7 @@ func ours(command string) bool {
 	if bare, guarded := strings.CutPrefix(command, agents.NeverFails); guarded {
 		command = strings.TrimSuffix(bare, agents.Quietly)
 	}
-	match := regexp.MustCompile(`^('[^']*'(?:\\''[^']*')*|[\w./+-]+) hook( --event (start|end|session|waiting|answered))?$`).FindStringSubmatch(command)
+	match := regexp.MustCompile(`^('[^']*'(?:\\''[^']*')*|[\w./+-]+) hook( --event (` + strings.Join(agents.Events, "|") + `))?$`).FindStringSubmatch(command)
 	if match == nil {
 		return false
 	}

@@ -79,11 +79,7 @@ func record(args []string) {
 		turn.Answered = now
 	}
 	settings, err := config.Load()
-	catalog := model.NewCatalog(nil, nil)
-	if err == nil {
-		catalog = settings.Catalog()
-	}
-	agent := nearestAgent(catalog)
+	agent := nearestAgent(cmp.Or(settings, &config.Config{}).Catalog())
 	if agent == nil {
 		return
 	}

@@ -22,7 +22,7 @@ func addEntries(text string, events map[string]string, program string) (string, 
 	if err != nil {
 		return "", err
 	}
-	for _, event := range []string{agents.TurnStart, agents.TurnEnd, agents.SessionStart, agents.Asked, agents.Answered} {
+	for _, event := range agents.Events {
 		name, want := events[event], agents.Quote(agents.HookCommand(program, event))
 		entry := `{"hooks":[{"type":"command","command":` + want + `}]}`
 		switch at := d.findOurs(name); {

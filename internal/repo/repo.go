@@ -44,11 +44,7 @@ func (f *Finder) Places(folders []string, afresh bool) map[string]Place {
 	if len(folders) == 0 {
 		return nil
 	}
-	places, _ := reserve.Within(patience, func() map[string]Place {
-		if f.busy.Swap(true) {
-			return nil
-		}
-		defer f.busy.Store(false)
+	places, _ := reserve.Alone(&f.busy, patience, func() map[string]Place {
 		if f.heads.Begin(afresh); f.trees == nil || len(f.trees) > 2*len(folders) {
 			f.trees = map[string]tree{}
 		}

@@ -16,10 +16,9 @@ import (
 
 	"github.com/charmbracelet/x/term"
 	"golang.org/x/sys/unix"
-)
 
-// Program is the guard's argv[0].
-const Program = "agtree-guard"
+	"github.com/agtree/agtree/view"
+)
 
 // These tell the guard whose the terminal is. No trace holds them.
 const released, claimed = 0, 1
@@ -56,7 +55,7 @@ func Start(self string, in, out *os.File, found *term.State, leave string) *Guar
 	written, _ := json.Marshal(orders{found.Termios, leave})
 	g := &Guard{news: news[1]}
 	if g.stderr, err = unix.FcntlInt(2, unix.F_DUPFD_CLOEXEC, 3); err == nil {
-		_, err = syscall.ForkExec(self, []string{Program}, &syscall.ProcAttr{
+		_, err = syscall.ForkExec(self, []string{view.GuardProgram}, &syscall.ProcAttr{
 			Env: []string{"GOMAXPROCS=1", "TERMINAL=" + string(written)}, Files: []uintptr{in.Fd(), out.Fd(), 2, uintptr(news[0]), uintptr(gate[0])},
 		})
 	}
@@ -114,7 +113,7 @@ func Main() int {
 	if json.Unmarshal([]byte(os.Getenv("TERMINAL")), &o) != nil {
 		return 2
 	}
-	_ = os.WriteFile("/proc/self/comm", []byte(Program), 0)
+	_ = os.WriteFile("/proc/self/comm", []byte(view.GuardProgram), 0)
 	news, isClaimed := bufio.NewReader(os.NewFile(newsFD, "news")), false
 	for next, err := news.Peek(1); err == nil && next[0] <= claimed; next, err = news.Peek(1) {
 		isClaimed = next[0] == claimed

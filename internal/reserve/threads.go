@@ -76,18 +76,3 @@ func Go(patience time.Duration, read func()) bool {
 		}
 	}
 }
-
-// Within returns what a read that may block gives, if it gives it in time. If not, the read is left to finish by itself.
-func Within[T any](patience time.Duration, read func() T) (value T, inTime bool) {
-	result, late := make(chan T, 1), time.NewTimer(patience)
-	defer late.Stop()
-	if !Go(patience, func() { result <- read() }) {
-		return value, false
-	}
-	select {
-	case value = <-result:
-		return value, true
-	case <-late.C:
-		return value, false
-	}
-}

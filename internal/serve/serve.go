@@ -14,7 +14,6 @@ import (
 	"time"
 
 	"github.com/agtree/agtree/engine"
-	"github.com/agtree/agtree/filter"
 	"github.com/agtree/agtree/internal/wire"
 	"github.com/agtree/agtree/view"
 )
@@ -106,41 +105,58 @@ func (s *server) answer(ctx context.Context, call wire.Call, hurry <-chan struct
 		}
 	case wire.Look:
 		var l *view.Listing
-		if l, err = LookWhere(ctx, s.Engine, call.Query, call.Text); err == nil {
+		if l, err = s.LookWhere(ctx, call.Query, call.Text); err == nil {
 			a.Delta = new(wire.Encoder).Encode(l)
 		}
-	case wire.Why:
-		a.Why, err = s.Why(ctx, call.Text)
-	case wire.Detail:
-		a.Detail, err = s.Detail(ctx, call.ID, call.Flag)
-	case wire.Variable:
-		a.Text, err = s.Variable(ctx, call.ID, call.Text)
 	case wire.Preview:
 		return s.preview(ctx, call)
-	case wire.Plan:
-		a.Plan, err = s.Plan(ctx, call.Request)
-	case wire.Log:
-		a.Reports, err = s.Log(ctx)
-	case wire.History:
-		a.Spans, err = s.History(ctx, call.From, call.To)
-	case wire.Keep:
-		_, err = s.Keep(ctx, call.Text, call.Flag)
-	case wire.Mark:
-		a.At, err = s.ToggleMark(ctx, call.ID)
+	case wire.Stop:
+		return oneReport(s.stop(ctx, call, hurry))
 	default:
-		a.Reports = make([]*view.Report, 1)
-		if a.Reports[0], err = s.change(ctx, call, hurry); err != nil {
-			a.Reports = nil
-		}
+		return Answer(ctx, s.Engine, call)
 	}
 	return a, err
 }
 
-func (s *server) change(ctx context.Context, call wire.Call, hurry <-chan struct{}) (*view.Report, error) {
-	if call.Op == wire.Control && call.Control != nil {
-		return s.Control(ctx, *call.Control, call.Flag)
-	} else if call.Op != wire.Stop || call.Options == nil {
-		return nil, fmt.Errorf("this agtree cannot do %.40q", call.Op)
+// Answer does a call that needs no memory of its link.
+func Answer(ctx context.Context, e *engine.Engine, call wire.Call) (a wire.Answer, err error) {
+	switch {
+	case call.Op == wire.Why:
+		a.Why, err = e.Why(ctx, call.Text)
+	case call.Op == wire.Detail:
+		a.Detail, err = e.Detail(ctx, call.ID, call.Flag)
+	case call.Op == wire.Variable:
+		a.Text, err = e.Variable(ctx, call.ID, call.Text)
+	case call.Op == wire.Plan:
+		a.Plan, err = e.Plan(ctx, call.Request)
+	case call.Op == wire.Log:
+		a.Reports, err = e.Log(ctx)
+	case call.Op == wire.History:
+		a.Spans, err = e.History(ctx, call.From, call.To)
+	case call.Op == wire.Keep:
+		_, err = e.Keep(ctx, call.Text, call.Flag)
+	case call.Op == wire.Mark:
+		a.At, err = e.ToggleMark(ctx, call.ID)
+	case call.Op == wire.Control && call.Control != nil:
+		return oneReport(e.Control(ctx, *call.Control, call.Flag))
+	default:
+		err = cannot(call)
+	}
+	return a, err
+}
+
+func cannot(call wire.Call) error { return fmt.Errorf("this agtree cannot do %.40q", call.Op) }
+
+func oneReport(report *view.Report, err error) (wire.Answer, error) {
+	if err != nil {
+		return wire.Answer{}, err
+	}
+	return wire.Answer{Reports: []*view.Report{report}}, nil
+}
+
+func (s *server) stop(ctx context.Context, call wire.Call, hurry <-chan struct{}) (*view.Report, error) {
+	if call.Options == nil {
+		return nil, cannot(call)
 	}
 	call.Options.Hurry, call.Options.Progress = hurry, func(p view.Progress) {
 		if len(s.answers) < backlog/2 {
@@ -165,21 +181,4 @@ func (s *server) preview(ctx context.Context, call wire.Call) (wire.Answer, erro
 		a.Plan = plan
 	}
 	return a, nil
-}
-
-// LookWhere is Look, narrowed by a filter that is read on the machine that it is about.
-func LookWhere(ctx context.Context, e *engine.Engine, q view.Query, written string) (*view.Listing, error) {
-	where, err := filter.Parse(written)
-	if err != nil {
-		return nil, err
-	}
-	q.Sample = q.Sample || where.NeedsLoad()
-	whole, err := e.Look(ctx, q)
-	if err == nil {
-		err = where.Check(whole)
-	}
-	if err != nil {
-		return nil, err
-	}
-	return where.Narrow(whole), nil
 }

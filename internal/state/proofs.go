@@ -11,7 +11,7 @@ func (s *Store) proofFile(keeper proctable.ID) string {
 // RecordProof stores that a keeper of `agtree run` has ended with no child left.
 func (s *Store) RecordProof(keeper proctable.ID) {
 	if s != nil {
-		_, _ = inTime(func() (any, error) { return nil, s.save(s.proofFile(keeper), true, keepProofs) }) // without it, a stop only claims less
+		_ = inTime(func() error { return s.save(s.proofFile(keeper), true, keepProofs) }) // without it, a stop only claims less
 	}
 }
 

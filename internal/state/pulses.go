@@ -34,6 +34,6 @@ func (s *Store) Pulses() (map[proctable.ID]Pulse, time.Duration) {
 // SavePulses replaces them. Any one look's are true, so no lock is needed.
 func (s *Store) SavePulses(pulses map[proctable.ID]Pulse, seen time.Duration) {
 	if s != nil { // without them, a process only seems less quiet
-		_, _ = inTime(func() (any, error) { return nil, s.save("quiet/"+s.realm+".json", pulseFile{seen, pulses}, keepRealms) })
+		_ = inTime(func() error { return s.save("quiet/"+s.realm+".json", pulseFile{seen, pulses}, keepRealms) })
 	}
 }

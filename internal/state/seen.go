@@ -33,8 +33,8 @@ func (s *Store) SaveSeen(memory *model.Memory, snapshot *proctable.Snapshot) {
 	if s == nil {
 		return
 	}
-	_, err := inTime(func() (any, error) {
-		return nil, s.locked(func() error { return s.untimed().mergeSeen(memory, snapshot) })
+	err := inTime(func() error {
+		return s.locked(func() error { return s.untimed().mergeSeen(memory, snapshot) })
 	})
 	if err != nil {
 		s.complain("members cannot be remembered for the next run", err)

@@ -14,6 +14,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"sync"
 	"syscall"
 	"time"
@@ -105,19 +106,9 @@ func (s *Store) load(name string, data any) (ok bool, err error) {
 }
 
 // inTime abandons what takes longer than diskWait, to finish by itself if it ever can.
-func inTime[T any](do func() (T, error)) (value T, err error) {
-	type result struct {
-		value T
-		err   error
-	}
-	r, done := reserve.Within(diskWait, func() (r result) {
-		r.value, r.err = do()
-		return r
-	})
-	if !done {
-		return value, os.ErrDeadlineExceeded
-	}
-	return r.value, r.err
+func inTime(do func() error) error {
+	_, err := reserve.Try(diskWait, func() (any, error) { return nil, do() })
+	return err
 }
 
 // untimed returns the store for a caller that is under inTime already: a second wait would need a second thread.
@@ -135,7 +126,7 @@ func (s *Store) readInTime(path string) ([]byte, error) {
 	if s.timed {
 		return read()
 	}
-	return inTime(read)
+	return reserve.Try(diskWait, read)
 }
 
 func (s *Store) decode(path string, data any) error {
@@ -168,6 +159,9 @@ func (s *Store) save(name string, data any, keep int) error {
 			return err
 		}
 		prune(dir, keep-1)
+	}
+	if strings.Contains(name, s.realm) {
+		return files.WriteForThisBoot(path, content, 0o600)
 	}
 	return files.Write(path, content, 0o600)
 }

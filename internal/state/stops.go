@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/agtree/agtree/internal/reserve"
 	"github.com/agtree/agtree/view"
 )
 
@@ -22,7 +23,7 @@ func (s *Store) RecordStop(r *view.Report) {
 	}
 	name := fmt.Sprintf("stops/%s-%d.json", r.Started.UTC().Format("20060102T150405.000000000Z"), os.Getpid())
 	short := r.ForLog(keepProcesses)
-	if _, err := inTime(func() (any, error) { return nil, s.save(name, short, keepStops) }); err != nil {
+	if err := inTime(func() error { return s.save(name, short, keepStops) }); err != nil {
 		s.complain("the stop cannot be logged", err)
 	}
 }
@@ -33,7 +34,7 @@ func (s *Store) Stops() []*view.Report {
 	if s == nil {
 		return reports
 	}
-	entries, _ := inTime(func() ([]os.DirEntry, error) { return os.ReadDir(filepath.Join(s.dir, "stops")) })
+	entries, _ := reserve.Try(diskWait, func() ([]os.DirEntry, error) { return os.ReadDir(filepath.Join(s.dir, "stops")) })
 	for _, entry := range entries {
 		if r := new(view.Report); strings.HasSuffix(entry.Name(), ".json") {
 			if ok, _ := s.load("stops/"+entry.Name(), r); ok {

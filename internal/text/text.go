@@ -5,7 +5,6 @@
 package text
 
 import (
-	"bytes"
 	"fmt"
 	"strconv"
 	"strings"
@@ -69,6 +68,14 @@ func WithoutVendorPaths(command string) string {
 		words[i] = word
 	}
 	return strings.Join(words, " ")
+}
+
+// Levels returns the glyphs of a curve, lowest first.
+func Levels(ascii bool) []string {
+	if ascii {
+		return strings.Split("_.-=+*#@", "")
+	}
+	return strings.Split("▁▂▃▄▅▆▇█", "")
 }
 
 // Curve draws shares, of which 1 takes the highest level. A negative one is a gap.
@@ -155,21 +162,4 @@ func ShellWord(word string) string {
 		return word
 	}
 	return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
-}
-
-// EscapeControls rewrites JSON so that it holds none of the controls that JSON lets through but a terminal obeys.
-func EscapeControls(encoded []byte) []byte {
-	isControl := func(r rune) bool { return r > '~' && r <= 0xffff && unicode.In(r, unicode.Cc, unicode.Cf) }
-	if !bytes.ContainsFunc(encoded, isControl) {
-		return encoded
-	}
-	var safe []byte
-	for _, r := range string(encoded) {
-		if isControl(r) {
-			safe = fmt.Appendf(safe, `\u%04x`, r)
-		} else {
-			safe = utf8.AppendRune(safe, r)
-		}
-	}
-	return safe
 }

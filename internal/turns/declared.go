@@ -7,10 +7,14 @@ import (
 	"strings"
 
 	"github.com/agtree/agtree/internal/agents"
+	"github.com/agtree/agtree/internal/reserve"
 )
 
 // Declared returns the model.Facts.Declared of our own home.
-func (r *Reader) Declared() map[string][]int { return inTime(&r.listing, r.wait, listStatusFiles) }
+func (r *Reader) Declared() map[string][]int {
+	declared, _ := reserve.Alone(&r.listing, r.wait, listStatusFiles)
+	return declared
+}
 
 func listStatusFiles() map[string][]int {
 	declared := map[string][]int{}

@@ -12,12 +12,8 @@ import (
 	"github.com/agtree/agtree/proctable"
 )
 
-const (
-	// fileSlack allows for coarse file times when a file seems older than its agent.
-	fileSlack = 2 * time.Second
-	// searchEvery spaces out the searches that find nothing: there may be a folder for every session there ever was.
-	searchEvery = 5 * time.Second
-)
+// searchEvery spaces out the searches that find nothing: there may be a folder for every session there ever was.
+const searchEvery = 5 * time.Second
 
 // running is an agents.Running, with what is kept of it between reads.
 type running struct {
@@ -109,7 +105,7 @@ func (a *running) Newest(folder, pattern string) string {
 	}
 	last = search{at: a.clock.Now}
 	if info, err := os.Stat(folder); err == nil && info.IsDir() {
-		newest := a.clock.ToWall(a.core.Started - fileSlack) // an older file is an earlier holder's of the pid
+		newest := a.clock.ToWall(a.core.Started - agents.FileSlack) // an older file is an earlier holder's of the pid
 		names, _ := fs.Glob(os.DirFS(folder), pattern)
 		for _, name := range names {
 			if info, err := os.Stat(filepath.Join(folder, name)); err == nil && info.ModTime().After(newest) {

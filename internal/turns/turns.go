@@ -53,32 +53,11 @@ func (r *Reader) For(s *proctable.Snapshot) func(*model.Kind, *proctable.Process
 		if read := agents.Find(kind.Name).Title; read != nil && r.Title != nil && !kind.IsDaemon(core.Argv) {
 			titled = read(r.Title(core))
 		}
-		return inTime(&a.reading, r.wait, func() model.Status {
+		status, _ := reserve.Alone(&a.reading, r.wait, func() model.Status {
 			a.core, a.clock = new(*core), s.Clock // a copy, which keeps no old table alive
 			return r.read(kind, a, titled)
 		})
-	}
-}
-
-// inTime returns the zero value if a read outlasts the wait, or if the one before it is still stuck.
-func inTime[T any](reading *atomic.Bool, wait time.Duration, read func() T) (none T) {
-	if reading.Swap(true) {
-		return none
-	}
-	result := make(chan T, 1)
-	if !reserve.Go(wait, func() {
-		value := read()
-		reading.Store(false)
-		result <- value
-	}) {
-		reading.Store(false)
-		return none
-	}
-	select {
-	case value := <-result:
-		return value
-	case <-time.After(wait):
-		return none
+		return status
 	}
 }
 

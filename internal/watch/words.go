@@ -1,9 +1,7 @@
 package watch
 
 import (
-	"bytes"
 	"cmp"
-	"encoding/json"
 	"fmt"
 	"os"
 	"strconv"
@@ -15,11 +13,8 @@ import (
 
 // Line is an event as one line of JSON.
 func Line(e view.Event) []byte {
-	var line bytes.Buffer
-	encoder := json.NewEncoder(&line)
-	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(e)
-	return text.EscapeControls(line.Bytes())
+	line, _ := text.JSON(e, "", "")
+	return append(line, '\n')
 }
 
 // Sentence is an event as one line for a person. It has no command line, since a journal keeps it.
