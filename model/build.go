@@ -75,7 +75,6 @@ func Build(facts Facts) *Forest {
 	b.linkParents()
 	b.findAgents()
 	b.noteScopes()
-	b.noteSightings()
 	b.placeAll(b.order)
 	f.gatherDetached(b.order)
 	b.placeContainers()

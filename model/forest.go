@@ -70,7 +70,6 @@ type Node struct {
 	link           bool // an agent's core or launcher
 	apart          bool // known to be outside the session that its agent was started in
 	inDetachedTree bool
-	wasSeen        bool // as a member, by an earlier look
 	rough          bool // it, or a member above it, is good enough only to be shown
 	class          class
 }

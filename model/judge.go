@@ -85,7 +85,11 @@ func (j *judge) place(n *Node) claim {
 
 // bestClaim tries each kind of evidence, strongest first.
 func (j *judge) bestClaim(n *Node) claim {
-	inherited, own := j.inherited(n), j.ownClaim(n)
+	var own claim
+	inherited := j.inherited(n)
+	if j.mayHaveOwnClaim(n, inherited) {
+		own = j.ownClaim(n)
+	}
 	switch {
 	case own.agent != nil && (inherited == nil || own.agent.startedAfter(inherited)):
 		// Also an orphan that fell to a subreaper inside some outer agent.
@@ -120,9 +124,26 @@ func (j *judge) inherited(n *Node) *Agent {
 	return parent.Agent
 }
 
+// mayHaveOwnClaim is false for most processes: they carry nothing that their parent does not, and were never seen elsewhere.
+func (j *judge) mayHaveOwnClaim(n *Node, inherited *Agent) bool {
+	s, seen := j.memory.Members[n.ID]
+	if inherited == nil || n.Parent.Wrapper || j.scopes != nil {
+		return seen || n.isSigned() || j.scopes != nil
+	}
+	hasOwnTag := n.Tag != (proctable.ID{}) && n.Tag != n.Parent.Tag && n.Tag != inherited.ID
+	return seen && s.Agent != inherited.ID || hasOwnTag || n.PPID == 1 || n.hasOwnMarkers() && !j.namesOnly(n, inherited)
+}
+
+// namesOnly reports whether a process's markers can mean no running agent but this one.
+func (j *judge) namesOnly(n *Node, a *Agent) bool {
+	return !slices.ContainsFunc(j.markingsOf(n), func(m marking) bool {
+		return m.pid != 0 && (a.Core == nil || m.pid != a.ID.PID) || slices.ContainsFunc(j.roll.bySession[m.session], func(other *Agent) bool { return other != a })
+	})
+}
+
 // ownClaim returns the claim that a process carries with it, wherever it hangs.
 func (j *judge) ownClaim(n *Node) claim {
-	if n.PID == 1 || n.Kernel || n.Zombie() || !n.wasSeen && !n.isSigned() && j.scopes == nil {
+	if n.PID == 1 || n.Kernel || n.Zombie() {
 		return claim{}
 	}
 	var named claim

@@ -189,21 +189,11 @@ func (m *Memory) vouchesFor(id proctable.ID) bool {
 	return seen && !s.Suspect
 }
 
-// noteSightings spares each later question about a process a search of the memory.
-func (b *builder) noteSightings() {
-	for id, s := range b.memory.Members {
-		if n := b.forest.Lookup(id); n != nil {
-			n.wasSeen = !s.Resembles
-		}
-	}
-}
-
 func (j *judge) bySighting(n *Node) claim {
-	if !n.wasSeen {
+	s, seen := j.memory.Members[n.ID]
+	if !seen || s.Resembles {
 		return claim{}
-	}
-	s := j.memory.Members[n.ID]
-	if _, described := j.memory.Origins[s.Agent]; !described {
+	} else if _, described := j.memory.Origins[s.Agent]; !described {
 		return claim{}
 	}
 	c := claim{evidence: EvidenceSeen}

@@ -6,6 +6,8 @@ import "time"
 type Focus struct {
 	// Bystanders are the pids, in order, that matter only if they become another program.
 	Bystanders []int
+	// Followers are the pids, in order, of members on which no other's place depends. Of a crowd, those that sleep take turns.
+	Followers []int
 	// IsMember reports whether a child of this process is a member for that reason alone.
 	IsMember func(ID) bool
 	// NeedsWhole reports whether a command line makes the rest of a process's details matter.
@@ -21,7 +23,7 @@ const (
 	mostUsual = time.Millisecond
 	// burst is how many new children of members are read whole in one refresh.
 	burst = 16
-	// crowd is how many processes a first refresh reads whole.
+	// crowd is how many processes a display can afford to be exact about.
 	crowd = 500
 )
 
@@ -32,6 +34,16 @@ type habit struct {
 	measured bool
 	// skipped means that this snapshot did not check it, and ran that it has run since its entry was read.
 	skipped, ran bool
+}
+
+// pidList answers for one pid after another, in order.
+type pidList []int
+
+func (l *pidList) has(pid int) bool {
+	for len(*l) > 0 && (*l)[0] < pid {
+		*l = (*l)[1:]
+	}
+	return len(*l) > 0 && (*l)[0] == pid
 }
 
 // explains reports whether so much CPU since the last check leaves no room for an exec.
@@ -52,6 +64,8 @@ func (h habit) after(used time.Duration) habit {
 // of date, or its details partly guessed. Only RefreshFor makes such entries.
 func (p *Process) IsRough() bool { return p.skipped || p.ran || p.sketched }
 
+func (d *Details) canLend() bool { return d.Known && !d.EnvironUnread && !d.Withheld }
+
 // sketchable returns, by pid, the details that each process of a burst may borrow from the member above it.
 func (r *Reader) sketchable(s *Snapshot, focus Focus) map[int]*Details {
 	if focus.IsMember == nil {
@@ -67,7 +81,7 @@ func (r *Reader) sketchable(s *Snapshot, focus Focus) map[int]*Details {
 		case parent == nil || was != nil && was.ID == p.ID:
 		case lent[parent.PID] != nil:
 			lent[p.PID] = lent[parent.PID]
-		case parent.Known && !parent.EnvironUnread && !parent.Withheld && focus.IsMember(parent.ID):
+		case parent.canLend() && focus.IsMember(parent.ID):
 			lent[p.PID] = parent.Details
 		}
 	}

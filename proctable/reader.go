@@ -65,9 +65,9 @@ func (r *Reader) take(cheap bool, focus Focus) (*Snapshot, error) {
 	}
 	s.Clock = Now()
 	if r.carry(s); r.matters != nil {
-		r.skim(s, r.matters)
+		r.skim(s, Focus{Matters: r.matters})
 	} else if focus.Matters != nil && len(r.last.Processes) == 0 && len(s.Processes) > crowd {
-		r.skim(s, focus.Matters)
+		r.skim(s, focus)
 	} else {
 		r.describeOrSketch(s.Processes, s.Now, r.sketchable(s, focus), focus.NeedsWhole)
 	}

@@ -11,7 +11,10 @@ import (
 )
 
 // reweighAfter is for the changes that move no RSS, as when another process lets go of shared pages.
-const reweighAfter = 30 * time.Second
+const reweighAfter = 2 * time.Minute
+
+// small is the RSS under which a display takes one process for all that are like it. Most of that is its program's shared pages.
+const small = 4 << 20
 
 // Scale keeps the Footprint of processes, which is slow to read. The zero value is ready, and safe for concurrent use.
 type Scale struct {
@@ -33,16 +36,18 @@ type weight struct {
 }
 
 func (w weight) holdsFor(l Load, since time.Time) bool {
-	return w.at.After(since) && w.children == l.Children && max(w.rss-l.RSS, l.RSS-w.rss) <= w.rss/16
+	return w.at.After(since) && w.children == l.Children && isNear(l.RSS, w.rss)
 }
+
+func isNear(size, other int64) bool { return max(size-other, other-size) <= other/16 }
 
 // Weigh returns the footprint of each process, or its RSS where that is unknown. For at most
 // so long it first reads those that have changed, or all of them if afresh, the largest first.
 func (s *Scale) Weigh(loads []Load, budget time.Duration, afresh bool) []int64 {
 	if since := time.Now(); budget > 0 && afresh {
-		s.read(s.due(loads, since), budget)
+		s.read(s.due(loads, since), budget, 0)
 	} else if budget > 0 {
-		s.read(s.due(loads, since.Add(-reweighAfter)), budget)
+		s.read(s.due(loads, since.Add(-reweighAfter)), budget, small)
 	}
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
@@ -84,7 +89,8 @@ func (s *Scale) due(loads []Load, since time.Time) (due []Load) {
 }
 
 // read walks away from a read that blocks, and starts no other until that has returned.
-func (s *Scale) read(due []Load, budget time.Duration) {
+// Of the processes under alike in size, one stands for the next if that has the same program and size.
+func (s *Scale) read(due []Load, budget time.Duration, alike int64) {
 	if len(due) == 0 || s.busy.Swap(true) {
 		return
 	}
@@ -92,10 +98,15 @@ func (s *Scale) read(due []Load, budget time.Duration) {
 	read := func() {
 		defer close(done)
 		defer s.busy.Store(false)
+		var sample Load
+		var bytes int64
 		for i := 0; i < len(due) && time.Now().Before(deadline); i++ {
-			bytes, ok := Footprint(due[i].PID)
-			if !ok {
-				bytes = due[i].RSS
+			if l := due[i]; i == 0 || l.RSS >= alike || l.Exe != sample.Exe || bytes == 0 || !isNear(l.RSS, sample.RSS) {
+				var ok bool
+				if bytes, ok = Footprint(l.PID); !ok {
+					bytes = l.RSS
+				}
+				sample = l
 			}
 			s.mutex.Lock()
 			s.weights[due[i].ID] = weight{bytes, due[i].RSS, due[i].Children, time.Now()}

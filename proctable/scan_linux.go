@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strconv"
 	"sync"
+	"syscall"
 	"time"
 	"unsafe"
 
@@ -72,7 +73,10 @@ func (r *Reader) scan(s *Snapshot, focus Focus) error {
 }
 
 func (sc *scanner) readTable(focus Focus) error {
-	bystanders, isFocused := focus.Bystanders, focus.IsMember != nil
+	bystanders, followers, isFocused := pidList(focus.Bystanders), pidList(focus.Followers), focus.IsMember != nil
+	if len(followers) <= crowd {
+		followers = nil
+	}
 	sc.hasClocks = sc.cheap && isProcess(sc.snapshot.Self)
 	mayInfer := sc.hasClocks && sc.last.Restricted == "" && sc.round%rotation != 0
 	if err := sc.roll.call(sc.dir, sc.last, mayInfer, isFocused); err != nil {
@@ -95,16 +99,23 @@ func (sc *scanner) readTable(focus Focus) error {
 		for len(old) > 0 && old[0].PID < pid {
 			old = old[1:]
 		}
-		for len(bystanders) > 0 && bystanders[0] < pid {
-			bystanders = bystanders[1:]
-		}
+		table = table[:len(table)+1]
 		var err error
-		if table = append(table, Process{ID: ID{PID: pid}}); !sc.hasClocks || len(old) == 0 || old[0].PID != pid {
-			err = sc.read(&table[len(table)-1], sc.cpuClock(pid))
-		} else if table[len(table)-1] = old[0]; len(bystanders) > 0 && bystanders[0] == pid && sc.mayBeLaxAbout(&old[0]) {
-			err = sc.checkBystander(&table[len(table)-1])
-		} else {
-			err = sc.check(&table[len(table)-1])
+		switch p := &table[len(table)-1]; {
+		case !sc.hasClocks || len(old) == 0 || old[0].PID != pid:
+			p.PID = pid
+			err = sc.read(p, sc.cpuClock(pid))
+		case bystanders.has(pid) && sc.mayBeLaxAbout(&old[0]):
+			if *p = old[0]; !sc.skips(p) {
+				err = sc.checkBystander(p)
+			}
+		case followers.has(pid) && old[0].Load == 0 && old[0].State == 'S' && !old[0].ran && sc.mayBeLaxAbout(&old[0]):
+			if *p = old[0]; !sc.skips(p) {
+				err = sc.check(p)
+			}
+		default:
+			*p = old[0]
+			err = sc.check(p)
 		}
 		if err != nil {
 			return err
@@ -147,11 +158,17 @@ func (sc *scanner) readAhead() {
 // or leave its group without running, and a new holder of its pid has a clock of its own.
 func (sc *scanner) check(p *Process) error {
 	clock := readCPUClock(p.PID)
-	if clock == 0 || clock != p.clock || p.ran || p.State == 'R' || p.State == 'D' || (p.PID+sc.round)%sc.period == 0 {
+	if clock == 0 || clock != p.clock || p.ran || p.State == 'R' || p.State == 'D' || sc.isTurnOf(p) {
 		return sc.read(p, clock)
 	}
 	p.skipped = false
 	return nil
+}
+
+// isTurnOf reports whether an entry is due in the rotation, in this refresh or in one that skipped it.
+func (sc *scanner) isTurnOf(p *Process) bool {
+	since := (p.PID + sc.round) % sc.period
+	return since == 0 || since == 1 && p.skipped
 }
 
 // mayBeLaxAbout is false for a process that may yet set its title, and for a pid that may have changed hands.
@@ -159,16 +176,21 @@ func (sc *scanner) mayBeLaxAbout(p *Process) bool {
 	return p.Known && !p.early && p.clock > 0 && !sc.roll.latest.gaveOut(p.PID, sc.roll.earlier)
 }
 
+// skips passes over an entry in every second refresh. Neighbours go together, since the kernel keeps them so.
+func (sc *scanner) skips(p *Process) bool {
+	const neighbours = 64
+	if p.skipped || (p.PID/neighbours+sc.round)%2 == 0 {
+		return false
+	}
+	p.skipped = true
+	return true
+}
+
 // checkBystander reads an entry again only if its process has gone, or may have exec'd.
 func (sc *scanner) checkBystander(p *Process) error {
-	turn := p.PID + sc.round
-	if turn%2 != 0 && !p.skipped {
-		p.skipped = true
-		return nil
-	}
 	clock, was, id := readCPUClock(p.PID), p.habit, p.ID
 	used := clock - p.clock
-	if was.explains(used) && (!was.ran || turn%rotation != 0) {
+	if was.explains(used) && (!was.ran || !sc.isTurnOf(p)) {
 		p.habit, p.clock = was.after(used), clock
 		p.ran = was.ran || used > 0
 		return nil
@@ -197,7 +219,7 @@ func readCPUClock(pid int) time.Duration {
 func tryCPUClock(pid int) (_ time.Duration, ok bool) {
 	const schedClock = 2
 	var ts unix.Timespec
-	_, _, errno := unix.RawSyscall(unix.SYS_CLOCK_GETTIME, uintptr(^pid<<3|schedClock), uintptr(unsafe.Pointer(&ts)), 0)
+	_, _, errno := syscall.RawSyscall6(unix.SYS_CLOCK_GETTIME, uintptr(^pid<<3|schedClock), uintptr(unsafe.Pointer(&ts)), 0, 0, 0, 0)
 	return time.Duration(ts.Nano()), errno == 0
 }
 

@@ -26,6 +26,7 @@ type line struct {
 
 func (t *theme) line(width int, spans ...span) *line {
 	l := &line{theme: t, room: max(width, 0)}
+	l.out.Grow(2 * l.room) // with its styles
 	return l.spans(spans...)
 }
 

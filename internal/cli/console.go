@@ -107,7 +107,7 @@ func (v *consoleFlags) show(cmd *cobra.Command, seeing engine.Options, o ui.Opti
 	if !isTerminal(os.Stdout) || os.Getenv("TERM") == "dumb" {
 		return s.list(cmd, listFlags{all: v.all})
 	}
-	debug.SetGCPercent(100)
+	debug.SetGCPercent(75)
 	reserve.Shelter()
 	if reserve.Hold(consoleCalls); reserve.HasThreads() && reserve.Slots() > 4*consoleCalls {
 		o.Self, _ = supervisor.Self()

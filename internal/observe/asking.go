@@ -11,6 +11,7 @@ import (
 // asking keeps what was read about each agent, so that a display of hundreds asks only about those that have run, and a few more.
 type asking struct {
 	statuses rota.Answers[agentKey, time.Duration, model.Status]
+	declared rota.Answers[struct{}, struct{}, map[string][]int]
 	hangUps  rota.Answers[stream, time.Duration, bool]
 }
 
@@ -24,6 +25,12 @@ type (
 		fd      int
 	}
 )
+
+// listDeclared returns the model.Facts.Declared of a snapshot.
+func (a *asking) listDeclared(s *proctable.Snapshot, list func() map[string][]int) map[string][]int {
+	a.declared.Begin(!s.Refreshed)
+	return a.declared.Get(struct{}{}, struct{}{}, list)
+}
 
 // spare makes the facts of a refresh ask less.
 func (a *asking) spare(facts *model.Facts) {

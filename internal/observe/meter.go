@@ -15,8 +15,8 @@ import (
 // A process counts as quiet while it moves no byte, and uses under a thousandth of a core: an idle event loop still wakes.
 const idleShare, mostIdleCPU = 1000, 100 * time.Millisecond
 
-// countersEvery is in how many refreshes a display reads counters of I/O once.
-const countersEvery = 3
+// countersEvery is in how many refreshes a display has one round of its rota of I/O counters.
+const countersEvery = 2
 
 // meter follows each member's use of CPU and I/O from look to look, and from run to run.
 type meter struct {

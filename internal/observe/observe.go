@@ -72,8 +72,8 @@ type Observer struct {
 	// tagged has the tag that was last tried on each process.
 	tagged map[proctable.ID]proctable.ID
 	asking asking
-	// bystanders is room for those of a proctable.Focus.
-	bystanders []int
+	// focus is that of the latest glance.
+	focus proctable.Focus
 }
 
 // shared is what an Observer has in common with its forks.
@@ -147,7 +147,7 @@ func (o *Observer) Reconfigure(catalog *model.Catalog, tag bool) {
 	o.mutex.Lock()
 	defer o.mutex.Unlock()
 	o.Catalog, o.Tag = catalog, tag
-	o.reader = o.newReader() // whose new details make the forest classify anew
+	o.reader, o.focus = o.newReader(), proctable.Focus{} // whose new details make the forest classify anew
 }
 
 // LearnFrom takes on what a fork has seen, once that is idle.
@@ -204,11 +204,9 @@ func (o *Observer) take(d *Display) (*proctable.Snapshot, error) {
 	case d.Everyone || o.last == nil && (!d.Hurried || len(o.Roots) > 0 || o.Marker != ""):
 		return o.reader.Refresh()
 	case o.last == nil:
-		return o.reader.RefreshFor(proctable.Focus{Matters: o.mayBeAgent()})
+		return o.reader.RefreshFor(proctable.Focus{Matters: o.mayBeAgent(), NeedsWhole: o.Catalog.NeedsWhole})
 	}
-	focus := o.last.Focus(o.bystanders[:0])
-	o.bystanders = focus.Bystanders
-	return o.reader.RefreshFor(focus)
+	return o.reader.RefreshFor(o.focus)
 }
 
 // build is a glance if it is for a display.
@@ -258,13 +256,16 @@ func (o *Observer) build(d *Display, care Care) (*model.Forest, error) {
 		since = time.Time{} // so that nothing is asked
 	}
 	if o.turns.Title = func(p *proctable.Process) string { return o.titles.Of(p, since, until) }; facts.Status == nil {
-		facts.Status, facts.Declared = o.turns.For(snapshot), o.turns.Declared()
+		facts.Status, facts.Declared = o.turns.For(snapshot), o.asking.listDeclared(snapshot, o.turns.Declared)
 	}
 	o.asking.spare(&facts)
 	isFirst := o.last == nil
 	o.last = model.Build(facts)
 	// Another namespace's pids must not be stored as ours.
 	o.saver.unsaved = (o.memory.Learn(o.last) || o.saver.unsaved) && !snapshot.Foreign
+	if cheap {
+		o.focus = o.last.Focus(o.focus)
+	}
 	if cheap && o.Tag && !snapshot.Foreign {
 		o.tagAll(o.last, isFirst && d.Hurried)
 	}

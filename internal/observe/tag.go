@@ -19,7 +19,7 @@ func (o *Observer) tagAll(f *model.Forest, hurried bool) {
 	var cores []*model.Agent
 	unfinished := map[*model.Agent]bool{}
 	for n := range f.All() {
-		if n.Agent != nil && n.IsRough() && !n.Zombie() {
+		if n.Agent != nil && n.IsRough() && !n.Zombie() && n.Tag.PID == 0 && o.tagged[n.ID].PID == 0 {
 			unfinished[n.Agent] = true
 		}
 		if !n.ShouldCarryTag() {

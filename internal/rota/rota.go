@@ -1,6 +1,6 @@
 // Package rota shares out the reads that are too dear to make for everything at each refresh of a display.
 //
-// Its one rule: while there are few things, and in a round that is afresh, it is everybody's turn.
+// Its one rule: in a round that is afresh it is everybody's turn, and while there are few things it is within two rounds.
 package rota
 
 // PerRound is how many things have their turn in one round.
@@ -11,7 +11,7 @@ type Rota struct{ round, period, asked int }
 
 // Begin starts a round, in which things are asked about in much the same order as in the last.
 func (r *Rota) Begin(afresh bool) {
-	if r.period = 1 + max(r.asked-1, 0)/PerRound; afresh {
+	if r.period = max((r.asked+PerRound-1)/PerRound, 2); afresh {
 		r.period = 1
 	}
 	r.round, r.asked = r.round+1, 0
@@ -20,6 +20,9 @@ func (r *Rota) Begin(afresh bool) {
 // Next reports whether it is the turn of the next thing.
 func (r *Rota) Next() bool {
 	r.asked++
+	if r.period == 2 { // all in one round, which leaves the other with nothing to wait for
+		return r.round%2 == 0
+	}
 	return r.period <= 1 || (r.asked+r.round)%r.period == 0
 }
 

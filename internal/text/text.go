@@ -16,6 +16,9 @@ import (
 // Clean makes a string safe for one line of a terminal. Line breaks and tabs
 // become spaces; other controls, direction overrides and bad UTF-8 become "?".
 func Clean(s string) string {
+	if isPlain(s) {
+		return s
+	}
 	return strings.Map(func(r rune) rune {
 		switch {
 		case r >= ' ' && r < 0x7f:
@@ -29,6 +32,15 @@ func Clean(s string) string {
 		}
 		return r
 	}, s)
+}
+
+func isPlain(s string) bool {
+	for i := range len(s) {
+		if s[i] < ' ' || s[i] > '~' {
+			return false
+		}
+	}
+	return true
 }
 
 // Size writes a number of bytes in at most five cells, such as 740M or 1.3G.

@@ -17,7 +17,8 @@ import (
 const pathKnob = "STAGE_PATH"
 
 var (
-	window = flag.Duration("window", 10*time.Second, "how long each monitor's CPU is measured")
+	window = flag.Duration("window", 8*time.Second, "how long each monitor's CPU is measured")
+	rounds = flag.Int("rounds", 3, "how often it is")
 	only   = flag.String("only", "", "run just the parts whose name matches this regular expression")
 	peers  = flag.Bool("peers", true, "measure htop, btop, top and ps too")
 	perf   = flag.String("perf", "", "have perf record the console on each population, into perf.data in this folder")
@@ -61,13 +62,16 @@ func main() {
 	})
 }
 
-func repeat(times int, measure func() time.Duration) (median, worst time.Duration) {
+func repeat(times int, measure func() time.Duration) (_, worst time.Duration) {
 	samples := make([]time.Duration, times)
 	for i := range samples {
 		samples[i] = measure()
 	}
-	slices.Sort(samples)
-	return samples[times/2], samples[times-1]
+	return median(samples), slices.Max(samples)
+}
+
+func median(samples []time.Duration) time.Duration {
+	return slices.Sorted(slices.Values(samples))[len(samples)/2]
 }
 
 func timeCommand(s *stage.Stage, times int, argv ...string) time.Duration {

@@ -1,10 +1,12 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -16,7 +18,7 @@ import (
 
 const (
 	columns, rows = 200, 50
-	warmUp        = 4 * time.Second
+	warmUp        = 3 * time.Second
 	btopConfig    = "shown_boxes = \"proc\"\nproc_tree = True\nupdate_ms = 1000\n"
 )
 
@@ -55,18 +57,39 @@ func findPeers(s *stage.Stage) {
 func (p population) compare(s *stage.Stage) {
 	populate(s, p.trees)
 	s.Write(".config/btop/btop.conf", btopConfig)
-	fmt.Printf("%-8s %12s %14s %9s\n", "", "CPU ms per s", "first frame ms", "peak MB")
-	ours := console.measure(s)
-	ls := timeCommand(s, 5, "agtree", "ls")
+	monitors, medians := []monitor{console}, []cost{}
 	if *peers {
-		best := time.Hour
-		for _, m := range others {
-			best = min(best, m.measure(s).cpuPerSecond)
+		monitors = append(monitors, others...)
+	}
+	costs := make([][]cost, len(monitors))
+	for range *rounds { // in turn, so that a slow minute of the machine falls on all alike
+		for i, m := range monitors {
+			costs[i] = append(costs[i], m.measure(s))
 		}
-		fmt.Printf("CPU against the cheapest 1/%.1f, and the goal is 1/%g\n", ms(best)/ms(ours.cpuPerSecond), p.goal)
+	}
+	fmt.Printf("%-8s %12s %14s %9s\n", "", "CPU ms per s", "first frame ms", "peak MB")
+	for i, m := range monitors {
+		c := summarise(costs[i])
+		fmt.Printf("%-8s %12.1f %14.0f %9.1f\n", m.argv[0], ms(c.cpuPerSecond), ms(c.firstFrame), c.peakMB)
+		medians = append(medians, c)
+	}
+	if *peers {
+		cheapest := slices.MinFunc(medians[1:], func(a, b cost) int { return cmp.Compare(a.cpuPerSecond, b.cpuPerSecond) })
+		fmt.Printf("CPU against the cheapest 1/%.1f, and the goal is 1/%g\n", ms(cheapest.cpuPerSecond)/ms(medians[0].cpuPerSecond), p.goal)
 		fmt.Printf("ps axf %.0f ms, ", ms(timeCommand(s, 3, "ps", "axf")))
 	}
-	fmt.Printf("agtree ls %.0f ms; a key to its frame %.0f ms at worst\n", ms(ls), ms(ours.key))
+	fmt.Printf("agtree ls %.0f ms; a key to its frame %.0f ms at worst\n", ms(timeCommand(s, 5, "agtree", "ls")), ms(medians[0].key))
+}
+
+// summarise takes the median CPU and first frame of some rounds, and the worst of the rest.
+func summarise(rounds []cost) (c cost) {
+	var cpu, first []time.Duration
+	for _, round := range rounds {
+		cpu, first = append(cpu, round.cpuPerSecond), append(first, round.firstFrame)
+		c.key, c.peakMB = max(c.key, round.key), max(c.peakMB, round.peakMB)
+	}
+	c.cpuPerSecond, c.firstFrame = median(cpu), median(first)
+	return c
 }
 
 func (m monitor) start(s *stage.Stage) (*stage.Terminal, time.Duration) {
@@ -81,14 +104,9 @@ func end(s *stage.Stage, t *stage.Terminal) {
 }
 
 func (m monitor) measure(s *stage.Stage) (c cost) {
-	c.firstFrame, _ = repeat(5, func() time.Duration {
-		t, took := m.start(s)
-		end(s, t)
-		return took
-	})
-	t, _ := m.start(s)
+	t, firstFrame := m.start(s)
 	defer end(s, t)
-	c.cpuPerSecond = cpuPerSecond(t.Process.Pid)
+	c.firstFrame, c.cpuPerSecond = firstFrame, cpuPerSecond(t.Process.Pid)
 
 	if m.argv[0] == "agtree" {
 		profile(s, t.Process.Pid)
@@ -103,7 +121,6 @@ func (m monitor) measure(s *stage.Stage) (c cost) {
 		})
 	}
 	c.peakMB = peakMB(t.Process.Pid)
-	fmt.Printf("%-8s %12.1f %14.0f %9.1f\n", m.argv[0], ms(c.cpuPerSecond), ms(c.firstFrame), c.peakMB)
 	return c
 }
 
