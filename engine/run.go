@@ -36,7 +36,7 @@ func Run(c supervisor.Containment) (int, error) {
 	}
 	switch free := reserve.Slots(); {
 	case free >= 2*runSlots:
-		reserve.Hold(runCalls) // the keeper's need comes first
+		reserve.HoldSoon(runCalls) // the keeper's need comes first
 	case free < runSlots:
 		fmt.Fprintf(os.Stderr, "agtree: warning: only %d process slots are free, and it takes %d to be sure of a stop\n", free, runSlots)
 	}
@@ -48,7 +48,7 @@ func IsKeeper(argv []string) bool { return len(argv) > 0 && argv[0] == model.Kee
 
 // Keep is the keeper's main function. It returns the status to exit with.
 func Keep(argv []string) int {
-	reserve.Hold(runCalls)
+	reserve.HoldSoon(runCalls)
 	return supervisor.Keep(argv[1:], connect)
 }
 

@@ -3,12 +3,12 @@ package model
 import (
 	"cmp"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
 
+	"github.com/agtree/agtree/internal/text"
 	"github.com/agtree/agtree/proctable"
 )
 
@@ -34,7 +34,7 @@ type creator struct {
 // EngineVariable is the one that points a client at an engine.
 const EngineVariable = "DOCKER_HOST"
 
-var shortSwitches, generatedName = regexp.MustCompile(`^-[ditPq]+$`), regexp.MustCompile(`^[a-z]+_[a-z]+\d*$`)
+var shortSwitches, generatedName = text.Pattern(`^-[ditPq]+$`), text.Pattern(`^[a-z]+_[a-z]+\d*$`)
 
 // Witness is the clients that ran at one moment. An engine may not describe a new container until its client has exited.
 type Witness struct {
@@ -115,7 +115,7 @@ func (k *creator) talksTo(engine string) bool {
 
 // mayBeWaiting is for a client that gave no name, long before a container with a chosen one was created: it may be pulling, and that one somebody else's.
 func (k *creator) mayBeWaiting(c *Container, clock proctable.Clock) bool {
-	return k.verb != "compose" && optionValue(k.args, "--name") == "" && !generatedName.MatchString(c.Name) && clock.ToBoot(c.Created)-k.Started > createTime
+	return k.verb != "compose" && optionValue(k.args, "--name") == "" && !generatedName().MatchString(c.Name) && clock.ToBoot(c.Created)-k.Started > createTime
 }
 
 func (k *creator) askedFor(c *Container, options []string, detaches bool) bool {
@@ -161,7 +161,7 @@ func (k *creator) runsProjectOf(c *Container) bool {
 
 func hasSwitch(args []string, short rune, long string) bool {
 	return slices.ContainsFunc(args, func(arg string) bool {
-		return arg == long || arg == long+"=true" || shortSwitches.MatchString(arg) && strings.ContainsRune(arg, short)
+		return arg == long || arg == long+"=true" || shortSwitches().MatchString(arg) && strings.ContainsRune(arg, short)
 	})
 }
 

@@ -2,10 +2,9 @@ package model
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
-	"sync"
 
+	"github.com/agtree/agtree/internal/text"
 	"github.com/agtree/agtree/proctable"
 )
 
@@ -15,7 +14,7 @@ const kindUnknown = "unknown"
 // maxStreamHolders bounds the members whose stdio an orphan's is compared with.
 const maxStreamHolders = 64
 
-var mcpWord = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?i)(^|[^a-z])mcp([^a-z]|$)|modelcontextprotocol`) })
+var mcpWord = text.Pattern(`(?i)(^|[^a-z])mcp([^a-z]|$)|modelcontextprotocol`)
 
 // OnlyResembles reports whether nothing but its surroundings makes a process a suspect.
 func (n *Node) OnlyResembles() bool {

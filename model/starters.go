@@ -1,18 +1,15 @@
 package model
 
 import (
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/agtree/agtree/internal/agents"
+	"github.com/agtree/agtree/internal/text"
 	"github.com/agtree/agtree/proctable"
 )
 
-var shellLoop = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?s)\b(while|until|for)\b.*[;\n]\s*do\b|\bwhile\b.*[;\n]\s*end\b`)
-})
+var shellLoop = text.Pattern(`(?s)\b(while|until|for)\b.*[;\n]\s*do\b|\bwhile\b.*[;\n]\s*end\b`)
 
 // Starters returns the processes that could start this one again, nearest first:
 // its parent, and on upwards through shells and whatever has no other child, as npm has not.

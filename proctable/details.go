@@ -5,9 +5,10 @@ import (
 	"encoding/binary"
 	"errors"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/agtree/agtree/internal/text"
 )
 
 const (
@@ -117,7 +118,7 @@ func splitArgv(block []byte) []string {
 
 var (
 	errProcArgs = errors.New("malformed kern.procargs2")
-	variable    = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_]*=`)
+	variable    = text.Pattern(`^[A-Za-z_][A-Za-z0-9_]*=`)
 )
 
 // parseProcArgs splits macOS's kern.procargs2: argc, the executable's path,
@@ -136,7 +137,7 @@ func parseProcArgs(raw []byte) (exe string, argv []string, environ []byte, err e
 	// argc is of the exec, but the memory is live: a long title leaves fewer strings before the variables.
 	first, _, _ := bytes.Cut(rest, []byte{0})
 	isRetitled := filepath.Base(strings.TrimPrefix(string(first), "-")) != filepath.Base(string(path))
-	for ; argc > 0 && len(environ) > 0 && (!isRetitled || len(environ) == len(rest) || !variable.Match(environ)); argc-- {
+	for ; argc > 0 && len(environ) > 0 && (!isRetitled || len(environ) == len(rest) || !variable().Match(environ)); argc-- {
 		_, environ, _ = bytes.Cut(environ, []byte{0})
 	}
 	return string(path), splitArgv(rest[:len(rest)-len(environ)]), environ, nil

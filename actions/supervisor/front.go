@@ -29,12 +29,12 @@ func Run(c Containment, connect Connect) (int, error) {
 	for _, arg := range c.Command {
 		o.Argv = append(o.Argv, []byte(arg))
 	}
-	w := newWarden(o, connect) // idle, unless the keeper dies
-	signals := catch(unix.SIGTERM, unix.SIGHUP, unix.SIGINT, unix.SIGQUIT, unix.SIGUSR1, unix.SIGUSR2)
-	keeper, link, err := startKeeper(o.Terminal)
+	keeper, link, err := startKeeper(o.Terminal) // which starts nothing until it has its orders
 	if err != nil {
 		return exitFailure, fmt.Errorf("starting the keeper: %w", err)
 	}
+	w := newWarden(o, connect) // idle, unless the keeper dies
+	signals := catch(unix.SIGTERM, unix.SIGHUP, unix.SIGINT, unix.SIGQUIT, unix.SIGUSR1, unix.SIGUSR2)
 	w.keeper = identify(keeper)
 
 	end := w.front(link, o, signals)

@@ -3,13 +3,13 @@ package agents
 import (
 	"maps"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/tidwall/gjson"
+
+	"github.com/agtree/agtree/internal/text"
 )
 
 var gemini = Agent{
@@ -55,7 +55,7 @@ func geminiTitle(title string) string {
 }
 
 // geminiEntry finds the whole entries in the end of an indented array.
-var geminiEntry = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?s)\n  \{\r?\n.*?\n  \}`) })
+var geminiEntry = text.Pattern(`(?s)\n  \{\r?\n.*?\n  \}`)
 
 // unwrapGemini reads SET-UP ( trap '…' EXIT ⏎ COMMAND ⏎ ) ⏎ __code=$?.
 func unwrapGemini(script string) (string, bool) {

@@ -63,7 +63,12 @@ func Main(argv []string) int {
 	}
 
 	reserve.Fit()
-	root := Root()
+	root := consoleRoot()
+	if len(argv) > 1 && argv[1] == "run" { // which stands before every agent's start
+		root.AddCommand(runCommand())
+	} else {
+		addCommands(root)
+	}
 	root.SetArgs(shieldNegatives(argv[1:]))
 	cmd, err := root.ExecuteC()
 	if code, silent := errors.AsType[exit](err); silent || err == nil {
@@ -118,6 +123,12 @@ func shieldNegatives(args []string) []string {
 
 // Root returns the whole tree of commands.
 func Root() *cobra.Command {
+	root := consoleRoot()
+	addCommands(root)
+	return root
+}
+
+func consoleRoot() *cobra.Command {
 	root := consoleCommand()
 	root.SilenceErrors, root.SilenceUsage, root.DisableAutoGenTag = true, true, true
 	versionFlag(root)
@@ -128,6 +139,10 @@ func Root() *cobra.Command {
 		}
 		return usage(cmd, "%v", err)
 	})
+	return root
+}
+
+func addCommands(root *cobra.Command) {
 	root.CompletionOptions.SetDefaultShellCompDirective(cobra.ShellCompDirectiveNoFileComp)
 	cobra.EnableCommandSorting = false
 	group := func(title string, commands ...*cobra.Command) {
@@ -143,7 +158,6 @@ func Root() *cobra.Command {
 	group("For scripts, agents and other hosts", probeCommand(), waitCommand(), mcpCommand(), serveCommand())
 	group(setUp, demoCommand(), hookCommands(), configCommand(), doctorCommand())
 	addCobrasOwn(root)
-	return root
 }
 
 // addCobrasOwn gives help and completion a group and examples, as every other command has.

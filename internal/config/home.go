@@ -3,15 +3,15 @@ package config
 import (
 	"os"
 	"path/filepath"
-	"regexp"
 	"strings"
 
+	"github.com/agtree/agtree/internal/text"
 	"github.com/agtree/agtree/model"
 )
 
 var (
-	homePrefix = regexp.MustCompile(`^(~|\$HOME|\$\{HOME\})/`)
-	wildcard   = regexp.MustCompile(`[*?[\\]`)
+	homePrefix = text.Pattern(`^(~|\$HOME|\$\{HOME\})/`)
+	wildcard   = text.Pattern(`[*?[\\]`)
 )
 
 // expandHome puts the user's home into each pattern that starts with it. Where its folder is
@@ -21,16 +21,16 @@ func expandHome(m *model.Match) {
 	if !filepath.IsAbs(home) {
 		return
 	}
-	literal := func(dir string) string { return wildcard.ReplaceAllString(strings.TrimSuffix(dir, "/"), `\$0`) + "/" }
+	literal := func(dir string) string { return wildcard().ReplaceAllString(strings.TrimSuffix(dir, "/"), `\$0`) + "/" }
 	for _, patterns := range []*[]string{&m.Programs, &m.Scripts, &m.WithArgs, &m.UnlessArgs} {
 		for i, pattern := range *patterns {
 			pattern = strings.TrimSpace(pattern)
-			rest := homePrefix.ReplaceAllString(pattern, "")
+			rest := homePrefix().ReplaceAllString(pattern, "")
 			if rest == pattern {
 				continue
 			}
 			(*patterns)[i] = literal(filepath.Clean(home)) + rest
-			plain := strings.LastIndexByte(rest[:wildcard.FindStringIndex(rest + "*")[0]], '/') + 1
+			plain := strings.LastIndexByte(rest[:wildcard().FindStringIndex(rest + "*")[0]], '/') + 1
 			folder := filepath.Join(home, rest[:plain])
 			if resolved, err := filepath.EvalSymlinks(folder); err == nil && resolved != folder {
 				*patterns = append(*patterns, literal(resolved)+rest[plain:])

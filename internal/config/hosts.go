@@ -3,11 +3,11 @@ package config
 import (
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
+	"github.com/agtree/agtree/internal/text"
 	"github.com/agtree/agtree/view"
 )
 
@@ -18,10 +18,10 @@ type Host struct {
 }
 
 // hostName is what ssh takes as a destination, and can be neither an option nor a word of a shell.
-var hostName = regexp.MustCompile(`^[\w\[][\w.@:/+\[\]-]*$`)
+var hostName = text.Pattern(`^[\w\[][\w.@:/+\[\]-]*$`)
 
 func checkHostName(name string) error {
-	if !hostName.MatchString(name) || strings.Contains(name, "@-") || strings.Contains(name, "/-") {
+	if !hostName().MatchString(name) || strings.Contains(name, "@-") || strings.Contains(name, "/-") {
 		return fmt.Errorf("%q is not a host's name; give one as ssh takes it, such as dev or me@dev.example.com", name)
 	}
 	return nil

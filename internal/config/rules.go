@@ -94,8 +94,8 @@ func (r *Rule) check() (key string, err error) {
 	case r.Do == DoLimit && !r.Filter.NamesAgents():
 		return "when", errors.New(`ceilings are for whole agents, so the filter needs an agent word, such as when = "agent"`)
 	}
-	if r.Do == DoRun && homePrefix.MatchString(r.Command[0]) {
-		r.Command[0] = filepath.Join(os.Getenv("HOME"), homePrefix.ReplaceAllString(r.Command[0], ""))
+	if r.Do == DoRun && homePrefix().MatchString(r.Command[0]) {
+		r.Command[0] = filepath.Join(os.Getenv("HOME"), homePrefix().ReplaceAllString(r.Command[0], ""))
 	}
 	if err := setDuration("for", r.WrittenFor, &r.For, 0); err != nil {
 		return "for", err

@@ -10,11 +10,12 @@ import (
 	"net"
 	"net/http"
 	"net/url"
-	"regexp"
 	"strconv"
 	"strings"
 	"sync/atomic"
 	"time"
+
+	"github.com/agtree/agtree/internal/text"
 )
 
 // mostBytes bounds one answer of an engine.
@@ -23,7 +24,7 @@ const mostBytes = 16 << 20
 // errGone means that the engine no longer has a container.
 var errGone = errors.New("no such container")
 
-var apiVersion = regexp.MustCompile(`^\d+\.\d+$`)
+var apiVersion = text.Pattern(`^\d+\.\d+$`)
 
 // api speaks the Docker Engine API on a local socket. Podman's service speaks it too.
 type api struct {
@@ -83,7 +84,7 @@ func (a *api) ping(ctx context.Context) error {
 	} else if err != nil {
 		return err
 	}
-	if version := response.Header.Get("Api-Version"); apiVersion.MatchString(version) {
+	if version := response.Header.Get("Api-Version"); apiVersion().MatchString(version) {
 		a.prefix.Store(new("/v" + version))
 	}
 	return response.Body.Close()

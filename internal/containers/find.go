@@ -58,7 +58,7 @@ func findRunning(s *proctable.Snapshot) (r running) {
 			} else {
 				add(podman, filepath.Join(runtime, "podman/podman.sock"))
 			}
-		case fullID.MatchString(model.MonitoredContainer(p)):
+		case fullID().MatchString(model.MonitoredContainer(p)):
 			if r.monitored == nil {
 				r.monitored = map[string]string{}
 			}

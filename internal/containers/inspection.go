@@ -2,16 +2,16 @@ package containers
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
 
+	"github.com/agtree/agtree/internal/text"
 	"github.com/agtree/agtree/model"
 )
 
-var fullID = regexp.MustCompile(`^[0-9a-f]{64}$`)
+var fullID = text.Pattern(`^[0-9a-f]{64}$`)
 
 // inspection is the part of an engine's account of a container that agtree reads. Its environment is not.
 type inspection struct {

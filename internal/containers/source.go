@@ -111,7 +111,7 @@ func (s *source) refresh(ctx context.Context) error {
 	for id, state := range states {
 		if was, met := before[id]; met && was.state == state && !changed[id] && (!was.Started.IsZero() || state == "created") {
 			now[id] = was
-		} else if fullID.MatchString(id) {
+		} else if fullID().MatchString(id) {
 			ids = append(ids, id)
 		}
 	}

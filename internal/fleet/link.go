@@ -9,13 +9,13 @@ import (
 	"io"
 	"os"
 	"os/exec"
-	"regexp"
 	"strings"
 	"sync"
 	"syscall"
 	"time"
 
 	"github.com/agtree/agtree/actions/supervisor"
+	"github.com/agtree/agtree/internal/text"
 	"github.com/agtree/agtree/internal/wire"
 )
 
@@ -25,7 +25,7 @@ const greetingTime = 12 * time.Second
 var (
 	errLost   = errors.New("the link was lost")
 	errPrompt = errors.New("it asks for a password, which agtree never gives; use a key, or a ControlMaster that is logged in")
-	prompt    = regexp.MustCompile(`(?i)(password|passphrase|passcode|verification code)[^\n]*: ?$`)
+	prompt    = text.Pattern(`(?i)(password|passphrase|passcode|verification code)[^\n]*: ?$`)
 )
 
 // link is one run of a host's command.
@@ -56,7 +56,7 @@ func (w *lastWords) Write(more []byte) (int, error) {
 	if w.text = append(w.text, more[max(0, len(more)-most):]...); len(w.text) > most {
 		w.text = w.text[len(w.text)-most:]
 	}
-	if w.onPrompt != nil && prompt.Match(w.text) {
+	if w.onPrompt != nil && prompt().Match(w.text) {
 		w.onPrompt()
 	}
 	return len(more), nil

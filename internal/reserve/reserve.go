@@ -35,8 +35,19 @@ func Hold(own int) {
 	time.AfterFunc(time.Hour, func() {}).Stop() // the first timer opens the poller's descriptors
 	spare.Lock()
 	defer spare.Unlock()
-	spare.held = true
-	fill()
+	if spare.held = true; spare.borrowers == 0 {
+		fill()
+	}
+}
+
+// HoldSoon is Hold for a program that may be over in a moment. It waits a little if more slots are free than any machine can fork away meanwhile.
+func HoldSoon(own int) {
+	const moment, ample = 10 * time.Millisecond, 8192
+	if Slots() < ample {
+		Hold(own)
+	} else {
+		time.AfterFunc(moment, func() { Hold(own) })
+	}
 }
 
 func fill() {

@@ -5,8 +5,10 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"regexp"
 	"strconv"
 	"strings"
+	"sync"
 	"time"
 )
 
@@ -51,4 +53,9 @@ func ParseDuration(s string) (time.Duration, error) {
 		}
 	}
 	return 0, fmt.Errorf("%q is not a duration; write it like 500ms, 90s, 5m, 2h or 1d", s)
+}
+
+// Pattern compiles a regular expression on its first use. At a package's start that would cost every command and hook.
+func Pattern(expression string) func() *regexp.Regexp {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expression) })
 }
