@@ -13,6 +13,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/agtree/agtree/actions/internal/kernel"
+	"github.com/agtree/agtree/internal/text"
 	"github.com/agtree/agtree/model"
 	"github.com/agtree/agtree/proctable"
 	"github.com/agtree/agtree/view"
@@ -121,6 +122,7 @@ func (c *controller) plan(f *model.Forest, ports map[proctable.ID][]int, r Reque
 	}
 	for _, t := range r.Targets {
 		named, _ := t.Resolve(f, ports)
+		before := len(nodes)
 		for _, n := range named {
 			switch {
 			case n.Agent != nil && c.Action == view.Renice:
@@ -130,6 +132,13 @@ func (c *controller) plan(f *model.Forest, ports map[proctable.ID][]int, r Reque
 			case plan.scope.standings[n.ID] == target:
 				nodes = append(nodes, n)
 			}
+		}
+		if several := nodes[before:]; c.Action == view.Signal && len(several) > 1 {
+			var pids []string
+			for _, n := range several {
+				pids = append(pids, fmt.Sprintf("%d (%s)", n.PID, n.Program()))
+			}
+			return nil, nil, view.Refuse("a signal goes to one process, and that names %s; give one pid", text.Some(pids))
 		}
 	}
 	return plan, nodes, nil

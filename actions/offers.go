@@ -54,7 +54,7 @@ func (t Target) offerLeftovers(f *model.Forest, cause error) *view.Offer {
 		return nil
 	}
 	fact := fmt.Sprintf("%s %d has exited, but has %s", text.Clean(gone[0].Title()), t.id.PID, text.Count(count, "leftover"))
-	return &view.Offer{Cause: cause, Fact: fact, Target: leftoversPrefix + strconv.Itoa(t.id.PID)}
+	return &view.Offer{Cause: cause, Fact: fact, Target: view.LeftoversPrefix + strconv.Itoa(t.id.PID)}
 }
 
 // AsPort says which agent's process listens on a bare number, if one does and that is not its pid; or "".

@@ -14,7 +14,7 @@ import (
 	"github.com/agtree/agtree/view"
 )
 
-const threadPrefix, leftoversPrefix = "thread:", "leftovers:"
+const threadPrefix = "thread:"
 
 // Target names something to stop: a process, a port's holders, a thread of a shared daemon, or what one agent left.
 type Target struct {
@@ -45,7 +45,7 @@ func ParseTarget(text string) (Target, error) {
 	if id, ok := strings.CutPrefix(text, view.ContainerPrefix); ok && id != "" {
 		return Container(id), nil
 	}
-	if agent, ok := strings.CutPrefix(text, leftoversPrefix); ok {
+	if agent, ok := strings.CutPrefix(text, view.LeftoversPrefix); ok {
 		t, err := parsePID(agent)
 		t.leftOf = true
 		return t, err

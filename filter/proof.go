@@ -9,12 +9,10 @@ import (
 	"github.com/agtree/agtree/view"
 )
 
-// Barred says why a rule must leave each process alone, of those that it must. Whatever is kept, in use or in doubt
+// whatIsBarred says why a rule must leave each process alone, of those that it must. Whatever is kept, in use or in doubt
 // bars the whole job that it is part of, and the agents above that, since ending any of those could end it too.
-func Barred(l *view.Listing) map[view.ID]string { return barredWith(l, nil) }
-
-// barredWith has more reasons than a listing shows.
-func barredWith(l *view.Listing, more map[view.ID]string) map[view.ID]string {
+// more has the reasons that a listing does not show.
+func whatIsBarred(l *view.Listing, more map[view.ID]string) map[view.ID]string {
 	all, doubted := "", map[view.ID]string{}
 	if l.PortsUnavailable {
 		all = "it cannot be told what is in use"

@@ -24,7 +24,7 @@ type Limits struct {
 	Within map[view.ID]bool
 	// Suspects takes suspects without the word for them.
 	Suspects bool
-	// Proven takes only what a rule may: see Barred. It takes no suspect and no spared program, whatever the words.
+	// Proven takes only what a rule may: see whatIsBarred. It takes no suspect and no spared program, whatever the words.
 	Proven bool
 	// Needed, with Proven, says of further processes why their jobs are left.
 	Needed map[view.ID]string
@@ -37,7 +37,7 @@ func (f Filter) Select(l *view.Listing, limits Limits) (s Selection) {
 	m, taken, left := f.on(l, Acting), map[*Subject]bool{}, map[*Subject]bool{}
 	var barred map[view.ID]string
 	if limits.Proven {
-		barred = barredWith(l, limits.Needed)
+		barred = whatIsBarred(l, limits.Needed)
 	}
 	holders := m.wrappersOfWhatIsLeft()
 	for subject := range Subjects(l) {

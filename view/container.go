@@ -8,9 +8,6 @@ import (
 	"github.com/agtree/agtree/internal/text"
 )
 
-// ContainerPrefix starts the target that names a container by its id.
-const ContainerPrefix = "container:"
-
 // Container is a running container of Docker or Podman that an agent started, or may have.
 type Container struct {
 	ID    string `json:"id"`

@@ -6,6 +6,9 @@ import (
 	"github.com/agtree/agtree/internal/text"
 )
 
+// These start the targets that name a container, and what one gone agent left.
+const ContainerPrefix, LeftoversPrefix = "container:", "leftovers:"
+
 // Request is what somebody asks to stop.
 type Request struct {
 	// Targets are each PID, PID@START, :PORT, thread:ID, leftovers:PID or container:ID.

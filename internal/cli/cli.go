@@ -157,6 +157,7 @@ func addCommands(root *cobra.Command) {
 	group("Clean up without you", watchCommand(), keepCommand(), runCommand())
 	group("For scripts, agents and other hosts", probeCommand(), waitCommand(), mcpCommand(), serveCommand())
 	group(setUp, demoCommand(), hookCommands(), configCommand(), doctorCommand())
+	root.AddCommand(wordsTopic())
 	addCobrasOwn(root)
 }
 

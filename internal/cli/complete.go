@@ -2,6 +2,7 @@ package cli
 
 import (
 	"cmp"
+	"os/exec"
 	"slices"
 	"strconv"
 	"strings"
@@ -11,6 +12,7 @@ import (
 	"github.com/agtree/agtree/engine"
 	"github.com/agtree/agtree/filter"
 	"github.com/agtree/agtree/internal/text"
+	"github.com/agtree/agtree/model"
 	"github.com/agtree/agtree/view"
 )
 
@@ -41,10 +43,15 @@ func completeAgents(cmd *cobra.Command, given []string, _ string) ([]cobra.Compl
 	return o.all, inOrder
 }
 
-// completeTargets offers their ports and containers too.
+// completeTargets offers their ports and containers too, and what gone ones left.
 func completeTargets(cmd *cobra.Command, given []string, _ string) ([]cobra.Completion, cobra.ShellCompDirective) {
 	o, l := offers{given: given}, lookForCompletion(cmd)
 	o.addAgents(l)
+	for _, g := range l.Leftovers {
+		if g.PID != 0 && cmd.Name() != "why" && cmd.Name() != "signal" {
+			o.add(view.LeftoversPrefix+strconv.Itoa(g.PID), g.Title, homePath(g.Cwd))
+		}
+	}
 	for s := range filter.Subjects(l) {
 		for i := 0; i < len(s.Ports) && !s.IsAgent(); i++ {
 			o.add(text.Ports(s.Ports[i:i+1]), s.Program)
@@ -54,6 +61,49 @@ func completeTargets(cmd *cobra.Command, given []string, _ string) ([]cobra.Comp
 		}
 	}
 	return o.all, inOrder
+}
+
+// completeProcesses offers the agents, and every process of theirs.
+func completeProcesses(cmd *cobra.Command, given []string, _ string) ([]cobra.Completion, cobra.ShellCompDirective) {
+	o, l := offers{given: given}, lookForCompletion(cmd)
+	o.addAgents(l)
+	for s := range filter.Subjects(l) {
+		if s.Container == nil {
+			o.add(strconv.Itoa(s.PID), s.Program, text.Ports(s.Ports))
+		}
+	}
+	return o.all, inOrder
+}
+
+// completeCommand offers the agents that are installed, or else files.
+func completeCommand(_ *cobra.Command, given []string, typed string) (found []cobra.Completion, _ cobra.ShellCompDirective) {
+	for _, kind := range model.NewCatalog(nil, nil).Kinds {
+		if len(given) == 0 && strings.HasPrefix(kind.Name, typed) {
+			if _, err := exec.LookPath(kind.Name); err == nil {
+				found = append(found, kind.Name)
+			}
+		}
+	}
+	return found, cobra.ShellCompDirectiveDefault
+}
+
+// completeList completes the last of some words with commas between them.
+func completeList(words []string) cobra.CompletionFunc {
+	return func(_ *cobra.Command, _ []string, typed string) (found []cobra.Completion, _ cobra.ShellCompDirective) {
+		before := typed[:strings.LastIndex(typed, ",")+1]
+		for _, word := range words {
+			if !slices.Contains(strings.Split(before, ","), word) {
+				found = append(found, before+word)
+			}
+		}
+		return found, inOrder
+	}
+}
+
+func completeFiles(cmd *cobra.Command, flags ...string) {
+	for _, flag := range flags {
+		_ = cmd.RegisterFlagCompletionFunc(flag, cobra.FixedCompletions(nil, cobra.ShellCompDirectiveDefault))
+	}
 }
 
 // completeAfter offers some words first, and targets after those.

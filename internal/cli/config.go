@@ -30,7 +30,7 @@ func addRuleCommand() *cobra.Command {
 	var names []string
 	long := "Add one of these rules to the end of your config:\n"
 	for _, e := range config.Examples {
-		names, long = append(names, e.Name), long+fmt.Sprintf("\n  %-14s %s", e.Name, e.About)
+		names, long = append(names, e.Name), long+fmt.Sprintf("\n  %s\n    %s", e.Name, e.About)
 	}
 	return &cobra.Command{
 		Use: "add RULE", Short: "Add one of the usual rules to your config", Long: long, Example: "  agtree config add old-leftovers",

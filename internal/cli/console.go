@@ -64,7 +64,8 @@ shows what each agent is running and what it left behind, and stops all of that
 with one key: that and nothing else.
 
 With no command it opens the console, where ? lists the keys. When its output
-is not a terminal it prints what "agtree ls" does.`,
+is not a terminal it prints what "agtree ls" does. "agtree help words" explains
+its terms.`,
 		Example: `  agtree                    open the console
   agtree demo               try it on stand-in agents
   agtree why :3000          whose port is that?

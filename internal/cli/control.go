@@ -15,7 +15,7 @@ import (
 
 func pauseCommand() *cobra.Command {
 	return treeCommand(view.Pause, "Pause an agent's work, or any tree, until it is resumed",
-		"It leaves alone what a stop would, and a core that is its terminal's foreground job.")
+		"It leaves alone what a stop would, and an agent's own process while that is\nits terminal's foreground job.")
 }
 
 func resumeCommand() *cobra.Command {
@@ -25,13 +25,15 @@ func resumeCommand() *cobra.Command {
 func treeCommand(action view.Action, short, more string) *cobra.Command {
 	c := view.Control{Action: action}
 	cmd := controlCommand(&c, func(cmd *cobra.Command, args []string) error {
-		if c.Targets = args; len(args) == 0 && !c.Leftovers && c.Where == "" {
-			return usage(cmd, "name what to %s: a TARGET, --leftovers or --where", action)
+		if c.Targets = args; len(args)+len(c.PIDFiles) == 0 && !c.Leftovers && c.Where == "" {
+			return usage(cmd, "name what to %s: a TARGET, --pidfile, --leftovers or --where", action)
 		}
 		return nil
 	})
-	cmd.Use, cmd.Short, cmd.Long = string(action)+" TARGET... | --leftovers | --where FILTER", short, short+". "+more+"\n\n"+filterHelp
+	cmd.Use, cmd.Short, cmd.Long = string(action)+" TARGET... | --pidfile FILE | --leftovers | --where FILTER", short, short+".\n"+more+"\n\n"+filterHelp
 	cmd.Example = fmt.Sprintf("  agtree %s 41200\n  agtree %[1]s --where 'live dir:.'", action)
+	cmd.Flags().StringArrayVar(&c.PIDFiles, "pidfile", nil, "take the process that this `FILE` names (repeatable)")
+	completeFiles(cmd, "pidfile")
 	cmd.Flags().BoolVar(&c.Leftovers, "leftovers", false, "take what your agents that are gone left behind")
 	cmd.Flags().BoolVar(&c.Suspects, "suspects", false, "take suspects too")
 	whereFlag(cmd, &c.Where)

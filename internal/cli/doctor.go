@@ -41,9 +41,9 @@ func doctorCommand() *cobra.Command {
 		Long:    "Say what works on this machine, and why not. Exit 2 if something is broken.",
 		Example: "  agtree doctor",
 		Args:    noArgs,
-		RunE: func(*cobra.Command, []string) error {
+		RunE: func(cmd *cobra.Command, _ []string) error {
 			findings := append(checkTable(), checkSignals()...)
-			findings = append(findings, checkTag(), checkConfig(), checkState(), checkService())
+			findings = append(findings, checkTag(), checkConfig(), checkState(), checkService(cmd.Context()))
 			for _, kind := range hook.Kinds() {
 				findings = append(findings, checkHook(kind))
 			}
@@ -163,12 +163,14 @@ func checkState() finding {
 	return finding{works, "state", dir}
 }
 
-func checkService() finding {
+func checkService(ctx context.Context) finding {
 	switch manager, installed, err := findService(); {
 	case err != nil:
 		return finding{limited, "watch service", err.Error()}
 	case !installed:
 		return finding{off, "watch service", "`agtree watch install` adds it"}
+	case !manager.Runs(ctx):
+		return finding{limited, "watch service", "it is installed, but not running; `agtree watch install` starts it, or says why not"}
 	case runtime.GOOS == "linux" && !service.Lingers(users.Name(os.Geteuid())):
 		return finding{limited, "watch service", "it ends when you log out; `loginctl enable-linger` keeps it"}
 	default:

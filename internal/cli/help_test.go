@@ -27,7 +27,9 @@ func TestEveryCommandHasAGroupAndExamplesThatParse(t *testing.T) {
 			}
 		}
 		for _, child := range cmd.Commands() {
-			check(child)
+			if !child.IsAdditionalHelpTopicCommand() {
+				check(child)
+			}
 		}
 	}
 	check(Root())

@@ -52,7 +52,7 @@ func serveCommand() *cobra.Command {
 	var readOnly bool
 	cmd := &cobra.Command{
 		Use:     "serve",
-		Short:   "Answer the --host of an agtree on another machine",
+		Short:   "Show this machine to an agtree on another, over ssh",
 		Long:    "Answer another agtree on stdin and stdout. Its --host runs this through ssh, so\nyou never need to. With --readonly, as a key's forced command, it only shows.",
 		Example: "  agtree --host dev    runs: ssh dev agtree serve",
 		Args:    noArgs,

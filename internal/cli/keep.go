@@ -15,7 +15,7 @@ func keepCommand() *cobra.Command {
 		Use:     "keep PID...",
 		Short:   "Tell every rule to leave a process alone",
 		Long:    "Tell every rule to leave a process alone for as long as it runs, with the job that\nit is part of. You can still stop it yourself.",
-		Example: "  agtree keep 41377\n  agtree ls --where kept", ValidArgsFunction: completeAgents,
+		Example: "  agtree keep 41377\n  agtree ls --where kept", ValidArgsFunction: completeProcesses,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if len(args) == 0 {
 				return usage(cmd, "name what to keep, by its PID")

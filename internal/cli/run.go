@@ -17,10 +17,11 @@ func runCommand() *cobra.Command {
 	var maxMem string
 	cmd := &cobra.Command{
 		Use:   "run [flags] -- CMD...",
-		Short: "Run a command so that nothing it starts outlives it",
+		Short: "Run a command, and stop what it leaves behind",
 		Long: `Run CMD as usual, but as its ancestor, so that nothing can leave its tree. When
 CMD ends, a limit is passed, or agtree is signalled or even killed, whatever
-remains is stopped as by "agtree stop".
+remains is stopped as by "agtree stop". So a shared program, such as a tmux or
+a database, is left running here too.
 
 The exit status is CMD's; 124 after --deadline, 125 after --max-procs or
 --max-mem, 126 and 127 as in a shell.`,
@@ -33,8 +34,8 @@ The exit status is CMD's; 124 after --deadline, 125 after --max-procs or
 	flags.StringVar(&maxMem, "max-mem", "", "stop it all if its memory passes this `SIZE`, such as 8G")
 	flags.StringVar(&c.PIDFile, "pidfile", "", "keep agtree's pid in this `FILE` while it runs")
 	flags.StringVar(&c.ReportFile, "report", "", "write how it ended to this `FILE`, as JSON")
-	_, _ = cmd.MarkFlagFilename("pidfile"), cmd.MarkFlagFilename("report")
-	cmd.ValidArgsFunction = cobra.FixedCompletions(nil, cobra.ShellCompDirectiveDefault)
+	completeFiles(cmd, "pidfile", "report")
+	cmd.ValidArgsFunction = completeCommand
 	timing := timingFlags(cmd)
 
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {

@@ -21,6 +21,7 @@ func installCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "install",
 		Short:   "Run `agtree watch` as a service of yours, under systemd or launchd",
+		Long:    "Write a systemd user unit or a launchd agent for `agtree watch`, and start it.\nIf it cannot be started yet, this says so, and still exits 0.",
 		Example: "  agtree config add old-leftovers && agtree watch install",
 		Args:    noArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
@@ -65,10 +66,9 @@ func findService() (_ *service.Manager, installed bool, _ error) {
 func startService(cmd *cobra.Command, manager *service.Manager, rules int) string {
 	said := []string{"Wrote " + manager.Path + "."}
 	if err := manager.Start(cmd.Context()); err != nil {
-		said = append(said, "It is NOT running: "+err.Error()+".", "Run this again from a login session, or run `agtree watch` by other means.")
-	} else {
-		said = append(said, "It is running, with "+text.Count(rules, "rule")+"; `"+manager.Logs+"` shows what it says.")
+		return strings.Join(append(said, "It is NOT running: "+err.Error()+".", "Run this again from a login session, or run `agtree watch` by other means."), "\n")
 	}
+	said = append(said, "It is running, with "+text.Count(rules, "rule")+"; `"+manager.Logs+"` shows what it says.")
 	if rules == 0 {
 		said = append(said, "With no rule it stops nothing; `agtree config add old-leftovers` adds one.")
 	}

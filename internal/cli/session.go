@@ -58,8 +58,8 @@ func (s *session) Close() {
 func timingFlags(cmd *cobra.Command) func(*config.Config) (view.Timing, error) {
 	var given view.Timing
 	flags := cmd.Flags()
-	durationFlag(cmd, &given.Grace, "grace", view.DefaultTiming.Grace, "how long the head gets to end by itself")
-	durationFlag(cmd, &given.KillGrace, "kill-grace", view.DefaultTiming.KillGrace, "how long members get after SIGTERM, before SIGKILL")
+	durationFlag(cmd, &given.Grace, "grace", view.DefaultTiming.Grace, "how long the top process gets to end by itself")
+	durationFlag(cmd, &given.KillGrace, "kill-grace", view.DefaultTiming.KillGrace, "how long the rest get after SIGTERM, before SIGKILL")
 	durationFlag(cmd, &given.Budget, "budget", 0, "the most that the whole stop may take (default both graces and 2s)")
 	return func(c *config.Config) (view.Timing, error) {
 		t := c.Timing

@@ -40,14 +40,15 @@ func stopCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "stop TARGET... | --pidfile FILE | --leftovers | --where FILTER",
 		Short: "Stop an agent, a part of its work, or what it left behind",
-		Long: `Show the plan, ask, and then stop a tree: SIGTERM to its head, SIGTERM to every
-member, and SIGKILL to what remains. Ctrl-C skips to SIGKILL.
+		Long: `Show the plan, ask, and then stop a tree: SIGTERM to its top, SIGTERM to all
+the rest, and SIGKILL to what remains. Ctrl-C skips to SIGKILL.
 
 A TARGET is PID, PID@START, :PORT, localhost:PORT, thread:ID under a shared
 daemon, leftovers:PID for what one gone agent left, or container:NAME.
 
 --where narrows those, or alone picks from all agents and leftovers. It takes a
-running agent only with an agent word, and another user's only with user:.
+running agent only with agent, abandoned, busy, waiting or idle, and another
+user's only with user:.
 
 ` + filterHelp + `
 
@@ -64,7 +65,7 @@ failure, 3 when a guard refuses.`,
 	flags.BoolVarP(&f.dryRun, "dry-run", "n", false, "show the plan, and send no signal")
 	flags.BoolVarP(&f.yes, "yes", "y", false, "do not ask")
 	flags.BoolVar(&f.force, "force", false, "go straight to SIGKILL")
-	_ = cmd.MarkFlagFilename("pidfile")
+	completeFiles(cmd, "pidfile")
 	whereFlag(cmd, &f.request.Where)
 	jsonFlag(cmd, &f.asJSON)
 	hostFlag(cmd)

@@ -26,7 +26,7 @@ func waitCommand() *cobra.Command {
 		Long: `Wait until an agent, or any pid, reaches one of some states, and print that one.
 
   idle, waiting  it says so of itself
-  settled        nothing from this turn runs; or it has exited, and left nothing
+  settled        nothing from this turn runs, or it left nothing at its exit
   gone           it has exited
 
 Exit 0 when one is reached, 1 on the timeout, and 3 if it exits and none can be.`,
@@ -57,7 +57,7 @@ Exit 0 when one is reached, 1 on the timeout, and 3 if it exits and none can be.
 			reached, err := s.Wait(ctx, args[0], wanted)
 			switch {
 			case errors.Is(err, context.DeadlineExceeded):
-				return fmt.Errorf("%w: it is not %s after %s", errTimeout, strings.Join(until, " or "), timeout)
+				return fmt.Errorf("%w: it is not %s after %s%s", errTimeout, strings.Join(until, " or "), timeout, s.silence(cmd.Context(), args[0], wanted))
 			case err != nil && reached != "":
 				return view.Refuse("%v, so it will never be %s", err, strings.Join(until, " or "))
 			case err != nil:
@@ -70,8 +70,19 @@ Exit 0 when one is reached, 1 on the timeout, and 3 if it exits and none can be.
 		},
 	}
 	cmd.Flags().StringSliceVar(&until, "until", []string{"idle", "waiting", "gone"}, "the `STATES` to wait for, with commas")
-	_ = cmd.RegisterFlagCompletionFunc("until", cobra.FixedCompletions(goals, cobra.ShellCompDirectiveNoFileComp))
+	_ = cmd.RegisterFlagCompletionFunc("until", completeList(goals))
 	durationFlag(cmd, &timeout, "timeout", 0, "give up after this long")
 	jsonFlag(cmd, &asJSON)
 	return cmd
+}
+
+// silence is a hint for one who has waited for a status, from an agent that tells none.
+func (s *session) silence(ctx context.Context, target string, wanted []view.Goal) string {
+	if !slices.Contains(wanted, view.UntilIdle) && !slices.Contains(wanted, view.UntilWaiting) {
+		return ""
+	}
+	if j, err := s.Probe(ctx, target, view.ProbeOptions{}); err != nil || j.Status != "" {
+		return ""
+	}
+	return "; it does not say whether it is busy, which a hook can mend: see `agtree hook install --help`"
 }

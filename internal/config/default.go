@@ -81,6 +81,12 @@ const template = `## agtree's config. Save it as ~/.config/agtree/config.toml, o
 # programs = ["~/bin/buildd"]
 # only_detached = true               # spare it only once it has left its parent
 
-## Rules, which "agtree watch" applies. "do" is "stop", "pause", "notify", or
-## "run" with command = ["program", "argument"], which gets the event on stdin.
+## A name for --host that is not reached by ssh.
+# [[host]]
+# name = "box"
+# command = ["docker", "exec", "-i", "box", "agtree", "serve"]
+
+## Rules, which "agtree watch" applies. "do" is "stop", "pause" or "notify";
+## "limit", with mem, cpu or tasks; or "run", with command = ["program",
+## "argument"], which gets the event on stdin.
 `

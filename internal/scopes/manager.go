@@ -41,7 +41,7 @@ func Open(ctx context.Context, s *proctable.Snapshot) (*Manager, error) {
 	if runtime.GOOS == "darwin" {
 		return nil, errors.New("ceilings are not on macOS, which has no cgroups")
 	} else if !hasSystemd(s) {
-		return nil, errors.New("ceilings need systemd, which does not run this machine")
+		return nil, errors.New("ceilings need systemd, and it is not running here")
 	} else if _, err := os.Stat("/sys/fs/cgroup/cgroup.controllers"); err != nil {
 		return nil, errors.New("ceilings need cgroup v2, which this machine does not use")
 	}

@@ -20,7 +20,8 @@ func launchd(home string) *Manager {
 	unload := []string{"launchctl", "bootout", domain + "/" + label}
 	return &Manager{
 		Path: path, Logs: "tail " + text.ShellWord(log), start: [][]string{unload, {"launchctl", "bootstrap", domain, path}}, stop: [][]string{unload},
-		text: func(argv []string, env map[string]string) string { return plistText(argv, env, log) },
+		check: []string{"launchctl", "print", domain + "/" + label},
+		text:  func(argv []string, env map[string]string) string { return plistText(argv, env, log) },
 	}
 }
 

@@ -28,6 +28,8 @@ type Manager struct {
 	text func(argv []string, env map[string]string) string
 	// start and stop are the commands to run after the file is written, and before it is removed. The first of start may fail.
 	start, stop [][]string
+	// check succeeds while the service runs.
+	check []string
 	// Logs is how to read what the service prints.
 	Logs string
 }
@@ -85,6 +87,9 @@ func (m *Manager) Start(ctx context.Context) error {
 	}
 	return nil
 }
+
+// Runs reports whether the system says that the service is running.
+func (m *Manager) Runs(ctx context.Context) bool { return run(ctx, m.check) == nil }
 
 // Remove stops the service, if it can, and removes its file.
 func (m *Manager) Remove(ctx context.Context) (stopErr, err error) {

@@ -19,7 +19,7 @@ func systemd(home string) *Manager {
 	return &Manager{
 		Path: filepath.Join(configHome, "systemd", "user", unit), text: unitText, Logs: "journalctl --user -u agtree",
 		start: [][]string{systemctl("daemon-reload"), systemctl("enable", unit), systemctl("restart", unit)},
-		stop:  [][]string{systemctl("disable", "--now", unit)},
+		stop:  [][]string{systemctl("disable", "--now", unit)}, check: systemctl("is-active", unit),
 	}
 }
 

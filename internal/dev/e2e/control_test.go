@@ -41,6 +41,19 @@ func TestControl(t *testing.T) {
 			awaitPaused(s, true, "agent")
 			console(s).See(`claude .*‖ paused`)
 		},
+		"a signal is refused for a target that names several": func(s *stage.Stage) {
+			s.Must(s.Command("CLAUDE_PID=999", "sh", "-c", "sleep 61 & sleep 62 &").Run())
+			s.Await("both to start", func() bool { return strings.Count(s.Agtree("ls").Stdout, "sleep 6") == 2 })
+			s.Agtree("signal", "KILL", "leftovers:999").Want(3, "one process")
+			s.Agtree("ls").Want(0, "sleep 61", "sleep 62")
+			s.Agtree("__complete", "stop", "left").Want(0, "leftovers:999")
+		},
+		"pause takes a pid file": func(s *stage.Stage) {
+			s.Start(claude("agent"))
+			s.Write("pid", s.Arg("agent"))
+			s.Agtree("pause", "--pidfile", "pid").Want(0)
+			awaitPaused(s, true, "agent")
+		},
 		"one signal goes to one process": func(s *stage.Stage) {
 			s.Start(stubborn(claude("agent", witness("tool", witness("child")))))
 			s.Agtree("signal", "hup", s.Arg("tool")).Want(0, "1 process signalled")
@@ -159,7 +172,11 @@ func TestWhere(t *testing.T) {
 			s.Agtree("stop", "-n", "--where", "quiet:1s").Want(0, "sleep 61", "1 process")
 		},
 		"it is completed": func(s *stage.Stage) {
-			s.Start(claude("agent"))
+			s.Start(claude("agent", proc{Name: "tool"}))
+			s.Agtree("__complete", "keep", "").Want(0, s.Arg("tool")+"\ttool")
+			s.Agtree("__complete", "wait", "--until", "idle,").Want(0, "idle,gone")
+			s.Agtree("__complete", "stop", "--pidfile", "").Want(0, "ShellCompDirectiveDefault")
+			s.Agtree("wait", s.Arg("agent"), "--timeout", "10ms").Want(1, "a hook can mend")
 			s.Agtree("__complete", "stop", "--where", "live !ab").Want(0, "live !abandoned")
 			s.Agtree("__complete", "ls", "--where", "kind:").Want(0, "kind:claude")
 		},

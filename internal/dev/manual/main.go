@@ -6,10 +6,8 @@ import (
 	"log"
 	"os"
 	"path/filepath"
-	"strings"
 
 	"github.com/spf13/cobra"
-	"github.com/spf13/cobra/doc"
 
 	"github.com/agtree/agtree/internal/cli"
 )
@@ -20,21 +18,21 @@ func main() {
 	}
 	root, man, completions := cli.Root(), filepath.Join(os.Args[1], "man"), filepath.Join(os.Args[1], "completions")
 	err := errors.Join(
-		os.MkdirAll(man, 0o755), os.MkdirAll(completions, 0o755),
+		os.RemoveAll(man), os.MkdirAll(man, 0o755), os.MkdirAll(completions, 0o755),
 		root.GenBashCompletionFileV2(filepath.Join(completions, "agtree"), true),
 		root.GenZshCompletionFile(filepath.Join(completions, "_agtree")),
 		root.GenFishCompletionFile(filepath.Join(completions, "agtree.fish"), true),
+		writePages(root, man),
 	)
-	keepColumns(root)
-	if err := errors.Join(err, doc.GenManTree(root, &doc.GenManHeader{Section: "1", Source: "agtree", Manual: "agtree manual"}, man)); err != nil {
+	if err != nil {
 		log.Fatal(err)
 	}
 }
 
-// keepColumns turns the indented lines of help into Markdown's code, which man does not refill.
-func keepColumns(cmd *cobra.Command) {
-	cmd.Long = strings.ReplaceAll(cmd.Long, "\n  ", "\n    ")
-	for _, child := range cmd.Commands() {
-		keepColumns(child)
+func writePages(cmd *cobra.Command, folder string) error {
+	err := os.WriteFile(filepath.Join(folder, pageName(cmd)+".1"), []byte(manPage(cmd)), 0o644)
+	for _, child := range documented(cmd) {
+		err = errors.Join(err, writePages(child, folder))
 	}
+	return err
 }
