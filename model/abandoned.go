@@ -6,9 +6,9 @@ func (j *judge) whyAbandoned(a *Agent) string {
 	top, core := a.Top(), a.Core
 	shielded := top.Suspect() || top.Parent != nil && (top.Parent.SharedAs() != "" || top.Parent.Suspect())
 	switch {
-	case core.Terminal && !core.isPiped() || core.Zombie() || a.Shared || a.Kind == kindRoot || shielded:
+	case core.Terminal && !core.OnPipe() || core.Zombie() || a.Shared || a.Kind == kindRoot || shielded:
 		return ""
-	case j.hungUp != nil && !core.isPiped() && j.hungUp(core.PID, 0):
+	case j.hungUp != nil && !core.OnPipe() && j.hungUp(core.PID, 0):
 		return "its terminal has hung up"
 	case j.hungUp != nil && j.hungUp(core.PID, 1):
 		return "nothing reads its output any more"

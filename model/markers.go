@@ -187,7 +187,7 @@ func (j *judge) mightRun(n *Node, m marking) bool {
 
 // hasDeadStdin is for a server whose agent has provably let go of it.
 func (j *judge) hasDeadStdin(n *Node) bool {
-	return n.isPiped() && j.hungUp != nil && j.hungUp(n.PID, 0)
+	return n.OnPipe() && j.hungUp != nil && j.hungUp(n.PID, 0)
 }
 
 // parentServes is for a process whose parent looks like its agent: the one that marked it, or the other end of its stdio.

@@ -29,7 +29,7 @@ func (j *judge) byResemblance(n *Node) claim {
 	c := claim{evidence: EvidenceSuspect, detached: true, suspicion: suspectMute}
 	if s := j.memory.Members[n.ID]; s.Resembles && j.exited(s.Agent) && j.memory.Origins[s.Agent].Kind != "" {
 		c.agent = j.goneAgent(s.Agent)
-	} else if n.isPiped() && n.looksLikeServer() && j.hasDeadStdin(n) {
+	} else if n.OnPipe() && n.looksLikeServer() && j.hasDeadStdin(n) {
 		c.agent, c.suspicion = j.unknownAgent(n), suspectDeadPipes
 	} else if c.agent = j.onlyResembled(n); c.agent == nil {
 		return claim{}
@@ -103,7 +103,7 @@ func (j *judge) resembles(n *Node, a *Agent) bool {
 			return true
 		}
 	}
-	return n.isPiped() && j.talksTo != nil && j.talksTo(n.PID, a.Core.PID)
+	return n.OnPipe() && j.talksTo != nil && j.talksTo(n.PID, a.Core.PID)
 }
 
 // streamsOf leaves out the files and pipes that an agent inherited, which its neighbours have too.

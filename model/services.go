@@ -1,7 +1,6 @@
 package model
 
 import (
-	"strings"
 	"time"
 
 	"github.com/agtree/agtree/internal/agents"
@@ -36,11 +35,7 @@ func (a *Agent) servesOnStdio(n, core *Node) bool {
 
 // isOnPipeFrom is false at the end of a pipeline, whose group is led by its first command.
 func (n *Node) isOnPipeFrom(parent *Node) bool {
-	return n.isPiped() && n.Stdin != parent.Stdin && (n.PGID == parent.PGID || n.PGID == n.PID)
-}
-
-func (n *Node) isPiped() bool {
-	return strings.HasPrefix(n.Stdin, "pipe:") || strings.HasPrefix(n.Stdin, "socket:")
+	return n.OnPipe() && n.Stdin != parent.Stdin && (n.PGID == parent.PGID || n.PGID == n.PID)
 }
 
 func markServer(n *Node) {

@@ -67,7 +67,7 @@ func (a *Agent) KeepsScreen() bool { return agents.Find(a.Kind).KeepsScreen }
 func (f *Forest) AskersPipeline() (ids []proctable.ID) {
 	for n := f.Node(f.Self); n != nil && n.Parent != nil; n = n.Parent {
 		for _, sibling := range n.Parent.Children {
-			if sibling != n && sibling.Start >= n.Start && sibling.PGID == n.PGID && n.Parent.RunsScript() && (sibling.isPiped() || sibling.Forked) {
+			if sibling != n && sibling.Start >= n.Start && sibling.PGID == n.PGID && n.Parent.RunsScript() && (sibling.OnPipe() || sibling.Forked) {
 				ids = append(ids, sibling.ID)
 			}
 		}

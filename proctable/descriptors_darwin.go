@@ -20,6 +20,12 @@ func (r *Reader) Clients(s *Snapshot, patience time.Duration) map[ID][]Client {
 	return thisMac().clients(s, r.sockets, patience)
 }
 
+func (r *Reader) followStdin(p *Process) {
+	if stdio, err := thisMac().Stdio(p.PID); err == nil && stdio[0].Link() != p.Stdin {
+		p.setStdin(stdio[0].Link())
+	}
+}
+
 // OpenFiles returns the paths that a process holds open.
 func OpenFiles(pid int) []string { return thisMac().openFiles(pid) }
 

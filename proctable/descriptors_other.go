@@ -33,3 +33,5 @@ func Inspect(*Snapshot, ID, bool) (*Inspection, error) { return nil, ErrUnsuppor
 
 // Pipes finds none on this system.
 func Pipes(int) []PipeEnd { return nil }
+
+func (r *Reader) followStdin(*Process) {}

@@ -17,8 +17,8 @@ const (
 	maxVar     = 4 << 10
 )
 
-// Details is what a process was started with. It is read once per exec and
-// never changed afterwards, so snapshots share it.
+// Details is what a process was started with. It is read once per exec, but for a
+// stdin that was a pipe, and is never changed, so snapshots share it.
 type Details struct {
 	Argv []string
 	Exe  string
@@ -50,6 +50,17 @@ var (
 	unread  = &Details{UID: -1}
 	blocked = &Details{UID: -1, Stuck: true}
 )
+
+// OnPipe reports whether its stdin is a pipe or a socket.
+func (d *Details) OnPipe() bool {
+	return strings.HasPrefix(d.Stdin, "pipe:") || strings.HasPrefix(d.Stdin, "socket:")
+}
+
+// setStdin leaves the details that other snapshots share as they are.
+func (p *Process) setStdin(link string) {
+	p.Details = new(*p.Details)
+	p.Stdin = link
+}
 
 // sharing returns details that nobody has seen yet, made of what they have in common with others: siblings are much alike.
 func (d *Details) sharing(other *Details) *Details {

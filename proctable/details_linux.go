@@ -68,6 +68,18 @@ func (r *Reader) readSketch(p *Process, buffer []byte) bool {
 	return true
 }
 
+// followStdin notices that a process has let go of its pipe, as a server does that goes on by itself.
+func (r *Reader) followStdin(p *Process) {
+	var buffer [256]byte
+	link, err := procDir(unix.AT_FDCWD).readLink(r.root+"/"+strconv.Itoa(p.PID)+"/fd/0", buffer[:])
+	if string(link) == p.Stdin || err != nil && !isGone(err) {
+		return
+	}
+	if now, err := readUnder(r.root, p.PID); err == nil && now.ID == p.ID && !now.exiting {
+		p.setStdin(string(link))
+	}
+}
+
 // unreadFor returns the details of a process whose read failed: it has either gone, or is in doubt.
 func unreadFor(err error) *Details {
 	if isGone(err) {

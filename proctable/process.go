@@ -31,7 +31,7 @@ type Process struct {
 	Started time.Duration
 	CPU     time.Duration
 	RSS     int64
-	// Load is the share of one core used since the Reader's previous snapshot.
+	// Load is the share of one core used since the Reader's previous snapshot; in a refresh, over half a second at least.
 	Load    float32
 	Threads int32
 	// Tracer is the pid of the debugger that holds a zombie back from its parent, if any; -1 for a zombie that has none.

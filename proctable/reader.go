@@ -55,7 +55,7 @@ func (r *Reader) Snapshot() (*Snapshot, error) { return r.take(false, Focus{}) }
 func (r *Reader) Refresh() (*Snapshot, error) { return r.take(true, Focus{}) }
 
 // RefreshFor is Refresh for a display that does not show everything. A bystander is checked in every second call,
-// and read only if it may have exec'd. Of a burst of members' children only the command lines are read until the next call.
+// and of many that have run most are read only if they may have exec'd. Of a burst of members' children only the command lines are read until the next call.
 func (r *Reader) RefreshFor(focus Focus) (*Snapshot, error) { return r.take(true, focus) }
 
 func (r *Reader) take(cheap bool, focus Focus) (*Snapshot, error) {
@@ -105,18 +105,32 @@ func (r *Reader) carry(s *Snapshot) {
 		case was.sketched:
 			p.Details = unread
 		case was.image == p.image && was.Name == p.Name:
-			p.Details = was.Details
+			if p.Details = was.Details; p.OnPipe() && !p.measured && (p.clock != was.clock || p.CPU != was.CPU) {
+				r.followStdin(p)
+			}
 		}
 		switch was := &old[0]; {
 		case p.skipped:
 		case p.clock > 0 && was.clock > 0 && was.skipped:
-			p.Load = share(p.clock-was.clock, s.Now-r.beforeLast)
+			p.Load = s.load(was.Load, p.clock-was.clock, s.Now-r.beforeLast)
 		case p.clock > 0 && was.clock > 0:
-			p.Load = share(p.clock-was.clock, elapsed)
+			p.Load = s.load(was.Load, p.clock-was.clock, elapsed)
 		default:
-			p.Load = share(p.CPU-was.CPU, elapsed)
+			p.Load = s.load(was.Load, p.CPU-was.CPU, elapsed)
 		}
 	}
+}
+
+// load makes up a moment, as between two keys, with the load before it. Alone it would say little, and most about the reader itself.
+func (s *Snapshot) load(before float32, used, elapsed time.Duration) float32 {
+	const window, negligible = 500 * time.Millisecond, time.Microsecond
+	if earlier := time.Duration(before * float32(window-elapsed)); s.Refreshed && elapsed < window {
+		if earlier > negligible {
+			used += earlier
+		}
+		elapsed = window
+	}
+	return share(used, elapsed)
 }
 
 func share(used, elapsed time.Duration) float32 {

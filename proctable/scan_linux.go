@@ -20,8 +20,10 @@ import (
 const (
 	resolution = tick
 	// rotation is the number of refreshes in which /proc is listed, and every entry is read again, regardless:
-	// a parent's setpgid, or swapping, moves no clock. Of the bystanders only those that have run are.
+	// a parent's setpgid, or swapping, moves no clock. Bystanders have their own.
 	rotation = 60
+	// mostStirred is how many bystanders that have run are read in one refresh. More take turns.
+	mostStirred = 128
 	// maxRounds bounds how often a scan goes back for what moved under it.
 	maxRounds = 4
 )
@@ -29,7 +31,9 @@ const (
 type system struct {
 	roll  roll
 	round int
-	ports portCache
+	// stirred is how many of the bystanders that the latest scan checked had run.
+	stirred int
+	ports   portCache
 }
 
 // scanner is one pass over procfs.
@@ -43,7 +47,9 @@ type scanner struct {
 	vanished  bool
 	// period is the rotation, or longer if that would have more than a few entries read in each refresh.
 	period int
-	line   [statSize]byte
+	// stirredPeriod is in how many checks a bystander that has run has its turn.
+	stirredPeriod int
+	line          [statSize]byte
 	// ahead, if set, has the entry of each pid that could be read in parallel.
 	ahead []Process
 }
@@ -86,6 +92,7 @@ func (sc *scanner) readTable(focus Focus) error {
 		sc.readAhead()
 	}
 	sc.period = max(rotation, (len(sc.roll.pids)-len(bystanders))/rota.PerRound)
+	sc.stirredPeriod, sc.stirred = 1+sc.stirred/mostStirred, 0
 	sc.vanished = !sc.roll.isListed // what was born and has died since was never asked after
 	table, old := sc.ahead[:0], sc.last.Processes
 	if table == nil {
@@ -186,13 +193,17 @@ func (sc *scanner) skips(p *Process) bool {
 	return true
 }
 
-// checkBystander reads an entry again only if its process has gone, or may have exec'd.
+// checkBystander reads an entry again if its process has gone or may have exec'd, or has run and has its turn: it may have a new name.
 func (sc *scanner) checkBystander(p *Process) error {
 	clock, was, id := readCPUClock(p.PID), p.habit, p.ID
 	used := clock - p.clock
-	if was.explains(used) && (!was.ran || !sc.isTurnOf(p)) {
+	ran := was.ran || used > 0
+	if ran {
+		sc.stirred++
+	}
+	if was.explains(used) && (!ran || (p.PID+sc.round/2)%sc.stirredPeriod != 0) {
 		p.habit, p.clock = was.after(used), clock
-		p.ran = was.ran || used > 0
+		p.ran = ran
 		return nil
 	}
 	err := sc.read(p, clock)

@@ -50,7 +50,7 @@ func outline(s *stage.Stage, take func() (*Snapshot, error)) (lines []string) {
 	snapshot, err := take()
 	s.Must(err)
 	for _, p := range snapshot.Processes {
-		if line := fmt.Sprint(p.ID, p.PPID, p.PGID, p.SID, p.Name, string(p.State), p.Forked); p.Zombie() {
+		if line := fmt.Sprint(p.ID, p.PPID, p.PGID, p.SID, p.Name, " state "+string(p.State), p.Forked); p.Zombie() {
 			lines = append(lines, line)
 		} else if p.PID != 1 && p.PID != os.Getpid() {
 			lines = append(lines, fmt.Sprint(line, p.Argv, p.Markers))
@@ -75,7 +75,7 @@ func TestTheCheapSnapshotEqualsAFullOneAfterAStorm(t *testing.T) {
 			var before, got, after []string
 			s.Await("the storm to rest", func() bool {
 				before, got, after = outline(s, NewReader(options).Snapshot), outline(s, cheap.Refresh), outline(s, NewReader(options).Snapshot)
-				return slices.Equal(before, after) && !slices.ContainsFunc(stage.PIDs()[2:], restless)
+				return slices.Equal(before, after) && !slices.ContainsFunc(after, restless)
 			})
 			if diff := cmp.Diff(after, got); diff != "" {
 				s.Fatalf("%s", diff)
@@ -84,7 +84,9 @@ func TestTheCheapSnapshotEqualsAFullOneAfterAStorm(t *testing.T) {
 	})
 }
 
-func restless(pid int) bool { return strings.ContainsAny(stage.Stat(pid, 3), "RD") }
+func restless(line string) bool {
+	return strings.Contains(line, " state R") || strings.Contains(line, " state D")
+}
 
 // gust forks, execs, ends, stops, continues or orphans a process, or reuses a pid.
 func gust(s *stage.Stage, random *rand.Rand, freed []int) []int {

@@ -18,7 +18,7 @@ func wordsTopic() *cobra.Command {
   abandoned  an agent that has lost its terminal, or whatever read its output
   suspect    perhaps the agent's, perhaps yours; stopped only if you ask
   spared     shared, such as tmux or a database; stopped only if you name it
-  tag        a number in a process's limits, by which it is traced to its agent
+  tag        a number in a process's limits, which traces it to its agent
   rule       a filter in the config, and what "agtree watch" does to a match
   PID@START  a pid with its start time, which no later process can share`,
 	}
