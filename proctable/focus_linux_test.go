@@ -96,7 +96,7 @@ func TestWhatABystanderBecomesShowsWithinTwoRefreshes(t *testing.T) {
 
 func TestAnExecShowsAmongMoreWakersThanAreRead(t *testing.T) {
 	stage.Run(t, func(s *stage.Stage) {
-		s.Start(scene.Proc{Name: "crowd", Wakers: 10 * mostStirred})
+		s.Start(scene.Proc{Name: "crowd", Wakers: 20 * mostStirred})
 		var shells []int
 		for range 4 {
 			shells = append(shells, cued(s, "exec sleep 99"))

@@ -23,7 +23,7 @@ const (
 	// a parent's setpgid, or swapping, moves no clock. Bystanders have their own.
 	rotation = 60
 	// mostStirred is how many bystanders that have run are read in one refresh. More take turns.
-	mostStirred = 128
+	mostStirred = 64
 	// maxRounds bounds how often a scan goes back for what moved under it.
 	maxRounds = 4
 )

@@ -15,6 +15,9 @@ import (
 // historyLength is how many refreshes a sparkline covers.
 const historyLength = 10
 
+// fewestTicks is how many ticks of all cores say something of the machine's load.
+const fewestTicks = 8
+
 type refreshMsg struct {
 	listing    *view.Listing
 	detail     detailMsg
@@ -121,7 +124,7 @@ func (h *history) add(before, now *view.Listing) {
 	if before == nil {
 		return
 	}
-	if was, is := before.Machine, now.Machine; is.TotalTicks > was.TotalTicks && is.BusyTicks >= was.BusyTicks {
+	if was, is := before.Machine, now.Machine; is.TotalTicks >= was.TotalTicks+fewestTicks && is.BusyTicks >= was.BusyTicks {
 		h.machine = push(h.machine, float32(is.BusyTicks-was.BusyTicks)/float32(is.TotalTicks-was.TotalTicks))
 	}
 	agents := make(map[view.ID][]float32, len(now.Agents))

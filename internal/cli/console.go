@@ -2,6 +2,7 @@ package cli
 
 import (
 	"os"
+	"runtime"
 	"runtime/debug"
 	"time"
 
@@ -108,7 +109,10 @@ func (v *consoleFlags) show(cmd *cobra.Command, seeing engine.Options, o ui.Opti
 	if !isTerminal(os.Stdout) || os.Getenv("TERM") == "dumb" {
 		return s.list(cmd, listFlags{all: v.all})
 	}
-	debug.SetGCPercent(75)
+	// Ballast is never touched, and so takes no memory. It spaces out the collections of a small heap, whose cost is mostly fixed.
+	ballast := make([]byte, 3<<20)
+	defer runtime.KeepAlive(&ballast[0])
+	debug.SetGCPercent(60)
 	reserve.Shelter()
 	if reserve.Hold(consoleCalls); reserve.HasThreads() && reserve.Slots() > 4*consoleCalls {
 		o.Self, _ = supervisor.Self()
