@@ -112,7 +112,7 @@ func (v *consoleFlags) show(cmd *cobra.Command, seeing engine.Options, o ui.Opti
 	// Ballast is never touched, and so takes no memory. It spaces out the collections of a small heap, whose cost is mostly fixed.
 	ballast := make([]byte, 3<<20)
 	defer runtime.KeepAlive(&ballast[0])
-	debug.SetGCPercent(60)
+	debug.SetGCPercent(50)
 	reserve.Shelter()
 	if reserve.Hold(consoleCalls); reserve.HasThreads() && reserve.Slots() > 4*consoleCalls {
 		o.Self, _ = supervisor.Self()

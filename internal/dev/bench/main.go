@@ -5,7 +5,9 @@ package main
 import (
 	"flag"
 	"fmt"
+	"log"
 	"os"
+	"os/exec"
 	"regexp"
 	"slices"
 	"time"
@@ -34,32 +36,42 @@ func main() {
 	if os.Getenv(pathKnob) == "" {
 		_ = os.Setenv(pathKnob, os.Getenv("PATH"))
 	}
-	stage.Tool(func(s *stage.Stage) {
-		wanted, err := regexp.Compile(*only)
-		s.Must(err)
-		if *peers {
-			findPeers(s)
+	wanted, err := regexp.Compile(*only)
+	if err != nil {
+		log.Fatal(err)
+	}
+	chosen := slices.DeleteFunc(parts(), func(p part) bool { return !wanted.MatchString(p.name) })
+	switch len(chosen) {
+	case 0:
+		log.Fatalf("no part matches %q", *only)
+	case 1:
+		stage.Tool(func(s *stage.Stage) {
+			fmt.Printf("\n## %s\n", chosen[0].name)
+			chosen[0].run(s)
+		})
+	}
+	for _, p := range chosen { // each in a process of its own, whose size would count in the next one's figures
+		cmd := exec.Command(os.Args[0], append(os.Args[1:], "-only", "^"+regexp.QuoteMeta(p.name)+"$")...)
+		cmd.Stdout, cmd.Stderr = os.Stdout, os.Stderr
+		if err := cmd.Run(); err != nil {
+			log.Fatalf("%s: %v", p.name, err)
 		}
-		var parts []part
-		for _, p := range populations {
-			parts = append(parts, part{p.name, p.compare})
-		}
-		for _, part := range append(parts, []part{
-			{"growth", growth},
-			{"watch and status", unattended},
-			{"endurance", endurance},
-			{"hosts", hosts},
-			{"painter", painters},
-			{"stops", stops},
-			{"run and hook", overheads},
-		}...) {
-			if wanted.MatchString(part.name) {
-				fmt.Printf("\n## %s\n", part.name)
-				part.run(s)
-				s.Empty()
-			}
-		}
-	})
+	}
+}
+
+func parts() (all []part) {
+	for _, p := range populations {
+		all = append(all, part{p.name, p.compare})
+	}
+	return append(all, []part{
+		{"growth", growth},
+		{"watch and status", unattended},
+		{"endurance", endurance},
+		{"hosts", hosts},
+		{"painter", painters},
+		{"stops", stops},
+		{"run and hook", overheads},
+	}...)
 }
 
 func repeat(times int, measure func() time.Duration) (_, worst time.Duration) {

@@ -59,6 +59,7 @@ func (p population) compare(s *stage.Stage) {
 	s.Write(".config/btop/btop.conf", btopConfig)
 	monitors, medians := []monitor{console}, []cost{}
 	if *peers {
+		findPeers(s)
 		monitors = append(monitors, others...)
 	}
 	costs := make([][]cost, len(monitors))
