@@ -45,7 +45,16 @@ type job struct {
 	// sketch, if set, is the process with borrowed details, of which only Argv needs to be read.
 	sketch *Process
 	// program is what is known while the environment is being read, in case that blocks.
-	program, result atomic.Pointer[Details]
+	program atomic.Pointer[program]
+	result  atomic.Pointer[Details]
+}
+
+// program is smaller than Details on purpose: as garbage between them, it would keep half of their pages in use.
+type program struct {
+	argv []string
+	exe  string
+	uid  int
+	tag  ID
 }
 
 // outcome returns the best that is known of a process, given what was known before.
@@ -56,7 +65,7 @@ func (j *job) outcome(before *Details) *Details {
 	case before.Known:
 		return before
 	case program != nil:
-		return program
+		return &Details{Argv: program.argv, Exe: program.exe, UID: program.uid, Tag: program.tag, Known: true, EnvironUnread: true, partial: true}
 	}
 	return blocked
 }

@@ -106,7 +106,7 @@ func (r *Reader) readImage(dir procDir, j *job, d *Details, buffer []byte) error
 		}
 		return nil
 	}
-	j.program.Store(&Details{Argv: d.Argv, Exe: d.Exe, UID: d.UID, Tag: d.Tag, Known: true, EnvironUnread: true, partial: true})
+	j.program.Store(&program{d.Argv, d.Exe, d.UID, d.Tag})
 
 	if block, err = dir.read("environ", buffer, maxEnviron); isGone(err) {
 		return err
