@@ -20,15 +20,8 @@ const (
 // Details is what a process was started with. It is read once per exec, but for a
 // stdin that was a pipe, and is never changed, so snapshots share it.
 type Details struct {
-	Argv []string
-	Exe  string
-	// Stdin is a path, or starts with "pipe:" or "socket:". It is empty if unknown.
-	Stdin string
 	// Markers and Places hold only the variables named in Options.
 	Markers, Places Vars
-	UID             int
-	// Namespace is the PID namespace; 0 if unknown.
-	Namespace uint64
 	// Tag is what its RLIMIT_LOCKS named when it was read, if anything.
 	Tag ID
 	// Known means that the command line was read. If not, the process had exited,
@@ -44,6 +37,15 @@ type Details struct {
 	early    bool // read so soon after the start that the process may yet retitle itself
 	partial  bool // the read blocked after the command line
 	sketched bool // only Argv, if even that, was read
+
+	// UID ends the one cache line that each refresh reads of every process.
+	UID  int
+	Argv []string
+	Exe  string
+	// Stdin is a path, or starts with "pipe:" or "socket:". It is empty if unknown.
+	Stdin string
+	// Namespace is the PID namespace; 0 if unknown.
+	Namespace uint64
 }
 
 var (

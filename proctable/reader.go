@@ -105,7 +105,7 @@ func (r *Reader) carry(s *Snapshot) {
 		case was.sketched:
 			p.Details = unread
 		case was.image == p.image && was.Name == p.Name:
-			if p.Details = was.Details; p.OnPipe() && !p.measured && (p.clock != was.clock || p.CPU != was.CPU) {
+			if p.Details = was.Details; !p.measured && (p.clock != was.clock || p.CPU != was.CPU) && p.OnPipe() {
 				r.followStdin(p)
 			}
 		}

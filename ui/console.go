@@ -9,6 +9,7 @@ import (
 	tea "charm.land/bubbletea/v2"
 	"github.com/charmbracelet/colorprofile"
 
+	"github.com/agtree/agtree/internal/garbage"
 	"github.com/agtree/agtree/keymap"
 	"github.com/agtree/agtree/view"
 )
@@ -101,6 +102,7 @@ func (m *console) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 func (m *console) handle(msg tea.Msg) tea.Cmd {
 	switch msg := msg.(type) {
 	case tea.KeyPressMsg:
+		garbage.Expect()
 		return m.onKey(msg)
 	case tea.PasteMsg:
 		m.onPaste(msg.Content)

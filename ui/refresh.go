@@ -8,6 +8,7 @@ import (
 
 	tea "charm.land/bubbletea/v2"
 
+	"github.com/agtree/agtree/internal/garbage"
 	"github.com/agtree/agtree/internal/text"
 	"github.com/agtree/agtree/view"
 )
@@ -44,6 +45,9 @@ func (m *console) refresh(delay time.Duration) tea.Cmd {
 	return func() tea.Msg {
 		if time.Sleep(delay); generation != m.generation.Load() {
 			return nil
+		}
+		if delay > 0 { // so nobody is waiting
+			garbage.BetweenRounds()
 		}
 		began, msg := time.Now(), refreshMsg{generation: generation}
 		if msg.listing, msg.err = m.Engine.Glance(m.ctx, query); msg.err == nil {

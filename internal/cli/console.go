@@ -2,8 +2,6 @@ package cli
 
 import (
 	"os"
-	"runtime"
-	"runtime/debug"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -13,6 +11,7 @@ import (
 	"github.com/agtree/agtree/engine"
 	"github.com/agtree/agtree/internal/config"
 	"github.com/agtree/agtree/internal/demo"
+	"github.com/agtree/agtree/internal/garbage"
 	"github.com/agtree/agtree/internal/reserve"
 	"github.com/agtree/agtree/ui"
 )
@@ -109,10 +108,7 @@ func (v *consoleFlags) show(cmd *cobra.Command, seeing engine.Options, o ui.Opti
 	if !isTerminal(os.Stdout) || os.Getenv("TERM") == "dumb" {
 		return s.list(cmd, listFlags{all: v.all})
 	}
-	// Ballast is never touched, and so takes no memory. It spaces out the collections of a small heap, whose cost is mostly fixed.
-	ballast := make([]byte, 3<<20)
-	defer runtime.KeepAlive(&ballast[0])
-	debug.SetGCPercent(50)
+	garbage.Expect()
 	reserve.Shelter()
 	if reserve.Hold(consoleCalls); reserve.HasThreads() && reserve.Slots() > 4*consoleCalls {
 		o.Self, _ = supervisor.Self()
