@@ -35,11 +35,12 @@ type markings struct {
 
 func (j *judge) markingsOf(n *Node) []marking {
 	m, key := &j.markings, environment{n.Markers, n.Namespace}
-	if n.Markers == "" {
+	switch {
+	case n.Markers == "":
 		return nil
-	} else if key == m.latest {
+	case key == m.latest:
 		return m.found
-	} else if m.known == nil {
+	case m.known == nil:
 		m.known = map[environment][]marking{}
 	}
 	found, known := m.known[key]

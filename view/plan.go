@@ -7,7 +7,10 @@ import (
 )
 
 // These start the targets that name a container, and what one gone agent left.
-const ContainerPrefix, LeftoversPrefix = "container:", "leftovers:"
+const (
+	ContainerPrefix = "container:"
+	LeftoversPrefix = "leftovers:"
+)
 
 // Request is what somebody asks to stop.
 type Request struct {

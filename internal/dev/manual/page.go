@@ -31,7 +31,7 @@ type page struct{ strings.Builder }
 
 func manPage(cmd *cobra.Command) string {
 	var p page
-	fmt.Fprintf(&p, ".TH %s 1 \"\" agtree \"agtree manual\"\n.nh\n.ad l\n", escape(strings.ToUpper(pageName(cmd))))
+	fmt.Fprintf(&p.Builder, ".TH %s 1 \"\" agtree \"agtree manual\"\n.nh\n.ad l\n", escape(strings.ToUpper(pageName(cmd))))
 	p.section("NAME", pageName(cmd)+" - "+cmd.Short)
 	if cmd.InitDefaultHelpFlag(); cmd.Runnable() {
 		p.section("SYNOPSIS", cmd.UseLine())
@@ -83,13 +83,13 @@ func (p *page) options(cmd *cobra.Command) {
 
 // section keeps the lines of an indented paragraph as they are.
 func (p *page) section(title, body string) {
-	fmt.Fprintf(p, ".SH %s\n", title)
+	fmt.Fprintf(&p.Builder, ".SH %s\n", title)
 	for i, paragraph := range strings.Split(body, "\n\n") {
 		if i > 0 {
 			p.WriteString(".PP\n")
 		}
 		if strings.HasPrefix(paragraph, "  ") {
-			fmt.Fprintf(p, ".in -5\n.nf\n%s\n.fi\n.in\n", escape(paragraph))
+			fmt.Fprintf(&p.Builder, ".in -5\n.nf\n%s\n.fi\n.in\n", escape(paragraph))
 		} else if paragraph != "" {
 			p.WriteString(escape(paragraph) + "\n")
 		}
@@ -97,7 +97,7 @@ func (p *page) section(title, body string) {
 }
 
 func (p *page) item(term, meaning string) {
-	fmt.Fprintf(p, ".TP\n\\fB%s\\fR\n%s\n", escape(term), escape(meaning))
+	fmt.Fprintf(&p.Builder, ".TP\n\\fB%s\\fR\n%s\n", escape(term), escape(meaning))
 }
 
 func escape(words string) string {
