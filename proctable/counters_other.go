@@ -34,3 +34,6 @@ func (r *Reader) readSketch(*Process, []byte) bool { return false }
 
 // eachNewPID has no way to list fewer than all.
 func (r *Reader) eachNewPID(visit func(pid int)) error { return r.eachPID(visit) }
+
+// habit is never learned here, where each snapshot reads every process.
+type habit struct{ measured, skipped, ran bool }
