@@ -33,9 +33,9 @@ install: build manual
 	install -m 644 build/completions/_agtree $(DESTDIR)$(PREFIX)/share/zsh/site-functions/
 	install -m 644 build/completions/agtree.fish $(DESTDIR)$(PREFIX)/share/fish/vendor_completions.d/
 
-# -count=1, because Go's test cache cannot see that a test runs the binary.
+# -count=1, because Go's test cache cannot see that a test runs the binary. lint runs go vet.
 test:
-	go test $(RACE) -count=1 -parallel 6 ./...
+	go test $(RACE) -vet=off -count=1 -parallel 6 ./...
 
 # Linux plays a Mac: no pidfd, subreaper or tag, and no environment of a system program.
 test-mac:
