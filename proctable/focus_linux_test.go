@@ -87,11 +87,28 @@ func TestWhatABystanderBecomesShowsWithinTwoRefreshes(t *testing.T) {
 		f.wantInTwo("a new name", renames, named("other"))
 		s.Must(syscall.Kill(ends, syscall.SIGUSR1))
 		f.wantInTwo("an exit", ends, func(p *Process) bool { return p == nil })
-		born := cued(s, ":")
-		f.wantInTwo("a birth", born, named("sh"))
-		s.Must(os.WriteFile("/proc/sys/kernel/ns_last_pid", []byte(strconv.Itoa(ends-1)), 0))
+		f.wantInTwo("a birth", cued(s, ":"), named("sh"))
+		// Threads take pids too, and from nearby they would carry the numbers back to where they were.
+		nextPID(s, 30000)
+		f.wantInTwo("a birth at the far end of the pids", cued(s, ":"), named("sh"))
+		nextPID(s, ends)
 		f.wantInTwo("a birth after the pids wrapped around", cued(s, ":"), named("sh"))
 	})
+}
+
+func nextPID(s *stage.Stage, pid int) {
+	s.Must(os.WriteFile("/proc/sys/kernel/ns_last_pid", []byte(strconv.Itoa(pid-1)), 0))
+}
+
+// The kernel's count covers every namespace, so a real one cannot be held still.
+func TestACountThatNoPidExplainsCallsForAListing(t *testing.T) {
+	last, was := &Snapshot{Processes: []Process{{ID: ID{PID: 1}}, {ID: ID{PID: 7}}}}, census{lastPID: 9, processes: 42}
+	for processes, want := range map[int]bool{41: true, 42: true, 43: false} {
+		r := roll{earlier: was, latest: census{lastPID: 9, processes: processes}, elsewhere: 40}
+		if r.infer(last, was) != want {
+			t.Errorf("with %d processes, whether the pids are inferred: %v", processes, !want)
+		}
+	}
 }
 
 func TestAnExecShowsAmongMoreWakersThanAreRead(t *testing.T) {

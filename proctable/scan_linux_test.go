@@ -7,7 +7,6 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 	"syscall"
 	"testing"
@@ -96,7 +95,7 @@ func gust(s *stage.Stage, random *rand.Rand, freed []int) []int {
 		_ = syscall.Kill(pid, []syscall.Signal{syscall.SIGKILL, syscall.SIGSTOP, syscall.SIGCONT, syscall.SIGUSR1}[choice-3])
 		return append(freed, pid)
 	} else if choice == 0 && len(freed) > 0 {
-		s.Must(os.WriteFile("/proc/sys/kernel/ns_last_pid", []byte(strconv.Itoa(freed[random.IntN(len(freed))]-1)), 0))
+		nextPID(s, freed[random.IntN(len(freed))])
 	}
 	cmd := exec.Command("sh", "-c", `trap 'MARK=$$ exec setsid sleep 99' USR1; sleep 98 & (sleep 97 & wait) & wait`)
 	s.Must(cmd.Start())
