@@ -53,10 +53,11 @@ func (f *focused) refresh() *Snapshot {
 }
 
 // wantInTwo waits until the kernel shows a change, and then allows two refreshes.
+// They come at once, and the clock of a process that is still on a core lags by up to a tick, so it must have left it.
 func (f *focused) wantInTwo(what string, pid int, holds func(*Process) bool) {
 	f.Await(what, func() bool {
 		s, err := NewReader(Options{}).Snapshot()
-		return err == nil && holds(s.Find(pid))
+		return err == nil && holds(s.Find(pid)) && (s.Find(pid) == nil || s.Find(pid).State != 'R')
 	})
 	if f.refresh(); !holds(f.refresh().Find(pid)) {
 		f.Fatalf("two refreshes did not show %s", what)
@@ -203,7 +204,7 @@ func TestAFollowerInACrowdShowsWithinTwoRefreshes(t *testing.T) {
 
 func TestAProcessThatLeavesItsPipeIsSeenTo(t *testing.T) {
 	stage.Run(t, func(s *stage.Stage) {
-		pid := cued(s, "exec </dev/zero")
+		pid := cued(s, "exec </dev/zero; kill -STOP $$")
 		f := focusOn(s, os.Getpid())
 		before := f.last.Find(pid)
 		s.Must(syscall.Kill(pid, syscall.SIGUSR1))
