@@ -69,15 +69,15 @@ func (t *terminal) run(program *tea.Program) (err error) {
 		}
 	}()
 	t.claim()
+	if t.Theme == "auto" { // before the first frame, or a key that ends the console could come first, and leave the answer to the shell
+		_, _ = t.out.WriteString(ansi.RequestBackgroundColor)
+	}
 	size := t.size()
 	if size == (tea.WindowSizeMsg{}) { // a serial line, or a pty that nobody sized
 		size = tea.WindowSizeMsg{Width: 80, Height: 24}
 	}
 	t.painter.Clear(size.Height)
 	t.show(size)
-	if t.Theme == "auto" {
-		_, _ = t.out.WriteString(ansi.RequestBackgroundColor)
-	}
 	switch _, err = program.Run(); {
 	case t.crash != nil:
 		return t.crash

@@ -7,6 +7,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/charmbracelet/x/vt"
+
 	"github.com/agtree/agtree/internal/dev/stage"
 )
 
@@ -119,6 +121,15 @@ func TestControl(t *testing.T) {
 			s.Await("ls to agree", func() bool {
 				return strings.Contains(strings.Split(s.Agtree("ls", "--all", "--flat", "--sort", "cpu").Want(0).Stdout, "\n")[1], "while :")
 			})
+		},
+		"the terminal is asked for its colour before a frame invites a key": func(s *stage.Stage) {
+			t, shown := s.NewTerminal(80, 24, "agtree"), "no query"
+			t.Inspect(func(e *vt.Emulator) {
+				e.RegisterOscHandler(11, func([]byte) bool { shown = strings.TrimSpace(e.String()); return false })
+			})
+			t.Begin()
+			t.See(`No agent`)
+			equal(s, "the screen at the query", shown, "")
 		},
 		"Ctrl-Z suspends it": func(s *stage.Stage) {
 			s.Need("bash")

@@ -103,9 +103,10 @@ func (t *Terminal) Time(text string, act func()) time.Duration {
 	}
 }
 
-// Type sends bytes, as a keyboard would.
+// Type sends bytes, as a keyboard would: after the answers to the queries so far.
 func (t *Terminal) Type(keys string) {
 	t.stage.Helper()
+	_, _ = t.emulator.InputPipe().Write(nil) // which returns once the answerer is back for more
 	_, err := t.master.WriteString(keys)
 	t.stage.Must(err)
 }
