@@ -23,7 +23,7 @@ const probeEvery = 100 * time.Millisecond
 const sampleTime = 100 * time.Millisecond
 
 // attentive is the care of a look that somebody will read.
-var attentive = observe.Care{Weigh: 100 * time.Millisecond, Titles: 300 * time.Millisecond}
+var attentive = observe.Care{Weigh: proctable.Budget{Time: 100 * time.Millisecond, Overtime: 2 * time.Second}, Titles: 300 * time.Millisecond}
 
 var errNoPorts = errors.New("ports are unavailable on this system; name the process by its pid")
 

@@ -28,6 +28,21 @@ func (e *Engine) Plan(ctx context.Context, written view.Request) (*view.Plan, er
 	return p, err
 }
 
+// careFor takes time only over what a filter asks, since a stop is most wanted on a busy machine.
+func careFor(where filter.Filter) observe.Care {
+	care := observe.Care{Weigh: proctable.Budget{Time: attentive.Weigh.Time}}
+	if where.NeedsMemory() {
+		care.Weigh.Time += attentive.Weigh.Overtime // what is left unread counts its shared pages in full
+	}
+	if where.NeedsLoad() {
+		care.Sample = sampleTime
+	}
+	if !where.IsEmpty() {
+		care.Titles = attentive.Titles
+	}
+	return care
+}
+
 // prepare looks afresh, and turns a request's filter into targets.
 func (e *Engine) prepare(ctx context.Context, written view.Request, action view.Action) (s present.Sight, r actions.Request, err error) {
 	if r, err = e.parse(written); err != nil {
@@ -37,18 +52,11 @@ func (e *Engine) prepare(ctx context.Context, written view.Request, action view.
 	if err != nil {
 		return s, r, err
 	}
-	care := observe.Care{Weigh: attentive.Weigh}
-	if where.NeedsLoad() {
-		care.Sample = sampleTime
-	}
-	if !where.IsEmpty() {
-		care.Titles = attentive.Titles
-	}
 	observer := e.observer()
 	if written.Unattended { // beside a subscription, whose details only a display should trust
 		observer = observer.Fork()
 	}
-	f, err := look(ctx, observer, care)
+	f, err := look(ctx, observer, careFor(where))
 	if err != nil {
 		return s, r, err
 	}

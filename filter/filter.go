@@ -179,8 +179,13 @@ func (f Filter) Names(fields ...string) bool {
 func (f Filter) NamesAgents() bool { return f.Names(agentWords...) }
 
 // NeedsLoad reports whether it asks about CPU, which a single look must take time to measure.
-func (f Filter) NeedsLoad() bool {
-	return slices.ContainsFunc(f.terms, func(t term) bool { return t.field == "cpu" })
+func (f Filter) NeedsLoad() bool { return f.asks("cpu") }
+
+// NeedsMemory reports whether it asks about memory, which is slow to read.
+func (f Filter) NeedsMemory() bool { return f.asks("mem") }
+
+func (f Filter) asks(field string) bool {
+	return slices.ContainsFunc(f.terms, func(t term) bool { return t.field == field })
 }
 
 // DependsOnCaller reports whether it means something else for another caller, or in another folder.
@@ -190,7 +195,7 @@ func (f Filter) DependsOnCaller() bool {
 
 // Check says why it cannot be used on a listing, if it cannot.
 func (f Filter) Check(l *view.Listing) error {
-	if l.Asker.Agent == (view.ID{}) && slices.ContainsFunc(f.terms, func(t term) bool { return t.field == mine }) {
+	if l.Asker.Agent == (view.ID{}) && f.asks(mine) {
 		return view.Refuse("nothing is mine: %s", l.Asker.NoAgent)
 	}
 	return nil

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"sync"
 	"sync/atomic"
+	"syscall"
 	"time"
 
 	"github.com/agtree/agtree/internal/reserve"
@@ -21,6 +22,27 @@ type Scale struct {
 	mutex   sync.Mutex
 	weights map[ID]weight
 	busy    atomic.Bool
+	// footprint, if set, stands in for Footprint.
+	footprint func(pid int) (int64, bool)
+}
+
+// Budget is how long weighing may take. On a busy machine most of Time goes to waiting
+// for a core, so it then goes on until it has had that much CPU, for at most Overtime.
+type Budget struct{ Time, Overtime time.Duration }
+
+// begin returns a function that tells whether any of it is left.
+func (b Budget) begin() (isLeft func() bool) {
+	began, used := time.Now(), ownCPU()
+	return func() bool {
+		elapsed := time.Since(began)
+		return elapsed < b.Time || elapsed < b.Time+b.Overtime && ownCPU()-used < b.Time
+	}
+}
+
+func ownCPU() time.Duration {
+	var usage syscall.Rusage
+	_ = syscall.Getrusage(syscall.RUSAGE_SELF, &usage) // cannot fail
+	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
 }
 
 // Load is a process to weigh. Children counts those that it may share its pages with.
@@ -41,12 +63,12 @@ func (w weight) holdsFor(l Load, since time.Time) bool {
 
 func isNear(size, other int64) bool { return max(size-other, other-size) <= other/16 }
 
-// Weigh returns the footprint of each process, or its RSS where that is unknown. For at most
-// so long it first reads those that have changed, or all of them if afresh, the largest first.
-func (s *Scale) Weigh(loads []Load, budget time.Duration, afresh bool) []int64 {
-	if since := time.Now(); budget > 0 && afresh {
+// Weigh returns the footprint of each process, or its RSS where that is unknown. Within the
+// budget it first reads those that have changed, or all of them if afresh, the largest first.
+func (s *Scale) Weigh(loads []Load, budget Budget, afresh bool) []int64 {
+	if since := time.Now(); budget.Time > 0 && afresh {
 		s.read(s.due(loads, since), budget, 0)
-	} else if budget > 0 {
+	} else if budget.Time > 0 {
 		s.read(s.due(loads, since.Add(-reweighAfter)), budget, small)
 	}
 	s.mutex.Lock()
@@ -90,20 +112,23 @@ func (s *Scale) due(loads []Load, since time.Time) (due []Load) {
 
 // read walks away from a read that blocks, and starts no other until that has returned.
 // Of the processes under alike in size, one stands for the next if that has the same program and size.
-func (s *Scale) read(due []Load, budget time.Duration, alike int64) {
+func (s *Scale) read(due []Load, budget Budget, alike int64) {
 	if len(due) == 0 || s.busy.Swap(true) {
 		return
 	}
-	done, deadline := make(chan struct{}), time.Now().Add(budget)
+	done, isLeft, footprint := make(chan struct{}), budget.begin(), s.footprint
+	if footprint == nil {
+		footprint = Footprint
+	}
 	read := func() {
 		defer close(done)
 		defer s.busy.Store(false)
 		var sample Load
 		var bytes int64
-		for i := 0; i < len(due) && time.Now().Before(deadline); i++ {
+		for i := 0; i < len(due) && isLeft(); i++ {
 			if l := due[i]; i == 0 || l.RSS >= alike || l.Exe != sample.Exe || bytes == 0 || !isNear(l.RSS, sample.RSS) {
 				var ok bool
-				if bytes, ok = Footprint(l.PID); !ok {
+				if bytes, ok = footprint(l.PID); !ok {
 					bytes = l.RSS
 				}
 				sample = l
@@ -113,12 +138,16 @@ func (s *Scale) read(due []Load, budget time.Duration, alike int64) {
 			s.mutex.Unlock()
 		}
 	}
-	if !reserve.Go(min(budget, patience/4), read) {
+	if !reserve.Go(min(budget.Time, patience/4), read) {
 		s.busy.Store(false)
 		return
 	}
-	select {
-	case <-done:
-	case <-time.After(budget + patience/4):
+	for wait, again := budget.Time, true; again; wait = patience / 4 {
+		again = isLeft()
+		select {
+		case <-done:
+			return
+		case <-time.After(wait):
+		}
 	}
 }

@@ -87,8 +87,10 @@ type shared struct {
 
 // Care is how long a look may spend on what it can do without.
 type Care struct {
-	// Weigh is for reading members' memory afresh, Titles for tmux's answer, and Sample for measuring each process's load.
-	Weigh, Titles, Sample time.Duration
+	// Weigh is for reading members' memory afresh.
+	Weigh proctable.Budget
+	// Titles is for tmux's answer, and Sample for measuring each process's load.
+	Titles, Sample time.Duration
 }
 
 // New returns an Observer that knows what earlier runs saw.
@@ -192,9 +194,9 @@ func (o *Observer) Glance(d Display) (*model.Forest, error) { return o.build(&d,
 // careOfGlance waits for no other program in the first, on which the first frame waits.
 func (o *Observer) careOfGlance() Care {
 	if o.last == nil {
-		return Care{Weigh: 10 * time.Millisecond, Titles: time.Nanosecond}
+		return Care{Weigh: proctable.Budget{Time: 10 * time.Millisecond}, Titles: time.Nanosecond}
 	}
-	return Care{Weigh: time.Millisecond, Titles: 100 * time.Millisecond}
+	return Care{Weigh: proctable.Budget{Time: time.Millisecond}, Titles: 100 * time.Millisecond}
 }
 
 func (o *Observer) take(d *Display) (*proctable.Snapshot, error) {
@@ -220,7 +222,7 @@ func (o *Observer) build(d *Display, care Care) (*model.Forest, error) {
 	} else if care != (Care{}) {
 		freshness = containers.Now
 	}
-	care.Weigh, o.weighFor = max(care.Weigh, o.weighFor), 0
+	care.Weigh.Time, o.weighFor = max(care.Weigh.Time, o.weighFor), 0
 	snapshot, err := o.take(d)
 	if reserve.LacksDescriptors(err) {
 		defer reserve.Lend()()
@@ -246,7 +248,7 @@ func (o *Observer) build(d *Display, care Care) (*model.Forest, error) {
 	}
 	if o.Engines != nil && !o.Skim && !snapshot.Foreign {
 		facts.Scopes = scopes.Read(snapshot)
-		o.addContainers(&facts, freshness, freshness == containers.Now && care.Weigh > 0)
+		o.addContainers(&facts, freshness, freshness == containers.Now && care.Weigh.Time > 0)
 	}
 	if o.Link != nil {
 		facts.Consoles = o.Link.Consoles
