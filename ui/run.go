@@ -47,8 +47,12 @@ type Settings struct {
 	Columns []string
 }
 
-// farewell is how long a console that was told to end waits for a terminal that takes no output.
-const farewell = time.Second
+const (
+	// farewell is how long a console that was told to end waits for a terminal that takes no output.
+	farewell = time.Second
+	// CrashPatience is the same for one that has crashed: on an overloaded machine, a second would lose its trace.
+	CrashPatience = 5 * time.Second
+)
 
 // Run shows the console until the operator quits or the terminal is lost. A stop
 // may then still be under way, so the caller must close the Engine before it exits.
@@ -83,18 +87,19 @@ func Run(o Options) error {
 	ended := make(chan error, 1)
 	go func() { ended <- t.run(program) }()
 
+	patience := farewell
 	select {
 	case err = <-ended:
 		return err
 	case <-endings:
 	case sig := <-crashes:
-		err = crashBySignal(sig)
+		err, patience = crashBySignal(sig), CrashPatience
 	}
 	cancel() // no stop begins from now on
 	go program.Send(tea.QuitMsg{})
 	select {
 	case <-ended: //nolint:errcheck // the cause is known already
-	case <-time.After(farewell):
+	case <-time.After(patience):
 		t.restoreModes()
 	}
 	return err

@@ -12,7 +12,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
@@ -78,7 +77,7 @@ func Main(argv []string) int {
 		_ = printFailure(cmd, err) // that error is the one that matters
 	}
 	if crash, crashed := errors.AsType[*ui.Crash](err); crashed {
-		_, _ = reserve.Within(time.Second, func() error { return printLines(crash.Trace) }) // the terminal may take no output
+		_, _ = reserve.Within(ui.CrashPatience, func() error { return printLines(crash.Trace) }) // the terminal may take no output
 	} else {
 		complain(err)
 	}
