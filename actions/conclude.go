@@ -109,6 +109,8 @@ func (m *member) whyItSurvives() (view.Fate, string) {
 		return view.Stuck, "it could not be signalled: " + m.failed.Error()
 	case m.rung != view.Kill:
 		return view.Stuck, "the stop ended before it got SIGKILL"
+	case m.node.State == 'R':
+		return view.Stuck, "it got SIGKILL, and was still running in the kernel or waiting for a core"
 	}
 	return view.Stuck, fmt.Sprintf("state %c after SIGKILL; it is uninterruptible or traced, and ends when that does", m.node.State)
 }
