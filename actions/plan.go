@@ -34,6 +34,8 @@ type Request struct {
 	SpareAgents bool
 	// Title, if set, names the request in place of its targets.
 	Title string
+	// Remark, if set, says what a filter had to pass over.
+	Remark string
 
 	// absent are the errors of the pid files that SkipGone has passed over.
 	absent []error
@@ -131,6 +133,9 @@ func (p *planner) plan(r Request) (*Plan, error) {
 		return nil, errors.Join(gone...)
 	}
 	p.Title = cmp.Or(text.Clean(r.Title), p.Title)
+	if r.Remark != "" {
+		p.remark(r.Remark)
+	}
 	for i := 0; i < len(gone) && p.scope.confirmed == nil; i++ {
 		p.remark("passed over: " + text.Clean(view.Cause(gone[i])))
 	}

@@ -3,6 +3,7 @@ package engine
 import (
 	"context"
 	"strings"
+	"time"
 
 	"github.com/agtree/agtree/actions"
 	"github.com/agtree/agtree/filter"
@@ -28,11 +29,14 @@ func (e *Engine) Plan(ctx context.Context, written view.Request) (*view.Plan, er
 	return p, err
 }
 
+// weighToAct is how long memory is read for a filter that asks about it. Forks of a large program can take seconds.
+const weighToAct = 20 * time.Second
+
 // careFor takes time only over what a filter asks, since a stop is most wanted on a busy machine.
 func careFor(where filter.Filter) observe.Care {
 	care := observe.Care{Weigh: proctable.Budget{Time: attentive.Weigh.Time}}
 	if where.NeedsMemory() {
-		care.Weigh.Time += attentive.Weigh.Overtime // what is left unread counts its shared pages in full
+		care.Weigh.Time = weighToAct
 	}
 	if where.NeedsLoad() {
 		care.Sample = sampleTime

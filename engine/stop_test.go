@@ -1,10 +1,17 @@
 package engine
 
 import (
+	"context"
+	"strings"
 	"testing"
 	"time"
 
+	"github.com/agtree/agtree/actions"
 	"github.com/agtree/agtree/filter"
+	"github.com/agtree/agtree/internal/dev/stage"
+	"github.com/agtree/agtree/internal/dev/stage/scene"
+	"github.com/agtree/agtree/internal/present"
+	"github.com/agtree/agtree/view"
 )
 
 func TestAStopWaitsForMemoryOnlyIfItsFilterAsks(t *testing.T) {
@@ -14,4 +21,28 @@ func TestAStopWaitsForMemoryOnlyIfItsFilterAsks(t *testing.T) {
 			t.Errorf("%q: %+v, %v", written, budget, err)
 		}
 	}
+}
+
+func TestAnEstimateOfMemoryMatchesNothing(t *testing.T) {
+	stage.Run(t, func(s *stage.Stage) {
+		defer s.Empty()
+		s.Start(scene.Proc{Name: "claude", Marks: true, Children: []scene.Proc{{Name: "slow"}, {Name: "quick"}}})
+		e := mustOpen(s, Options{})
+		defer e.Close()
+		for written, want := range map[string][2]int{"agent mem:1K": {3, 0}, "agent !mem:9G": {3, 0}, "mem:1K": {2, 1}} {
+			asked := view.Request{Where: written}
+			seen, _, err := e.prepare(context.Background(), asked, "")
+			s.Must(err)
+			for i, weighed := range []bool{true, false} {
+				seen.Forest.Node(s.PID("slow")).Weighed = weighed
+				r, err := narrow(actions.Request{}, asked, "", seen, func() *view.Listing { return e.listing(&present.Presenter{}, seen, view.Query{}) })
+				s.Must(err)
+				p, err := plan(seen, r, 0)
+				s.Must(err)
+				if says := strings.Contains(strings.Join(p.Report.Notes, ""), "could not be read in time"); p.Running != want[i] || says == weighed {
+					s.Fatalf("%q, with all weighed %v: it takes %d, and notes %q", written, weighed, p.Running, p.Report.Notes)
+				}
+			}
+		}
+	})
 }

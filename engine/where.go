@@ -10,6 +10,7 @@ import (
 	"github.com/agtree/agtree/filter"
 	"github.com/agtree/agtree/internal/present"
 	"github.com/agtree/agtree/internal/text"
+	"github.com/agtree/agtree/model"
 	"github.com/agtree/agtree/view"
 )
 
@@ -38,6 +39,9 @@ func narrow(r actions.Request, asked view.Request, action view.Action, s present
 			return r, err
 		}
 	}
+	if where.NeedsMemory() {
+		limits.Unsure = unweighed(s.Forest, l)
+	}
 	selection := where.Select(l, limits)
 	for limits.Needed = map[view.ID]string{}; limits.Proven; selection = where.Select(l, limits) { // what is now left may have needs too
 		needed := dependedOn(s, l, where, selection, action)
@@ -46,7 +50,27 @@ func narrow(r actions.Request, asked view.Request, action view.Action, s present
 		}
 		maps.Copy(limits.Needed, needed)
 	}
-	return r.Picking(where, selection, "what matches "+text.ShellWord(strings.TrimSpace(written))), nil
+	r = r.Picking(where, selection, "what matches "+text.ShellWord(strings.TrimSpace(written)))
+	if len(limits.Unsure) > 0 {
+		r.Remark = "the memory of some processes could not be read in time, so mem: matches neither them nor their agents"
+	}
+	return r, nil
+}
+
+// unweighed returns the members whose memory is only an estimate, and the agents whose totals rest on that.
+func unweighed(f *model.Forest, l *view.Listing) map[view.ID]bool {
+	unsure := map[view.ID]bool{}
+	for s := range filter.Subjects(l) {
+		if n := f.Node(s.PID); n == nil || n.ID != s.ID || n.Agent == nil || n.Weighed {
+			continue
+		}
+		for above := s; above != nil; above = above.Parent {
+			if above == s || above.IsAgent() {
+				unsure[above.ID] = true
+			}
+		}
+	}
+	return unsure
 }
 
 func covered(r actions.Request, s present.Sight) (map[view.ID]bool, error) {

@@ -22,6 +22,8 @@ func (s Selection) LeftIDs() (ids []view.ID) {
 type Limits struct {
 	// Within, if set, holds all that may be taken.
 	Within map[view.ID]bool
+	// Unsure are those of which it cannot be told whether they match.
+	Unsure map[view.ID]bool
 	// Suspects takes suspects without the word for them.
 	Suspects bool
 	// Proven takes only what a rule may: see whatIsBarred. It takes no suspect and no spared program, whatever the words.
@@ -51,7 +53,7 @@ func (f Filter) Select(l *view.Listing, limits Limits) (s Selection) {
 			s.Leave, left[subject] = append(s.Leave, subject), true
 		case inside && !subject.Spared && !subject.Suspect():
 			taken[subject] = true
-		case limits.Within != nil && !limits.Within[subject.ID] || subject.Zombie() || holders[subject.ID]:
+		case limits.Within != nil && !limits.Within[subject.ID] || limits.Unsure[subject.ID] || subject.Zombie() || holders[subject.ID]:
 		case limits.Proven && !inside && f.FindsBusy(l, subject.job()):
 		case m.mayTake(subject) && m.mayStartAt(subject, limits) && m.matches(subject):
 			s.Take, taken[subject] = append(s.Take, subject), true

@@ -38,7 +38,7 @@ type Facts struct {
 	// Surroundings, if set, lets an orphan with a mute environment be a suspect or a doubt.
 	Surroundings func(*proctable.Process) proctable.Surroundings
 	// Weigh, if set, returns the Memory of each member.
-	Weigh func([]proctable.Load) []int64
+	Weigh func([]proctable.Load) []proctable.Size
 	// Engines, if set, is called only if a container could be an agent's. WeighContainers then returns the Memory of those that are.
 	Engines         func() Engines
 	WeighContainers func([]ContainerFacts) []int64
@@ -124,7 +124,7 @@ func (b *builder) weigh() {
 		loads[i] = proctable.Load{Process: n.Process, Children: len(n.Children)}
 	}
 	for i, size := range b.Weigh(loads) {
-		members[i].Memory = size
+		members[i].Memory, members[i].Weighed = size.Bytes, size.IsRead
 	}
 }
 

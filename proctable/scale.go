@@ -63,21 +63,32 @@ func (w weight) holdsFor(l Load, since time.Time) bool {
 
 func isNear(size, other int64) bool { return max(size-other, other-size) <= other/16 }
 
-// Weigh returns the footprint of each process, or its RSS where that is unknown. Within the
-// budget it first reads those that have changed, or all of them if afresh, the largest first.
-func (s *Scale) Weigh(loads []Load, budget Budget, afresh bool) []int64 {
-	if since := time.Now(); budget.Time > 0 && afresh {
-		s.read(s.due(loads, since), budget, 0)
+// Size is the memory of one process.
+type Size struct {
+	Bytes int64
+	// IsRead means that it was read in this call. Otherwise it is an earlier reading, that of a process like it, or RSS.
+	IsRead bool
+}
+
+// Weigh returns the footprint of each process. Within the budget it first reads
+// those that have changed, or all of them if afresh, the largest first.
+func (s *Scale) Weigh(loads []Load, budget Budget, afresh bool) []Size {
+	began := time.Now()
+	if budget.Time > 0 && afresh {
+		for s.busy.Load() && time.Since(began) < budget.Time { // with a read that a display walked away from
+			time.Sleep(time.Millisecond)
+		}
+		s.read(s.due(loads, began), budget, 0)
 	} else if budget.Time > 0 {
-		s.read(s.due(loads, since.Add(-reweighAfter)), budget, small)
+		s.read(s.due(loads, began.Add(-reweighAfter)), budget, small)
 	}
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
-	sizes := make([]int64, len(loads))
+	sizes := make([]Size, len(loads))
 	for i, l := range loads {
-		sizes[i] = l.RSS
+		sizes[i] = Size{l.RSS, l.Zombie()}
 		if w, known := s.weights[l.ID]; known && !l.Zombie() {
-			sizes[i] = max(w.bytes+l.RSS-w.rss, min(w.bytes, l.RSS)) // what it has gained since is its own
+			sizes[i] = Size{max(w.bytes+l.RSS-w.rss, min(w.bytes, l.RSS)), w.at.After(began)} // what it has gained since is its own
 		}
 	}
 	return sizes
@@ -111,31 +122,18 @@ func (s *Scale) due(loads []Load, since time.Time) (due []Load) {
 }
 
 // read walks away from a read that blocks, and starts no other until that has returned.
-// Of the processes under alike in size, one stands for the next if that has the same program and size.
 func (s *Scale) read(due []Load, budget Budget, alike int64) {
 	if len(due) == 0 || s.busy.Swap(true) {
 		return
 	}
-	done, isLeft, footprint := make(chan struct{}), budget.begin(), s.footprint
-	if footprint == nil {
-		footprint = Footprint
-	}
+	done, isLeft := make(chan struct{}), budget.begin()
 	read := func() {
 		defer close(done)
 		defer s.busy.Store(false)
-		var sample Load
-		var bytes int64
-		for i := 0; i < len(due) && isLeft(); i++ {
-			if l := due[i]; i == 0 || l.RSS >= alike || l.Exe != sample.Exe || bytes == 0 || !isNear(l.RSS, sample.RSS) {
-				var ok bool
-				if bytes, ok = footprint(l.PID); !ok {
-					bytes = l.RSS
-				}
-				sample = l
+		for _, l := range s.sample(due, isLeft, alike) {
+			if isLeft() {
+				s.weigh(l)
 			}
-			s.mutex.Lock()
-			s.weights[due[i].ID] = weight{bytes, due[i].RSS, due[i].Children, time.Now()}
-			s.mutex.Unlock()
 		}
 	}
 	if !reserve.Go(min(budget.Time, patience/4), read) {
@@ -149,5 +147,49 @@ func (s *Scale) read(due []Load, budget Budget, alike int64) {
 			return
 		case <-time.After(wait):
 		}
+	}
+}
+
+// sample reads one process of each program and size, which stands for the others: forks would each count all of their
+// shared pages. It does so for good if they are under alike in size. It returns the rest, which are still to be read.
+func (s *Scale) sample(due []Load, isLeft func() bool, alike int64) (rest []Load) {
+	var sample Load
+	var bytes int64
+	for _, l := range due {
+		switch {
+		case bytes == 0 || l.Exe != sample.Exe || !isNear(l.RSS, sample.RSS):
+			if !isLeft() {
+				return rest
+			}
+			sample, bytes = l, s.weigh(l)
+		case l.RSS < alike:
+			s.note(l, bytes, time.Now())
+		default:
+			s.note(l, bytes, time.Time{})
+			rest = append(rest, l)
+		}
+	}
+	return rest
+}
+
+func (s *Scale) weigh(l Load) int64 {
+	footprint := Footprint
+	if s.footprint != nil {
+		footprint = s.footprint
+	}
+	bytes, ok := footprint(l.PID)
+	if !ok {
+		bytes = l.RSS
+	}
+	s.note(l, bytes, time.Now())
+	return bytes
+}
+
+// note keeps a weight. One with no time is borrowed, and replaces none that still holds.
+func (s *Scale) note(l Load, bytes int64, at time.Time) {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	if !at.IsZero() || !s.weights[l.ID].holdsFor(l, at) {
+		s.weights[l.ID] = weight{bytes, l.RSS, l.Children, at}
 	}
 }

@@ -6,15 +6,25 @@ import (
 	"time"
 )
 
-func TestWaitingForACoreIsMadeUpInOvertime(t *testing.T) {
-	const rss, footprint, step = 900 << 20, 100 << 20, 20 * time.Millisecond
-	var loads []Load
-	for pid := range 6 {
-		loads = append(loads, Load{Process: &Process{ID: ID{PID: 1 + pid}, RSS: rss, Details: unread}})
+const forkRSS, forkFootprint, readTime = 900 << 20, 100 << 20, 20 * time.Millisecond
+
+func forksOf(programs ...string) (loads []Load) {
+	for i, program := range programs {
+		loads = append(loads, Load{Process: &Process{ID: ID{PID: 1 + i}, RSS: forkRSS - int64(i), Details: &Details{Exe: program}}})
 	}
-	waits := func() { time.Sleep(step) }
+	return loads
+}
+
+func scaleThat(read func()) *Scale {
+	return &Scale{footprint: func(int) (int64, bool) { read(); return forkFootprint, true }}
+}
+
+func isEstimate(s Size) bool { return !s.IsRead }
+
+func TestWaitingForACoreIsMadeUpInOvertime(t *testing.T) {
+	waits := func() { time.Sleep(readTime) }
 	works := func() {
-		for until := ownCPU() + step; ownCPU() < until; {
+		for until := ownCPU() + readTime; ownCPU() < until; {
 			_ = time.Now()
 		}
 	}
@@ -27,9 +37,33 @@ func TestWaitingForACoreIsMadeUpInOvertime(t *testing.T) {
 		"waiting, with none":     {waits, 0, false},
 		"working":                {works, time.Minute, false},
 	} {
-		scale := Scale{footprint: func(int) (int64, bool) { c.read(); return footprint, true }}
-		if sizes := scale.Weigh(loads, Budget{3 * step, c.overtime}, true); slices.Contains(sizes, rss) == c.allRead {
+		sizes := scaleThat(c.read).Weigh(forksOf("a", "a", "a", "a", "a", "a"), Budget{3 * readTime, c.overtime}, true)
+		if slices.ContainsFunc(sizes, isEstimate) == c.allRead {
 			t.Errorf("%s: %v", name, sizes)
 		}
+	}
+}
+
+func TestAForkThatIsNotReadWeighsAsOneThatIs(t *testing.T) {
+	scale, loads, reads := scaleThat(func() {}), forksOf("a", "a", "a", "b", "b", "c"), 0
+	rest := scale.sample(scale.due(loads, time.Now()), func() bool { reads++; return reads <= 2 }, 0)
+	var got []int64
+	for _, size := range scale.Weigh(loads, Budget{}, true) {
+		got = append(got, size.Bytes)
+	}
+	if want := append(slices.Repeat([]int64{forkFootprint}, 5), loads[5].RSS); !slices.Equal(got, want) || len(rest) != 3 {
+		t.Errorf("%v, with %d still to read", got, len(rest))
+	}
+	if due := scale.due(loads, time.Now().Add(-time.Hour)); len(due) != 4 {
+		t.Errorf("a display would go on to read %d", len(due))
+	}
+}
+
+func TestAFreshReadingWaitsForOneInFlight(t *testing.T) {
+	scale := scaleThat(func() {})
+	scale.busy.Store(true)
+	time.AfterFunc(readTime, func() { scale.busy.Store(false) })
+	if sizes := scale.Weigh(forksOf("a", "a"), Budget{Time: time.Minute}, true); slices.ContainsFunc(sizes, isEstimate) {
+		t.Error(sizes)
 	}
 }

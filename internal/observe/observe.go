@@ -243,7 +243,7 @@ func (o *Observer) build(d *Display, care Care) (*model.Forest, error) {
 	}
 	if !snapshot.Foreign {
 		facts.HungUp, facts.TalksTo = proctable.HungUp, proctable.TalksTo
-		facts.Weigh = func(loads []proctable.Load) []int64 { return o.scale.Weigh(loads, care.Weigh, !cheap) }
+		facts.Weigh = func(loads []proctable.Load) []proctable.Size { return o.scale.Weigh(loads, care.Weigh, !cheap) }
 		facts.Surroundings = o.places.within(snapshot)
 	}
 	if o.Engines != nil && !o.Skim && !snapshot.Foreign {
