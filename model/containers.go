@@ -26,6 +26,8 @@ type ContainerFacts struct {
 	// Attached and Interactive are nil where the engine does not tell them.
 	Attached, Interactive *bool
 	Restarts              bool
+	// Announced means that it was created while the engine's events were heard, so a Witness is due.
+	Announced bool
 }
 
 // Engines is what the container engines of a machine have.

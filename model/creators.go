@@ -191,12 +191,14 @@ func isSameImage(typed, told string) bool {
 }
 
 // findCreators decides, once, which client made each new container. Exactly one must fit, and a
-// client that makes one container must fit no other. A container that is younger than the look waits for the next.
+// client that makes one container must fit no other. A container that is younger than the look waits for the next,
+// and so does one that a listing has told of just before its event.
 func (b *builder) findCreators(containers []*Container) {
 	var open []*Container
 	made := map[proctable.ID]*Container{}
 	for _, c := range containers {
-		if c.sighting.At == 0 && b.Snapshot.ToBoot(c.Created) <= b.Snapshot.Began {
+		age := b.Snapshot.Began - b.Snapshot.ToBoot(c.Created)
+		if _, wasHeard := b.Witnesses[c.ID]; c.sighting.At == 0 && age >= 0 && (wasHeard || !c.Announced || age >= freshContainer) {
 			open = append(open, c)
 		} else if c.Project == "" {
 			made[c.sighting.Client] = c

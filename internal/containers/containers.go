@@ -77,7 +77,7 @@ func (e *Engines) See(snapshot *proctable.Snapshot, freshness Freshness, listene
 			}
 		}
 		for _, c := range s.known {
-			if !c.ended {
+			if c.Announced = freshness == Followed && s.listening && c.Created.After(s.listeningSince); !c.ended {
 				seen.Containers = append(seen.Containers, c.ContainerFacts)
 			}
 		}
@@ -103,7 +103,7 @@ func (s *source) ask(freshness Freshness, listener Listener) {
 	age, isNew, isBusy, failed := time.Since(s.asked), s.asked.IsZero(), s.pending > 0, s.trouble != nil
 	isDue := age > staleAfter && !s.listening || age > followedFor
 	if freshness == Followed && hasEvents && !s.listening && !failed && (!s.listed.IsZero() || isNew) {
-		s.listening = true
+		s.listening, s.listeningSince = true, time.Now()
 		go func() {
 			_, done := s.begin() // for the version
 			<-done

@@ -48,6 +48,8 @@ type source struct {
 	pending       int
 	trouble       error
 	listening     bool
+	// listeningSince is when the stream of events was asked for.
+	listeningSince time.Time
 	// changed has the containers that any event has named since the last refresh.
 	changed map[string]bool
 }

@@ -1,0 +1,36 @@
+package model
+
+import (
+	"testing"
+	"time"
+
+	"github.com/agtree/agtree/internal/dev/table"
+)
+
+func TestAContainerThatIsListedBeforeItsEventWaitsForThat(t *testing.T) {
+	snapshot := table.Snapshot(proc(10, 1, "claude"), proc(20, 10, "docker run -d --name web busybox"))
+	snapshot.Began = snapshot.Now
+	heard := map[string]Witness{"1": build(Facts{Snapshot: snapshot}).Witness(nil)}
+	for name, c := range map[string]struct {
+		announced bool
+		age       time.Duration
+		witnesses map[string]Witness
+		want      string
+	}{
+		"its event is due":    {true, time.Second, nil, ""},
+		"its event has come":  {true, time.Second, heard, "client"},
+		"its event is lost":   {true, time.Minute, nil, "suspect"},
+		"nobody hears events": {false, time.Second, nil, "suspect"},
+	} {
+		created := snapshot.Wall.Add(-c.age)
+		web := ContainerFacts{ID: "1", Name: "web", Image: "busybox", Created: created, Started: created, Announced: c.announced}
+		facts := Facts{Snapshot: snapshot, Witnesses: c.witnesses, Engines: func() Engines { return Engines{Containers: []ContainerFacts{web}} }}
+		got := ""
+		for _, container := range build(facts).Node(10).AsAgent().Containers {
+			got += container.Evidence.String()
+		}
+		if got != c.want {
+			t.Errorf("%s: %q, want %q", name, got, c.want)
+		}
+	}
+}
