@@ -96,7 +96,7 @@ func isProcess(pid int) bool {
 	return exists && (pid != unix.Gettid() || pid == unix.Getpid()) // the kernel takes the caller's own thread for its process
 }
 
-// forkedSince reports whether a process can have appeared since the latest call of the roll.
+// forkedSince reports whether the census has moved since the latest call of the roll.
 func (r *Reader) forkedSince() bool {
 	dir, err := openProc(r.root)
 	if err != nil {

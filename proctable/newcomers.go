@@ -41,7 +41,8 @@ func (r *Reader) meet(each func(func(pid int)) error, skip func(pid int) bool, v
 // converge adds what a process may have forked just before it died unread. It
 // lists again, reading on sight, until one pass loses nothing.
 func (r *Reader) converge(s *Snapshot) error {
-	if s.Churn = (s.Churn || r.lostAny(s)) && r.forkedSince(); !s.Churn {
+	// The census misses a fork that had its pid already, if an exit evens the count. Only a display, whose next refresh finds that one, may go by it.
+	if s.Churn = (s.Churn || r.lostAny(s)) && (!s.Refreshed || r.forkedSince()); !s.Churn {
 		return nil
 	}
 	var added []Process

@@ -130,6 +130,27 @@ func TestMarkersOfALaterHolderOfThePidAreNotKept(t *testing.T) {
 	}
 }
 
+func TestAScanThatLostAProcessListsAgainWhateverTheCensusSays(t *testing.T) {
+	root := t.TempDir()
+	add := func(pid string) {
+		_ = os.Mkdir(filepath.Join(root, pid), 0o700)
+		_ = os.WriteFile(filepath.Join(root, pid, "stat"), []byte(strings.Replace(statLine("sh"), "42", pid, 1)), 0o600)
+		_ = os.WriteFile(filepath.Join(root, pid, "cmdline"), []byte("sh\x00"), 0o600)
+	}
+	add("42")
+	_ = os.WriteFile(filepath.Join(root, "loadavg"), []byte("0 0 0 1/1 43\n"), 0o600)
+	reader := NewReader(Options{Root: root})
+	snapshot, err := reader.Snapshot()
+	if err != nil {
+		t.Fatal(err)
+	}
+	_ = os.RemoveAll(filepath.Join(root, "42"))
+	add("43")
+	if snapshot.Churn = true; reader.forkedSince() || reader.converge(snapshot) != nil || snapshot.Find(43) == nil {
+		t.Errorf("the census has moved: %v; the table: %+v", reader.forkedSince(), snapshot.Processes)
+	}
+}
+
 func TestAScanCatchesWorkThatForksAndExitsEveryMillisecond(t *testing.T) {
 	stage.Run(t, func(s *stage.Stage) {
 		s.Start(scene.Proc{Name: "crowd", Sleepers: 300}, scene.Proc{Name: "hopper", Hop: true, HopSessions: true, Env: []string{"MARK=1"}})
