@@ -9,6 +9,7 @@ import (
 var beyondAMac = []string{
 	"o goes to the agent's tmux pane",
 	"a contained command is an agent, and is stopped through its wrapper",
+	"a signal is refused for a target that names several",
 	"as pid 1 it reaps, and ends on SIGTERM",
 	"it says in one line what it cleaned up, and logs it",
 	"limits",

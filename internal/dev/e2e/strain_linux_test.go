@@ -186,20 +186,19 @@ func TestAMachineInTrouble(t *testing.T) {
 	})
 }
 
-func onMainScreen(t *stage.Terminal) (is bool) {
-	t.Inspect(func(e *vt.Emulator) { is = !e.IsAltScreen() })
-	return is
-}
-
 func TestACrashRestoresTheTerminal(t *testing.T) {
 	crash := func(trace string, cause func(s *stage.Stage, t *stage.Terminal, pid int)) func(*stage.Stage) {
 		return func(s *stage.Stage) {
-			t := s.Terminal(100, 3000, "sh", "-c", "agtree --all --interval 100ms; stty -a >modes; echo ended; sleep 60")
+			// With echo, the rest of a flood of keys would bury the trace.
+			t := s.Terminal(100, 3000, "sh", "-c", "stty -echo; agtree --all --interval 100ms; stty -a >modes; echo ended; sleep 60")
 			t.See(`AGENT / PROCESS`)
 			s.Await("the guard", func() bool { return len(named("agtree-guard")) == 1 })
 			cause(s, t, named("agtree")[0])
 			t.See(trace)
-			s.Await("the main screen", func() bool { return onMainScreen(t) })
+			s.Await("the main screen", func() (main bool) {
+				t.Inspect(func(e *vt.Emulator) { main = !e.IsAltScreen() })
+				return main
+			})
 			if trace != "" { // after SIGKILL, nothing holds the shell back
 				t.See(`ended`)
 				modes, _ := os.ReadFile(s.Home + "/modes")
@@ -216,11 +215,7 @@ func TestACrashRestoresTheTerminal(t *testing.T) {
 		"out of memory": crash(`^fatal error: `, func(s *stage.Stage, t *stage.Terminal, pid int) {
 			s.Must(unix.Prlimit(pid, unix.RLIMIT_DATA, &unix.Rlimit{Cur: 1 << 20, Max: 1 << 20}, nil))
 			t.Type("\x1b[200~" + strings.Repeat("x", 1<<11))
-			go func() { // only until the crash, after which the terminal would echo it all
-				for left := 32 << 20; left > 0 && !onMainScreen(t); left -= 16 << 10 {
-					t.Flood(strings.Repeat("x", 16<<10))
-				}
-			}()
+			go t.Flood(strings.Repeat("x", 32<<20))
 		}),
 	})
 }

@@ -132,8 +132,17 @@ func (t *Terminal) See(patterns ...string) {
 	t.stage.Helper()
 	for _, pattern := range patterns {
 		if matcher := regexp.MustCompile("(?m)" + pattern); !eventually(func() bool { return matcher.MatchString(t.Screen()) }) {
-			t.stage.Fatalf("the screen never showed %q:\n%s\n%s", pattern, t.Screen(), t.stage.Table())
+			t.stage.Fatalf("the screen never showed %q, and the command %s:\n%s\n%s", pattern, t.fate(), t.Screen(), t.stage.Table())
 		}
+	}
+}
+
+func (t *Terminal) fate() string {
+	select {
+	case <-t.exited:
+		return "ended with " + t.ProcessState.String()
+	default:
+		return "still runs"
 	}
 }
 
