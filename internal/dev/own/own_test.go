@@ -16,7 +16,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/creack/pty"
+	"github.com/agtree/agtree/internal/dev/ptys"
 
 	"github.com/agtree/agtree/internal/dev/stage"
 )
@@ -83,7 +83,7 @@ func awaitGone(t *testing.T, pid int) {
 // onTerminal returns a function that reads until a text has been shown.
 func onTerminal(t *testing.T, cmd *exec.Cmd) (terminal *os.File, see func(string) string) {
 	t.Helper()
-	terminal, err := pty.StartWithSize(cmd, &pty.Winsize{Cols: 100, Rows: 24})
+	terminal, err := ptys.Start(cmd, 100, 24)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -12,8 +12,9 @@ import (
 	"time"
 
 	"github.com/charmbracelet/x/vt"
-	"github.com/creack/pty"
 	"golang.org/x/sys/unix"
+
+	"github.com/agtree/agtree/internal/dev/ptys"
 )
 
 // Terminal is a command on a real pty, with an emulator at the other end.
@@ -47,7 +48,7 @@ func (s *Stage) NewTerminal(columns, rows int, argv ...string) *Terminal {
 func (t *Terminal) Begin() {
 	s := t.stage
 	s.Helper()
-	blocking, err := pty.StartWithSize(t.Cmd, &pty.Winsize{Cols: uint16(t.emulator.Width()), Rows: uint16(t.emulator.Height())})
+	blocking, err := ptys.Start(t.Cmd, t.emulator.Width(), t.emulator.Height())
 	s.Must(err)
 	// Close must interrupt a read, or the terminal would never hang up.
 	fd, err := unix.FcntlInt(blocking.Fd(), unix.F_DUPFD_CLOEXEC, 0)

@@ -16,8 +16,9 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/creack/pty"
 	"golang.org/x/sys/unix"
+
+	"github.com/agtree/agtree/internal/dev/ptys"
 
 	"github.com/agtree/agtree/internal/dev/stage/scene"
 	"github.com/agtree/agtree/internal/tag"
@@ -229,7 +230,7 @@ func (a actor) start(child scene.Proc) *exec.Cmd {
 		kept = append(kept, must(cmd.StdinPipe()))
 	}
 	if child.Terminal {
-		master, slave, err := pty.Open()
+		master, slave, err := ptys.Open()
 		check(err)
 		kept, cmd.Stdin, cmd.SysProcAttr.Setctty = append(kept, master), slave, true
 	}
