@@ -130,10 +130,8 @@ func (s *Scale) read(due []Load, budget Budget, alike int64) {
 	read := func() {
 		defer close(done)
 		defer s.busy.Store(false)
-		for _, l := range s.sample(due, isLeft, alike) {
-			if isLeft() {
-				s.weigh(l)
-			}
+		for _, k := range s.sample(due, isLeft, alike) {
+			s.weighRest(k, isLeft)
 		}
 	}
 	if !reserve.Go(min(budget.Time, patience/4), read) {
@@ -150,26 +148,45 @@ func (s *Scale) read(due []Load, budget Budget, alike int64) {
 	}
 }
 
+// kin are processes of one program and size. Those that are unread borrow bytes as their weight.
+type kin struct {
+	bytes  int64
+	unread []Load
+}
+
 // sample reads one process of each program and size, which stands for the others: forks would each count all of their
-// shared pages. It does so for good if they are under alike in size. It returns the rest, which are still to be read.
-func (s *Scale) sample(due []Load, isLeft func() bool, alike int64) (rest []Load) {
+// shared pages. It does so for good if they are under alike in size.
+func (s *Scale) sample(due []Load, isLeft func() bool, alike int64) (kins []kin) {
 	var sample Load
-	var bytes int64
+	var k *kin
 	for _, l := range due {
 		switch {
-		case bytes == 0 || l.Exe != sample.Exe || !isNear(l.RSS, sample.RSS):
+		case k == nil || k.bytes == 0 || l.Exe != sample.Exe || !isNear(l.RSS, sample.RSS):
 			if !isLeft() {
-				return rest
+				return kins
 			}
-			sample, bytes = l, s.weigh(l)
+			kins = append(kins, kin{bytes: s.weigh(l)})
+			sample, k = l, &kins[len(kins)-1]
 		case l.RSS < alike:
-			s.note(l, bytes, time.Now())
+			s.note(l, k.bytes, time.Now())
 		default:
-			s.note(l, bytes, time.Time{})
-			rest = append(rest, l)
+			s.note(l, k.bytes, time.Time{})
+			k.unread = append(k.unread, l)
 		}
 	}
-	return rest
+	return kins
+}
+
+// weighRest lends the lightest reading to those still unread, since the sample may be the one that shares nothing.
+func (s *Scale) weighRest(k kin, isLeft func() bool) {
+	for i := 0; i < len(k.unread) && isLeft(); i++ {
+		if bytes := s.weigh(k.unread[i]); bytes < k.bytes && !isNear(bytes, k.bytes) {
+			k.bytes = bytes
+			for _, l := range k.unread[i+1:] {
+				s.note(l, bytes, time.Time{})
+			}
+		}
+	}
 }
 
 func (s *Scale) weigh(l Load) int64 {
