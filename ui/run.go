@@ -61,18 +61,18 @@ func Run(o Options) error {
 	endings, crashes, changes := make(chan os.Signal, 4), make(chan os.Signal, 1), make(chan os.Signal, 4)
 	signal.Notify(endings, unix.SIGHUP, unix.SIGTERM, unix.SIGINT, unix.SIGQUIT)
 	signal.Notify(crashes, reserve.CrashSignals()...)
-	signal.Notify(changes, unix.SIGWINCH, unix.SIGCONT, unix.SIGTSTP)
+	signal.Notify(changes, unix.SIGWINCH, unix.SIGCONT)
 	ctx, cancel := context.WithCancel(context.Background())
 	defer cancel()
 
 	m := newConsole(ctx, o, colorprofile.Env(os.Environ())) // Detect would run tmux
-	m.Update(m.refresh(0)())                                // so that the first frame has its agents
 	t, err := openTerminal(m)
 	if err != nil {
 		return err
 	}
 	defer t.guard.Dismiss()
-	program := tea.NewProgram(t, tea.WithInput(t.in), tea.WithColorProfile(m.profile),
+	signal.Notify(changes, unix.SIGTSTP) // not before Ctrl-Z is a key, or that would be lost
+	program := tea.NewProgram(t, tea.WithInput(t.in), tea.WithColorProfile(m.profile), tea.WithFilter(t.query.filter),
 		tea.WithoutRenderer(), tea.WithFPS(1), tea.WithoutSignalHandler(), tea.WithoutCatchPanics())
 	go func() {
 		if t.awaitHangup() {

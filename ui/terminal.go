@@ -9,7 +9,6 @@ import (
 	"time"
 
 	tea "charm.land/bubbletea/v2"
-	"github.com/charmbracelet/x/ansi"
 	"github.com/charmbracelet/x/term"
 	"golang.org/x/sys/unix"
 
@@ -34,6 +33,7 @@ type terminal struct {
 	in, out *os.File
 	saved   *term.State
 	guard   *rescue.Guard
+	query   query
 	// away means that the console is suspended, or in the background, and must not draw.
 	away  bool
 	crash *Crash
@@ -54,7 +54,8 @@ func openTerminal(m *console) (t *terminal, err error) {
 	if t.saved, err = term.GetState(t.in.Fd()); err != nil {
 		return nil, err
 	}
-	if m.Self != "" {
+	// Until it is raw, Ctrl-Z could stop a child before its exec, and this process would wait for that for good.
+	if _, _ = term.MakeRaw(t.in.Fd()); m.Self != "" {
 		t.guard = rescue.Start(m.Self, t.in, t.out, t.saved, t.painter.Leaving())
 	}
 	return t, nil
@@ -69,9 +70,10 @@ func (t *terminal) run(program *tea.Program) (err error) {
 		}
 	}()
 	t.claim()
-	if t.Theme == "auto" { // before the first frame, or a key that ends the console could come first, and leave the answer to the shell
-		_, _ = t.out.WriteString(ansi.RequestBackgroundColor)
+	if t.Theme == "auto" {
+		t.query.ask(t.out, program)
 	}
+	t.console.Update(t.refresh(0)()) // so that the first frame has its agents
 	size := t.size()
 	if size == (tea.WindowSizeMsg{}) { // a serial line, or a pty that nobody sized
 		size = tea.WindowSizeMsg{Width: 80, Height: 24}
