@@ -121,7 +121,9 @@ func (b *builder) weigh() {
 	members := slices.DeleteFunc(b.order, func(n *Node) bool { return n.Agent == nil })
 	loads := make([]proctable.Load, len(members))
 	for i, n := range members {
-		loads[i] = proctable.Load{Process: n.Process, Children: len(n.Children)}
+		if loads[i] = (proctable.Load{Process: n.Process, Children: len(n.Children)}); n.Parent != nil {
+			loads[i].Parent = n.Parent.Process
+		}
 	}
 	for i, size := range b.Weigh(loads) {
 		members[i].Memory, members[i].Weighed = size.Bytes, size.IsRead

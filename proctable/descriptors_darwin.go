@@ -38,10 +38,10 @@ func TalksTo(pid, other int) bool { return thisMac().talksTo(pid, other) }
 // ReadSurroundings returns those of a process.
 func ReadSurroundings(pid int) Surroundings { return thisMac().surroundings(pid) }
 
-// Footprint returns the memory that a process is charged with, compressed pages too.
-func Footprint(pid int) (int64, bool) {
+// ReadFootprint returns the memory that a process is charged with, compressed pages too.
+func ReadFootprint(pid int) (Footprint, bool) {
 	size, err := thisMac().Footprint(pid)
-	return size, err == nil
+	return unshared(size), err == nil
 }
 
 // Inspect returns what a process holds.

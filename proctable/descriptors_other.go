@@ -25,8 +25,8 @@ func TalksTo(int, int) bool { return false }
 // ReadSurroundings returns only the working directory on this system.
 func ReadSurroundings(pid int) Surroundings { return Surroundings{Cwd: Cwd(pid)} }
 
-// Footprint is unavailable on this system.
-func Footprint(int) (int64, bool) { return 0, false }
+// ReadFootprint is unavailable on this system.
+func ReadFootprint(int) (Footprint, bool) { return Footprint{}, false }
 
 // Inspect finds nothing on this system.
 func Inspect(*Snapshot, ID, bool) (*Inspection, error) { return nil, ErrUnsupported }

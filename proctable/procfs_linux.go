@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path"
 	"slices"
 	"strconv"
 	"strings"
@@ -93,8 +94,30 @@ func (d procDir) statAt(name string, buffer []byte) (Process, error) {
 	if err == nil && p.Threads == 0 { // being reaped: its parent and group read as nonsense
 		return Process{}, ErrGone
 	}
+	if p.isLeaderless() {
+		p.RSS = d.threadRSS(path.Dir(name), p.PID, buffer)
+	}
 	return p, err
 }
+
+// threadRSS is for a process whose main thread has exited, and so tells of no memory.
+func (d procDir) threadRSS(name string, pid int, buffer []byte) int64 {
+	dir, err := d.open(name, unix.O_DIRECTORY)
+	if err != nil {
+		return 0
+	}
+	defer dir.close()
+	thread, err := dir.livingThread(pid, buffer)
+	if err != nil {
+		return 0
+	}
+	defer thread.close()
+	line, _ := thread.read("stat", buffer, statSize)
+	p, _ := ParseStat(line)
+	return p.RSS
+}
+
+func (p *Process) isLeaderless() bool { return p.State == 'Z' && !p.Zombie() }
 
 // eachPID visits the numbered entries of a directory.
 func (d procDir) eachPID(buffer []byte, visit func(int)) error {

@@ -22,8 +22,8 @@ type Scale struct {
 	mutex   sync.Mutex
 	weights map[ID]weight
 	busy    atomic.Bool
-	// footprint, if set, stands in for Footprint.
-	footprint func(pid int) (int64, bool)
+	// footprint, if set, stands in for ReadFootprint.
+	footprint func(pid int) (Footprint, bool)
 }
 
 // Budget is how long weighing may take. On a busy machine most of Time goes to waiting
@@ -45,17 +45,30 @@ func ownCPU() time.Duration {
 	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
 }
 
-// Load is a process to weigh. Children counts those that it may share its pages with.
+// Load is a process to weigh. It may share its pages with its Parent, which can be nil, and with so many Children.
 type Load struct {
 	*Process
+	Parent   *Process
 	Children int
 }
 
-type weight struct {
-	bytes, rss int64
-	children   int
-	at         time.Time
+// Footprint is what a process has in memory and in swap, counted three ways.
+type Footprint struct {
+	// Share has its part of the pages that it shares with forks, Whole has all of them, and Own has none.
+	Share, Whole, Own int64
 }
+
+func unshared(bytes int64) Footprint { return Footprint{bytes, bytes, bytes} }
+
+type weight struct {
+	Footprint
+	rss      int64
+	children int
+	at       time.Time
+}
+
+// grown brings one of its sizes up to date: what a process has gained since is its own.
+func (w weight) grown(bytes int64, l Load) int64 { return max(bytes+l.RSS-w.rss, min(bytes, l.RSS)) }
 
 func (w weight) holdsFor(l Load, since time.Time) bool {
 	return w.at.After(since) && w.children == l.Children && isNear(l.RSS, w.rss)
@@ -66,11 +79,11 @@ func isNear(size, other int64) bool { return max(size-other, other-size) <= othe
 // Size is the memory of one process.
 type Size struct {
 	Bytes int64
-	// IsRead means that it was read in this call. Otherwise it is an earlier reading, that of a process like it, or RSS.
+	// IsRead means that it was read in this call. Otherwise it is an estimate.
 	IsRead bool
 }
 
-// Weigh returns the footprint of each process. Within the budget it first reads
+// Weigh returns what ending each process would free. Within the budget it first reads
 // those that have changed, or all of them if afresh, the largest first.
 func (s *Scale) Weigh(loads []Load, budget Budget, afresh bool) []Size {
 	began := time.Now()
@@ -88,8 +101,11 @@ func (s *Scale) Weigh(loads []Load, budget Budget, afresh bool) []Size {
 	for i, l := range loads {
 		sizes[i] = Size{l.RSS, l.Zombie()}
 		if w, known := s.weights[l.ID]; known && !l.Zombie() {
-			sizes[i] = Size{max(w.bytes+l.RSS-w.rss, min(w.bytes, l.RSS)), w.at.After(began)} // what it has gained since is its own
+			sizes[i] = Size{w.grown(w.Share, l), w.at.After(began)}
 		}
+	}
+	for _, family := range families(loads) {
+		s.reconcile(family, loads, sizes)
 	}
 	return sizes
 }
@@ -122,6 +138,7 @@ func (s *Scale) due(loads []Load, since time.Time) (due []Load) {
 }
 
 // read walks away from a read that blocks, and starts no other until that has returned.
+// Of the processes under alike in size, one stands for the next if that has the same program and size.
 func (s *Scale) read(due []Load, budget Budget, alike int64) {
 	if len(due) == 0 || s.busy.Swap(true) {
 		return
@@ -130,8 +147,16 @@ func (s *Scale) read(due []Load, budget Budget, alike int64) {
 	read := func() {
 		defer close(done)
 		defer s.busy.Store(false)
-		for _, k := range s.sample(due, isLeft, alike) {
-			s.weighRest(k, isLeft)
+		var sample Load
+		var found Footprint
+		for i := 0; i < len(due) && isLeft(); i++ {
+			l := due[i]
+			if found.Share == 0 || l.RSS >= alike || l.Exe != sample.Exe || !isNear(l.RSS, sample.RSS) {
+				sample, found = l, s.weigh(l)
+			}
+			s.mutex.Lock()
+			s.weights[l.ID] = weight{found, l.RSS, l.Children, time.Now()}
+			s.mutex.Unlock()
 		}
 	}
 	if !reserve.Go(min(budget.Time, patience/4), read) {
@@ -148,65 +173,13 @@ func (s *Scale) read(due []Load, budget Budget, alike int64) {
 	}
 }
 
-// kin are processes of one program and size. Those that are unread borrow bytes as their weight.
-type kin struct {
-	bytes  int64
-	unread []Load
-}
-
-// sample reads one process of each program and size, which stands for the others: forks would each count all of their
-// shared pages. It does so for good if they are under alike in size.
-func (s *Scale) sample(due []Load, isLeft func() bool, alike int64) (kins []kin) {
-	var sample Load
-	var k *kin
-	for _, l := range due {
-		switch {
-		case k == nil || k.bytes == 0 || l.Exe != sample.Exe || !isNear(l.RSS, sample.RSS):
-			if !isLeft() {
-				return kins
-			}
-			kins = append(kins, kin{bytes: s.weigh(l)})
-			sample, k = l, &kins[len(kins)-1]
-		case l.RSS < alike:
-			s.note(l, k.bytes, time.Now())
-		default:
-			s.note(l, k.bytes, time.Time{})
-			k.unread = append(k.unread, l)
-		}
-	}
-	return kins
-}
-
-// weighRest lends the lightest reading to those still unread, since the sample may be the one that shares nothing.
-func (s *Scale) weighRest(k kin, isLeft func() bool) {
-	for i := 0; i < len(k.unread) && isLeft(); i++ {
-		if bytes := s.weigh(k.unread[i]); bytes < k.bytes && !isNear(bytes, k.bytes) {
-			k.bytes = bytes
-			for _, l := range k.unread[i+1:] {
-				s.note(l, bytes, time.Time{})
-			}
-		}
-	}
-}
-
-func (s *Scale) weigh(l Load) int64 {
-	footprint := Footprint
+func (s *Scale) weigh(l Load) Footprint {
+	read := ReadFootprint
 	if s.footprint != nil {
-		footprint = s.footprint
+		read = s.footprint
 	}
-	bytes, ok := footprint(l.PID)
-	if !ok {
-		bytes = l.RSS
+	if found, ok := read(l.PID); ok {
+		return found
 	}
-	s.note(l, bytes, time.Now())
-	return bytes
-}
-
-// note keeps a weight. One with no time is borrowed, and replaces none that still holds.
-func (s *Scale) note(l Load, bytes int64, at time.Time) {
-	s.mutex.Lock()
-	defer s.mutex.Unlock()
-	if !at.IsZero() || !s.weights[l.ID].holdsFor(l, at) {
-		s.weights[l.ID] = weight{bytes, l.RSS, l.Children, at}
-	}
+	return unshared(l.RSS)
 }

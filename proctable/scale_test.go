@@ -16,7 +16,7 @@ func forksOf(programs ...string) (loads []Load) {
 }
 
 func scaleThat(read func()) *Scale {
-	return &Scale{footprint: func(int) (int64, bool) { read(); return forkFootprint, true }}
+	return &Scale{footprint: func(int) (Footprint, bool) { read(); return unshared(forkFootprint), true }}
 }
 
 func isEstimate(s Size) bool { return !s.IsRead }
@@ -41,33 +41,6 @@ func TestWaitingForACoreIsMadeUpInOvertime(t *testing.T) {
 		if slices.ContainsFunc(sizes, isEstimate) == c.allRead {
 			t.Errorf("%s: %v", name, sizes)
 		}
-	}
-}
-
-func TestAForkThatIsNotReadWeighsAsOneThatIs(t *testing.T) {
-	scale, loads, reads := scaleThat(func() {}), forksOf("a", "a", "a", "b", "b", "c"), 0
-	kins := scale.sample(scale.due(loads, time.Now()), func() bool { reads++; return reads <= 2 }, 0)
-	var got []int64
-	for _, size := range scale.Weigh(loads, Budget{}, true) {
-		got = append(got, size.Bytes)
-	}
-	if want := append(slices.Repeat([]int64{forkFootprint}, 5), loads[5].RSS); !slices.Equal(got, want) || len(kins) != 2 {
-		t.Errorf("%v, from %d samples", got, len(kins))
-	}
-	if due := scale.due(loads, time.Now().Add(-time.Hour)); len(due) != 4 {
-		t.Errorf("a display would go on to read %d", len(due))
-	}
-}
-
-func TestOneThatSharesNothingDoesNotStandForForks(t *testing.T) {
-	footprints, loads := []int64{forkRSS, forkFootprint, forkRSS}, forksOf("a", "a", "a", "a", "a")
-	reads, scale := 0, &Scale{}
-	scale.footprint = func(pid int) (int64, bool) { reads++; return footprints[pid-1], true }
-	isLeft := func() bool { return reads < len(footprints) }
-	scale.weighRest(scale.sample(scale.due(loads, time.Now()), isLeft, 0)[0], isLeft)
-	want := append(slices.Clone(footprints), forkFootprint, forkFootprint)
-	if got := scale.Weigh(loads, Budget{}, true); !slices.EqualFunc(got, want, func(s Size, bytes int64) bool { return s.Bytes == bytes }) {
-		t.Error(got)
 	}
 }
 

@@ -21,27 +21,3 @@ func ReadSurroundings(pid int) (s Surroundings) {
 	}
 	return s
 }
-
-// Footprint returns what ending a process would free: its share of what it has
-// in memory and in swap. It walks the process's page tables, and may block.
-func Footprint(pid int) (bytes int64, ok bool) {
-	dir, err := openProc("/proc/" + strconv.Itoa(pid))
-	if err != nil {
-		return 0, isGone(err)
-	}
-	defer dir.close()
-	buffer := buffers.Get().(*[]byte)
-	defer buffers.Put(buffer)
-	rollup, err := dir.read("smaps_rollup", *buffer, len(*buffer))
-	if bytes, ok = parseRollup(rollup); ok && err == nil {
-		return bytes, true
-	}
-	p, err := dir.statAt("stat", *buffer)
-	return 0, isGone(err) || err == nil && p.RSS == 0 // it has exited, and holds nothing
-}
-
-func parseRollup(rollup []byte) (bytes int64, ok bool) {
-	resident, hasResident := sizeField(rollup, "Pss")
-	swapped, hasSwapped := sizeField(rollup, "SwapPss")
-	return resident + swapped, hasResident || hasSwapped
-}

@@ -36,12 +36,17 @@ func running(p proc, argv ...string) proc { return with(p, func(p *proc) { p.Arg
 
 // These mirror the documented JSON, apart from the product's own types.
 type (
+	sizes struct {
+		RSS    int64 `json:"rss_bytes"`
+		Memory int64 `json:"mem_bytes"`
+	}
 	member struct {
 		ID, Command, Mark, Evidence, Fate, Detail, Thread string
 		PID                                               int
 		Spared                                            bool
 		Ports                                             []int
 		Signals                                           []string
+		sizes
 	}
 	agent struct {
 		ID, Kind, Verdict, Reason, Parent, Status string
@@ -53,11 +58,13 @@ type (
 	listing struct {
 		Complete                    bool
 		Agents, Leftovers, Suspects []agent
+		Totals                      sizes
 	}
 	report struct {
 		Outcome, Mode string
 		Proven        bool
 		FreedPorts    []int `json:"freed_ports"`
+		Freed         int64 `json:"freed_bytes"`
 		Notes         []string
 		Processes     []member
 	}

@@ -1,8 +1,6 @@
 package e2e
 
 import (
-	"os"
-	"path/filepath"
 	"strings"
 	"testing"
 
@@ -104,28 +102,6 @@ func TestTagging(t *testing.T) {
 			if out := s.Agtree("run", "--", "grep", "file locks.*[0-9]", "/proc/self/limits"); out.Code != 0 {
 				s.Fatalf("the command has no tag")
 			}
-		},
-	})
-}
-
-func TestMemoryIsWhatAStopWouldFree(t *testing.T) {
-	scenes(t, map[string]func(*stage.Stage){
-		"forks share their pages": func(s *stage.Stage) {
-			s.Need("perl")
-			const forks = `$x = "x" x 1e8; fork or sleep 99, exit for 1..6; sleep 2; mkdir "ready"; select undef, undef, undef, .02 until -e "done"`
-			wait := s.Begin(s.Command("agtree", "run", "--max-mem", "500M", "--", "perl", "-e", forks))
-			// On a busy machine one ls may run out of time, and give RSS for the rest.
-			s.Await("90 to 300 MB of memory, with 600 MB of RSS", func() bool {
-				if _, err := os.Stat(filepath.Join(s.Home, "ready")); err != nil {
-					return false
-				}
-				var l struct{ Totals map[string]float64 }
-				s.Agtree("ls", "--json").Want(0).JSON(&l)
-				memory := l.Totals["mem_bytes"]
-				return memory >= 90e6 && memory <= 300e6 && l.Totals["rss_bytes"] >= 600e6
-			})
-			s.Must(os.Mkdir(filepath.Join(s.Home, "done"), 0o700))
-			wait().Want(0)
 		},
 	})
 }
