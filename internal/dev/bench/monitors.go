@@ -128,7 +128,7 @@ func (m monitor) measure(s *stage.Stage) (c cost) {
 func profile(s *stage.Stage, pid int) {
 	if *perf != "" {
 		data := filepath.Join(*perf, "perf.data")
-		s.Begin(s.Command("perf", "record", "-g", "-F", "5000", "-o", data, "-p", strconv.Itoa(pid), "--", "sleep", fmt.Sprint(window.Seconds())))().Want(0)
+		s.Begin(s.Command("perf", "--buildid-dir", *perf, "record", "-g", "-F", "5000", "-o", data, "-p", strconv.Itoa(pid), "--", "sleep", fmt.Sprint(window.Seconds())))().Want(0)
 	}
 }
 
