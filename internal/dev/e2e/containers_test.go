@@ -112,7 +112,7 @@ func TestContainers(t *testing.T) {
 			e := startEngine(s, "docker")
 			s.Start(claude("agent", client("a", "docker run -d busybox")))
 			startWatcher(s, "out")
-			e.awaitStream()
+			e.awaitOpening() // or that listing could end the client before the event is heard
 			e.set(func() { e.onInspect = sync.OnceFunc(func() { s.Kill("a") }) })
 			e.run("web", "busybox", "-d")
 			stored(s, "web")

@@ -30,6 +30,7 @@ type replay struct {
 	// changes has each request that would change a container.
 	changes   []string
 	streams   []chan string
+	listings  int
 	onInspect func()
 	// hangs, refusesStops and vanishes are its faults.
 	hangs, refusesStops, vanishes bool
@@ -93,6 +94,15 @@ func (e *replay) awaitStream() {
 	})
 }
 
+// awaitOpening waits for a watcher's first two listings, before its stream and with it. It then asks only after an event.
+func (e *replay) awaitOpening() {
+	e.awaitStream()
+	e.Await("the listing that goes with the stream", func() (has bool) {
+		e.set(func() { has = e.listings >= 2 })
+		return has
+	})
+}
+
 func (e *replay) breakStreams() {
 	e.set(func() {
 		for _, stream := range e.streams {
@@ -141,6 +151,7 @@ func (e *replay) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 func (e *replay) answer(method string, path []string) (int, any) {
 	failure := func(part string) (int, any) { return int(e.recorded(part)["status"].(float64)), e.recorded(part) }
 	if path[0] == "json" {
+		e.listings++
 		list := []object{}
 		for id, c := range e.containers {
 			if entry := e.recorded("listed"); c["State"].(object)["Running"] == true {
