@@ -32,7 +32,7 @@ func (s *Stop) chase(act func(*member)) (result pass) {
 		}
 		n, outcome := s.admit(p)
 		if result = max(result, outcome); outcome == passFound {
-			act(s.roster.add(n))
+			act(s.roster.addNewcomer(n))
 		}
 	})
 	if s.latest.err = err; err != nil {

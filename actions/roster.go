@@ -60,7 +60,7 @@ func (r *roster) begin(k Kernel, early *kernel.Handle, heads, targets []*model.N
 		r.byPID[early.ID().PID] = &member{handle: early, dead: true}
 	}
 	for _, n := range targets {
-		r.add(n).memory = n.Memory
+		r.add(n)
 	}
 	for _, n := range heads {
 		if head := r.byID[n.ID]; head != nil {
@@ -72,14 +72,20 @@ func (r *roster) begin(k Kernel, early *kernel.Handle, heads, targets []*model.N
 }
 
 func (r *roster) add(n *model.Node) *member {
-	m := &member{node: n, command: n.Command(), program: n.Program(), dead: n.Zombie(), wasZombie: n.Zombie(), wrapper: n.Wrapper}
-	if !n.Forked { // the pages of a fork that comes in mid-stop were counted as its parent's
-		m.memory = n.Memory
-	}
+	m := &member{node: n, command: n.Command(), program: n.Program(), memory: n.Memory, dead: n.Zombie(), wasZombie: n.Zombie(), wrapper: n.Wrapper}
 	if m.handle, m.denied = kernel.NewHandle(r.kernel, n.ID); r.early != nil && r.early.ID() == n.ID {
 		m.handle = r.early
 	}
 	r.all, r.byID[n.ID], r.byPID[n.PID] = append(r.all, m), m, m
+	return m
+}
+
+// addNewcomer is add for one that is found in mid-stop.
+func (r *roster) addNewcomer(n *model.Node) *member {
+	m := r.add(n)
+	if n.Forked { // its pages were counted as its parent's
+		m.memory = 0
+	}
 	return m
 }
 

@@ -53,7 +53,7 @@ func (s *Stop) sweep(f *model.Forest) {
 		if m := r.byID[n.ID]; m != nil {
 			m.node, m.dead, m.wrapper = n, m.dead || n.Zombie(), m.wrapper || n.Wrapper
 		} else {
-			r.add(n)
+			r.addNewcomer(n)
 		}
 	}
 	r.pin(r.all[known:])
@@ -81,7 +81,7 @@ func (s *Stop) admitNewborns(f *model.Forest) {
 	slices.SortFunc(newborns, func(a, b *model.Node) int { return a.Compare(b.ID) })
 	for _, born := range newborns {
 		if n, outcome := s.admit(born.Process); outcome == passFound {
-			s.roster.add(n)
+			s.roster.addNewcomer(n)
 		}
 	}
 }

@@ -121,7 +121,8 @@ func (b *builder) weigh() {
 	members := slices.DeleteFunc(b.order, func(n *Node) bool { return n.Agent == nil })
 	loads := make([]proctable.Load, len(members))
 	for i, n := range members {
-		if loads[i] = (proctable.Load{Process: n.Process, Children: len(n.Children)}); n.Parent != nil {
+		loads[i] = proctable.Load{Process: n.Process, Children: len(n.Children)}
+		if n.Parent != nil {
 			loads[i].Parent = n.Parent.Process
 		}
 	}

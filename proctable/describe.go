@@ -98,7 +98,7 @@ func (r *Reader) describeOrSketch(table []Process, now time.Duration, lent map[i
 	b := &batch{reader: r, needsWhole: needsWhole, jobs: make([]job, len(wanted)), done: make(chan struct{})}
 	for i, p := range wanted {
 		j := &b.jobs[i]
-		j.id, j.image, j.early, j.leaderless = p.ID, p.image, now-p.Started < settleTime, p.State == 'Z'
+		j.id, j.image, j.early, j.leaderless = p.ID, p.image, now-p.Started < settleTime, p.isLeaderless()
 		if borrowed := lent[p.PID]; borrowed != nil {
 			j.sketch = new(*p)
 			j.sketch.Details = &Details{Markers: borrowed.Markers, Places: borrowed.Places, UID: borrowed.UID, Namespace: borrowed.Namespace, Tag: borrowed.Tag, HasPWD: borrowed.HasPWD, Known: true, sketched: true}

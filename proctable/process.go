@@ -62,6 +62,9 @@ func (p *Process) Zombie() bool {
 	return (p.State == 'Z' || p.State == 'X') && p.Threads <= 1
 }
 
+// isLeaderless reports whether its main thread has exited, and others run.
+func (p *Process) isLeaderless() bool { return p.State == 'Z' && !p.Zombie() }
+
 // DiedUnread reports whether the process exited before its details were read.
 func (p *Process) DiedUnread() bool { return !p.Known && !p.Stuck && !p.Kernel }
 

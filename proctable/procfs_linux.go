@@ -117,8 +117,6 @@ func (d procDir) threadRSS(name string, pid int, buffer []byte) int64 {
 	return p.RSS
 }
 
-func (p *Process) isLeaderless() bool { return p.State == 'Z' && !p.Zombie() }
-
 // eachPID visits the numbered entries of a directory.
 func (d procDir) eachPID(buffer []byte, visit func(int)) error {
 	const lengthAt, nameAt = 16, 19 // struct linux_dirent64

@@ -8,9 +8,9 @@ import (
 
 const forkRSS, forkFootprint, readTime = 900 << 20, 100 << 20, 20 * time.Millisecond
 
-func forksOf(programs ...string) (loads []Load) {
-	for i, program := range programs {
-		loads = append(loads, Load{Process: &Process{ID: ID{PID: 1 + i}, RSS: forkRSS - int64(i), Details: &Details{Exe: program}}})
+func forks(n int) (loads []Load) {
+	for i := range n {
+		loads = append(loads, Load{Process: &Process{ID: ID{PID: 1 + i}, RSS: forkRSS - int64(i), Details: &Details{Exe: "a"}}})
 	}
 	return loads
 }
@@ -37,7 +37,7 @@ func TestWaitingForACoreIsMadeUpInOvertime(t *testing.T) {
 		"waiting, with none":     {waits, 0, false},
 		"working":                {works, time.Minute, false},
 	} {
-		sizes := scaleThat(c.read).Weigh(forksOf("a", "a", "a", "a", "a", "a"), Budget{3 * readTime, c.overtime}, true)
+		sizes := scaleThat(c.read).Weigh(forks(6), Budget{3 * readTime, c.overtime}, true)
 		if slices.ContainsFunc(sizes, isEstimate) == c.allRead {
 			t.Errorf("%s: %v", name, sizes)
 		}
@@ -48,7 +48,7 @@ func TestAFreshReadingWaitsForOneInFlight(t *testing.T) {
 	scale := scaleThat(func() {})
 	scale.busy.Store(true)
 	time.AfterFunc(readTime, func() { scale.busy.Store(false) })
-	if sizes := scale.Weigh(forksOf("a", "a"), Budget{Time: time.Minute}, true); slices.ContainsFunc(sizes, isEstimate) {
+	if sizes := scale.Weigh(forks(2), Budget{Time: time.Minute}, true); slices.ContainsFunc(sizes, isEstimate) {
 		t.Error(sizes)
 	}
 }
