@@ -48,6 +48,7 @@ func (s *Stop) conclude() *view.Report {
 	r.FreedPorts = s.freedPorts()
 	s.checkRestarts(r)
 	s.reportContainers(r)
+	s.noteHalfDone()
 	s.mendTerminals()
 	r.Notes = append(r.Notes, s.notes...)
 	s.qualify(r)
@@ -88,6 +89,8 @@ func (s *Stop) fate(m *member, reaping *reaping) view.Entry {
 		e.Fate = view.Killed
 	}
 	switch {
+	case !m.hasExited() && m.denied == nil && s.saving.lives[m]:
+		e.Fate, e.Detail = view.Saving, m.whyItSaves()
 	case !m.hasExited():
 		e.Fate, e.Detail = m.whyItSurvives()
 	case s.latest.forest.Lookup(e.ID) != nil && m.handle != nil && !m.handle.Unreaped:
@@ -97,6 +100,13 @@ func (s *Stop) fate(m *member, reaping *reaping) view.Entry {
 		}
 	}
 	return e
+}
+
+func (m *member) whyItSaves() string {
+	if m.leadsDelicate() {
+		return "it is still saving, so it was left to finish; --force kills it"
+	}
+	return "it is part of a command that is still saving"
 }
 
 func (m *member) whyItSurvives() (view.Fate, string) {

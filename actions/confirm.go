@@ -40,8 +40,9 @@ func identities(nodes []*model.Node) []proctable.ID {
 
 // Confirm plans again, on a later forest, what somebody has agreed to. The new
 // plan adds only what has started since, leaves all that the agreed one left,
-// and is refused if it calls for a caution that was not agreed to.
-func Confirm(f *model.Forest, ports map[proctable.ID][]int, agreed *view.Plan) (*Plan, error) {
+// and is refused if it calls for a caution that was not agreed to. A client or a
+// delicate command that has come since is only reported, unless the stop is a rule's.
+func Confirm(f *model.Forest, ports map[proctable.ID][]int, use Use, agreed *view.Plan) (*Plan, error) {
 	r, err := ParseRequest(agreed.Request)
 	if err != nil {
 		return nil, err
@@ -50,7 +51,8 @@ func Confirm(f *model.Forest, ports map[proctable.ID][]int, agreed *view.Plan) (
 	if err != nil {
 		return nil, err
 	}
-	p.scope.bindTo(agreed)
+	p.scope.bindTo(agreed, f)
+	r.Use = use
 	r.Leftovers, r.SkipGone = false, true // what an agent has left since is not what was agreed to
 	plan, err := p.plan(r)
 	if err != nil && len(p.titles)+len(p.Targets) == 0 && len(r.Targets) > 0 && r.Targets[0].IsGone(f, err) {
@@ -58,19 +60,24 @@ func Confirm(f *model.Forest, ports map[proctable.ID][]int, agreed *view.Plan) (
 	} else if err != nil {
 		return nil, err
 	}
-	for _, caution := range plan.Cautions {
-		if !slices.Contains(agreed.Report.Cautions, caution) {
+	cautions := slices.Clone(agreed.Report.Cautions)
+	for i, caution := range plan.Cautions {
+		if slices.Contains(cautions, caution) {
+			continue
+		}
+		if i < plan.cautionsOfRequest || r.Unattended {
 			return nil, view.Refuse("it has changed, and now %s", caution)
 		}
+		cautions = append(cautions, caution)
 	}
 	for _, remark := range agreed.Remarks {
 		plan.remark(remark)
 	}
-	plan.Title, plan.Cwd, plan.Cautions = agreed.Title, cmp.Or(agreed.Report.Cwd, plan.Cwd), slices.Clone(agreed.Report.Cautions)
+	plan.Title, plan.Cwd, plan.Cautions = agreed.Title, cmp.Or(agreed.Report.Cwd, plan.Cwd), cautions
 	return plan, nil
 }
 
-func (s *scope) bindTo(agreed *view.Plan) {
+func (s *scope) bindTo(agreed *view.Plan, f *model.Forest) {
 	s.made, s.confirmed = agreed.Made, make(map[proctable.ID]bool, len(agreed.Targets))
 	for _, id := range agreed.Targets {
 		s.confirmed[id] = true
@@ -91,6 +98,14 @@ func (s *scope) bindTo(agreed *view.Plan) {
 	for standing, ids := range map[standing][]proctable.ID{spared: agreed.Spared, suspect: agreed.Suspects} {
 		for _, id := range ids {
 			s.standings[id] = standing
+			if n := f.Lookup(id); n != nil && s.isLeftOnlyIfNeeded(n) {
+				s.standings[id] = needed
+			}
 		}
 	}
+}
+
+// isLeftOnlyIfNeeded is for a process that an agreed plan spares, although it takes what hangs from it.
+func (s *scope) isLeftOnlyIfNeeded(n *model.Node) bool {
+	return n.IsNeeded() && slices.ContainsFunc(n.Children, func(child *model.Node) bool { return s.confirmed[child.ID] })
 }

@@ -102,6 +102,9 @@ func (c *controller) plan(f *model.Forest, ports map[proctable.ID][]int, r Reque
 	default:
 		return nil, nil, fmt.Errorf("there is no action %q", c.Action)
 	}
+	if c.Action != view.Pause {
+		r.Kept = nil // it would otherwise stay paused, or outside its agent's ceilings
+	}
 	plan, err := NewPlan(f, ports, r)
 	if err != nil {
 		return nil, nil, err

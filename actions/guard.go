@@ -158,7 +158,7 @@ func guardNode(f *model.Forest, n *model.Node) error {
 
 // guardPort refuses a port whose holder others rely on.
 func guardPort(port int, holder *model.Node) error {
-	if why := holder.WhySpared(); why != "" {
+	if why := holder.WhySpared(); why != "" && !holder.IsNeeded() {
 		return view.Refuse("port %d is held by %s (pid %d), which is spared as %s; name its pid to stop it", port, holder.Program(), holder.PID, why)
 	}
 	return nil

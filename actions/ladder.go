@@ -22,6 +22,16 @@ type observation struct {
 
 func newLadder(t view.Timing) ladder { return ladder{Timing: t.Fitted()} }
 
+// after returns a ladder that begins only once some time has been spent. Its graces shrink to fit what is left of the budget.
+func (l ladder) after(spent time.Duration) ladder {
+	rest := l.Timing
+	rest.Budget = max(l.Budget-spent, time.Nanosecond) // zero would mean the default
+	rest = rest.Fitted()
+	l.entered = spent
+	l.Grace, l.KillGrace = spent+rest.Grace, rest.KillGrace
+	return l
+}
+
 // next returns the ladder after an observation. It only ever climbs, and never
 // gives up before it has tried Kill.
 func (l ladder) next(o observation) ladder {

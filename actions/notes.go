@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"os"
 	"slices"
-	"strings"
 
 	"github.com/agtree/agtree/internal/text"
 	"github.com/agtree/agtree/model"
@@ -17,6 +16,9 @@ func (p *planner) explain() {
 	for _, n := range p.Targets {
 		if a := n.AsAgent(); a != nil && a.Core == n && a.Daemon != nil && p.scope.coverageOf(a.Daemon) == 0 {
 			p.noteDaemon(a.Daemon)
+		}
+		if n.Agent != nil && n.WakesItsAgent() && p.scope.coverageOf(n.Agent) == 0 {
+			p.note(fmt.Sprintf("this will wake %s %d, which calls its model when one of its background commands ends", text.Clean(n.Agent.Title()), n.Agent.ID.PID))
 		}
 		if wouldBeDenied(n) {
 			denied++
@@ -90,25 +92,6 @@ func offer(starter *model.Node) string {
 		return "press Ctrl-C in its terminal to end that"
 	}
 	return fmt.Sprintf("`agtree stop %d` ends that too", starter.PID)
-}
-
-// noteUsers makes a caution of the targets that somebody outside the plan is connected to.
-func (p *planner) noteUsers(clients model.Clients) {
-	outside := model.Clients{}
-	for server, connected := range clients {
-		for _, c := range connected {
-			if p.scope.standings[server] == target && p.scope.standings[c.ID] != target {
-				outside[server] = append(outside[server], c)
-			}
-		}
-	}
-	for i := 0; i < len(p.Targets) && len(outside) > 0; i++ {
-		n := p.Targets[i]
-		if users := p.forest.UsersOf(n, outside); len(users) > 0 && (n.Parent == nil || outside[n.Parent.ID] == nil) {
-			p.caution(fmt.Sprintf("%s is in use by %s", named(n), text.Clean(text.Some(users))))
-		}
-	}
-	p.Caution = strings.Join(p.Cautions, "; ")
 }
 
 // interrupt ends the turns of the plan's threads, since a model that sees its tools die starts them again.

@@ -7,6 +7,7 @@ import (
 	"maps"
 	"os"
 	"slices"
+	"strings"
 
 	"github.com/agtree/agtree/internal/text"
 	"github.com/agtree/agtree/internal/users"
@@ -25,8 +26,9 @@ type Request struct {
 	ReadOnly bool
 	// SkipGone passes over the targets that have exited, unless that is all of them.
 	SkipGone bool
-	// Clients, if set, lets the plan say which of its targets are in use.
-	Clients model.Clients
+	// Unattended is for a rule, which has nobody to read a caution.
+	Unattended bool
+	Use
 
 	// Leave are left running, with all below them, wherever a target leads to them.
 	Leave []proctable.ID
@@ -75,6 +77,8 @@ type Plan struct {
 	interrupts []daemonThread
 	// remarks are those of the notes that are about the request as it was written.
 	remarks []string
+	// cautionsOfRequest counts the first of Cautions. The rest are about what the targets are doing, and so come and go.
+	cautionsOfRequest int
 	// denied is the note of a dry run that would meet another user's processes.
 	denied string
 	// pinned is the request, with identities for targets.
@@ -101,7 +105,11 @@ type planner struct {
 
 func newPlanner(f *model.Forest, ports map[proctable.ID][]int, r Request) (*planner, error) {
 	p := &Plan{forest: f, ports: ports, scope: newScope(r.Suspects), pinned: view.Request{Leftovers: r.Leftovers, Suspects: r.Suspects, Leave: r.Leave, SpareAgents: r.SpareAgents}}
+	p.pinned.Unattended = r.Unattended
 	p.scope.sparesAgents = r.SpareAgents
+	for _, id := range r.Leave {
+		p.scope.excluded[id] = true
+	}
 	return &planner{Plan: p}, guardForest(f, r.ReadOnly)
 }
 
@@ -115,16 +123,9 @@ func NewPlan(f *model.Forest, ports map[proctable.ID][]int, r Request) (*Plan, e
 }
 
 func (p *planner) plan(r Request) (*Plan, error) {
-	for _, id := range r.Leave {
-		p.scope.excluded[id] = true
-	}
-	gone := slices.Clone(r.absent)
-	for _, t := range r.Targets {
-		if err := p.addTarget(t); err != nil && (!r.SkipGone || !t.IsGone(p.forest, err)) {
-			return nil, err
-		} else if err != nil {
-			gone = append(gone, err)
-		}
+	gone, err := p.addTargets(r)
+	if err != nil {
+		return nil, err
 	}
 	if r.Leftovers {
 		p.addLeftovers()
@@ -144,12 +145,42 @@ func (p *planner) plan(r Request) (*Plan, error) {
 			return nil, err
 		}
 	}
-	p.noteUsers(r.Clients)
+	p.noteWhatIsKept()
+	p.cautionsOfRequest = len(p.Cautions)
+	p.cautionOfClients(r.Use)
+	if !r.Unattended { // a rule takes a delicate command only if that serves nobody
+		p.cautionOfDelicates()
+	}
+	p.Caution = strings.Join(p.Cautions, "; ")
 	p.scope.begun = true
 	if p.scope.made == 0 {
 		p.scope.made = p.forest.Began
 	}
 	return p.Plan, nil
+}
+
+// addTargets returns the errors of the targets that it has passed over.
+// Those that were named come first, since they decide which kept jobs are left.
+func (p *planner) addTargets(r Request) (gone []error, _ error) {
+	gone = slices.Clone(r.absent)
+	for _, onlyMatches := range []bool{false, true} {
+		if onlyMatches {
+			p.leaveWhatIsKept(r.Kept)
+		}
+		for _, t := range r.Targets {
+			if t.onlyMatches != onlyMatches {
+				continue
+			}
+			err := p.addTarget(t)
+			if err != nil && (!r.SkipGone || !t.IsGone(p.forest, err)) {
+				return nil, err
+			}
+			if err != nil {
+				gone = append(gone, err)
+			}
+		}
+	}
+	return gone, nil
 }
 
 // IsGone reports whether a target failed only because it has exited, whoever has its pid now.
@@ -238,6 +269,10 @@ func (p *planner) addNode(n *model.Node) {
 	if p.scope.standings[top.ID] == target {
 		return
 	}
+	if p.scope.keptWith[top.ID] != nil {
+		p.scope.standings[top.ID] = spared
+		return
+	}
 	if n.Known && (n.UID != os.Geteuid() || p.hasSeveralUsers()) {
 		title += " of " + users.Name(n.UID)
 	}
@@ -272,6 +307,8 @@ func cautionFor(n *model.Node) string {
 		return "this daemon does the work of every console of its kind"
 	case a != nil || n.Zombie():
 		return ""
+	case n.IsNeeded():
+		return "this is " + n.WhySpared()
 	case n.Spared != nil:
 		return "this is spared: " + n.WhySpared()
 	case n.Suspect():

@@ -80,7 +80,7 @@ func (r *race) planFor(p *sim.Proc) *view.Plan {
 }
 
 func (r *race) begin(agreed *view.Plan) (*Stop, error) {
-	return Begin(func(f *model.Forest) (*Plan, error) { return Confirm(f, nil, agreed) }, Options{Timing: simTiming, Observer: r, Kernel: r})
+	return Begin(func(f *model.Forest) (*Plan, error) { return Confirm(f, nil, Use{}, agreed) }, Options{Timing: simTiming, Observer: r, Kernel: r})
 }
 
 func (r *race) carryOut(agreed *view.Plan) *view.Report {

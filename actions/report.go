@@ -78,6 +78,10 @@ func (s *scope) leftEntry(n *model.Node) view.Entry {
 		e.Detail = "it is older than the plan, which did not list it; stop it by its pid"
 	case e.Fate == view.Suspect:
 		e.Detail = n.WhySuspect()
+	case s.keptWith[n.ID] != nil:
+		e.Detail = "kept"
+	case n.IsNeeded():
+		e.Detail = n.WhySpared()
 	case s.excluded[n.ID]:
 		e.Detail = "the filter does not take it"
 	case n.SharedAs() != "":

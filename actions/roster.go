@@ -32,6 +32,18 @@ type member struct {
 	dead, wasZombie bool
 	// frozen means that it has had SIGSTOP, and so must get SIGKILL.
 	frozen bool
+	// asked means that it has had the signal that it listens for, ahead of its rung's.
+	asked bool
+	// halted means that it is frozen until its turn, and deferred that its turn has been put off.
+	halted, deferred bool
+	// holds counts those that it is in.
+	holds int
+	// delicate is the command that it is part of, and entry the catalog's for this very process.
+	delicate *delicate
+	entry    *model.Delicate
+	// holdings and stdio, its pipes among those, are from the plan. A sweep does not read them.
+	holdings *proctable.Holdings
+	stdio    []proctable.Channel
 	// wrapper means that it is part of `agtree run`, which must die last.
 	wrapper bool
 }
@@ -44,6 +56,8 @@ type roster struct {
 	heads []*member
 	byID  map[proctable.ID]*member
 	byPID map[int]*member
+	// byStdio finds members by the ends of pipes that are their stdio. It is made on first use.
+	byStdio map[proctable.End][]*member
 	// groups are the leaders of the groups that the latest sweep found wholly ours.
 	groups map[int]*member
 	// early is a handle that was taken before the stop began.
@@ -76,8 +90,19 @@ func (r *roster) add(n *model.Node) *member {
 	if m.handle, m.denied = kernel.NewHandle(r.kernel, n.ID); r.early != nil && r.early.ID() == n.ID {
 		m.handle = r.early
 	}
+	if n.Holdings != nil {
+		m.holdings, m.stdio = n.Holdings, n.Holdings.Stdio()
+	}
 	r.all, r.byID[n.ID], r.byPID[n.PID] = append(r.all, m), m, m
 	return m
+}
+
+// parentOf returns the member that another is a child of, or nil.
+func (r *roster) parentOf(m *member) *member {
+	if m.node.Parent == nil || m.node.Detached {
+		return nil
+	}
+	return r.byID[m.node.Parent.ID]
 }
 
 // addNewcomer is add for one that is found in mid-stop.
@@ -171,7 +196,7 @@ func (r *roster) climb(m *member, rung view.Rung) {
 		signals = []unix.Signal{unix.SIGKILL}
 	}
 	if m.rung < rung && r.send(m, signals...) {
-		m.rung = rung
+		m.rung, m.halted = rung, false
 	}
 }
 

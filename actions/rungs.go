@@ -19,19 +19,23 @@ const (
 
 // cancel signals the heads alone.
 func (s *Stop) cancel(first bool) {
+	s.askWithCare(s.roster.heads)
 	if first {
 		s.thaw()
 	}
+	s.releaseHalted()
 	for _, head := range s.roster.heads {
-		s.roster.climb(head, view.Cancel)
+		if !s.mustWait(head) {
+			s.roster.climb(head, view.Cancel)
+		}
 	}
 }
 
-// thaw continues the targets that are stopped. If one still were when its
-// parent died, the kernel would hang up its whole group, bystanders and all.
+// thaw continues the targets that somebody else has stopped. If one still were when
+// its parent died, the kernel would hang up its whole group, bystanders and all.
 func (s *Stop) thaw() {
 	for _, m := range s.roster.living() {
-		if m.node.State == 'T' && !m.wrapper {
+		if m.node.State == 'T' && !m.wrapper && !m.halted {
 			s.roster.send(m, unix.SIGCONT)
 		}
 	}
@@ -40,23 +44,50 @@ func (s *Stop) thaw() {
 // term signals each member once, parents first so that none respawns a child.
 func (s *Stop) term(first bool) {
 	r := &s.roster
+	living := r.living()
+	due := slices.DeleteFunc(slices.Clone(living), func(m *member) bool { return !s.isDueForTerm(m, first) })
+	s.askWithCare(due)
 	if first {
 		s.thaw()
+		s.termAll(living)
 	}
-	living, inGroup := r.living(), map[int][]*member{}
+	for _, m := range due {
+		if s.mustWait(m) {
+			m.deferred = true
+		} else {
+			r.climb(m, view.Term)
+		}
+	}
+}
+
+func (s *Stop) isDueForTerm(m *member, first bool) bool {
+	if m.rung >= view.Term || m.wrapper {
+		return false
+	}
+	isLatecomer := !first && !m.deferred && m.failed == nil
+	return !isLatecomer || !s.cleansUp(m)
+}
+
+// termAll is the first round of SIGTERM. A group that is wholly ours, and in which nobody has to wait, gets one signal.
+func (s *Stop) termAll(living []*member) {
+	r := &s.roster
+	inGroup := map[int][]*member{}
 	for _, m := range living {
 		inGroup[m.node.PGID] = append(inGroup[m.node.PGID], m)
 	}
+	isSpecial := func(m *member) bool { return s.mustWait(m) || m.rung >= view.Term }
 	for _, m := range living {
-		switch leader := r.groups[m.node.PGID]; {
-		case m.rung >= view.Term || m.wrapper || !first && m.failed == nil && s.cleansUp(m):
-		case first && leader != nil && r.termGroup(leader, inGroup[m.node.PGID]):
-		default:
+		pgid := m.node.PGID
+		if m.wrapper || isSpecial(m) {
+			continue
+		}
+		mayGoWhole := r.groups[pgid] != nil && inGroup[pgid][0] == m && !slices.ContainsFunc(inGroup[pgid], isSpecial)
+		if !mayGoWhole || !r.termGroup(r.groups[pgid], inGroup[pgid]) {
 			r.climb(m, view.Term)
 		}
 	}
 	for _, pgid := range r.groupNumbers() {
-		if first && inGroup[pgid] == nil {
+		if inGroup[pgid] == nil {
 			r.termGroup(r.groups[pgid], nil)
 		}
 	}
@@ -72,7 +103,7 @@ func (r *roster) termGroup(leader *member, members []*member) bool {
 	_ = leader.handle.SignalGroup(unix.SIGCONT)
 	for _, m := range members {
 		if m.denied == nil && !m.dead {
-			m.rung = view.Term
+			m.rung, m.halted = view.Term, false
 			m.note(unix.SIGTERM, unix.SIGCONT)
 		}
 	}
@@ -80,10 +111,10 @@ func (r *roster) termGroup(leader *member, members []*member) bool {
 }
 
 // cleansUp reports whether a latecomer works for a member that is still acting
-// on its SIGTERM, as the rm in a shell's trap does. It is left until that one exits.
+// on its signal, as the rm in a shell's trap does. It is left until that one exits.
 func (s *Stop) cleansUp(m *member) bool {
 	for n := m.node; n.Parent != nil && !n.Detached; n = n.Parent {
-		if above := s.roster.byID[n.Parent.ID]; above != nil && above.rung == view.Term && !above.dead {
+		if above := s.roster.byID[n.Parent.ID]; above != nil && !above.dead && (above.rung == view.Term || above.asked) {
 			return true
 		}
 	}
@@ -94,6 +125,7 @@ func (s *Stop) cleansUp(m *member) bool {
 // killed. A freeze cannot be undone, since the user's shell has moved on: from
 // the first SIGSTOP to the last SIGKILL, nothing here may block or give up.
 func (s *Stop) kill() {
+	s.askWithCare(slices.DeleteFunc(s.roster.living(), func(m *member) bool { return !m.leadsDelicate() || !s.saving.lives[m] }))
 	s.freezeAll()
 	s.killAll()
 	s.hunt(s.slay, 2)
@@ -102,7 +134,7 @@ func (s *Stop) kill() {
 
 func (s *Stop) freezeAll() {
 	r := &s.roster
-	frozen := r.signalGroups(unix.SIGSTOP)
+	frozen := s.signalGroups(unix.SIGSTOP)
 	for _, m := range r.living() {
 		if frozen[m.node.PGID] == nil {
 			s.freeze(m)
@@ -121,7 +153,7 @@ func (s *Stop) freezeAll() {
 }
 
 func (s *Stop) freeze(m *member) {
-	if !m.wrapper && !m.frozen && m.rung != view.Kill {
+	if !m.wrapper && !m.frozen && m.rung != view.Kill && !s.isLeftToSave(m) {
 		m.frozen = s.roster.send(m, unix.SIGSTOP)
 	}
 }
@@ -133,20 +165,28 @@ func (s *Stop) killAll() {
 	for _, m := range doomed {
 		s.slay(m)
 	}
-	s.roster.signalGroups(unix.SIGKILL)
+	s.signalGroups(unix.SIGKILL)
 }
 
 func (s *Stop) slay(m *member) {
-	if !m.wrapper {
+	switch {
+	case m.wrapper:
+	case !m.frozen && s.isLeftToSave(m):
+		m.deferred = true
+	default:
 		s.roster.climb(m, view.Kill)
 	}
 }
 
 // signalGroups returns the leaders of the groups that it reached.
-func (r *roster) signalGroups(sig unix.Signal) map[int]*member {
-	reached := map[int]*member{}
+func (s *Stop) signalGroups(sig unix.Signal) map[int]*member {
+	r := &s.roster
+	reached, isSaving := map[int]*member{}, map[int]bool{}
+	for m := range s.saving.lives {
+		isSaving[m.node.PGID] = true
+	}
 	for _, pgid := range r.groupNumbers() {
-		if leader := r.groups[pgid]; leader.handle.SignalGroup(sig) == nil {
+		if leader := r.groups[pgid]; !isSaving[pgid] && leader.handle.SignalGroup(sig) == nil {
 			reached[pgid] = leader
 		}
 	}

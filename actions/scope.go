@@ -23,6 +23,8 @@ const (
 	// unsure is left for now, because something could not be read. The rest are left for good.
 	unsure
 	spared
+	// needed is spared for the sake of a shared program. What hangs from it is judged by itself.
+	needed
 	suspect
 	unplanned
 )
@@ -53,7 +55,9 @@ type scope struct {
 	// leftSessions hold no target, so whatever is born in them is not a target's child.
 	leftSessions map[int]standing
 	// excluded are those that the request itself leaves running.
-	excluded        map[proctable.ID]bool
+	excluded map[proctable.ID]bool
+	// keptWith has, for each process in a kept job that is left, the process that was kept.
+	keptWith        map[proctable.ID]*model.Node
 	sparesAgents    bool
 	namedContainers map[string]bool
 	// inside is this process, when all below it is to go.
@@ -140,8 +144,12 @@ func (s *scope) headsThread(n *model.Node) bool {
 // standingAbove is that of a process's parent or, failing that, of the core that it detached from.
 func (s *scope) standingAbove(n *model.Node) standing {
 	if above := s.standingOf(n.Parent); above != outside && n.Parent.Carries(n) {
+		if above == needed {
+			return target
+		}
 		return above
-	} else if a := n.DetachedFrom(); a != nil {
+	}
+	if a := n.DetachedFrom(); a != nil {
 		return s.standingOf(a.Core)
 	}
 	return outside
@@ -196,12 +204,16 @@ func (s *scope) shield(n *model.Node, withSuspects bool) standing {
 		above = &model.Node{}
 	}
 	switch {
-	case s.excluded[n.ID] || s.sparesAgents && n.AsAgent() != nil:
+	case s.excluded[n.ID] || s.keptWith[n.ID] != nil:
+		return spared
+	case s.sparesAgents && n.AsAgent() != nil:
 		return spared
 	case n.Unsure() && (n.Stuck || !above.Unsure()):
 		return unsure
 	case n.Separate() && (n.Agent.Shared || s.isAmongLeftovers(above)):
 		return spared
+	case n.IsNeeded():
+		return needed
 	case n.Spared != nil && n.Spared != above.Spared:
 		return spared
 	case n.Detached && s.isAnotherUsersLeftover(n):

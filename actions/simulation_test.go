@@ -11,6 +11,8 @@ import (
 	"testing"
 	"time"
 
+	"golang.org/x/sys/unix"
+
 	"github.com/agtree/agtree/filter"
 	"github.com/agtree/agtree/internal/dev/sim"
 	"github.com/agtree/agtree/internal/present"
@@ -68,9 +70,13 @@ func simulate(w *sim.Random, seed int) (report *view.Report, fault string) {
 			return nil, ""
 		}
 	}
+	request.Ties = w.Ties
 	plan, err := NewPlan(f, nil, request)
 	if err != nil {
 		return nil, "no plan: " + err.Error()
+	}
+	if fault := judgeCautions(w, plan); fault != "" {
+		return nil, fault
 	}
 	agreed := plan.View(0)
 	w.Shielding = w.Shielding || slices.ContainsFunc(plan.Suspects, (*model.Node).Unsure) // what a plan leaves stays left
@@ -78,18 +84,65 @@ func simulate(w *sim.Random, seed int) (report *view.Report, fault string) {
 		return nil, ""
 	}
 	w.Sleep(time.Duration(seed%3) * 100 * time.Millisecond)
-	stop, err := Begin(func(f *model.Forest) (*Plan, error) { return Confirm(f, nil, agreed) },
+	stop, err := Begin(func(f *model.Forest) (*Plan, error) { return Confirm(f, nil, Use{Ties: w.Ties}, agreed) },
 		Options{Timing: simTiming, Observer: w, Kernel: w, Force: seed%7 == 0})
 	if err == nil {
 		report = stop.Wait()
 	} else if !w.Faulty {
 		return nil, "no stop: " + err.Error()
 	}
-	return report, judgeStop(w, agreed, report)
+	return report, cmp.Or(judgeStop(w, agreed, report), judgeAsking(w, plan, seed%7 == 0))
 }
 
-// simulateRule stops what a rule takes, with one process kept and one in use. It must signal
-// no stranger, neither of those, nothing in doubt, and no running agent that it did not name.
+// brokenTies returns the clients that stay while their server goes, by the generator's truth.
+func brokenTies(w *sim.Random, f *model.Forest, goes func(*sim.Proc) bool) (clients []*sim.Proc) {
+	for _, p := range w.All {
+		if p.Server == nil || !p.Runs() || !p.Server.Runs() || goes(p) || !goes(p.Server) {
+			continue
+		}
+		isAncestor := false
+		for above := p.Server; above != nil; above = above.Parent {
+			isAncestor = isAncestor || above == p
+		}
+		server := f.Lookup(p.Server.ID)
+		if !isAncestor && server.AsAgent() == nil && server.Parent != f.Lookup(p.ID) {
+			clients = append(clients, p)
+		}
+	}
+	return clients
+}
+
+func judgeCautions(w *sim.Random, plan *Plan) string {
+	goes := func(p *sim.Proc) bool { return plan.scope.standings[p.ID] == target }
+	if broken := brokenTies(w, plan.forest, goes); len(broken) > 0 && !strings.Contains(plan.Caution, "is in use by") {
+		return fmt.Sprintf("%d loses its server, and the plan does not say so", broken[0].PID)
+	}
+	return ""
+}
+
+// judgeAsking checks that each process was asked in the way that it listens, and that none was killed in mid-save.
+func judgeAsking(w *sim.Random, plan *Plan, isForced bool) string {
+	for _, p := range w.All {
+		n := plan.forest.Lookup(p.ID)
+		if n == nil || len(p.Signals) == 0 || isForced || w.Faulty {
+			continue
+		}
+		interrupt, term := slices.Index(p.Signals, unix.SIGINT), slices.Index(p.Signals, unix.SIGTERM)
+		listens := p.OnInterrupt != nil && p.OnTerm == nil
+		switch {
+		case listens && term >= 0 && (interrupt < 0 || term < interrupt):
+			return fmt.Sprintf("%d listens only for SIGINT, and got SIGTERM first", p.PID)
+		case n.AsAgent() != nil && interrupt >= 0:
+			return fmt.Sprintf("the agent %d got SIGINT", p.PID)
+		case p.Saves > 0 && !w.Mac && slices.Contains(p.Signals, unix.SIGKILL):
+			return fmt.Sprintf("%d was killed while it saved", p.PID)
+		}
+	}
+	return ""
+}
+
+// simulateRule stops what a rule takes, with one process kept. It must signal no stranger,
+// nothing that is kept, in use or in doubt, and no running agent that it did not name.
 func simulateRule(w *sim.Random, seed int) (report *view.Report, fault string) {
 	w.Run()
 	agent := strconv.Itoa(w.Agent.PID)
@@ -105,23 +158,28 @@ func simulateRule(w *sim.Random, seed int) (report *view.Report, fault string) {
 	if err != nil {
 		return nil, ""
 	}
-	kept, used := w.All[seed%len(w.All)], w.All[seed/7%len(w.All)]
-	sight := present.Sight{Forest: f, Ports: map[view.ID][]int{}, Kept: map[view.ID]bool{kept.ID: true}, Clients: model.Clients{used.ID: {{Address: "192.0.2.1"}}}}
+	kept := w.All[seed%len(w.All)]
+	use := Use{Ties: w.Ties, Kept: map[view.ID]bool{kept.ID: true}}
+	sight := present.Sight{Forest: f, Ports: map[view.ID][]int{}, Kept: use.Kept}
 	where, _ := filter.Parse(when)
-	limits := filter.Limits{Proven: true}
+	var limits filter.Limits
 	if a := before.Lookup(w.Agent.ID); a != nil && (when == "live" || where.NamesAgents()) { // other agents are bystanders
 		limits.Within = map[view.ID]bool{}
 		for n := range a.Tree() {
 			limits.Within[n.ID] = true
 		}
 	}
-	selection := where.Select(new(present.Presenter).Listing(sight, f.Standing(), false), limits)
-	plan, err := NewPlan(f, nil, Request{}.Picking(where, selection, when))
+	ruling := Rule{Where: where, Limits: limits}.Apply(f, new(present.Presenter).Listing(sight, f.Standing(), false), use)
+	plan, err := NewPlan(f, nil, Request{Use: use, Unattended: true}.Picking(where, ruling.Selection, when))
 	if err != nil {
 		return nil, "no plan: " + err.Error()
 	}
+	goes := func(p *sim.Proc) bool { return plan.scope.standings[p.ID] == target }
+	if broken := brokenTies(w, f, goes); len(broken) > 0 {
+		return nil, fmt.Sprintf("%d stays, and loses its server", broken[0].PID)
+	}
 	agreed := plan.View(0)
-	stop, err := Begin(func(f *model.Forest) (*Plan, error) { return Confirm(f, nil, agreed) }, Options{Timing: simTiming, Observer: w, Kernel: w})
+	stop, err := Begin(func(f *model.Forest) (*Plan, error) { return Confirm(f, nil, use, agreed) }, Options{Timing: simTiming, Observer: w, Kernel: w})
 	if err == nil {
 		report = stop.Wait()
 	}
@@ -131,8 +189,8 @@ func simulateRule(w *sim.Random, seed int) (report *view.Report, fault string) {
 		case w.Side(p) == sim.Bystander && (n == nil || n.Agent == nil || !n.Agent.Gone || n.Agent.ID.PID == w.Agent.PID): // another gone agent's leftovers are fair game
 			return report, fmt.Sprintf("the stranger %d was signalled", p.PID)
 		case n == nil || n.Zombie():
-		case p == kept || p == used && n.AsAgent() == nil:
-			return report, fmt.Sprintf("%d is kept or in use, and was signalled", p.PID)
+		case p == kept:
+			return report, fmt.Sprintf("%d is kept, and was signalled", p.PID)
 		case n.Suspect() && !n.OnlyResembles() || n.Spared != nil || n.AsAgent() != nil && !where.NamesAgents():
 			return report, fmt.Sprintf("%d is a suspect, spared or an agent, and was signalled", p.PID)
 		case slices.ContainsFunc(f.Doubts, func(d view.Doubt) bool { return d.Process == p.ID || n.Agent != nil && d.Affects(n.Agent.ID) }):
@@ -151,6 +209,8 @@ func judgeStop(w *sim.Random, agreed *view.Plan, report *view.Report) string {
 			return fmt.Sprintf("the stranger %d was signalled", p.PID)
 		case signalled && old && !slices.Contains(agreed.Targets, p.ID):
 			return fmt.Sprintf("%d is older than the plan, is not in it, and was signalled", p.PID)
+		case p.State == 'T' && !w.Faulty && slices.ContainsFunc(report.Processes, isSavingEntry(p.ID)):
+			return fmt.Sprintf("%d is said to be saving, and is frozen", p.PID)
 		case p.State == 'T' && report.Outcome == view.Stopped:
 			return fmt.Sprintf("%d was left frozen", p.PID)
 		case report == nil || !p.Runs() || w.Side(p) != sim.Doomed || (w.MayHide || w.Mac) && len(report.Doubts) > 0:
@@ -159,6 +219,10 @@ func judgeStop(w *sim.Random, agreed *view.Plan, report *view.Report) string {
 		}
 	}
 	switch {
+	case report != nil && report.Count(view.Saving) > 0:
+		if !slices.ContainsFunc(w.All, (*sim.Proc).IsSaving) && report.Millis < simTiming.Budget.Milliseconds() {
+			return "something is said to be saving, and nothing is"
+		}
 	case report != nil && report.Outcome != view.Stopped && !w.Faulty && !w.Hidepid && (!w.Mute || report.Count(view.Unplanned) == 0):
 		return "survivors, although nothing stood in the way"
 	case w.Descriptors() > 0:
@@ -169,6 +233,10 @@ func judgeStop(w *sim.Random, agreed *view.Plan, report *view.Report) string {
 
 func isLeftEntry(id view.ID) func(view.Entry) bool {
 	return func(e view.Entry) bool { return e.ID == id && (e.Fate == view.Suspect || e.Fate == view.Spared) }
+}
+
+func isSavingEntry(id view.ID) func(view.Entry) bool {
+	return func(e view.Entry) bool { return e.ID == id && e.Fate == view.Saving }
 }
 
 func describe(w *sim.Random) string {

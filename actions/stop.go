@@ -36,6 +36,9 @@ type Options struct {
 	RestoreTerminal func(shell view.ID) bool
 	// HasProved, if set, reports whether a keeper of `agtree run` has ended with nothing left below it.
 	HasProved func(keeper view.ID) bool
+	// Folder, if set, returns a process's working directory. UnfinishedInGit then says what git has left half done there, or "".
+	Folder          func(pid int) string
+	UnfinishedInGit func(folder string) string
 	// StopContainer, if set, reaches the plan's containers.
 	StopContainer ContainerStopper
 	// Deprecated: use Observer.
@@ -62,6 +65,11 @@ type Stop struct {
 	ladder ladder
 	roster roster
 	latest sweep
+	// sweepInterval keeps sweeps to a quarter of the time.
+	sweepInterval time.Duration
+	holds         []*hold
+	delicates     []*delicate
+	saving        saving
 	// left is all that the stop has left running, as it was first met.
 	left     []*model.Node
 	leftByID map[view.ID]bool
@@ -149,10 +157,9 @@ func (s *Stop) run(fresh *model.Forest) {
 	defer s.roster.unpin()
 	s.roster.begin(s.Kernel, s.leader, s.plan.heads, s.plan.Targets)
 	s.record(s.intent)
-	s.interrupt()
 	containers := s.stopContainers()
 	s.climb(fresh)
-	s.killFrozen()
+	s.killOverdue()
 	s.containers = containers()
 	s.report = s.conclude()
 	s.record(func() *view.Report { return s.report })
@@ -166,10 +173,13 @@ func (s *Stop) climb(fresh *model.Forest) {
 			s.failure = &view.Doubt{Kind: view.DoubtUnfinished, Reason: fmt.Sprintf("members may remain, because agtree failed in mid-stop: %v", cause)}
 		}
 	}()
-	for ; ; fresh = nil {
-		swept := s.Kernel.Now()
-		s.sweep(fresh)
-		cost, before := s.Kernel.Now().Sub(swept), s.ladder.rung
+	s.sweep(fresh)
+	s.unwind()
+	s.interrupt()
+	s.passOverWrappers()
+	for ; ; s.sweep(nil) {
+		before := s.ladder.rung
+		s.endHolds()
 		s.failure = s.confirmNoneLeft()
 		l := s.ladder.next(observation{headExited: s.headExited(), allExited: s.failure == nil, force: s.forced.Load(), elapsed: s.elapsed()})
 		s.ladder = l
@@ -184,15 +194,25 @@ func (s *Stop) climb(fresh *model.Forest) {
 		case view.Done:
 			return
 		}
-		s.wait(max(sweepEvery, 3*cost))
+		s.wait(s.sweepInterval)
 	}
 }
 
-// killFrozen is the last try for those that a failure left between SIGSTOP and SIGKILL.
-func (s *Stop) killFrozen() {
-	if slices.ContainsFunc(s.roster.living(), func(m *member) bool { return m.frozen && m.rung != view.Kill }) {
-		s.killAll()
-		s.wait(sweepEvery)
+// killOverdue is the last try for those that a failure left between SIGSTOP and SIGKILL, or that waited for a save until the budget ended.
+func (s *Stop) killOverdue() {
+	s.ladder.rung = view.Done
+	s.findWhatIsSaving()
+	isOverdue := func(m *member) bool {
+		return m.rung != view.Kill && (m.frozen || m.halted || m.deferred) && !s.saving.lives[m]
+	}
+	if !slices.ContainsFunc(s.roster.living(), isOverdue) {
+		return
+	}
+	s.killAll()
+	s.Kernel.Sleep(sweepEvery)
+	if s.failure == budgetEnded {
+		s.sweep(nil)
+		s.failure = s.confirmNoneLeft()
 	}
 }
 
@@ -222,16 +242,19 @@ func (s *Stop) wait(most time.Duration) {
 	}
 	for {
 		s.Kernel.Sleep(pollEvery)
-		for len(awaited) > 0 && (awaited[0].denied != nil || awaited[0].hasExited()) {
+		for len(awaited) > 0 && !awaited[0].isAwaited() {
 			awaited = awaited[1:]
 		}
-		if len(awaited) == 0 || !s.Kernel.Now().Before(until) || s.forced.Load() && s.ladder.rung != view.Kill {
+		isHurried := s.forced.Load() && s.ladder.rung != view.Kill
+		if len(awaited) == 0 || !s.Kernel.Now().Before(until) || isHurried || s.hasHoldThatIsOver() {
 			return
 		}
 	}
 }
 
-// headExited counts a head that we may not signal too: there is nothing to wait for.
+// headExited counts a head that we may not signal too, and one that has to wait for a save below it.
 func (s *Stop) headExited() bool {
-	return !slices.ContainsFunc(s.roster.heads, func(t *member) bool { return t.denied == nil && !t.hasExited() })
+	return !slices.ContainsFunc(s.roster.heads, func(head *member) bool {
+		return head.isAwaited() && (!s.saving.waits[head] || head.delicate != nil)
+	})
 }

@@ -31,6 +31,13 @@ type sweep struct {
 // sweep reads the whole table, unless it is given a fresh forest. It takes on
 // new members, and finds the groups that are wholly ours.
 func (s *Stop) sweep(f *model.Forest) {
+	began := s.Kernel.Now()
+	s.readMembers(f)
+	s.followDelicates()
+	s.sweepInterval = max(sweepEvery, 3*s.Kernel.Now().Sub(began))
+}
+
+func (s *Stop) readMembers(f *model.Forest) {
 	r := &s.roster
 	if f == nil {
 		if f, s.latest.err = s.look(); s.latest.err != nil {
@@ -178,7 +185,7 @@ func (s *Stop) searchFindsNobody() bool {
 
 // onSight gives a newcomer what the current rung gives, before it can fork and exit.
 func (s *Stop) onSight(m *member) {
-	if s.ladder.rung == view.Term && !m.wrapper {
+	if s.ladder.rung == view.Term && !m.wrapper && !m.needsCare() && m.node.Delicate() == nil {
 		s.roster.climb(m, view.Term)
 	}
 }

@@ -25,6 +25,8 @@ type Target struct {
 	container string
 	// leftOf means what the gone agent with this id left, and not the process.
 	leftOf bool
+	// onlyMatches means that a filter picked it, and nobody named it.
+	onlyMatches bool
 	// file and written are the pid file that the target came from.
 	file    string
 	written time.Time
@@ -103,6 +105,7 @@ func (r Request) HasAbsent() bool { return len(r.absent) > 0 }
 // ParseRequest reads the targets and pid files of a request.
 func ParseRequest(written view.Request) (Request, error) {
 	r := Request{Leftovers: written.Leftovers, Suspects: written.Suspects, SkipGone: written.SkipGone, Leave: written.Leave, SpareAgents: written.SpareAgents}
+	r.Unattended = written.Unattended
 	for i, text := range slices.Concat(written.Targets, written.PIDFiles) {
 		parse := ParseTarget
 		if i >= len(written.Targets) {

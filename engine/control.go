@@ -18,6 +18,9 @@ func (e *Engine) Control(ctx context.Context, c view.Control, dryRun bool) (*vie
 	if err != nil {
 		return nil, err
 	}
-	r.Clients = s.Clients
+	if c.Action == view.Resume { // so that the time until now does not pass for quiet
+		_, done := e.observer().Activity(s.Forest)
+		done()
+	}
 	return actions.Control(s.Forest, s.Ports, r, c, e.stopOptions(e.observer().Fork()), dryRun)
 }

@@ -6,7 +6,6 @@ import (
 	"maps"
 	"time"
 
-	"github.com/agtree/agtree/internal/present"
 	"github.com/agtree/agtree/internal/tmux"
 	"github.com/agtree/agtree/model"
 	"github.com/agtree/agtree/proctable"
@@ -20,7 +19,7 @@ var errNoGlance = errors.New("nothing has been seen yet")
 
 // glance is a Glance, with what it was made from.
 type glance struct {
-	present.Sight
+	sight
 	listing *view.Listing
 }
 
@@ -34,6 +33,7 @@ func (e *Engine) Preview(_ context.Context, written view.Request) (*view.Plan, e
 	if err != nil {
 		return nil, err
 	}
+	r.Use = s.knownUse()
 	if r, err = narrow(r, written, "", s.Sight, func() *view.Listing { return s.listing }); err != nil {
 		return nil, err
 	}

@@ -74,6 +74,7 @@ type Engine struct {
 	readOnly bool
 	host     string
 	timing   atomic.Pointer[view.Timing]
+	rules    atomic.Pointer[[]*config.Rule]
 	mayTag   bool
 	seeing   observe.Options
 	observer func() *observe.Observer
@@ -111,7 +112,9 @@ func Open(ctx context.Context, o Options) (*Engine, error) {
 		host: o.Host, readOnly: o.ReadOnly, mayTag: o.Tag && !o.ReadOnly && o.Scene == nil, seeing: observe.Options{Catalog: c.Catalog()},
 		marks: map[view.ID]time.Duration{}, kept: map[view.ID]bool{}, subscribers: map[chan *view.Report]bool{},
 	}
-	if e.timing.Store(&c.Timing); o.Scene != nil {
+	e.timing.Store(&c.Timing)
+	e.rules.Store(&c.Rules)
+	if o.Scene != nil {
 		e.seeing.Marker, e.seeing.Status, e.seeing.Repos, e.log = o.Scene.Marker, o.Scene.Status, o.Scene.Repos, &memoryLog{}
 	} else {
 		e.seeing.Store, e.seeing.Tag, e.seeing.Engines = state.Open(o.warn), e.mayTag && c.Tag, new(containers.Engines)
@@ -136,11 +139,12 @@ func Open(ctx context.Context, o Options) (*Engine, error) {
 	return e, nil
 }
 
-// Reconfigure takes the catalog, the graces and the tag setting from the text of another config, for all later looks and stops.
+// Reconfigure takes the catalog, the graces, the rules and the tag setting from the text of another config, for all later looks and stops.
 func (e *Engine) Reconfigure(text []byte) error {
 	c, err := config.Parse(text)
 	if err == nil {
 		e.timing.Store(&c.Timing)
+		e.rules.Store(&c.Rules)
 		e.observer().Reconfigure(c.Catalog(), e.mayTag && c.Tag)
 	}
 	return err

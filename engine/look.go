@@ -40,7 +40,7 @@ func (e *Engine) Look(ctx context.Context, q view.Query) (*view.Listing, error) 
 	if err != nil {
 		return nil, err
 	}
-	return e.list(sight(e.observer(), f, q.All), q), nil
+	return e.list(e.sightOf(e.observer(), f, q.All).Sight, q), nil
 }
 
 func (e *Engine) skim(ctx context.Context) (*view.Listing, error) {
@@ -66,8 +66,8 @@ func (e *Engine) Glance(ctx context.Context, q view.Query) (*view.Listing, error
 	if err != nil {
 		return nil, err
 	}
-	s := sight(e.observer(), f, q.All)
-	l := e.list(s, q)
+	s := e.sightOf(e.observer(), f, q.All)
+	l := e.list(s.Sight, q)
 	e.glance.Store(&glance{s, l})
 	return l, nil
 }
@@ -85,26 +85,6 @@ func look(ctx context.Context, o *observe.Observer, care observe.Care) (*model.F
 	return f, nil
 }
 
-// sight adds the ports of members, or of everyone.
-func sight(o *observe.Observer, f *model.Forest, everyone bool) present.Sight {
-	ports, clients, _ := o.Sockets(f, everyone)
-	return present.Sight{Forest: f, Ports: ports, Clients: clients}
-}
-
-// sightFor has the ports of everyone if a target could be outside any agent.
-func sightFor(o *observe.Observer, f *model.Forest, targets []actions.Target) (present.Sight, error) {
-	byPort, stranger := false, false
-	for _, t := range targets {
-		nodes, _ := t.Resolve(f, nil)
-		byPort, stranger = byPort || t.IsPort(), stranger || len(nodes) > 0 && nodes[0].Agent == nil
-	}
-	s := sight(o, f, byPort || stranger)
-	if s.Ports == nil && byPort && len(f.Containers) == 0 {
-		return s, errNoPorts
-	}
-	return s, nil
-}
-
 func (e *Engine) list(s present.Sight, q view.Query) *view.Listing {
 	go e.observer().SaveSoon()
 	e.presenting.Lock()
@@ -116,8 +96,7 @@ func (e *Engine) list(s present.Sight, q view.Query) *view.Listing {
 func (e *Engine) withActivity(s present.Sight) (_ present.Sight, done func()) {
 	s.Folders, s.Places = e.observer().Folders(s.Forest)
 	s.Host = e.host
-	s.Kept, s.KeptUnread = e.keptNow()
-	s.Active, done = e.observer().LastActive(s.Forest)
+	s.Activity, done = e.observer().Activity(s.Forest)
 	s.Awake = proctable.Awake() - (proctable.Now().Now - s.Now)
 	return s, done
 }
@@ -156,7 +135,7 @@ func (e *Engine) Why(ctx context.Context, written string) (*view.Why, error) {
 	if err != nil {
 		return nil, err
 	}
-	s, err := sightFor(e.observer(), f, []actions.Target{target})
+	s, err := e.sightFor(e.observer(), f, []actions.Target{target})
 	if err != nil {
 		return nil, err
 	}
@@ -169,9 +148,10 @@ func (e *Engine) Why(ctx context.Context, written string) (*view.Why, error) {
 	if err != nil {
 		return nil, err
 	}
-	s, done := e.withActivity(s)
-	why := present.Why(s, nodes)
+	active, done := e.withActivity(s.Sight)
+	why := present.Why(active, nodes)
 	done()
+	why.LeftAlone = e.leftAlone(s, nodes[0])
 	why.Note, why.Folder, why.Insides = target.AsPort(f, s.Ports), proctable.Cwd(why.PID), inspect(f, nodes[0], true)
 	return why, nil
 }

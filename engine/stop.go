@@ -9,6 +9,7 @@ import (
 	"github.com/agtree/agtree/filter"
 	"github.com/agtree/agtree/internal/observe"
 	"github.com/agtree/agtree/internal/present"
+	"github.com/agtree/agtree/internal/repo"
 	"github.com/agtree/agtree/internal/reserve"
 	"github.com/agtree/agtree/internal/tty"
 	"github.com/agtree/agtree/model"
@@ -18,11 +19,16 @@ import (
 
 // Plan looks afresh, checks a request against the guards, and returns what a stop would do. It sends no signal.
 func (e *Engine) Plan(ctx context.Context, written view.Request) (*view.Plan, error) {
-	s, r, err := e.prepare(ctx, written, "")
+	return e.PlanFor(ctx, written, "")
+}
+
+// PlanFor is Plan for what Control would take with an action.
+func (e *Engine) PlanFor(ctx context.Context, written view.Request, action view.Action) (*view.Plan, error) {
+	s, r, err := e.prepare(ctx, written, action)
 	if err != nil {
 		return nil, err
 	}
-	p, err := plan(s, r, 0)
+	p, err := plan(s.Sight, r, 0)
 	if err == nil && p.Report.Cwd == "" && len(p.Targets) > 0 {
 		p.Report.Cwd = proctable.Cwd(p.Targets[0].PID)
 	}
@@ -48,7 +54,7 @@ func careFor(where filter.Filter) observe.Care {
 }
 
 // prepare looks afresh, and turns a request's filter into targets.
-func (e *Engine) prepare(ctx context.Context, written view.Request, action view.Action) (s present.Sight, r actions.Request, err error) {
+func (e *Engine) prepare(ctx context.Context, written view.Request, action view.Action) (s sight, r actions.Request, err error) {
 	if r, err = e.parse(written); err != nil {
 		return s, r, err
 	}
@@ -64,9 +70,11 @@ func (e *Engine) prepare(ctx context.Context, written view.Request, action view.
 	if err != nil {
 		return s, r, err
 	}
-	if s, err = sightFor(observer, f, r.Targets); err == nil {
-		r, err = narrow(r, written, action, s, func() *view.Listing { return e.listing(&present.Presenter{}, s, view.Query{}) })
+	if s, err = e.sightFor(observer, f, r.Targets); err != nil {
+		return s, r, err
 	}
+	r.Use = s.use().For(action)
+	r, err = narrow(r, written, action, s.Sight, func() *view.Listing { return e.listing(&present.Presenter{}, s.Sight, view.Query{}) })
 	return s, r, err
 }
 
@@ -77,7 +85,6 @@ func (e *Engine) parse(written view.Request) (actions.Request, error) {
 }
 
 func plan(s present.Sight, r actions.Request, entries int) (*view.Plan, error) {
-	r.Clients = s.Clients
 	p, err := actions.NewPlan(s.Forest, s.Ports, r)
 	if err != nil {
 		return nil, err
@@ -106,11 +113,11 @@ func (e *Engine) Stop(ctx context.Context, agreed *view.Plan, o view.StopOptions
 		if err != nil {
 			return nil, err
 		}
-		s, _ := sightFor(observer, f, r.Targets) // the ports only adorn the report
+		s, _ := e.sightFor(observer, f, r.Targets) // the ports only adorn the report
 		if err := ctx.Err(); err != nil {
 			return nil, err
 		}
-		return actions.Confirm(f, s.Ports, agreed)
+		return actions.Confirm(f, s.Ports, s.use(), agreed)
 	}, options)
 	if err != nil {
 		return nil, err
@@ -147,6 +154,7 @@ func (e *Engine) admit(agreed *view.Plan, o view.StopOptions) error {
 
 func (e *Engine) stopOptions(observer *observe.Observer) actions.Options {
 	o := actions.Options{Timing: *e.timing.Load(), Observer: observer, Record: e.log.RecordStop, RestoreTerminal: tty.Restore, HasProved: e.seeing.Store.HasProof}
+	o.Folder, o.UnfinishedInGit = proctable.Cwd, repo.Unfinished
 	if e.seeing.Engines != nil {
 		o.StopContainer = e.seeing.Engines.Stop
 	}

@@ -35,9 +35,9 @@ func TestAnEstimateOfMemoryMatchesNothing(t *testing.T) {
 			s.Must(err)
 			for i, weighed := range []bool{true, false} {
 				seen.Forest.Node(s.PID("slow")).Weighed = weighed
-				r, err := narrow(actions.Request{}, asked, "", seen, func() *view.Listing { return e.listing(&present.Presenter{}, seen, view.Query{}) })
+				r, err := narrow(actions.Request{}, asked, "", seen.Sight, func() *view.Listing { return e.listing(&present.Presenter{}, seen.Sight, view.Query{}) })
 				s.Must(err)
-				p, err := plan(seen, r, 0)
+				p, err := plan(seen.Sight, r, 0)
 				s.Must(err)
 				if says := strings.Contains(strings.Join(p.Report.Notes, ""), "could not be read in time"); p.Running != want[i] || says == weighed {
 					s.Fatalf("%q, with all weighed %v: it takes %d, and notes %q", written, weighed, p.Running, p.Report.Notes)

@@ -38,7 +38,9 @@ func (e *Engine) Subscribe(ctx context.Context, s view.Subscription) (<-chan vie
 			case <-due:
 				began := time.Now()
 				if f, err := observer.Glance(observe.Display{}); err == nil {
-					now := e.listing(presenter, sight(observer, f, false), view.Query{})
+					seen := e.sightOf(observer, f, false)
+					now := e.listing(presenter, seen.Sight, view.Query{})
+					e.glance.Store(&glance{seen, now})
 					if news, before = changes(before, now), now; s.Listings {
 						news = append(news, view.Event{Schema: view.Schema, Time: now.Time, Kind: view.Looked, Listing: now})
 					}

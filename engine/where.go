@@ -3,7 +3,6 @@ package engine
 import (
 	"context"
 	"errors"
-	"maps"
 	"strings"
 
 	"github.com/agtree/agtree/actions"
@@ -33,7 +32,7 @@ func narrow(r actions.Request, asked view.Request, action view.Action, s present
 		return r, err
 	}
 	r.Suspects = r.Suspects && !asked.Unattended
-	limits := filter.Limits{Suspects: r.Suspects, Proven: asked.Unattended}
+	limits := filter.Limits{Suspects: r.Suspects}
 	if len(r.Targets) > 0 || r.Leftovers || r.HasAbsent() {
 		if limits.Within, err = covered(r, s); err != nil {
 			return r, err
@@ -42,13 +41,11 @@ func narrow(r actions.Request, asked view.Request, action view.Action, s present
 	if where.NeedsMemory() {
 		limits.Unsure = unweighed(s.Forest, l)
 	}
-	selection := where.Select(l, limits)
-	for limits.Needed = map[view.ID]string{}; limits.Proven; selection = where.Select(l, limits) { // what is now left may have needs too
-		needed := dependedOn(s, l, where, selection, action)
-		if len(needed) == 0 {
-			break
-		}
-		maps.Copy(limits.Needed, needed)
+	var selection filter.Selection
+	if asked.Unattended {
+		selection = actions.Rule{Where: where, Limits: limits, Action: action}.Apply(s.Forest, l, r.Use).Selection
+	} else {
+		selection = where.Select(l, limits)
 	}
 	r = r.Picking(where, selection, "what matches "+text.ShellWord(strings.TrimSpace(written)))
 	if len(limits.Unsure) > 0 {

@@ -48,8 +48,8 @@ func machine(self int) *view.Listing {
 	sight := present.Sight{
 		Forest: f, Ports: map[proctable.ID][]int{{PID: 121, Start: 121}: {3000}, {PID: 300, Start: 300}: {30001}},
 		Places: map[string]repo.Place{"/src/node-gemini": {Project: "web", Branch: "fix/login"}}, Awake: time.Hour,
-		Active: func(id proctable.ID) time.Duration {
-			return map[bool]time.Duration{true: time.Hour, false: time.Minute}[id.PID == 121]
+		Activity: func(id proctable.ID) present.Activity {
+			return present.Activity{Last: map[bool]time.Duration{true: time.Hour, false: time.Minute}[id.PID == 121]}
 		},
 	}
 	return new(present.Presenter).Listing(sight, f.Standing(), true)

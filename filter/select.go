@@ -1,11 +1,18 @@
 package filter
 
-import "github.com/agtree/agtree/view"
+import (
+	"slices"
+	"strconv"
+
+	"github.com/agtree/agtree/view"
+)
 
 // Selection is what a filter acts on.
 type Selection struct {
 	// Take are the tops of the trees that it takes, parents first. Leave is what it does not take inside those.
 	Take, Leave []*Subject
+	// Shielded are the matches that a rule passes over, because they are spared or suspects.
+	Shielded []*Subject
 }
 
 // LeftIDs returns the identities of Leave, with that of each agent's topmost launcher.
@@ -26,10 +33,10 @@ type Limits struct {
 	Unsure map[view.ID]bool
 	// Suspects takes suspects without the word for them.
 	Suspects bool
-	// Proven takes only what a rule may: see whatIsBarred. It takes no suspect and no spared program, whatever the words.
-	Proven bool
-	// Needed, with Proven, says of further processes why their jobs are left.
-	Needed map[view.ID]string
+	// ForRule takes no suspect and no spared program, whatever the words.
+	ForRule bool
+	// Barred are left, wherever they are.
+	Barred map[view.ID]string
 }
 
 // Select returns what a filter acts on. That is never a process of no agent, nor the
@@ -37,28 +44,25 @@ type Limits struct {
 // agent only with an agent word, and a spared program or a suspect only with that word.
 func (f Filter) Select(l *view.Listing, limits Limits) (s Selection) {
 	m, taken, left := f.on(l, Acting), map[*Subject]bool{}, map[*Subject]bool{}
-	var barred map[view.ID]string
-	if limits.Proven {
-		barred = whatIsBarred(l, limits.Needed)
-	}
 	holders := m.wrappersOfWhatIsLeft()
 	for subject := range Subjects(l) {
 		inside := taken[subject.Parent]
 		switch {
 		case left[subject.Parent]:
 			left[subject] = true
-		case barred[subject.ID] != "": // even apart from any match, which could reach it through its session
+		case limits.Barred[subject.ID] != "": // even apart from any match, which could reach it through its session
 			s.Leave = append(s.Leave, subject)
 		case inside && (!m.mayTake(subject) || m.excludes(subject) || holders[subject.ID]):
 			s.Leave, left[subject] = append(s.Leave, subject), true
 		case inside && !subject.Spared && !subject.Suspect():
 			taken[subject] = true
 		case limits.Within != nil && !limits.Within[subject.ID] || limits.Unsure[subject.ID] || subject.Zombie() || holders[subject.ID]:
-		case limits.Proven && !inside && f.FindsBusy(l, subject.job()):
 		case m.mayTake(subject) && m.mayStartAt(subject, limits) && m.matches(subject):
 			s.Take, taken[subject] = append(s.Take, subject), true
 		case inside && subject.Parent.Spared == subject.Spared && subject.Parent.Suspect() == subject.Suspect():
 			taken[subject] = true
+		case limits.ForRule && !inside && m.mayTake(subject) && m.matches(subject):
+			s.Shielded = append(s.Shielded, subject)
 		}
 	}
 	return s
@@ -82,8 +86,21 @@ func (m matcher) mayTake(s *Subject) bool {
 }
 
 func (m matcher) mayStartAt(s *Subject, limits Limits) bool {
-	if limits.Proven {
+	if limits.ForRule {
 		return !s.Spared && !s.Suspect()
 	}
 	return (!s.Spared || m.Names("spared")) && (!s.Suspect() || limits.Suspects || m.Names("suspect"))
+}
+
+// FindsBusy reports whether a filter asks for quiet, and a subject has not been so for that long.
+func (f Filter) FindsBusy(l *view.Listing, s *Subject) bool {
+	m := matcher{Filter: f, listing: l}
+	return slices.ContainsFunc(f.terms, func(t term) bool { return t.field == "quiet" && !t.negated && !m.holds(t, s) })
+}
+
+// AsksForByName reports whether a filter takes a subject that is kept: it has the word for that, the subject's pid, or its port.
+func (f Filter) AsksForByName(s *Subject) bool {
+	return f.Names("kept", portField) || slices.ContainsFunc(f.terms, func(t term) bool {
+		return t.field == "" && !t.negated && t.value == strconv.Itoa(s.PID)
+	})
 }

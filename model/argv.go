@@ -47,6 +47,9 @@ var valueFlags = []string{
 	"-W", "-X", "-o", "-O", "--rcfile", "--init-file",
 }
 
+// joinedModule starts an argument of Python that names a module, as in -mpre_commit.
+const joinedModule = "-m"
+
 // scriptIndex returns where in argv an interpreter's script or module is, or 0.
 func scriptIndex(argv []string) int {
 	name := program(argv)
@@ -61,6 +64,8 @@ func scriptIndex(argv []string) int {
 			i++
 		case arg == "run" && (name == "bun" || name == "deno"):
 		case !strings.HasPrefix(arg, "-"):
+			return i
+		case strings.HasPrefix(name, "python") && len(arg) > len(joinedModule) && strings.HasPrefix(arg, joinedModule):
 			return i
 		}
 	}

@@ -37,6 +37,8 @@ type Facts struct {
 	TalksTo func(pid, other int) bool
 	// Surroundings, if set, lets an orphan with a mute environment be a suspect or a doubt.
 	Surroundings func(*proctable.Process) proctable.Surroundings
+	// Descriptors, if set, lets a member be spared for what it holds, or for what needs it.
+	Descriptors Descriptors
 	// Weigh, if set, returns the Memory of each member.
 	Weigh func([]proctable.Load) []proctable.Size
 	// Engines, if set, is called only if a container could be an agent's. WeighContainers then returns the Memory of those that are.
@@ -69,6 +71,7 @@ func Build(facts Facts) *Forest {
 		gone: map[string]*Agent{}, strays: map[string]*Agent{}, anchors: map[group]*Node{},
 		terminals: map[*Agent]*Node{}, daemons: map[int]*Node{},
 		around: facts.Surroundings, carriers: map[proctable.ID]*Node{}, streams: map[*Agent][]string{},
+		descriptors: facts.Descriptors, holders: map[*Node]*Spare{},
 	}
 	b := &builder{Facts: facts, judge: f.judge, forest: f}
 	b.makeNodes()
@@ -80,6 +83,8 @@ func Build(facts Facts) *Forest {
 	b.placeContainers()
 	f.findDoubts()
 	b.giveVerdicts()
+	b.spareWhatIsNeeded()
+	b.findDeafServers()
 	b.weigh()
 	b.weighContainers()
 	b.seal()

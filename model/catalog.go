@@ -78,12 +78,31 @@ type Spare struct {
 	StopWith string `toml:"stop_with"`
 	// Images are patterns for the last name of a container's image, which spare it if it is detached.
 	Images []string `toml:"images"`
+
+	// neededBy is set for one that is spared only for the sake of the program that it names.
+	neededBy string
 }
 
-// Catalog is the knowledge of which programs are agents, and which are shared.
+// Delicate is the catalog's entry for a program that loses work if it is ended the usual way.
+type Delicate struct {
+	// Name says what it is, such as "database".
+	Name string `toml:"name"`
+	Match
+	// Server means that it saves on SIGTERM. Any other gets SIGINT, as from Ctrl-C.
+	Server bool `toml:"server"`
+	// Leaves says what may be half done when it is cut short.
+	Leaves string `toml:"leaves"`
+	// Unwinds means that it leaves nothing half done if it ends when it is first asked.
+	Unwinds bool `toml:"unwinds"`
+}
+
+// Catalog is the knowledge of which programs are agents, which are shared, and which are delicate.
 type Catalog struct {
-	Kinds  []*Kind  `toml:"agent"`
-	Spares []*Spare `toml:"spare"`
+	Kinds     []*Kind     `toml:"agent"`
+	Spares    []*Spare    `toml:"spare"`
+	Delicates []*Delicate `toml:"delicate"`
+	// AutomationArgs mark a program whose window is for a test or a debugger, and not for the user.
+	AutomationArgs []string `toml:"automation_args"`
 
 	index index
 }
@@ -98,8 +117,13 @@ var builtin = sync.OnceValue(func() *Catalog {
 
 // NewCatalog returns the built-in catalog with a user's entries, which must be
 // valid. An entry for a kind that exists adds to it.
-func NewCatalog(kinds []*Kind, spares []*Spare) *Catalog {
-	c := &Catalog{Kinds: slices.Clone(builtin().Kinds), Spares: slices.Concat(spares, builtin().Spares)}
+func NewCatalog(kinds []*Kind, spares []*Spare, delicates ...*Delicate) *Catalog {
+	c := &Catalog{
+		Kinds:          slices.Clone(builtin().Kinds),
+		Spares:         slices.Concat(spares, builtin().Spares),
+		Delicates:      slices.Concat(delicates, builtin().Delicates),
+		AutomationArgs: builtin().AutomationArgs,
+	}
 	for _, k := range kinds {
 		if i := slices.Index(c.Kinds, c.kind(k.Name)); i >= 0 {
 			c.Kinds[i] = c.Kinds[i].with(k)

@@ -42,6 +42,14 @@ func (s *Spare) Check() (key string, err error) {
 	return s.check(true)
 }
 
+// Check reports a mistake in a user's entry, and the key that holds it.
+func (d *Delicate) Check() (key string, err error) {
+	if strings.TrimSpace(d.Name) == "" {
+		return "name", errors.New(`a delicate program needs a name, such as name = "migration tool"`)
+	}
+	return d.check(true)
+}
+
 func (m *Match) check(needsProgram bool) (key string, err error) {
 	if needsProgram && len(m.Programs)+len(m.Scripts) == 0 {
 		return "", errors.New("this entry matches nothing; give it programs or scripts")

@@ -106,6 +106,8 @@ func (n *Node) WhySpared() string {
 	switch name := n.SharedAs(); {
 	case name == "":
 		return ""
+	case n.IsNeeded():
+		return "a helper that " + n.Spared.neededBy + " needs"
 	case n.Spared == unreadable:
 		return "perhaps a shared program, or inside one, since a command line cannot be read"
 	default:

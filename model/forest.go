@@ -50,6 +50,8 @@ type Node struct {
 	Agent *Agent
 	// Spared is the shared program that it is, or that it runs inside.
 	Spared *Spare
+	// Holdings are a member's, if they were read.
+	Holdings *proctable.Holdings
 	// Thread is the conversation that started it, where an agent has several.
 	Thread   string
 	Evidence Evidence
@@ -64,6 +66,8 @@ type Node struct {
 	Wrapper bool
 	// Asker means that it is this agtree, its guard, or one of its ancestors.
 	Asker bool
+	// ServesNobody means that it is the top of a stdio server whose stdin has hung up.
+	ServesNobody bool
 	// Newborn means that it started during the scan. The numbers of its session and group
 	// may then have changed hands since their other members were read, and prove nothing.
 	Newborn bool

@@ -31,7 +31,7 @@ func (j *judge) isGuest(n, host *Node, detached bool) bool {
 // `agtree run` none does: there the user has asked that nothing outlive the command.
 func (j *judge) isGuestOf(a *Agent, n, host *Node, detached bool) bool {
 	switch {
-	case host.Markers == "" || n.Started-host.Started <= guestDelay || n.Zombie() || n.class.asTool || a.isContained():
+	case host.Markers == "" || n.Started-host.Started <= guestDelay || n.Zombie() || n.class.asTool || a.IsContained():
 		return false
 	case n.Markers != host.Markers && j.isMarkedByAnother(n, host, a):
 		return true
@@ -60,7 +60,8 @@ func (j *judge) isMute(n *Node) bool {
 // wasStranded is for a member that was still in its agent's tree when that was last seen.
 func (j *judge) wasStranded(n *Node) bool { return n.Agent.Gone && j.memory.Members[n.ID].Attached }
 
-func (a *Agent) isContained() bool {
+// IsContained reports whether it, or an agent that it nests in, runs under `agtree run`.
+func (a *Agent) IsContained() bool {
 	for ; a != nil; a = a.Parent {
 		if a.Keeper != nil {
 			return true

@@ -9,13 +9,16 @@ import (
 // judge decides whose each process is. It holds all that one decision may lean
 // on, so that a snapshot and a newcomer in mid-stop meet the same rules.
 type judge struct {
-	catalog  *Catalog
-	snapshot *proctable.Snapshot
-	memory   *Memory
-	exists   func(pid int) bool
-	hungUp   func(pid, fd int) bool
-	talksTo  func(pid, other int) bool
-	around   func(*proctable.Process) proctable.Surroundings
+	catalog     *Catalog
+	snapshot    *proctable.Snapshot
+	memory      *Memory
+	exists      func(pid int) bool
+	hungUp      func(pid, fd int) bool
+	talksTo     func(pid, other int) bool
+	around      func(*proctable.Process) proctable.Surroundings
+	descriptors Descriptors
+	// holders are the members that are shared by what they hold.
+	holders map[*Node]*Spare
 	// deadKeeper is Facts.DeadKeeper.
 	deadKeeper proctable.ID
 	// node finds a process that has been met, by pid.

@@ -10,9 +10,10 @@ import (
 
 // class is what the catalog makes of one process, on its own.
 type class struct {
-	kind  *Kind
-	spare *Spare
-	by    source
+	kind     *Kind
+	spare    *Spare
+	delicate *Delicate
+	by       source
 	// asTool means a shared program under flags that make it the agent's own, such as a browser under automation.
 	asTool bool
 }
@@ -38,9 +39,10 @@ type pattern struct {
 	glob   string
 	script bool
 	// hint is a literal piece of the glob: a cheap test that most paths fail.
-	hint  string
-	kind  *Kind
-	spare *Spare
+	hint     string
+	kind     *Kind
+	spare    *Spare
+	delicate *Delicate
 }
 
 const wildcards = `*?[\`
@@ -69,6 +71,9 @@ func newIndex(c *Catalog) index {
 	}
 	for _, s := range c.Spares {
 		add(&s.Match, pattern{spare: s})
+	}
+	for _, d := range c.Delicates {
+		add(&d.Match, pattern{delicate: d})
 	}
 	return x
 }
@@ -106,6 +111,8 @@ func (x index) classify(p *proctable.Process) (c class) {
 					c.spare = pat.spare
 				case pat.spare != nil && hasArg(argv, pat.spare.UnlessArgs):
 					c.asTool = true
+				case pat.delicate != nil && c.delicate == nil && pat.delicate.allows(argv):
+					c.delicate = pat.delicate
 				}
 			}
 		}
@@ -117,7 +124,7 @@ func (x index) classify(p *proctable.Process) (c class) {
 	if len(argv) > 0 {
 		try(argv[0], byName, true)
 		if i := scriptIndex(argv); i > 0 {
-			try(argv[i], byScript, true)
+			try(strings.TrimPrefix(argv[i], joinedModule), byScript, true)
 		}
 	}
 	if p.Forked || c.by == byExe && !c.kind.AnyName && runsAsAnotherProgram(p, argv, c.kind) {

@@ -36,6 +36,8 @@ type Sighting struct {
 	Attached bool `json:"attached,omitempty"`
 	// Resembles means that only its surroundings made it a suspect. That is judged afresh while the agent runs.
 	Resembles bool `json:"resembles,omitempty"`
+	// Service means that it has been seen as one.
+	Service bool `json:"service,omitempty"`
 }
 
 // Origin describes an agent well enough to name it once it is gone.
@@ -103,7 +105,9 @@ func (m *Memory) Learn(f *Forest) (news bool) {
 		shielded := n.Suspect() || n.Spared != nil && !n.Spared.OnlyDetached
 		was := m.Members[n.ID]
 		attached := a.Gone && was.Attached || !a.Gone && !n.inDetachedTree
-		if s := (Sighting{Agent: a.ID, Suspect: shielded, Apart: n.apart, Attached: attached, Resembles: n.OnlyResembles()}); was != s {
+		s := Sighting{Agent: a.ID, Suspect: shielded, Apart: n.apart, Attached: attached, Resembles: n.OnlyResembles()}
+		s.Service = was.Service || n.Mark == MarkService
+		if was != s {
 			m.Members[n.ID], news = s, true
 		}
 	}

@@ -73,7 +73,7 @@ func (j *judge) isMuteOrphan(n *Node) bool {
 
 // mayHaveLeft reports whether an orphan whose environment says nothing could come from an agent's tree.
 func (j *judge) mayHaveLeft(a *Agent, n *Node) bool {
-	if n.UID != a.Core.UID || !a.Top().Before(n.ID) || a.isContained() { // whose orphans all fall to its keeper
+	if n.UID != a.Core.UID || !a.Top().Before(n.ID) || a.IsContained() { // whose orphans all fall to its keeper
 		return false
 	}
 	if o := j.memory.Origins[a.ID]; o.Tagged > 0 && n.Started > o.Tagged && n.Tag.PID != o.Tag.PID && (o.MembersTagged || a.Core.allCarry(o.Tag)) {

@@ -1,9 +1,11 @@
 package model
 
 import (
+	"slices"
 	"time"
 
 	"github.com/agtree/agtree/internal/agents"
+	"github.com/agtree/agtree/internal/text"
 )
 
 // startUp is how long a server is given to start its helpers.
@@ -54,4 +56,32 @@ func markHelpers(server *Node) {
 			markServer(n)
 		}
 	}
+}
+
+// findDeafServers marks the stdio servers that nobody can speak to any more.
+func (b *builder) findDeafServers() {
+	for _, a := range slices.Concat(b.forest.Agents, b.forest.Leftovers, b.forest.Strays) {
+		for _, n := range a.Detached {
+			n.ServesNobody = n.OnPipe() && b.isStdioServer(n) && b.hasDeadStdin(n)
+		}
+	}
+}
+
+var languageServerWord = text.Pattern(`(?i)language-?server|langserver|(^|[^a-z])lsp([^a-z]|$)|^--stdio$|(^|/)(gopls|rust-analyzer|clangd|pylsp|tsserver(\.js)?)$`)
+
+// isStdioServer reports whether a process was seen as a service, or looks like an MCP or language server.
+func (j *judge) isStdioServer(n *Node) bool {
+	if n.Delicate() != nil {
+		return false // psql at the end of a pipe has read its script, and is still at work on it
+	}
+	if j.memory.Members[n.ID].Service {
+		return true
+	}
+	for ; n != nil; n = n.onlyChild() {
+		argv := words(n.Argv)
+		if n.looksLikeServer() || slices.ContainsFunc(argv[:min(len(argv), 4)], languageServerWord().MatchString) {
+			return true
+		}
+	}
+	return false
 }

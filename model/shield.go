@@ -1,5 +1,7 @@
 package model
 
+import "cmp"
+
 // suspicion is why a process is only a suspect.
 type suspicion uint8
 
@@ -31,7 +33,7 @@ var unreadable = &Spare{Name: "unreadable program"}
 func (j *judge) shield(n *Node) {
 	above := n.memberAbove()
 	if !n.link {
-		n.Spared = n.spareRule(above)
+		n.Spared = cmp.Or(j.holders[n], n.spareRule(above))
 	}
 	n.rough = n.IsRough() || above != nil && above.rough
 	n.inDetachedTree = n.Detached || above != nil && above.inDetachedTree
@@ -56,7 +58,7 @@ func (j *judge) shield(n *Node) {
 // spareRule returns the shared program that a process is, may be, or runs inside.
 func (n *Node) spareRule(above *Node) *Spare {
 	switch rule := n.class.spare; {
-	case rule != nil && !n.Zombie() && (!rule.OnlyDetached || n.Detached):
+	case rule != nil && !n.Zombie() && (!rule.OnlyDetached || n.hasLeftItsJob()):
 		return rule
 	case above != nil && above.Spared != nil:
 		return above.Spared
@@ -131,8 +133,9 @@ func (n *Node) holdsInteractiveShell() bool {
 
 func (n *Node) isTerminalHost() bool { return n.Spared != nil && n.Spared.TerminalHost && !n.Zombie() }
 
-// noteShields reports whether a terminal or a daemon has turned up that could shield more.
+// noteShields reports whether a terminal, a daemon or another shared program has turned up that could shield more.
 func (j *judge) noteShields(order []*Node) (news bool) {
+	news = j.noteHolders(order)
 	for _, n := range order {
 		if news = j.noteTagCarrier(n) || news; n.Spared == nil || n.Agent == nil || n.link {
 			continue

@@ -57,6 +57,15 @@ func (n *Node) InMidTurn() bool {
 	return n.Agent != nil && n.Agent.Core != nil && isInTurn(n.Agent.Says)
 }
 
+// WakesItsAgent reports whether an agent that is not at work will call its model when this member ends.
+func (n *Node) WakesItsAgent() bool {
+	job, a := n.Job(), n.Agent
+	if n.link || a == nil || job.Detached || job.Mark == MarkService {
+		return false
+	}
+	return agents.Find(a.Kind).WakesOnToolEnd && a.Says != "" && !isAtWork(a.Says)
+}
+
 // IsBusy reports whether a thread is in mid-turn.
 func (t *Thread) IsBusy() bool { return isInTurn(t.Says) }
 

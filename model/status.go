@@ -31,6 +31,9 @@ func (a Activity) Shown() string {
 
 func isInTurn(says string) bool { return says != "" && says != agents.Idle }
 
+// isAtWork is false while an agent is idle, or waits for its user.
+func isAtWork(says string) bool { return says == agents.Busy || says == agents.MidTurn }
+
 // settle ends a hook's wait once the agent has started a tool, in this thread if one is given.
 func (a *Agent) settle(activity Activity, thread string) Activity {
 	for _, n := range a.Core.Children {

@@ -28,7 +28,7 @@ func terminalsOf(p *proctable.Process) []uint32 {
 // started, which may have closed since. A missing value proves nothing.
 func (j *judge) cameThroughOtherTerminal(n *Node) bool {
 	a := n.owner()
-	if n.Places == "" || a.Shared || a.isContained() { // a daemon's tools have the terminal of whichever console asked
+	if n.Places == "" || a.Shared || a.IsContained() { // a daemon's tools have the terminal of whichever console asked
 		return false
 	}
 	known := j.memory.Origins[a.ID].Terminals

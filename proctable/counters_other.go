@@ -2,6 +2,8 @@
 
 package proctable
 
+import "time"
+
 // ThreadOwner returns 0: only Linux numbers threads and processes alike.
 func ThreadOwner(int) int { return 0 }
 
@@ -17,14 +19,14 @@ func ReadSwap(int) int64 { return 0 }
 // Variable is unavailable on this system.
 func Variable(ID, string) (string, error) { return "", ErrUnsupported }
 
-// Traffic is unavailable on this system.
-type Traffic struct{}
+// ReadWrites counts nothing on this system.
+func ReadWrites(int) (_ Writes, isCounted bool) { return Writes{}, false }
 
-// Of tells nothing.
-func (*Traffic) Of(int) (digest uint64, told bool) { return 0, false }
+// LastTyped is not told on this system.
+func LastTyped(*Process) (from, until time.Time, isTold bool) { return from, until, false }
 
-// CatchesTerm cannot rule it out on this system.
-func CatchesTerm(int) bool { return true }
+// sleepsOnTimer cannot be ruled out on this system.
+func sleepsOnTimer(_ *Process, _ *Holdings, awaitsOthers bool) bool { return !awaitsOthers }
 
 // ListenerOn finds none on this system.
 func ListenerOn(*Snapshot, string) *Process { return nil }

@@ -2,7 +2,7 @@ package proctable
 
 import (
 	"iter"
-	"time"
+	"slices"
 
 	"github.com/agtree/agtree/internal/libproc"
 )
@@ -10,15 +10,16 @@ import (
 func thisMac() mac { return mac{libproc.System()} }
 
 // Ports returns the TCP ports, v4 and v6, on which these processes listen.
-func (r *Reader) Ports(processes iter.Seq[*Process]) (ports map[ID][]int, err error) {
-	ports, r.sockets, err = thisMac().ports(processes)
-	return ports, err
+func (r *Reader) Ports(processes iter.Seq[*Process]) (map[ID][]int, error) {
+	return macPorts(r.descriptors, r.last, processes)
 }
 
-// Clients returns who is connected to each process that the latest call of Ports found listening.
-func (r *Reader) Clients(s *Snapshot, patience time.Duration) map[ID][]Client {
-	return thisMac().clients(s, r.sockets, patience)
+// Listens reports whether a process listens, on TCP or on a Unix socket.
+func (r *Reader) Listens(p *Process) bool {
+	return slices.ContainsFunc(r.descriptors.now(r.last, p).sockets, func(c Channel) bool { return c.Kind == Listener })
 }
+
+func newDescriptorSource() descriptorSource { return thisMac() }
 
 func (r *Reader) followStdin(p *Process) {
 	if stdio, err := thisMac().Stdio(p.PID); err == nil && stdio[0].Link() != p.Stdin {
@@ -46,6 +47,3 @@ func ReadFootprint(pid int) (Footprint, bool) {
 
 // Inspect returns what a process holds.
 func Inspect(_ *Snapshot, id ID, _ bool) (*Inspection, error) { return thisMac().inspect(id.PID) }
-
-// Pipes returns the ends that a process holds.
-func Pipes(pid int) []PipeEnd { return thisMac().pipes(pid) }

@@ -13,8 +13,15 @@ func (r *Reader) Ports(iter.Seq[*Process]) (map[ID][]int, error) { return nil, E
 // OpenFiles finds nothing, for the same reason as Ports.
 func OpenFiles(int) []string { return nil }
 
-// Clients finds nobody, for the same reason as Ports.
-func (r *Reader) Clients(*Snapshot, time.Duration) map[ID][]Client { return nil }
+// Listens finds no listener, for the same reason as Ports.
+func (r *Reader) Listens(*Process) bool { return false }
+
+type noSource struct{}
+
+func newDescriptorSource() descriptorSource { return noSource{} }
+
+func (noSource) holdings(int) *Holdings                          { return &Holdings{Unread: true} }
+func (noSource) sockets(int, *Holdings, time.Duration) []Channel { return nil }
 
 // HungUp can prove nothing here.
 func HungUp(int, int) bool { return false }
@@ -30,8 +37,5 @@ func ReadFootprint(int) (Footprint, bool) { return Footprint{}, false }
 
 // Inspect finds nothing on this system.
 func Inspect(*Snapshot, ID, bool) (*Inspection, error) { return nil, ErrUnsupported }
-
-// Pipes finds none on this system.
-func Pipes(int) []PipeEnd { return nil }
 
 func (r *Reader) followStdin(*Process) {}

@@ -8,11 +8,8 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// The states of a socket, which Unix sockets share with TCP.
-const (
-	tcpEstablished = 1
-	tcpListen      = 10
-)
+// anyState is the set of all states of a socket.
+const anyState = ^uint32(0)
 
 var errDiag = errors.New("sock_diag refused")
 
@@ -58,12 +55,13 @@ func diag(request []byte, dump bool, buffer []byte, visit func(message []byte)) 
 	}
 }
 
-// eachTCP visits the TCP sockets, v4 and v6, that are in a state.
-func eachTCP(state int, buffer []byte, visit func(tcpSocket)) error {
+// eachTCP visits the TCP sockets, v4 and v6, that are in a set of states.
+func eachTCP(states uint32, buffer []byte, visit func(tcpSocket)) error {
+	const showInfo = 2
 	for _, family := range []byte{unix.AF_INET, unix.AF_INET6} {
 		request := make([]byte, 56) // struct inet_diag_req_v2
-		request[0], request[1] = family, unix.IPPROTO_TCP
-		binary.NativeEndian.PutUint32(request[4:], 1<<state)
+		request[0], request[1], request[2] = family, unix.IPPROTO_TCP, showInfo
+		binary.NativeEndian.PutUint32(request[4:], states)
 		err := diag(request, true, buffer, func(message []byte) {
 			if s, ok := parseTCP(message); ok {
 				visit(s)
@@ -76,14 +74,14 @@ func eachTCP(state int, buffer []byte, visit func(tcpSocket)) error {
 	return nil
 }
 
-// eachUnix visits the Unix sockets that are in a state or, given an inode, just that one.
-func eachUnix(state int, inode uint64, buffer []byte, visit func(unixSocket)) error {
-	const showName, showPeer = 1, 4
+// eachUnix visits the Unix sockets that are in a set of states or, given an inode, just that one.
+func eachUnix(states uint32, inode uint64, buffer []byte, visit func(unixSocket)) error {
+	const showName, showPeer, showWaiting = 1, 4, 8
 	request := make([]byte, 24) // struct unix_diag_req
 	request[0] = unix.AF_UNIX
-	binary.NativeEndian.PutUint32(request[4:], 1<<state)
+	binary.NativeEndian.PutUint32(request[4:], states)
 	binary.NativeEndian.PutUint32(request[8:], uint32(inode))
-	binary.NativeEndian.PutUint32(request[12:], showName|showPeer)
+	binary.NativeEndian.PutUint32(request[12:], showName|showPeer|showWaiting)
 	binary.NativeEndian.PutUint64(request[16:], ^uint64(0)) // no cookie
 	return diag(request, inode == 0, buffer, func(message []byte) {
 		if s, ok := parseUnix(message); ok {

@@ -127,7 +127,6 @@ func (d procDir) writes(name string) bool {
 }
 
 func describeSockets(sockets map[uint64][]*Descriptor, buffer []byte) {
-	const tcpConnecting = 2
 	set := func(inode uint64, kind DescriptorKind, name string, peer uint64) {
 		for _, d := range sockets[inode] {
 			if d.Kind, d.Name = kind, name; peer != 0 {
@@ -137,7 +136,7 @@ func describeSockets(sockets map[uint64][]*Descriptor, buffer []byte) {
 	}
 	left := len(sockets)
 	for inode := range sockets {
-		_ = eachUnix(tcpEstablished, inode, buffer, func(s unixSocket) {
+		_ = eachUnix(anyState, inode, buffer, func(s unixSocket) {
 			kind := IsListener
 			if left--; s.connected || s.name == "" {
 				kind = IsConnection
@@ -150,14 +149,13 @@ func describeSockets(sockets map[uint64][]*Descriptor, buffer []byte) {
 	}
 	var held []tcpSocket
 	byEnds := map[[2]netip.AddrPort]uint64{}
-	_ = eachTCP(tcpListen, buffer, func(s tcpSocket) { set(s.inode, IsListener, ":"+strconv.Itoa(int(s.local.Port())), 0) })
-	for _, state := range []int{tcpEstablished, tcpConnecting} {
-		_ = eachTCP(state, buffer, func(s tcpSocket) {
-			if byEnds[[2]netip.AddrPort{s.local, s.remote}] = s.inode; sockets[s.inode] != nil {
-				held = append(held, s)
-			}
-		})
-	}
+	_ = eachTCP(1<<tcpListen, buffer, func(s tcpSocket) { set(s.inode, IsListener, ":"+strconv.Itoa(int(s.local.Port())), 0) })
+	_ = eachTCP(1<<tcpEstablished|1<<tcpConnecting, buffer, func(s tcpSocket) {
+		byEnds[[2]netip.AddrPort{s.local, s.remote}] = s.inode
+		if sockets[s.inode] != nil {
+			held = append(held, s)
+		}
+	})
 	for _, s := range held {
 		set(s.inode, IsConnection, s.remote.String(), byEnds[[2]netip.AddrPort{s.remote, s.local}])
 	}

@@ -2,11 +2,8 @@ package proctable
 
 import (
 	"errors"
-	"iter"
-	"net/netip"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/agtree/agtree/internal/libproc"
 	"github.com/agtree/agtree/internal/platform"
@@ -14,81 +11,6 @@ import (
 
 // mac answers from libproc what Linux answers from /proc. It has no build tag, so that it is tested everywhere.
 type mac struct{ libproc.Library }
-
-// macSockets has the sockets of the processes whose ports were last asked for.
-type macSockets map[ID][]libproc.Descriptor
-
-// ports fails as a whole if libproc cannot be understood, since no port is not the same as none that can be read.
-func (m mac) ports(processes iter.Seq[*Process]) (map[ID][]int, macSockets, error) {
-	ports, held := map[ID][]int{}, macSockets{}
-	for p := range processes {
-		sockets, err := m.Sockets(p.PID)
-		if errors.Is(err, libproc.ErrLayout) {
-			return nil, nil, err
-		}
-		held[p.ID] = sockets
-		for _, s := range sockets {
-			if port := int(s.Local.Port()); s.IsTCP && s.Listens && !slices.Contains(ports[p.ID], port) {
-				ports[p.ID] = append(ports[p.ID], port)
-			}
-		}
-		slices.Sort(ports[p.ID])
-	}
-	return ports, held, nil
-}
-
-// socketEnd names the end of a connection: by its addresses, or by its handle.
-type socketEnd struct {
-	local, remote netip.AddrPort
-	handle        uint64
-}
-
-func endsOf(s libproc.Descriptor) (own, far socketEnd) {
-	if s.IsTCP {
-		return socketEnd{local: s.Local, remote: s.Remote}, socketEnd{local: s.Remote, remote: s.Local}
-	}
-	return socketEnd{handle: s.Handle}, socketEnd{handle: s.Peer}
-}
-
-// clients searches other processes for the far ends for only so long.
-func (m mac) clients(s *Snapshot, held macSockets, patience time.Duration) map[ID][]Client {
-	listenerOf := func(d libproc.Descriptor) listener { return listener{port: int(d.Local.Port()), name: d.Path} }
-	servers, owners, accepted := map[listener][]ID{}, map[socketEnd]ID{}, []libproc.Descriptor{}
-	for id, sockets := range held {
-		for _, d := range sockets {
-			if own, _ := endsOf(d); d.Listens {
-				servers[listenerOf(d)] = append(servers[listenerOf(d)], id)
-			} else if d.IsConnected {
-				owners[own], accepted = id, append(accepted, d)
-			}
-		}
-	}
-	accepted = slices.DeleteFunc(accepted, func(d libproc.Descriptor) bool { return servers[listenerOf(d)] == nil })
-	deadline := time.Now().Add(patience)
-	for i := len(s.Processes) - 1; i >= 0 && len(accepted) > 0 && time.Now().Before(deadline); i-- {
-		if _, isHeld := held[s.Processes[i].ID]; !isHeld {
-			sockets, _ := m.Sockets(s.Processes[i].PID)
-			for _, d := range sockets {
-				own, _ := endsOf(d)
-				owners[own] = s.Processes[i].ID
-			}
-		}
-	}
-	clients := map[ID][]Client{}
-	for _, d := range accepted {
-		_, far := endsOf(d)
-		client := Client{ID: owners[far]}
-		if client.ID == (ID{}) && d.IsTCP {
-			client.Address = d.Remote.Addr().String()
-		}
-		for _, id := range servers[listenerOf(d)] {
-			if !slices.Contains(clients[id], client) {
-				clients[id] = append(clients[id], client)
-			}
-		}
-	}
-	return clients
-}
 
 func (m mac) openFiles(pid int) (paths []string) {
 	files, _ := m.Descriptors(pid, func(_ int, kind libproc.Kind) bool { return kind == libproc.File })
@@ -110,17 +32,6 @@ func (m mac) talksTo(pid, other int) bool {
 	return slices.ContainsFunc(theirs, func(d libproc.Descriptor) bool {
 		return d.Handle != 0 && (d.Handle == stdio[0].Peer || d.Handle == stdio[1].Peer)
 	})
-}
-
-// pipes names each by the lower of its two handles.
-func (m mac) pipes(pid int) (ends []PipeEnd) {
-	all, _ := m.Descriptors(pid, func(_ int, kind libproc.Kind) bool { return kind == libproc.Pipe })
-	for _, d := range all {
-		if d.Peer != 0 {
-			ends = append(ends, PipeEnd{Inode: min(d.Handle, d.Peer), Writes: d.Writes})
-		}
-	}
-	return ends
 }
 
 // surroundings sets launchd's own jobs apart as a cgroup would, or each would look like an agent's orphan.

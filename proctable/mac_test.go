@@ -8,7 +8,6 @@ import (
 	"slices"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/agtree/agtree/internal/libproc"
 )
@@ -160,7 +159,15 @@ func sampleMac() fakeMac {
 
 func TestAMacIsRead(t *testing.T) {
 	m, s := sampleMac().mac(), &Snapshot{Processes: []Process{{ID: ID{PID: 2}}, {ID: ID{PID: 3}}, {ID: ID{PID: 4}}}}
-	ports, sockets, err := m.ports(slices.Values([]*Process{&s.Processes[0]}))
+	descriptors := newDescriptors(m)
+	ports, err := macPorts(descriptors, s, slices.Values([]*Process{&s.Processes[0]}))
+	peers := func(kind ChannelKind) (found []string) {
+		q := TieQuery{Of: []*Process{&s.Processes[0]}, Kinds: []ChannelKind{kind}, Members: slices.Values([]*Process{&s.Processes[0]})}
+		for _, tie := range descriptors.Ties(s, q)[s.Processes[0].ID] {
+			found = append(found, fmt.Sprint(tie.Peers, tie.Address))
+		}
+		return found
+	}
 	task, _ := m.Task(2)
 	footprint, _ := m.Footprint(2)
 	image, _ := m.Image(2)
@@ -168,11 +175,11 @@ func TestAMacIsRead(t *testing.T) {
 	inspection, _ := m.inspect(2)
 	for got, want := range map[string]string{
 		fmt.Sprint("ports ", ports, err):                                                    "map[2@0:[3000]] <nil>",
-		fmt.Sprint("clients ", m.clients(s, sockets, time.Minute)):                          "map[2@0:[{3@0 } {0@0 127.0.0.1} {4@0 }]]",
+		fmt.Sprint("clients ", peers(Accepted)):                                             "[[3@0]127.0.0.1 []127.0.0.1 [4@0]/s]",
 		fmt.Sprint("usage ", task, footprint, image):                                        "{7 1µs 3 false} 9000 77",
 		fmt.Sprint("files ", m.openFiles(2), m.surroundings(2)):                             "[/tmp/log] {/work  [pipe:[10] pipe:[12] /tmp/log]}",
 		fmt.Sprint("stdio ", m.hungUp(2, 0), m.hungUp(2, 1), m.talksTo(2, 3)):               "false true true",
-		fmt.Sprint("pipes ", m.pipes(2), m.pipes(3)):                                        "[{0 10 false}] [{0 10 true}]",
+		fmt.Sprint("pipes ", peers(PipeIn), peers(PipeOut)):                                 "[[3@0]] []",
 		fmt.Sprint("details ", details.Exe, details.Argv, details.Stdin):                    "/opt/node/bin/node[node]pipe:[10]",
 		fmt.Sprint("held ", inspection.Descriptors[3].Name, inspection.Descriptors[4].Name): ":3000127.0.0.1:5001",
 	} {
@@ -187,7 +194,7 @@ func TestAnotherLayoutIsADoubt(t *testing.T) {
 	fake.descriptors = maps.Clone(fake.descriptors)
 	fake.descriptors[2] = []held{{libproc.Socket, append(tcp(1, 3000, 0).raw, 0, 0, 0, 0)}}
 	fake.answers[4] = fake.answers[4][:88]
-	if ports, _, err := fake.mac().ports(slices.Values([]*Process{{ID: ID{PID: 2}}})); ports != nil || !errors.Is(err, libproc.ErrLayout) {
+	if ports, err := macPorts(newDescriptors(fake.mac()), &Snapshot{}, slices.Values([]*Process{{ID: ID{PID: 2}}})); ports != nil || !errors.Is(err, libproc.ErrLayout) {
 		t.Errorf("the ports are %v, %v", ports, err)
 	}
 	if task, err := fake.mac().Task(2); task != (libproc.Task{}) || err == nil {
@@ -216,11 +223,10 @@ func FuzzMac(f *testing.F) {
 	f.Fuzz(func(t *testing.T, kind uint8, raw []byte) {
 		m := fakeMac{exe: string(raw), descriptors: map[int][]held{2: {{libproc.Kind(kind), raw}}}, answers: map[int][]byte{0: raw, 4: raw, 9: raw, 17: raw}}.mac()
 		s := &Snapshot{Processes: []Process{{ID: ID{PID: 2}}}}
-		ports, sockets, _ := m.ports(slices.Values([]*Process{&s.Processes[0]}))
+		ports, _ := macPorts(newDescriptors(m), s, slices.Values([]*Process{&s.Processes[0]}))
 		if len(ports) > 0 && len(ports[ID{PID: 2}]) > 0 && len(raw) != 792 {
 			t.Fatalf("%d bytes gave a port", len(raw))
 		}
-		m.clients(s, sockets, 0)
 		m.surroundings(2)
 		m.details(NewReader(Options{}), 2, raw)
 		_, _ = m.inspect(2)

@@ -74,23 +74,30 @@ const tcpTable = `  sl  local_address rem_address   st tx_queue rx_queue tr tm->
    0: 00000000000000000000000001000000:1F90 00000000000000000000000000000000:0000 0A 0:0 0:0 0 0 0 333 1
 `
 
-func TestOnlyListeningSocketsCount(t *testing.T) {
-	l := listeners{}
-	if l.addTable([]byte(tcpTable)); len(l) != 2 || l[111].port != 3000 || l[333].port != 8080 {
-		t.Error(l)
+func TestATableOfSocketsIsRead(t *testing.T) {
+	var listening []string
+	for _, s := range parseInetTable([]byte(tcpTable)) {
+		if s.state == tcpListen {
+			listening = append(listening, fmt.Sprint(s.inode, " ", s.local))
+		}
+	}
+	if got := fmt.Sprint(listening); got != "[111 127.0.0.1:3000 333 [::1]:8080]" {
+		t.Error(got)
 	}
 }
 
-func FuzzListeners(f *testing.F) {
+func FuzzSockets(f *testing.F) {
 	f.Add([]byte(tcpTable))
 	f.Fuzz(func(t *testing.T, raw []byte) {
-		l := listeners{}
-		l.addTable(raw)
-		parseTCP(raw)
-		parseUnix(raw)
-		for _, found := range l {
-			if found.port < 0 || found.port > 65535 {
-				t.Errorf("got port %d", found.port)
+		sockets := parseInetTable(raw)
+		if s, ok := parseTCP(raw); ok {
+			sockets = append(sockets, s)
+		}
+		local, _ := parseUnix(raw)
+		tableOfUnix([]unixSocket{local})
+		for _, channels := range tableOfTCP(sockets) {
+			if len(channels) > 0 && (channels[0].Port < 0 || channels[0].Port > 65535) {
+				t.Errorf("got port %d", channels[0].Port)
 			}
 		}
 	})

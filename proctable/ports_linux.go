@@ -3,9 +3,10 @@ package proctable
 import (
 	"iter"
 	"maps"
-	"os"
 	"slices"
 	"time"
+
+	"golang.org/x/sys/unix"
 
 	"github.com/agtree/agtree/internal/rota"
 )
@@ -16,21 +17,18 @@ const firstWalk = 5 * time.Millisecond
 // portCache spares the walk through a process's descriptors, unless the process
 // has run since, and either a listener has appeared or it holds one.
 type portCache struct {
-	listeners listeners
+	// listeners has the port of each listening socket, which is 0 for a Unix socket.
+	listeners map[End]int
 	held      map[ID]holding
 	// appeared is the latest round in which a listener did.
 	appeared int
 	holders  rota.Rota
-	// clients holds for as long as no listener runs. serversRan is the latest round in which one did, and asked that of the answer.
-	clients           map[ID][]Client
-	serversRan, asked int
-	// owners has the process behind each client socket that has been searched for.
-	owners map[uint64]ID
-	buffer []byte
+	buffer   []byte
 }
 
 type holding struct {
-	inodes []uint64
+	// ends are the listeners that it holds.
+	ends []End
 	// clock is its CPU clock in the latest round, and isDue means that it has run since it was walked.
 	clock time.Duration
 	isDue bool
@@ -48,8 +46,8 @@ func (r *Reader) Ports(processes iter.Seq[*Process]) (map[ID][]int, error) {
 	if err != nil {
 		return nil, err
 	}
-	for inode := range now {
-		if _, known := c.listeners[inode]; !known {
+	for end := range now {
+		if _, known := c.listeners[end]; !known {
 			c.appeared = r.round
 		}
 	}
@@ -72,15 +70,16 @@ func (r *Reader) Ports(processes iter.Seq[*Process]) (map[ID][]int, error) {
 			break
 		}
 		ran := p.clock == 0 || p.clock != h.clock
-		if h.isDue = h.isDue || ran; !known || h.isDue && (appeared || h.inodes != nil && c.holders.Next()) {
-			h.inodes, h.isDue = c.walk(p), false
+		h.isDue = h.isDue || ran
+		if !known || (h.isDue && (appeared || (h.ends != nil && c.holders.Next()))) {
+			h.ends = r.listenersOf(p)
+			h.isDue = false
 		}
-		if h.clock, h.round = p.clock, r.round; ran && h.inodes != nil {
-			c.serversRan = r.round
-		}
-		c.held[p.ID], asked = h, asked+1
-		for _, inode := range h.inodes {
-			if port := now[inode].port; port != 0 && !slices.Contains(ports[p.ID], port) {
+		h.clock, h.round = p.clock, r.round
+		c.held[p.ID] = h
+		asked++
+		for _, end := range h.ends {
+			if port := now[end]; port != 0 && !slices.Contains(ports[p.ID], port) {
 				ports[p.ID] = append(ports[p.ID], port)
 				slices.Sort(ports[p.ID])
 			}
@@ -92,29 +91,33 @@ func (r *Reader) Ports(processes iter.Seq[*Process]) (map[ID][]int, error) {
 	return ports, nil
 }
 
-func (c *portCache) walk(p *Process) (inodes []uint64) {
-	if p.Kernel || p.Zombie() {
-		return nil
-	}
-	eachDescriptor(p.PID, c.buffer, func(link []byte) {
-		if inode := bracketed(link, "socket:["); inode != 0 && c.listeners[inode] != (listener{}) {
-			inodes = append(inodes, inode)
+// Listens reports whether the latest call of Ports found a process listening, on TCP or on a Unix socket.
+func (r *Reader) Listens(p *Process) bool { return r.ports.held[p.ID].ends != nil }
+
+func (r *Reader) listenersOf(p *Process) (ends []End) {
+	for _, socket := range r.descriptors.now(r.last, p).sockets {
+		if _, listens := r.ports.listeners[socket.End]; listens {
+			ends = append(ends, socket.End)
 		}
-	})
-	return inodes
+	}
+	return ends
 }
 
 // readListeners asks sock_diag, which visits listening sockets only. The tables
 // under /proc/net walk every connection's hash bucket, and are the fallback.
-func readListeners(buffer []byte) (listeners, error) {
-	l := listeners{}
-	_ = eachUnix(tcpListen, 0, buffer, func(s unixSocket) { l[s.inode] = listener{name: s.name} })
-	if eachTCP(tcpListen, buffer, func(s tcpSocket) { l[s.inode] = listener{port: int(s.local.Port())} }) == nil {
-		return l, nil
+func readListeners(buffer []byte) (map[End]int, error) {
+	ports := map[End]int{}
+	add := func(s tcpSocket) {
+		if s.state == tcpListen {
+			ports[socketEnd(s.inode)] = int(s.local.Port())
+		}
 	}
-	table, err := os.ReadFile("/proc/net/tcp")
-	l.addTable(table)
-	table, _ = os.ReadFile("/proc/net/tcp6") // absent without IPv6
-	l.addTable(table)
-	return l, err
+	_ = eachUnix(1<<tcpListen, 0, buffer, func(s unixSocket) { ports[socketEnd(s.inode)] = 0 })
+	if eachTCP(1<<tcpListen, buffer, add) == nil {
+		return ports, nil
+	}
+	for _, s := range readInetTables("/proc/net/tcp") {
+		add(s)
+	}
+	return ports, unix.Access("/proc/net/tcp", unix.R_OK)
 }

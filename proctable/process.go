@@ -7,6 +7,7 @@ package proctable
 
 import (
 	"errors"
+	"syscall"
 	"time"
 
 	"github.com/agtree/agtree/identity"
@@ -37,8 +38,12 @@ type Process struct {
 	// Tracer is the pid of the debugger that holds a zombie back from its parent, if any; -1 for a zombie that has none.
 	Tracer int32
 	// TTY is the device number of its controlling terminal, or 0.
-	TTY  uint32
-	Nice int8
+	TTY uint32
+	// Reaped changes whenever it reaps a child.
+	Reaped uint32
+	// Catches are the signals for which it has a handler.
+	Catches, Ignores Signals
+	Nice             int8
 	// State is the letter that ps shows.
 	State byte
 	// Terminal means that it has a controlling one, and Foreground that its group has that.
@@ -55,6 +60,20 @@ type Process struct {
 	image uint64        // changes with each exec
 	clock time.Duration // the CPU clock just before this entry was read; 0 if unreadable
 }
+
+// Signals is a set of the signals up to 31.
+type Signals uint32
+
+// SignalSet returns the set that holds these signals.
+func SignalSet(signals ...syscall.Signal) (set Signals) {
+	for _, sig := range signals {
+		set |= 1 << (sig - 1)
+	}
+	return set
+}
+
+// Has reports whether a signal is in the set.
+func (s Signals) Has(sig syscall.Signal) bool { return s&SignalSet(sig) != 0 }
 
 // Zombie reports whether the process has exited. State Z with other threads
 // running means only that the main thread has.

@@ -16,6 +16,8 @@ type Options struct {
 	// Matters, if set, makes snapshots quick, and fit only for a summary: the details of most
 	// childless processes are not read, unless it picks them by their name, or one of their ancestors.
 	Matters func(*Process) bool
+	// Descriptors, if set, are shared with other Readers.
+	Descriptors *Descriptors
 }
 
 // Reader takes snapshots, and carries details from one to the next. It is for
@@ -25,6 +27,7 @@ type Reader struct {
 	root            string
 	markers, places map[string]bool
 	matters         func(*Process) bool
+	descriptors     *Descriptors
 	last            *Snapshot
 	// beforeLast is the time of the snapshot before that.
 	beforeLast time.Duration
@@ -33,6 +36,10 @@ type Reader struct {
 // NewReader returns a Reader. It holds no descriptor between calls.
 func NewReader(o Options) *Reader {
 	r := &Reader{root: o.Root, markers: set(o.Markers), places: set(o.Places), matters: o.Matters, last: &Snapshot{}}
+	r.descriptors = o.Descriptors
+	if r.descriptors == nil {
+		r.descriptors = NewDescriptors()
+	}
 	if r.root == "" {
 		r.root = "/proc"
 	}
@@ -82,7 +89,7 @@ func (r *Reader) take(cheap bool, focus Focus) (*Snapshot, error) {
 
 // Fork returns a Reader for another goroutine, which starts from the details that this one has.
 func (r *Reader) Fork() *Reader {
-	return &Reader{root: r.root, markers: r.markers, places: r.places, last: r.last, beforeLast: r.beforeLast}
+	return &Reader{root: r.root, markers: r.markers, places: r.places, descriptors: r.descriptors, last: r.last, beforeLast: r.beforeLast}
 }
 
 // carry brings details over from the last snapshot, and measures the load since.

@@ -3,50 +3,74 @@ package proctable
 import (
 	"bytes"
 	"encoding/binary"
+	"encoding/hex"
+	"iter"
 	"net/netip"
+	"slices"
 	"strconv"
 )
 
-// Client is the other end of a connection: a process, or else an address. With
-// neither, it is a process of this machine that could not be found.
-type Client struct {
-	ID      ID
-	Address string
-}
-
-// listener is a TCP port, or the name of a Unix socket.
-type listener struct {
-	port int
-	name string
-}
-
-// listeners finds each listening socket by its inode.
-type listeners map[uint64]listener
-
-// addTable adds the listening sockets of a /proc/net/tcp or tcp6.
-func (l listeners) addTable(table []byte) {
-	const local, state, inode = 1, 3, 9
-	for line := range bytes.Lines(table) {
-		fields := bytes.Fields(line)
-		if len(fields) <= inode || string(fields[state]) != "0A" {
-			continue
-		}
-		_, hex, _ := bytes.Cut(fields[local], []byte(":"))
-		port, err := strconv.ParseUint(string(hex), 16, 16)
-		if n, ok := number(fields[inode]); ok && err == nil {
-			l[n] = listener{port: int(port), name: ""}
-		}
-	}
-}
+// The states of a TCP socket, which Unix sockets share.
+const (
+	tcpEstablished = 1
+	tcpConnecting  = 2
+	tcpFinWait1    = 4
+	tcpFinWait2    = 5
+	tcpListen      = 10
+)
 
 type tcpSocket struct {
 	local, remote netip.AddrPort
-	inode         uint64
+	state         int
+	// inode is 0 for a connection that has been closed, or is yet to be accepted.
+	inode uint64
+	// bytes is how many have passed either way, if isCounted.
+	bytes     uint64
+	isCounted bool
 }
 
-// parseTCP reads one struct inet_diag_msg.
+// parseInetTable reads a /proc/net/tcp or udp.
+func parseInetTable(table []byte) (sockets []tcpSocket) {
+	const local, remote, state, inode = 1, 2, 3, 9
+	for line := range bytes.Lines(table) {
+		fields := bytes.Fields(line)
+		if len(fields) <= inode {
+			continue
+		}
+		s := tcpSocket{local: parseTableAddress(fields[local]), remote: parseTableAddress(fields[remote])}
+		code, err := strconv.ParseUint(string(fields[state]), 16, 8)
+		if err == nil && s.local.IsValid() {
+			s.state = int(code)
+			s.inode, _ = number(fields[inode])
+			sockets = append(sockets, s)
+		}
+	}
+	return sockets
+}
+
+// parseTableAddress reads ADDRESS:PORT in hex, where the address is made of words in the machine's own order.
+func parseTableAddress(field []byte) netip.AddrPort {
+	words, digits, _ := bytes.Cut(field, []byte(":"))
+	written, _ := hex.DecodeString(string(words))
+	port, err := strconv.ParseUint(string(digits), 16, 16)
+	if err != nil || len(written)%4 != 0 {
+		return netip.AddrPort{}
+	}
+	var raw []byte
+	for word := range slices.Chunk(written, 4) {
+		raw = binary.NativeEndian.AppendUint32(raw, binary.BigEndian.Uint32(word))
+	}
+	address, _ := netip.AddrFromSlice(raw)
+	return netip.AddrPortFrom(address.Unmap(), uint16(port))
+}
+
+// parseTCP reads one struct inet_diag_msg, and the attributes after it.
 func parseTCP(message []byte) (s tcpSocket, ok bool) {
-	const portsAt, addressesAt, inodeAt, size, inet4 = 4, 8, 68, 72, 2
+	const (
+		stateAt, portsAt, addressesAt, inodeAt, size = 1, 4, 8, 68, 72
+		inet4, attrInfo                              = 2, 2
+		ackedAt, receivedAt, infoSize                = 120, 128, 136 // of struct tcp_info
+	)
 	if len(message) < size {
 		return s, false
 	}
@@ -58,42 +82,62 @@ func parseTCP(message []byte) (s tcpSocket, ok bool) {
 		address, _ := netip.AddrFromSlice(raw)
 		return netip.AddrPortFrom(address.Unmap(), binary.BigEndian.Uint16(message[portsAt+2*i:]))
 	}
-	return tcpSocket{end(0), end(1), uint64(binary.NativeEndian.Uint32(message[inodeAt:]))}, true
+	s = tcpSocket{local: end(0), remote: end(1), state: int(message[stateAt]), isCounted: true}
+	s.inode = uint64(binary.NativeEndian.Uint32(message[inodeAt:]))
+	for kind, info := range attributes(message[size:]) {
+		if kind == attrInfo && len(info) >= infoSize {
+			s.bytes = binary.NativeEndian.Uint64(info[ackedAt:]) + binary.NativeEndian.Uint64(info[receivedAt:])
+		}
+	}
+	return s, true
 }
 
 type unixSocket struct {
 	inode uint64
 	name  string
-	// connected means that it has had a peer, whose inode is 0 once that is closed.
+	state int
+	// connected means that it has had a peer. Its peer is 0 once that has closed, and until that is accepted.
 	connected bool
 	peer      uint64
+	// waiting are the clients that a listener has yet to accept.
+	waiting []uint64
 }
 
 // parseUnix reads one struct unix_diag_msg, and the attributes after it.
 func parseUnix(message []byte) (s unixSocket, ok bool) {
-	const inodeAt, size, header, attrName, attrPeer = 4, 16, 4, 0, 2
+	const stateAt, inodeAt, size = 2, 4, 16
+	const attrName, attrPeer, attrWaiting = 0, 2, 3
 	if len(message) < size {
 		return s, false
 	}
+	s.state = int(message[stateAt])
 	s.inode = uint64(binary.NativeEndian.Uint32(message[inodeAt:]))
-	for rest := message[size:]; len(rest) >= header; {
-		length := int(binary.NativeEndian.Uint16(rest))
-		if length < header || length > len(rest) {
-			return s, false
-		}
-		switch kind, value := binary.NativeEndian.Uint16(rest[2:]), rest[header:length]; {
+	for kind, value := range attributes(message[size:]) {
+		switch {
 		case kind == attrName:
 			s.name = string(value)
 		case kind == attrPeer && len(value) >= 4:
-			s.connected, s.peer = true, uint64(binary.NativeEndian.Uint32(value))
+			s.connected = true
+			s.peer = uint64(binary.NativeEndian.Uint32(value))
+		case kind == attrWaiting && len(value)%4 == 0:
+			for client := range slices.Chunk(value, 4) {
+				s.waiting = append(s.waiting, uint64(binary.NativeEndian.Uint32(client)))
+			}
 		}
-		rest = rest[min((length+3)&^3, len(rest)):]
 	}
 	return s, true
 }
 
-// PipeEnd is one end of a pipe or a FIFO.
-type PipeEnd struct {
-	Device, Inode uint64
-	Writes        bool
+// attributes yields the kind and the value of each netlink attribute, up to the first that is malformed.
+func attributes(rest []byte) iter.Seq2[uint16, []byte] {
+	const header = 4
+	return func(yield func(uint16, []byte) bool) {
+		for len(rest) >= header {
+			length := int(binary.NativeEndian.Uint16(rest))
+			if length < header || length > len(rest) || !yield(binary.NativeEndian.Uint16(rest[2:]), rest[header:length]) {
+				return
+			}
+			rest = rest[min((length+3)&^3, len(rest)):]
+		}
+	}
 }

@@ -18,21 +18,24 @@ const (
 
 // Fields of /proc/PID/stat, numbered as in proc(5).
 const (
-	fieldPPID       = 4
-	fieldPGID       = 5
-	fieldSID        = 6
-	fieldTTY        = 7
-	fieldForeground = 8
-	fieldFlags      = 9
-	fieldUserTime   = 14
-	fieldSystemTime = 15
-	fieldNice       = 19
-	fieldThreads    = 20
-	fieldStart      = 22
-	fieldRSS        = 24
-	fieldStartCode  = 26
-	fieldStartStack = 28
-	fieldEnvEnd     = 51
+	fieldPPID        = 4
+	fieldPGID        = 5
+	fieldSID         = 6
+	fieldTTY         = 7
+	fieldForeground  = 8
+	fieldFlags       = 9
+	fieldChildFaults = 11
+	fieldUserTime    = 14
+	fieldSystemTime  = 15
+	fieldNice        = 19
+	fieldThreads     = 20
+	fieldStart       = 22
+	fieldRSS         = 24
+	fieldStartCode   = 26
+	fieldStartStack  = 28
+	fieldIgnored     = 33
+	fieldCaught      = 34
+	fieldEnvEnd      = 51
 )
 
 var (
@@ -84,6 +87,9 @@ func ParseStat(line []byte) (Process, error) {
 		Started:    time.Duration(field[fieldStart]) * tick,
 		CPU:        time.Duration(field[fieldUserTime]+field[fieldSystemTime]) * tick,
 		RSS:        int64(field[fieldRSS]) * pageSize,
+		Reaped:     uint32(field[fieldChildFaults]),
+		Catches:    Signals(field[fieldCaught]),
+		Ignores:    Signals(field[fieldIgnored]),
 		Threads:    int32(field[fieldThreads]),
 		Nice:       niceSign * int8(field[fieldNice]),
 		State:      line[right+2],

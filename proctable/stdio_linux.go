@@ -30,7 +30,7 @@ func streamOf(pid, fd int) (s stream, ok bool) {
 	if inode == 0 {
 		return s, false
 	}
-	_ = eachUnix(tcpEstablished, inode, make([]byte, 1024), func(socket unixSocket) {
+	_ = eachUnix(anyState, inode, make([]byte, 1024), func(socket unixSocket) {
 		if ok = socket.connected; socket.peer != 0 {
 			s.farEnd = "socket:[" + strconv.FormatUint(socket.peer, 10) + "]"
 		}

@@ -27,8 +27,7 @@ const (
 
 type system struct {
 	// kept is how many entries the last snapshot had.
-	kept    int
-	sockets macSockets
+	kept int
 }
 
 func (r *Reader) scan(s *Snapshot, _ Focus) error {
@@ -79,6 +78,8 @@ func fromKinfo(k *unix.KinfoProc) Process {
 		Foreground: k.Proc.P_flag&flagTerminal != 0 && k.Eproc.Tpgid == k.Eproc.Pgid,
 		Kernel:     k.Proc.P_flag&flagSystem != 0 && k.Proc.P_pid != 1,
 		Forked:     k.Proc.P_flag&flagExeced == 0,
+		Catches:    Signals(k.Proc.P_sigcatch),
+		Ignores:    Signals(k.Proc.P_sigignore),
 		Details:    unread,
 	}
 	switch {

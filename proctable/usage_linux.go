@@ -44,17 +44,6 @@ func sizeField(status []byte, name string) (size int64, found bool) {
 	return kilobytes << 10, err == nil
 }
 
-// ReadIO returns how many bytes a process has read and written, on any kind of descriptor but by send and recv.
-func ReadIO(pid int) (total int64, ok bool) {
-	var buffer [256]byte
-	counters, err := procDir(unix.AT_FDCWD).read("/proc/"+strconv.Itoa(pid)+"/io", buffer[:], len(buffer))
-	for _, name := range []string{"rchar", "wchar"} {
-		n, _ := strconv.ParseInt(strings.Join(statusField(counters, name), ""), 10, 64)
-		total += n
-	}
-	return total, err == nil
-}
-
 // ReadSwap returns how much of a process has been swapped out.
 func ReadSwap(pid int) int64 {
 	status, _ := procDir(unix.AT_FDCWD).read("/proc/"+strconv.Itoa(pid)+"/status", make([]byte, 1024), 1024)

@@ -143,7 +143,7 @@ func (m *console) toggleKeep() tea.Cmd {
 				return noticeMsg("It cannot be kept: " + view.Cause(err) + ".")
 			}
 		}
-		return markedMsg(map[bool]string{true: "Kept: no rule will stop or pause it.", false: "No longer kept."}[keep])
+		return markedMsg(map[bool]string{true: "Kept: it stops only when you select it.", false: "No longer kept."}[keep])
 	}
 }
 

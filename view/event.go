@@ -22,6 +22,8 @@ const (
 	AgentAbandoned EventKind = "abandoned"
 	// RuleFired is sent by a watcher.
 	RuleFired EventKind = "rule"
+	// RuleLeftAlone is sent by a watcher, once for each job that a rule matches but must not take.
+	RuleLeftAlone EventKind = "left-alone"
 	// Looked follows the other events of each look, for a subscription that asks.
 	Looked EventKind = "look"
 	// StopEnded is sent for each stop by the same engine.
@@ -49,6 +51,8 @@ type Firing struct {
 	// DryRun means that nothing was done, and Error why nothing could be.
 	DryRun bool   `json:"dry_run,omitempty"`
 	Error  string `json:"error,omitempty"`
+	// Reason says why it leaves them alone.
+	Reason string `json:"reason,omitempty"`
 }
 
 // Subscription says how often to look, and what to send.

@@ -53,7 +53,7 @@ type Process struct {
 	InUseBy []string `json:"in_use_by,omitempty"`
 	// Load is the share of one core used since the engine's previous look.
 	Load float32 `json:"load"`
-	// QuietSince is when a member, or any process below it, was last seen to use CPU or do I/O.
+	// QuietSince is when a member, or any process below it, was last seen to work.
 	QuietSince Time `json:"quiet_since,omitzero"`
 	// IO is in bytes a second. It and Swap are set only if the query asked for them.
 	IO   int64  `json:"io_rate,omitempty"`
@@ -73,7 +73,7 @@ type Process struct {
 	Shell bool  `json:"shell,omitempty"`
 	// Paused means that a signal has stopped it, and it waits for SIGCONT.
 	Paused bool `json:"paused"`
-	// Kept means that somebody has told rules to leave it alone.
+	// Kept means that somebody has told rules and stops to leave it alone.
 	Kept bool `json:"kept,omitempty"`
 	// Spared means that it is a shared program, or inside one.
 	Spared bool `json:"spared"`
@@ -175,8 +175,18 @@ type Why struct {
 	Folder string `json:"folder,omitempty"`
 	// FreeWith, if it listens on a port, is the command that frees that.
 	FreeWith string `json:"free_with,omitempty"`
+	// NotQuiet says why it is not quiet, where it may be doing nothing.
+	NotQuiet string `json:"not_quiet,omitempty"`
+	// LeftAlone has each of the config's rules that matches it, but must leave it alone.
+	LeftAlone []LeftAlone `json:"left_alone,omitempty"`
 	// Note says what else the question could have meant.
 	Note string `json:"note,omitempty"`
 	// Others are the further holders of a port.
 	Others []ID `json:"others"`
+}
+
+// LeftAlone says why a rule does not take a process that it matches.
+type LeftAlone struct {
+	Rule   string `json:"rule"`
+	Reason string `json:"reason"`
 }

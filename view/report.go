@@ -11,7 +11,7 @@ import (
 // Fate is what became of one process.
 type Fate string
 
-// The fates. Denied, Stuck and Unplanned are survivors.
+// The fates. Denied, Stuck, Saving and Unplanned are survivors.
 const (
 	Exited  Fate = "exited"
 	Killed  Fate = "killed"
@@ -21,6 +21,8 @@ const (
 	Spared  Fate = "spared"
 	Suspect Fate = "suspect"
 	Planned Fate = "planned"
+	// Saving is a delicate process that was still writing when the budget ended, or one that it needs.
+	Saving Fate = "saving"
 	// Unplanned is a member that is older than the plan but was not in it, and so was left running.
 	Unplanned Fate = "unplanned"
 	// These are the fates of each Action.
@@ -110,7 +112,9 @@ type Entry struct {
 }
 
 // Survived reports whether the process should have stopped and did not.
-func (e Entry) Survived() bool { return e.Fate == Denied || e.Fate == Stuck || e.Fate == Unplanned }
+func (e Entry) Survived() bool {
+	return slices.Contains([]Fate{Denied, Stuck, Saving, Unplanned}, e.Fate)
+}
 
 // Refusal returns the report of a stop that never began.
 func Refusal(why error) *Report {
@@ -171,7 +175,7 @@ func (r *Report) Summary() string {
 		rest = text.Count(n, "suspect") + " left running"
 	}
 	return text.Join(", ", CountWith(ended, r.CountContainers(Exited, Killed))+" ended"+late, some(Killed, "by SIGKILL"), some(Zombie, "not yet reaped"), freed,
-		some(Denied, "denied"), some(Stuck, "stuck"), some(Unplanned, "not in the plan"), some(Spared, "spared"), rest)
+		some(Denied, "denied"), some(Stuck, "stuck"), some(Saving, "still saving"), some(Unplanned, "not in the plan"), some(Spared, "spared"), rest)
 }
 
 // Omit counts processes of one fate in place of listing them.

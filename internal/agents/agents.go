@@ -30,6 +30,8 @@ type Agent struct {
 	FolderArgs []string
 	// KeepsScreen means that SIGTERM does not make it leave the alternate screen.
 	KeepsScreen bool
+	// WakesOnToolEnd means that it calls its model when a background command ends, even after its turn.
+	WakesOnToolEnd bool
 	// Unwrap finds the user's command in the script that it wraps around one.
 	Unwrap func(script string) (command string, found bool)
 }

@@ -14,7 +14,7 @@ import (
 var claude = Agent{
 	Kind: "claude", Home: Folder{Variable: "CLAUDE_CONFIG_DIR", Default: ".claude"},
 	Status: claudeStatus, StatusFiles: "sessions", Unwrap: unwrapClaude, WorkerArgs: []string{"--bg-pty-host", "--bg-spare"},
-	Hook: &Hook{Settings: "settings.json", Events: promptAndStop},
+	Hook: &Hook{Settings: "settings.json", Events: promptAndStop}, WakesOnToolEnd: true,
 }
 
 var claudeDialect = Dialect{Field: "origin.kind", Start: "human"}

@@ -13,8 +13,8 @@ func keepCommand() *cobra.Command {
 	var off bool
 	cmd := &cobra.Command{
 		Use:     "keep PID...",
-		Short:   "Tell every rule to leave a process alone",
-		Long:    "Tell every rule to leave a process alone for as long as it runs, with the job that\nit is part of. You can still stop it yourself.",
+		Short:   "Tell rules and stops to leave a process alone",
+		Long:    "Tell rules and stops to leave a process alone for as long as it runs, with the job\nthat it is part of. A stop still takes it by its pid, its port or the word kept.",
 		Example: "  agtree keep 41377\n  agtree ls --where kept", ValidArgsFunction: completeProcesses,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if len(args) == 0 {
@@ -29,7 +29,7 @@ func keepCommand() *cobra.Command {
 			for _, written := range args {
 				id, err := e.Keep(cmd.Context(), written, !off)
 				if failures = append(failures, err); err == nil {
-					_ = printLines(fmt.Sprintf(map[bool]string{false: "Rules will leave pid %d alone.", true: "Pid %d is no longer kept."}[off], id.PID))
+					_ = printLines(fmt.Sprintf(map[bool]string{false: "Rules and stops will leave pid %d alone, unless you name it.", true: "Pid %d is no longer kept."}[off], id.PID))
 				}
 			}
 			return errors.Join(failures...)

@@ -56,10 +56,8 @@ func printReport(w io.Writer, r *view.Report, summary string) error {
 	for _, note := range r.Notes {
 		_, _ = fmt.Fprintf(out, "Note: %s.\n", text.Clean(note))
 	}
-	if r.Outcome == view.DryRun {
-		for _, caution := range r.Cautions {
-			_, _ = fmt.Fprintf(out, "Careful: %s.\n", text.Clean(caution))
-		}
+	for _, caution := range r.Cautions {
+		_, _ = fmt.Fprintf(out, "Careful: %s.\n", text.Clean(caution))
 	}
 	if r.Count(view.Suspect)+r.CountContainers(view.Suspect) > 0 {
 		_, _ = fmt.Fprintln(out, "Note: suspects may be your own work; `agtree why PID` explains one, and --suspects stops them too.")

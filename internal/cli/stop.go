@@ -41,7 +41,9 @@ func stopCommand() *cobra.Command {
 		Use:   "stop TARGET... | --pidfile FILE | --leftovers | --where FILTER",
 		Short: "Stop an agent, a part of its work, or what it left behind",
 		Long: `Show the plan, ask, and then stop a tree: SIGTERM to its top, SIGTERM to all
-the rest, and SIGKILL to what remains. Ctrl-C skips to SIGKILL.
+the rest, and SIGKILL to what remains. Ctrl-C skips to SIGKILL. A commit, a
+database client and whatever cleans up only on SIGINT get that first. A kept
+job is left running unless it is named.
 
 A TARGET is PID, PID@START, :PORT, localhost:PORT, thread:ID under a shared
 daemon, leftovers:PID for what one gone agent left, or container:NAME.
@@ -64,7 +66,7 @@ failure, 3 when a guard refuses.`,
 	flags.BoolVar(&f.request.Suspects, "suspects", false, "stop suspects too")
 	flags.BoolVarP(&f.dryRun, "dry-run", "n", false, "show the plan, and send no signal")
 	flags.BoolVarP(&f.yes, "yes", "y", false, "do not ask")
-	flags.BoolVar(&f.force, "force", false, "go straight to SIGKILL")
+	flags.BoolVar(&f.force, "force", false, "go straight to SIGKILL, also for what is still saving")
 	completeFiles(cmd, "pidfile")
 	whereFlag(cmd, &f.request.Where)
 	jsonFlag(cmd, &f.asJSON)
@@ -127,6 +129,9 @@ func (f *stopFlags) run(cmd *cobra.Command, args []string) error {
 	if f.asJSON {
 		err = printJSON(reportJSON{view.Schema, report})
 	} else {
+		if wasAsked := !f.yes && !f.dryRun; wasAsked {
+			report = withoutCautions(report, plan.Report.Cautions)
+		}
 		err = printReport(os.Stdout, report, headline(plan, report))
 	}
 	if err == nil && report.Outcome == view.Survivors {
@@ -135,6 +140,13 @@ func (f *stopFlags) run(cmd *cobra.Command, args []string) error {
 		return exit(exitFailure)
 	}
 	return err
+}
+
+// withoutCautions leaves out those that have been read already.
+func withoutCautions(r *view.Report, read []string) *view.Report {
+	r = new(*r)
+	r.Cautions = slices.DeleteFunc(slices.Clone(r.Cautions), func(caution string) bool { return slices.Contains(read, caution) })
+	return r
 }
 
 // plan also says which hosts did not answer.

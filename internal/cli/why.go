@@ -116,7 +116,11 @@ func printWhy(why *view.Why) error {
 	}
 	field("unread", why.Unread)
 	if quiet := time.Since(why.QuietSince.Time); !why.QuietSince.IsZero() && quiet >= time.Second {
-		field("quiet", "no CPU or I/O for "+text.Age(quiet)+" at least")
+		field("quiet", "for "+text.Age(quiet)+" at least")
+	}
+	field("not quiet", why.NotQuiet)
+	for _, left := range why.LeftAlone {
+		field("rule", left.Rule+" leaves it alone: "+left.Reason)
 	}
 	list := func(label string, most int, lines []string) {
 		for _, line := range lines[:min(len(lines), most)] {

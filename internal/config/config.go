@@ -55,34 +55,36 @@ type Config struct {
 	// Text is the file that it was read from, which Parse turns into the same Config.
 	Text []byte
 
-	kinds  []*model.Kind
-	spares []*model.Spare
+	kinds     []*model.Kind
+	spares    []*model.Spare
+	delicates []*model.Delicate
 }
 
 // Catalog returns the built-in catalog with the user's entries.
-func (c *Config) Catalog() *model.Catalog { return model.NewCatalog(c.kinds, c.spares) }
+func (c *Config) Catalog() *model.Catalog { return model.NewCatalog(c.kinds, c.spares, c.delicates...) }
 
 // file is the TOML. Loose types let a wrong one get a plain message.
 type file struct {
-	Interval    any            `toml:"interval"`
-	Grace       any            `toml:"grace"`
-	KillGrace   any            `toml:"kill_grace"`
-	Budget      any            `toml:"budget"`
-	Confirm     bool           `toml:"confirm"`
-	Mouse       bool           `toml:"mouse"`
-	ASCII       bool           `toml:"ascii"`
-	Bell        bool           `toml:"bell"`
-	Columns     []string       `toml:"columns"`
-	Tag         bool           `toml:"tag"`
-	CodexLink   bool           `toml:"codex_link"`
-	Theme       string         `toml:"theme"`
-	History     any            `toml:"history_age"`
-	HistorySize any            `toml:"history_size"`
-	Rules       []*Rule        `toml:"rule"`
-	Hosts       []*Host        `toml:"host"`
-	Keys        map[string]any `toml:"keys"`
-	Agents      []*model.Kind  `toml:"agent"`
-	Spares      []*model.Spare `toml:"spare"`
+	Interval    any               `toml:"interval"`
+	Grace       any               `toml:"grace"`
+	KillGrace   any               `toml:"kill_grace"`
+	Budget      any               `toml:"budget"`
+	Confirm     bool              `toml:"confirm"`
+	Mouse       bool              `toml:"mouse"`
+	ASCII       bool              `toml:"ascii"`
+	Bell        bool              `toml:"bell"`
+	Columns     []string          `toml:"columns"`
+	Tag         bool              `toml:"tag"`
+	CodexLink   bool              `toml:"codex_link"`
+	Theme       string            `toml:"theme"`
+	History     any               `toml:"history_age"`
+	HistorySize any               `toml:"history_size"`
+	Rules       []*Rule           `toml:"rule"`
+	Hosts       []*Host           `toml:"host"`
+	Keys        map[string]any    `toml:"keys"`
+	Agents      []*model.Kind     `toml:"agent"`
+	Spares      []*model.Spare    `toml:"spare"`
+	Delicates   []*model.Delicate `toml:"delicate"`
 }
 
 // Path returns where the config file is, or "" without a home. A relative
@@ -131,7 +133,7 @@ func Parse(text []byte) (*Config, error) {
 	c := &Config{
 		History: 14 * 24 * time.Hour, HistorySize: 50 << 20, Rules: f.Rules, Hosts: f.Hosts,
 		Interval: time.Second, Timing: view.DefaultTiming, Confirm: f.Confirm, Mouse: f.Mouse, ASCII: f.ASCII, CodexLink: f.CodexLink, Tag: f.Tag, Bell: f.Bell,
-		Theme: strings.ToLower(strings.TrimSpace(f.Theme)), Text: text, kinds: f.Agents, spares: f.Spares,
+		Theme: strings.ToLower(strings.TrimSpace(f.Theme)), Text: text, kinds: f.Agents, spares: f.Spares, delicates: f.Delicates,
 	}
 	for _, check := range []func(*file) (key string, err error){c.setDurations, c.setTheme, c.setColumns, c.setKeys, c.setHistorySize, checkCatalog, checkRules, checkHosts} {
 		if key, err := check(&f); err != nil {
@@ -255,6 +257,12 @@ func checkCatalog(f *file) (string, error) {
 		expandHome(&spare.Match)
 		if key, err := spare.Check(); err != nil {
 			return "spare." + strconv.Itoa(i) + "." + key, err
+		}
+	}
+	for i, delicate := range f.Delicates {
+		expandHome(&delicate.Match)
+		if key, err := delicate.Check(); err != nil {
+			return "delicate." + strconv.Itoa(i) + "." + key, err
 		}
 	}
 	return "", nil

@@ -78,7 +78,7 @@ func StandIn() int {
 func (s standIn) play() {
 	term := make(chan os.Signal, 1)
 	if s.stubborn {
-		signal.Ignore(unix.SIGTERM)
+		signal.Ignore(unix.SIGTERM, unix.SIGINT)
 	} else {
 		signal.Notify(term, unix.SIGTERM)
 	}

@@ -25,8 +25,8 @@ type Descriptor struct {
 	FD     int
 	Kind   Kind
 	Writes bool
-	// Path is a file's, or the name of a Unix socket.
-	Path string
+	// Path is a file's, or the name of a Unix socket. PeerPath is the name of the socket that it is connected to.
+	Path, PeerPath string
 	// Handle names one end of a pipe or a socket. Peer is the other end's on this machine, and 0 once that has closed.
 	Handle, Peer uint64
 	// Local and Remote are a TCP socket's.
@@ -98,6 +98,7 @@ func (d *Descriptor) decodeSocket(raw []byte) {
 		remotePortAt, localPortAt, familyAt, remoteAt, ownAt = 264, 268, 288, 296, 312
 		stateAt, listening, established, inet4, inet6        = 344, 1, 4, 1, 2
 		peerAt, nameAt, nameEnd                              = 264, 282, 535
+		peerNameAt, peerNameEnd                              = 537, 790
 	)
 	switch le.Uint32(raw[kindAt:]) {
 	case tcp:
@@ -113,6 +114,7 @@ func (d *Descriptor) decodeSocket(raw []byte) {
 	case local:
 		d.IsUnix, d.Listens, d.Peer, d.Path = true, le.Uint16(raw[optionsAt:])&accepts != 0, le.Uint64(raw[peerAt:]), cString(raw[nameAt:nameEnd])
 		d.IsConnected = d.Peer != 0
+		d.PeerPath = cString(raw[peerNameAt:peerNameEnd])
 	}
 }
 
@@ -123,9 +125,4 @@ func (l Library) Stdio(pid int) (stdio [3]Descriptor, _ error) {
 		stdio[d.FD] = d
 	}
 	return stdio, err
-}
-
-// Sockets returns a process's.
-func (l Library) Sockets(pid int) ([]Descriptor, error) {
-	return l.Descriptors(pid, func(_ int, kind Kind) bool { return kind == Socket })
 }

@@ -168,6 +168,8 @@ func stop(ctx context.Context, e *engine.Engine, in stopInput) (lines []string, 
 	switch {
 	case err != nil:
 		return nil, err
+	case plan.IsEmpty() && len(plan.Spared) > 0:
+		return append(plan.Report.Notes, "Nothing was stopped; ask the user."), nil
 	case plan.IsEmpty():
 		return []string{"Nothing of yours matches, so nothing was stopped. The why tool says whose a port or a pid is."}, nil
 	case len(plan.Report.Cautions) > 0:

@@ -27,9 +27,6 @@ import (
 // freshFor is how long the details of a Look are good enough for a stop.
 const freshFor = time.Second
 
-// clientSearch bounds the search among strangers for the other end of a connection.
-const clientSearch = 100 * time.Millisecond
-
 // Options says what an Observer sees. Only Catalog is required.
 type Options struct {
 	Catalog *model.Catalog
@@ -78,11 +75,13 @@ type Observer struct {
 
 // shared is what an Observer has in common with its forks.
 type shared struct {
-	scale  proctable.Scale
-	places places
-	titles tmux.Titles
-	repos  repo.Finder
-	meter  meter
+	scale       proctable.Scale
+	places      places
+	titles      tmux.Titles
+	repos       repo.Finder
+	usages      usages
+	activities  activities
+	descriptors *proctable.Descriptors
 }
 
 // Care is how long a look may spend on what it can do without.
@@ -94,18 +93,23 @@ type Care struct {
 }
 
 // New returns an Observer that knows what earlier runs saw.
-func New(o Options) *Observer { return newObserver(o, o.Store.Seen()) }
-
-func newObserver(o Options, memory *model.Memory) *Observer {
-	return &Observer{Options: o, reader: o.newReader(), turns: turns.NewReader(o.Store), memory: memory, shared: &shared{}}
+func New(o Options) *Observer {
+	return newObserver(o, o.Store.Seen(), &shared{descriptors: proctable.NewDescriptors()})
 }
 
-func (o Options) newReader() *proctable.Reader {
+func newObserver(options Options, memory *model.Memory, shared *shared) *Observer {
+	o := &Observer{Options: options, turns: turns.NewReader(options.Store), memory: memory, shared: shared}
+	o.reader = o.newReader()
+	return o
+}
+
+func (o *Observer) newReader() *proctable.Reader {
 	markers := o.Catalog.Markers()
 	if o.Marker != "" {
 		markers = append(markers, markerName(o.Marker))
 	}
 	reading := proctable.Options{Markers: markers, Places: slices.Concat(agents.Places(), tmux.Places, model.TerminalVariables, []string{model.EngineVariable})}
+	reading.Descriptors = o.descriptors
 	if o.Skim {
 		reading.Matters = o.mayBeAgent()
 	}
@@ -131,8 +135,8 @@ func (o Options) mayBeAgent() func(*proctable.Process) bool {
 // this one or any other agtree has seen.
 func (o *Observer) Fork() *Observer {
 	o.mutex.Lock()
-	fork := newObserver(o.Options, &model.Memory{Members: maps.Clone(o.memory.Members), Origins: maps.Clone(o.memory.Origins), Containers: maps.Clone(o.memory.Containers)})
-	fork.shared = o.shared
+	memory := &model.Memory{Members: maps.Clone(o.memory.Members), Origins: maps.Clone(o.memory.Origins), Containers: maps.Clone(o.memory.Containers)}
+	fork := newObserver(o.Options, memory, o.shared)
 	fresh := o.last != nil && !o.glanced && proctable.Now().Now-o.last.Now < freshFor
 	if fresh {
 		fork.reader, fork.last = o.reader.Fork(), o.last
@@ -246,6 +250,9 @@ func (o *Observer) build(d *Display, care Care) (*model.Forest, error) {
 		facts.Weigh = func(loads []proctable.Load) []proctable.Size { return o.scale.Weigh(loads, care.Weigh, !cheap) }
 		facts.Surroundings = o.places.within(snapshot)
 	}
+	if isShownOrPlannedOn := care.Weigh.Time > 0; isShownOrPlannedOn && !snapshot.Foreign { // a sweep in mid-stop keeps to what its plan spared
+		facts.Descriptors = descriptorsOf{o.descriptors, snapshot}
+	}
 	if o.Engines != nil && !o.Skim && !snapshot.Foreign {
 		facts.Scopes = scopes.Read(snapshot)
 		o.addContainers(&facts, freshness, freshness == containers.Now && care.Weigh.Time > 0)
@@ -284,24 +291,4 @@ func (o *Observer) Newcomers(skip func(int) bool, visit func(*proctable.Process)
 			visit(p)
 		}
 	})
-}
-
-// Sockets returns the listening ports of members, or of everyone, and who is connected to each.
-func (o *Observer) Sockets(f *model.Forest, everyone bool) (map[proctable.ID][]int, model.Clients, error) {
-	if f.Foreign {
-		return nil, nil, proctable.ErrUnsupported
-	}
-	o.mutex.Lock()
-	defer o.mutex.Unlock()
-	ports, err := o.reader.Ports(func(yield func(*proctable.Process) bool) {
-		for n := range f.All() {
-			if (everyone || n.Agent != nil) && !yield(n.Process) {
-				return
-			}
-		}
-	})
-	if err != nil {
-		return nil, nil, err
-	}
-	return ports, o.reader.Clients(f.Snapshot, clientSearch), nil
 }

@@ -5,14 +5,14 @@ import (
 	"time"
 )
 
-const pulsesEvery = time.Minute
+const activitiesEvery = time.Minute
 
 // saver spaces out the writes of what has been seen.
 type saver struct {
 	// unsaved is under the Observer's mutex, and next under writing.
-	unsaved          bool
-	next, nextPulses time.Time
-	writing          sync.Mutex
+	unsaved              bool
+	next, nextActivities time.Time
+	writing              sync.Mutex
 }
 
 // Save stores the members seen so far for later runs, if there are new ones.
@@ -32,11 +32,11 @@ func (o *Observer) save(now bool) {
 	defer o.saver.writing.Unlock()
 
 	began := time.Now()
-	if o.saver.nextPulses.IsZero() && !now {
-		o.saver.nextPulses = began.Add(pulsesEvery)
-	} else if now || began.After(o.saver.nextPulses) {
-		o.saver.nextPulses = began.Add(pulsesEvery)
-		o.savePulses()
+	if o.saver.nextActivities.IsZero() && !now {
+		o.saver.nextActivities = began.Add(activitiesEvery)
+	} else if now || began.After(o.saver.nextActivities) {
+		o.saver.nextActivities = began.Add(activitiesEvery)
+		o.saveActivities()
 	}
 	o.mutex.Lock()
 	if o.Store == nil || !o.saver.unsaved || !now && began.Before(o.saver.next) {

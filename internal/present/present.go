@@ -20,20 +20,28 @@ import (
 type Sight struct {
 	*model.Forest
 	// Ports is nil where they are unavailable.
-	Ports   map[proctable.ID][]int
-	Clients model.Clients
+	Ports map[proctable.ID][]int
+	// Clients has the connections to each process that listens.
+	Clients model.Ties
 	// Folders are those of the leftover trees whose agent's is unknown, and Places where in git each folder is.
 	Folders map[proctable.ID]string
 	Places  map[string]repo.Place
-	// Active, if set, returns when a member last did something, on a clock that stands at Awake now.
-	Active func(proctable.ID) time.Duration
-	Awake  time.Duration
-	Usage  map[proctable.ID]Usage
-	Kept   map[proctable.ID]bool
+	// Activity, if set, returns a member's, on a clock that stands at Awake now.
+	Activity func(proctable.ID) Activity
+	Awake    time.Duration
+	Usage    map[proctable.ID]Usage
+	Kept     map[proctable.ID]bool
 	// KeptUnread is why Kept could not be read.
 	KeptUnread error
 	// Host, if set, is the name of this machine among others.
 	Host string
+}
+
+// Activity is when a process last did something.
+type Activity struct {
+	Last time.Duration
+	// Because, if set, says why it is not quiet now, although it may be doing nothing.
+	Because string
 }
 
 // Usage is a process's I/O, in bytes a second, and its swap.
@@ -90,8 +98,8 @@ func (p *Presenter) trees(l *view.Listing, tops ...*model.Node) view.Trees {
 	list := view.Trees{}
 	var descend func(n *model.Node, nested bool) (active time.Duration)
 	descend = func(n *model.Node, nested bool) (active time.Duration) {
-		if p.Active != nil && n.Agent != nil {
-			active = p.Active(n.ID)
+		if p.Activity != nil && n.Agent != nil {
+			active = p.Activity(n.ID).Last
 		}
 		at := len(list)
 		list = append(list, nil)

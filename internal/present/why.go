@@ -2,7 +2,6 @@ package present
 
 import (
 	"strconv"
-	"time"
 
 	"github.com/agtree/agtree/model"
 	"github.com/agtree/agtree/view"
@@ -13,7 +12,8 @@ func Why(s Sight, nodes []*model.Node) *view.Why {
 	var p Presenter
 	p.begin(s)
 	n := nodes[0]
-	why := &view.Why{Schema: view.Schema, Process: p.process(n, 0, s.activeBelow(n)), Others: []view.ID{}}
+	activity := s.activityBelow(n)
+	why := &view.Why{Schema: view.Schema, Process: p.process(n, 0, activity.Last), NotQuiet: activity.Because, Others: []view.ID{}}
 	if n.Agent != nil {
 		why.Agent = new(Owner(n.Agent))
 	}
@@ -39,13 +39,23 @@ func Why(s Sight, nodes []*model.Node) *view.Why {
 	return why
 }
 
-func (s Sight) activeBelow(top *model.Node) (active time.Duration) {
+// activityBelow returns that of a whole tree.
+func (s Sight) activityBelow(top *model.Node) (whole Activity) {
+	if s.Activity == nil || top.Agent == nil {
+		return whole
+	}
 	for n := range top.Tree() {
-		if s.Active != nil && top.Agent != nil {
-			active = max(active, s.Active(n.ID))
+		own := s.Activity(n.ID)
+		whole.Last = max(whole.Last, own.Last)
+		if whole.Because != "" || own.Because == "" {
+			continue
+		}
+		whole.Because = own.Because
+		if n != top {
+			whole.Because = n.Label() + " is below it, and " + own.Because
 		}
 	}
-	return active
+	return whole
 }
 
 // freeWith is the command that frees a process's first port.

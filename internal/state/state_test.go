@@ -29,7 +29,7 @@ func TestFormat1Opens(t *testing.T) {
 	s := store(t, "testdata/1")
 	seen, stops := s.Seen(), s.Stops()
 	got := fmt.Sprint(seen.Members, seen.Origins, s.Turns(agent), stops[0].Summary(), stops[0].Processes[0].Signals)
-	want := "map[20@20:{10@10 true true false false}] map[10@10:{claude /src [abc] 9 5ns [] false 0 0@0 0@0 0s 0@0 false 0s 0s}] [{abc 7ns 8ns 0s 0s  }]" +
+	want := "map[20@20:{10@10 true true false false false}] map[10@10:{claude /src [abc] 9 5ns [] false 0 0@0 0@0 0s 0@0 false 0s 0s}] [{abc 7ns 8ns 0s 0s  }]" +
 		"3 processes ended, 1 by SIGKILL, freed 1.0M and :3000[SIGTERM SIGKILL]"
 	if got != want {
 		t.Errorf("got  %s\nwant %s", got, want)

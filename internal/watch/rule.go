@@ -7,6 +7,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/agtree/agtree/actions"
 	"github.com/agtree/agtree/filter"
 	"github.com/agtree/agtree/internal/config"
 	"github.com/agtree/agtree/view"
@@ -20,7 +21,9 @@ type rule struct {
 	*config.Rule
 	watcher Options
 	retire  context.CancelFunc
-	due     chan job
+	due     chan firing
+	// told are the jobs of which it has said that it leaves them alone.
+	told map[view.ID]bool
 
 	mutex   sync.Mutex
 	matches map[view.ID]*match
@@ -34,48 +37,108 @@ type match struct {
 	fired bool
 }
 
-// job is a firing that is due, on some processes of one owner.
-type job struct {
+// firing is what a rule does in one go.
+type firing []share
+
+// share is the part of a firing that is on one agent's processes, or one gone agent's.
+type share struct {
 	owner view.Event
 	tops  []*view.Process
 }
 
 func newRule(written *config.Rule, watcher Options, retire context.CancelFunc) *rule {
-	return &rule{Rule: written, watcher: watcher, retire: retire, due: make(chan job, ruleBacklog), firedFor: map[view.ID]bool{}}
+	return &rule{
+		Rule: written, watcher: watcher, retire: retire,
+		due: make(chan firing, ruleBacklog), told: map[view.ID]bool{}, firedFor: map[view.ID]bool{},
+	}
 }
 
 // consider hands the worker whatever has now matched for long enough.
-func (r *rule) consider(l *view.Listing, now time.Duration) {
-	taken := r.Filter.Select(l, filter.Limits{Proven: r.ChangesProcesses()}).Take
+func (r *rule) consider(ctx context.Context, l *view.Listing, now time.Duration) {
+	taken := r.take(ctx, l)
 	r.mutex.Lock()
 	defer r.mutex.Unlock()
+	for _, f := range r.firings(r.advance(taken, now)) {
+		if len(r.due) == cap(r.due) {
+			break
+		}
+		for _, s := range f {
+			for _, top := range s.tops {
+				r.matches[top.ID].fired = true
+			}
+		}
+		r.due <- f
+	}
+	r.forgetExited(l)
+}
+
+// take returns the tops of what the rule takes, and says once why it leaves any other match alone.
+func (r *rule) take(ctx context.Context, l *view.Listing) []*filter.Subject {
+	if !r.ChangesProcesses() {
+		return r.Filter.Select(l, filter.Limits{}).Take
+	}
+	ruling, _ := r.watcher.Engine.Ruling(ctx, r.Filter, view.Action(r.Do)) // it fails only as the watcher ends
+	for _, left := range ruling.LeftAlone {
+		if !r.told[left.Job] {
+			r.told[left.Job] = true
+			r.tellLeftAlone(left)
+		}
+	}
+	return ruling.Take
+}
+
+func (r *rule) tellLeftAlone(left actions.LeftAlone) {
+	e := r.event(share{ownerOf(left.Subject), []*view.Process{left.Process}})
+	e.Kind, e.Rule.Reason = view.RuleLeftAlone, left.Reason
+	r.watcher.announce(e)
+}
+
+func ownerOf(s *filter.Subject) view.Event { return view.Event{Agent: s.Agent, Leftover: s.Group} }
+
+// advance notes what matches now, and returns those that are due, by their owners.
+func (r *rule) advance(taken []*filter.Subject, now time.Duration) (due []share) {
 	matches := make(map[view.ID]*match, len(taken))
-	var jobs []job
 	for _, s := range taken {
 		m := cmp.Or(r.matches[s.ID], &match{since: now})
-		if matches[s.ID] = m; m.fired || r.firedFor[s.ID] || now-m.since < r.For {
+		matches[s.ID] = m
+		if m.fired || r.firedFor[s.ID] || now-m.since < r.For {
 			continue
 		}
-		owner := view.Event{Agent: s.Agent, Leftover: s.Group}
-		if len(jobs) == 0 || jobs[len(jobs)-1].owner != owner {
-			jobs = append(jobs, job{owner: owner})
+		if len(due) == 0 || due[len(due)-1].owner != ownerOf(s) {
+			due = append(due, share{owner: ownerOf(s)})
 		}
-		jobs[len(jobs)-1].tops = append(jobs[len(jobs)-1].tops, s.Process)
+		last := &due[len(due)-1]
+		last.tops = append(last.tops, s.Process)
 	}
 	r.matches = matches
-	for _, j := range jobs[:min(len(jobs), cap(r.due)-len(r.due))] {
-		for _, top := range j.tops {
-			matches[top.ID].fired = true
-		}
-		r.due <- j
+	return due
+}
+
+// firings stops or pauses all that is due together. That takes one look, and idle
+// processes that are tied to each other then go at once, whoever started each.
+func (r *rule) firings(due []share) (all []firing) {
+	if len(due) > 0 && (r.Do == config.DoStop || r.Do == config.DoPause) {
+		return []firing{due}
 	}
-	if len(r.firedFor) > 0 {
-		running := map[view.ID]bool{}
-		for p := range l.Processes() {
-			running[p.ID] = r.firedFor[p.ID]
-		}
-		maps.DeleteFunc(r.firedFor, func(id view.ID, _ bool) bool { return !running[id] })
+	for _, s := range due {
+		all = append(all, firing{s})
 	}
+	return all
+}
+
+func (r *rule) forgetExited(l *view.Listing) {
+	if len(r.firedFor)+len(r.told) == 0 {
+		return
+	}
+	running := map[view.ID]bool{}
+	for s := range filter.Subjects(l) {
+		if r.firedFor[s.ID] || r.told[s.ID] {
+			running[s.ID] = true
+		}
+	}
+	hasExited := func(id view.ID, _ bool) bool { return !running[id] }
+	maps.DeleteFunc(r.firedFor, hasExited)
+	maps.DeleteFunc(r.told, hasExited)
 }
 
 func (r *rule) work(ctx context.Context) {
@@ -83,23 +146,37 @@ func (r *rule) work(ctx context.Context) {
 		select {
 		case <-ctx.Done():
 			return
-		case j := <-r.due:
+		case f := <-r.due:
 			if ctx.Err() == nil {
-				r.fire(ctx, j)
+				r.fire(ctx, f)
 			}
 		}
 	}
 }
 
-// noteOutcome makes a job that the fresh look did not bear out wait all over again.
-func (r *rule) noteOutcome(j job, fired bool) {
+// noteFired keeps a pause from firing again.
+func (r *rule) noteFired(f firing) {
 	r.mutex.Lock()
 	defer r.mutex.Unlock()
-	for _, top := range j.tops {
-		if !fired {
-			delete(r.matches, top.ID)
-		} else if r.Do == config.DoPause {
+	for _, top := range f.tops() {
+		if r.Do == config.DoPause {
 			r.firedFor[top.ID] = true
 		}
 	}
+}
+
+// startOver makes matches that a fresh look did not bear out wait all over again.
+func (r *rule) startOver(tops ...*view.Process) {
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	for _, top := range tops {
+		delete(r.matches, top.ID)
+	}
+}
+
+func (f firing) tops() (tops []*view.Process) {
+	for _, s := range f {
+		tops = append(tops, s.tops...)
+	}
+	return tops
 }

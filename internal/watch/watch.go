@@ -126,7 +126,7 @@ func (w *watcher) hear(ctx context.Context, e view.Event) {
 		w.record(w.recorder.Add(e.Listing))
 	}
 	for _, r := range w.rules {
-		r.consider(e.Listing, proctable.Awake())
+		r.consider(ctx, e.Listing, proctable.Awake())
 	}
 }
 

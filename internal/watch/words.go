@@ -20,7 +20,9 @@ func Line(e view.Event) []byte {
 // Sentence is an event as one line for a person. It has no command line, since a journal keeps it.
 func Sentence(e view.Event) []byte {
 	words := Subject(e)
-	if r := e.Rule; r != nil {
+	if r := e.Rule; e.Kind == view.RuleLeftAlone {
+		words = r.Name + ": " + words + ": " + r.Reason
+	} else if r != nil {
 		verb := map[bool]string{true: "would ", false: ""}[r.DryRun] + r.Do
 		words = text.Join("; it failed: ", r.Name+": "+verb+": "+words, r.Error)
 	}

@@ -20,6 +20,8 @@ type Kernel interface {
 	Mode() view.Mode
 	// Read reads one process now, without its details.
 	Read(pid int) (proctable.Process, error)
+	// Writes returns what a process has written, and whether the system tells that.
+	Writes(pid int) (_ proctable.Writes, isCounted bool)
 
 	// Open takes a pidfd on whoever holds a pid now.
 	Open(pid int) (fd int, err error)
@@ -44,6 +46,7 @@ var mode = sync.OnceValue(probeMode)
 
 func (system) Mode() view.Mode                         { return mode() }
 func (system) Read(pid int) (proctable.Process, error) { return proctable.Read(pid) }
+func (system) Writes(pid int) (proctable.Writes, bool) { return proctable.ReadWrites(pid) }
 func (system) Close(fd int)                            { _ = unix.Close(fd) }
 func (system) Kill(pid int, sig unix.Signal) error     { return unix.Kill(pid, sig) }
 func (system) Now() time.Time                          { return time.Now() }

@@ -125,7 +125,7 @@ func TestWatch(t *testing.T) {
 				listed := s.Agtree("ls", "--flat", "--json").Stdout
 				return strings.Contains(listed, `"program": "ssh-agent"`) && strings.Contains(listed, `"program": "gpg-agent"`)
 			})
-			leave(s, proc{Name: "plain"})
+			leave(s, listening(proc{Name: "plain"}, "127.0.0.1:3000"))
 			configure(s, rule("leftover quiet:2s", "stop"))
 			w := startWatcher(s, "out")
 			s.AwaitGone("plain")

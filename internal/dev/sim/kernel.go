@@ -47,6 +47,16 @@ func (w *World) Read(pid int) (proctable.Process, error) {
 	return entry, nil
 }
 
+// Writes counts a process's writes, which a Mac cannot.
+func (w *World) Writes(pid int) (proctable.Writes, bool) {
+	p := w.byPID[pid]
+	if p == nil || w.Mac {
+		return proctable.Writes{}, false
+	}
+	written := int64(p.written(w.clock))
+	return proctable.Writes{Bytes: written, Calls: written}, true
+}
+
 // Open returns a pidfd.
 func (w *World) Open(pid int) (int, error) {
 	if err := w.call(Open, pid); err != nil {

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"time"
 
+	"golang.org/x/sys/unix"
+
 	"github.com/agtree/agtree/model"
 	"github.com/agtree/agtree/proctable"
 )
@@ -15,6 +17,12 @@ func (p *Proc) entry() proctable.Process {
 	entry := proctable.Process{
 		ID: p.ID, PGID: p.Group.PID, SID: p.SID, Name: p.Argv[0], Started: time.Duration(p.Start) * Tick,
 		State: p.State, Threads: 1, Terminal: p.Terminal, Details: p.Details,
+	}
+	if p.OnTerm != nil || p.Saves > 0 {
+		entry.Catches |= proctable.SignalSet(unix.SIGTERM)
+	}
+	if p.OnInterrupt != nil {
+		entry.Catches |= proctable.SignalSet(unix.SIGINT)
 	}
 	if p.Parent != nil {
 		entry.PPID = p.Parent.PID
@@ -95,4 +103,23 @@ func (w *World) Look() (*model.Forest, error) {
 	f := model.Build(facts)
 	w.memory.Learn(f)
 	return f, nil
+}
+
+// Ties is that of an actions.Use. A process that is hidden is a peer that cannot be seen.
+func (w *World) Ties([]*model.Node, []proctable.ChannelKind) model.Ties {
+	ties := model.Ties{}
+	add := func(p, peer *Proc, kind proctable.ChannelKind) {
+		tie := proctable.Tie{Channel: proctable.Channel{Kind: kind, Address: "127.0.0.1", Port: 5432}}
+		if !peer.Hidden {
+			tie.Peers = []proctable.ID{peer.ID}
+		}
+		ties[p.ID] = append(ties[p.ID], tie)
+	}
+	for _, p := range w.All {
+		if p.Runs() && p.Server != nil && p.Server.Runs() {
+			add(p, p.Server, proctable.Dialled)
+			add(p.Server, p, proctable.Accepted)
+		}
+	}
+	return ties
 }

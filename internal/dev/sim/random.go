@@ -90,10 +90,37 @@ func grow(seed uint64, isMac bool) *Random {
 	if r.odds(10) {
 		r.faults = 1 + random.IntN(6)
 	}
+	r.addUses(rand.New(rand.NewPCG(seed, 1)))
 	turn := r.All[random.IntN(len(r.All))]
 	r.Since = new(time.Duration(turn.Start) * Tick)
 	r.Advance(time.Second)
 	return r
+}
+
+// addUses makes some tools shells, some delicate, some listen for SIGINT, and some clients of others.
+func (r *Random) addUses(random *rand.Rand) {
+	for _, p := range r.All {
+		if p.Argv[0] != "tool" {
+			continue
+		}
+		if random.IntN(5) == 0 {
+			p.Server = r.All[1+random.IntN(len(r.All)-1)]
+		}
+		switch random.IntN(16) {
+		case 0, 1:
+			p.OnInterrupt = func() { p.dying = true }
+		case 2:
+			p.OnInterrupt = func() {}
+		case 3, 4:
+			p.Argv = []string{"dash", "script"}
+		case 5:
+			p.Argv = []string{"git", "commit"}
+		case 6:
+			p.Argv, p.OnInterrupt = []string{"psql"}, func() {}
+		case 7:
+			p.Argv, p.Saves = []string{"lint-staged"}, time.Duration(1+random.IntN(3000))*time.Millisecond
+		}
+	}
 }
 
 // Side returns the truth about a process.

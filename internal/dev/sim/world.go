@@ -6,6 +6,7 @@
 package sim
 
 import (
+	"cmp"
 	"os"
 	"slices"
 	"time"
@@ -38,11 +39,32 @@ type Proc struct {
 	*proctable.Details
 	// OnTerm runs in place of dying of SIGTERM.
 	OnTerm func()
+	// OnInterrupt runs in place of dying of SIGINT.
+	OnInterrupt func()
+	// Saves is how long it goes on writing, once it has been asked to end, before it exits.
+	Saves time.Duration
+	// Server is the process that it has a connection to.
+	Server *Proc
 	// Signals are all that it has had, but for the null signal.
 	Signals []unix.Signal
 
 	// dying has had a fatal signal, which takes effect in a moment.
 	dying bool
+	// pending are the signals that wait for it to be continued.
+	pending []unix.Signal
+	// asked is when it began to save, or 0.
+	asked time.Duration
+}
+
+// IsSaving reports whether it has been asked to end, and is writing what it has.
+func (p *Proc) IsSaving() bool { return p.asked != 0 && p.Runs() }
+
+// written grows for as long as it saves.
+func (p *Proc) written(now time.Duration) time.Duration {
+	if p.asked == 0 {
+		return 0
+	}
+	return now - p.asked
 }
 
 // Runs reports whether the process has not exited.
@@ -180,6 +202,9 @@ func (w *World) Reap(p *Proc) {
 // Settle lets fatal signals take effect, and reaps each zombie that it is told to.
 func (w *World) Settle(reaps func() bool) {
 	for _, p := range w.All {
+		if p.IsSaving() && p.written(w.clock) >= p.Saves {
+			p.dying = true
+		}
 		if p.dying && (p.State == 'S' || slices.Contains(p.Signals, unix.SIGKILL)) {
 			w.Exit(p)
 		}
@@ -193,13 +218,32 @@ func (w *World) deliver(p *Proc, sig unix.Signal) {
 	if sig == 0 || !p.Runs() {
 		return
 	}
-	switch p.Signals = append(p.Signals, sig); {
+	p.Signals = append(p.Signals, sig)
+	switch {
 	case sig == unix.SIGSTOP:
 		p.State = 'T'
 	case sig == unix.SIGCONT:
 		p.State = 'S'
+		pending := p.pending
+		p.pending = nil
+		for _, sig := range pending {
+			w.handle(p, sig)
+		}
+	case p.State == 'T' && sig != unix.SIGKILL:
+		p.pending = append(p.pending, sig)
+	default:
+		w.handle(p, sig)
+	}
+}
+
+func (w *World) handle(p *Proc, sig unix.Signal) {
+	switch {
+	case sig != unix.SIGKILL && p.Saves > 0:
+		p.asked = cmp.Or(p.asked, w.clock)
 	case sig == unix.SIGTERM && p.OnTerm != nil:
 		p.OnTerm()
+	case sig == unix.SIGINT && p.OnInterrupt != nil:
+		p.OnInterrupt()
 	default:
 		p.dying = true
 	}

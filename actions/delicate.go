@@ -1,0 +1,267 @@
+package actions
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/agtree/agtree/internal/text"
+	"github.com/agtree/agtree/model"
+	"github.com/agtree/agtree/proctable"
+	"github.com/agtree/agtree/view"
+)
+
+// savingTime is how long after its last write a delicate process is taken to be still at it.
+const savingTime = 1500 * time.Millisecond
+
+// delicate is a command that loses work if it is ended the usual way, with all below it that the stop takes.
+type delicate struct {
+	*model.Delicate
+	// members has its top first. They stay its own when their parents exit.
+	members []*member
+	// folder is where it worked.
+	folder string
+	// counts has what each member had written at the latest sweep.
+	counts map[*member]progress
+	// wrote is when it was last seen to write, counted from the start of the stop; or 0.
+	wrote time.Duration
+}
+
+type progress struct {
+	proctable.Writes
+	cpu time.Duration
+}
+
+// saving is what the delicate commands that are still writing protect, as of the latest sweep.
+type saving struct {
+	// waits get no SIGTERM, and lives are neither frozen nor killed.
+	waits, lives map[*member]bool
+}
+
+func (m *member) leadsDelicate() bool { return m.delicate != nil && m.delicate.members[0] == m }
+
+// followDelicates notes which members are delicate or below one, and which of those are writing.
+func (s *Stop) followDelicates() {
+	for _, m := range s.roster.all {
+		if m.dead {
+			continue
+		}
+		if m.delicate == nil {
+			s.joinDelicate(m)
+		}
+		if entry := m.node.Delicate(); entry != nil {
+			m.entry = entry
+		}
+	}
+	for _, d := range s.delicates {
+		s.watchWrites(d)
+	}
+	s.findWhatIsSaving()
+}
+
+func (s *Stop) findWhatIsSaving() {
+	s.saving = saving{}
+	for _, d := range s.delicates {
+		if s.isSaving(d) {
+			s.protectSaving(d)
+		}
+	}
+}
+
+func (s *Stop) joinDelicate(m *member) {
+	if parent := s.roster.parentOf(m); parent != nil && parent.delicate != nil {
+		m.delicate = parent.delicate
+	} else if entry := m.node.Delicate(); entry != nil {
+		m.delicate = &delicate{Delicate: entry, counts: map[*member]progress{}}
+		s.delicates = append(s.delicates, m.delicate)
+		if s.Folder != nil {
+			m.delicate.folder = s.Folder(m.node.PID)
+		}
+	} else {
+		return
+	}
+	m.delicate.members = append(m.delicate.members, m)
+}
+
+// watchWrites goes by all of a server's processes. Below any other command
+// it goes only by the delicate ones, or a hook's chatty test would be safe for ever.
+func (s *Stop) watchWrites(d *delicate) {
+	for _, m := range d.members {
+		if m.dead || (m.entry == nil && !d.Server) {
+			continue
+		}
+		writes, isCounted := s.Kernel.Writes(m.node.PID)
+		was, isKnown := d.counts[m]
+		d.counts[m] = progress{writes, m.node.CPU}
+		hasWritten := isKnown && writes.ReachedOutside(was.Writes, m.holdings)
+		if !isCounted { // then any work may be a write
+			hasWritten = isKnown && m.node.CPU != was.cpu
+		}
+		if hasWritten || m.node.State == 'D' {
+			d.wrote = s.elapsed()
+		}
+	}
+}
+
+func (s *Stop) isSaving(d *delicate) bool {
+	if s.forced.Load() || d.wrote == 0 || s.elapsed()-d.wrote > savingTime {
+		return false
+	}
+	if s.scope.inside.PID != 0 && s.isLastCall() {
+		return false // nothing outlives `agtree run`
+	}
+	return slices.ContainsFunc(d.members, func(m *member) bool { return !m.dead && (m.entry != nil || d.Server) })
+}
+
+// isLastCall reports whether there is only just the time left to kill what remains.
+func (s *Stop) isLastCall() bool {
+	const lastCall = 500 * time.Millisecond
+	return s.ladder.rung == view.Done || s.elapsed() >= s.ladder.Budget-min(lastCall, s.ladder.Budget/8)
+}
+
+// protectSaving lets a command that is still writing finish. The shells and the agent
+// above it could end it by ending themselves, so those wait until the last call.
+func (s *Stop) protectSaving(d *delicate) {
+	if s.saving.lives == nil {
+		s.saving = saving{waits: map[*member]bool{}, lives: map[*member]bool{}}
+	}
+	top := d.members[0]
+	protected := slices.Concat(d.members, s.roster.pipelineOf(top))
+	for _, above := range s.roster.above(top) {
+		if (above.wraps() || above.node.IsAgentProgram()) && !s.isLastCall() {
+			protected = append(protected, above)
+		}
+	}
+	for _, m := range protected {
+		s.saving.lives[m] = true
+		s.saving.waits[m] = s.saving.waits[m] || top.asked
+	}
+}
+
+// isLeftToSave also takes in what a process that is saving has started since the latest sweep.
+func (s *Stop) isLeftToSave(m *member) bool {
+	if parent := s.roster.parentOf(m); s.saving.lives[parent] && parent.delicate != nil {
+		s.saving.lives[m] = true
+	}
+	return s.saving.lives[m]
+}
+
+// askDelicate asks a server to save and exit, and gives any other command what Ctrl-C would.
+func (s *Stop) askDelicate(d *delicate, until time.Duration) {
+	top := d.members[0]
+	h := &hold{awaited: []*member{top}, held: slices.Concat(s.haltAround(top), d.members), until: until}
+	switch {
+	case !d.Server:
+		h.awaited = s.interruptAll(d, until)
+	case top.node.ListensOnlyForInterrupt():
+		s.ask(top, unix.SIGINT)
+	default:
+		s.roster.climb(top, view.Term)
+		top.asked = top.rung == view.Term
+	}
+	s.beginHold(h)
+}
+
+// interruptAll returns the members that are worth waiting for.
+func (s *Stop) interruptAll(d *delicate, until time.Duration) (awaited []*member) {
+	top, below := d.members[0], d.members[1:]
+	inner := slices.DeleteFunc(slices.Clone(below), func(m *member) bool { return m.entry == nil || m.dead })
+	if top.node.PID == top.node.SID && len(inner) > 0 {
+		// The exit of a session's leader hangs up the rest, as git's would a hook that is putting files back.
+		s.halt(top)
+		top.asked = s.roster.send(top, unix.SIGINT)
+		s.beginHold(&hold{awaited: inner, until: until, resumes: top})
+	} else {
+		s.ask(top, unix.SIGINT)
+	}
+	for _, m := range below {
+		isDeaf := m.entry == nil && m.node.Ignores.Has(unix.SIGINT)
+		switch {
+		case !isDeaf:
+			s.ask(m, unix.SIGINT)
+			awaited = append(awaited, m)
+		case len(m.node.Children) == 0: // its end lets the command unwind, as after a hook that has failed
+			s.ask(m, unix.SIGTERM)
+		}
+	}
+	return append(awaited, top)
+}
+
+// unwind lets the delicate commands end before anything else is signalled, since an agent that exits kills its tools.
+func (s *Stop) unwind() {
+	for _, d := range s.delicates {
+		switch {
+		case s.forced.Load() || s.isKeepersJob(d):
+		case !d.Server:
+			s.askDelicate(d, s.ladder.Grace)
+		case s.isBelowAgent(d):
+			s.askDelicate(d, min(s.ladder.Grace, s.elapsed()+savingTime))
+		}
+	}
+	if len(s.holds) == 0 {
+		return
+	}
+	s.thaw()
+	for s.isUnwinding() {
+		s.publish(view.Progress{Rung: view.Cancel, Entered: s.began, Allowed: s.ladder.Grace, Left: len(s.roster.living())})
+		s.wait(s.sweepInterval)
+		s.sweep(nil)
+		s.endHolds()
+	}
+	s.ladder = s.ladder.after(s.elapsed())
+}
+
+// isKeepersJob is for a command under an `agtree run` that is being stopped, and will ask it by itself.
+func (s *Stop) isKeepersJob(d *delicate) bool {
+	for a := d.members[0].node.Agent; a != nil; a = a.Parent {
+		if a.Keeper != nil && s.roster.byID[a.Keeper.ID] != nil {
+			return true
+		}
+	}
+	return false
+}
+
+func (s *Stop) isBelowAgent(d *delicate) bool {
+	return slices.ContainsFunc(s.roster.above(d.members[0]), func(m *member) bool { return m.node.IsAgentProgram() })
+}
+
+// isUnwinding keeps an agent waiting for a command that is still writing, for as long as the rest of the ladder can spare.
+func (s *Stop) isUnwinding() bool {
+	if s.forced.Load() {
+		return false
+	}
+	if len(s.holds) > 0 {
+		return true
+	}
+	keepsAgentWaiting := func(d *delicate) bool { return d.members[0].asked && s.isSaving(d) && s.isBelowAgent(d) }
+	return s.elapsed() < s.ladder.Grace+s.ladder.KillGrace && slices.ContainsFunc(s.delicates, keepsAgentWaiting)
+}
+
+// noteHalfDone says what each delicate command that has ended may have left unfinished.
+func (s *Stop) noteHalfDone() {
+	for _, d := range s.delicates {
+		told := map[*model.Delicate]bool{}
+		for _, m := range d.members {
+			if m.entry == nil || told[m.entry] || !m.dead || len(m.signals) == 0 {
+				continue
+			}
+			if leaves := s.halfDone(d, m); leaves != "" {
+				told[m.entry] = true
+				s.notes = appendNew(s.notes, text.Clean(fmt.Sprintf("%s (pid %d) was cut short: %s", m.program, m.node.PID, leaves)))
+			}
+		}
+	}
+}
+
+func (s *Stop) halfDone(d *delicate, m *member) string {
+	wasForced := m.rung == view.Kill || (m.rung != 0 && !m.entry.Server)
+	switch {
+	case m.program == "git" && s.UnfinishedInGit != nil:
+		return s.UnfinishedInGit(d.folder)
+	case m.entry.Unwinds && !wasForced:
+		return ""
+	}
+	return m.entry.Leaves
+}

@@ -1,0 +1,51 @@
+package engine
+
+import (
+	"context"
+	"errors"
+
+	"github.com/agtree/agtree/actions"
+	"github.com/agtree/agtree/filter"
+	"github.com/agtree/agtree/internal/config"
+	"github.com/agtree/agtree/internal/present"
+	"github.com/agtree/agtree/model"
+	"github.com/agtree/agtree/view"
+)
+
+// Ruling says what a rule that changes processes would take, and what it must leave alone.
+// It goes by the latest look of Glance or Subscribe. A Request that is Unattended then checks that afresh.
+func (e *Engine) Ruling(ctx context.Context, where filter.Filter, action view.Action) (actions.Ruling, error) {
+	g := e.glance.Load()
+	if err := ctx.Err(); err != nil || g == nil {
+		return actions.Ruling{}, errors.Join(err, errNoGlance)
+	}
+	return actions.Rule{Where: where, Action: action}.Apply(g.Forest, g.listing, g.use().For(action)), nil
+}
+
+// leftAlone returns the rules of the config that match a process, or the agent or job that it is part of, but must leave it.
+func (e *Engine) leftAlone(s sight, n *model.Node) (reasons []view.LeftAlone) {
+	var l *view.Listing
+	for _, rule := range *e.rules.Load() {
+		if !rule.ChangesProcesses() || n.Agent == nil {
+			continue
+		}
+		if l == nil {
+			l = e.listing(&present.Presenter{}, s.Sight, view.Query{})
+		}
+		if reason := whyLeftAlone(rule, s, l, n); reason != "" {
+			reasons = append(reasons, view.LeftAlone{Rule: rule.Name, Reason: reason})
+		}
+	}
+	return reasons
+}
+
+func whyLeftAlone(rule *config.Rule, s sight, l *view.Listing, n *model.Node) string {
+	action := view.Action(rule.Do)
+	ruling := actions.Rule{Where: rule.Filter, Action: action}.Apply(s.Forest, l, s.use().For(action))
+	for _, left := range ruling.LeftAlone {
+		if left.Job == n.Job().ID || left.Job == n.Agent.ID {
+			return left.Reason
+		}
+	}
+	return ""
+}

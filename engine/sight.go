@@ -1,0 +1,50 @@
+package engine
+
+import (
+	"github.com/agtree/agtree/actions"
+	"github.com/agtree/agtree/internal/observe"
+	"github.com/agtree/agtree/internal/present"
+	"github.com/agtree/agtree/model"
+	"github.com/agtree/agtree/proctable"
+)
+
+// sight is all that one look saw, with the observer that can read more about it.
+type sight struct {
+	present.Sight
+	observer *observe.Observer
+}
+
+// sightOf adds to a forest what is kept, and the ports and clients of members or of everyone.
+func (e *Engine) sightOf(o *observe.Observer, f *model.Forest, everyone bool) sight {
+	ports, servers, _ := o.Ports(f, everyone)
+	s := present.Sight{Forest: f, Ports: ports, Clients: o.Ties(f, servers, []proctable.ChannelKind{proctable.Accepted})}
+	s.Kept, s.KeptUnread = e.keptNow()
+	return sight{s, o}
+}
+
+// sightFor has the ports of everyone if a target could be outside any agent.
+func (e *Engine) sightFor(o *observe.Observer, f *model.Forest, targets []actions.Target) (sight, error) {
+	byPort, stranger := false, false
+	for _, t := range targets {
+		nodes, _ := t.Resolve(f, nil)
+		byPort = byPort || t.IsPort()
+		stranger = stranger || (len(nodes) > 0 && nodes[0].Agent == nil)
+	}
+	s := e.sightOf(o, f, byPort || stranger)
+	if s.Ports == nil && byPort && len(f.Containers) == 0 {
+		return s, errNoPorts
+	}
+	return s, nil
+}
+
+// use reads the ties that it is asked for.
+func (s sight) use() actions.Use {
+	return actions.Use{Kept: s.Kept, Ties: func(of []*model.Node, kinds []proctable.ChannelKind) model.Ties {
+		return s.observer.Ties(s.Forest, of, kinds)
+	}}
+}
+
+// knownUse reads nothing, and so knows only of the clients of listeners.
+func (s sight) knownUse() actions.Use {
+	return actions.Use{Kept: s.Kept, Ties: func([]*model.Node, []proctable.ChannelKind) model.Ties { return s.Clients }}
+}

@@ -1,0 +1,63 @@
+package observe
+
+import (
+	"github.com/agtree/agtree/model"
+	"github.com/agtree/agtree/proctable"
+)
+
+// descriptorsOf is the model.Descriptors of one snapshot.
+type descriptorsOf struct {
+	all      *proctable.Descriptors
+	snapshot *proctable.Snapshot
+}
+
+func (d descriptorsOf) Holdings(p *proctable.Process) *proctable.Holdings {
+	return d.all.Holdings(d.snapshot, p)
+}
+
+func (d descriptorsOf) Channels(p *proctable.Process) []proctable.Channel {
+	return d.all.Channels(d.snapshot, p)
+}
+
+// Ports returns the listening ports of members, or of everyone, and those of them that listen on any socket.
+func (o *Observer) Ports(f *model.Forest, everyone bool) (ports map[proctable.ID][]int, servers []*model.Node, err error) {
+	if f.Foreign {
+		return nil, nil, proctable.ErrUnsupported
+	}
+	o.mutex.Lock()
+	defer o.mutex.Unlock()
+	ports, err = o.reader.Ports(func(yield func(*proctable.Process) bool) {
+		for n := range f.All() {
+			if !everyone && n.Agent == nil {
+				continue
+			}
+			if !yield(n.Process) {
+				return
+			}
+			if n.AsAgent() == nil && o.reader.Listens(n.Process) {
+				servers = append(servers, n)
+			}
+		}
+	})
+	return ports, servers, err
+}
+
+// Ties returns those of some processes, by these kinds of channel.
+func (o *Observer) Ties(f *model.Forest, of []*model.Node, kinds []proctable.ChannelKind) model.Ties {
+	if f.Foreign || len(of) == 0 {
+		return nil
+	}
+	q := proctable.TieQuery{Kinds: kinds, Members: func(yield func(*proctable.Process) bool) {
+		for n := range f.All() {
+			if n.Agent != nil && !yield(n.Process) {
+				return
+			}
+		}
+	}}
+	for _, n := range of {
+		if n.AsAgent() == nil {
+			q.Of = append(q.Of, n.Process)
+		}
+	}
+	return o.descriptors.Ties(f.Snapshot, q)
+}

@@ -1,0 +1,124 @@
+package model
+
+import (
+	"slices"
+
+	"github.com/agtree/agtree/proctable"
+)
+
+// IsNeeded reports whether a process is spared only because a spared program would
+// not go on without it. It does not pass the sparing on to its other children.
+func (n *Node) IsNeeded() bool { return n.Spared != nil && n.Spared.neededBy != "" }
+
+// spareWhatIsNeeded spares the members that a shared program needs, and those that they need in turn.
+// It comes after every process has been placed, so that it changes nobody else's standing.
+func (b *builder) spareWhatIsNeeded() {
+	var shared, readers []*Node
+	for _, n := range b.order {
+		if n.isShared() {
+			shared = append(shared, n)
+		} else if n.mayBeNeeded() && n.OnPipe() {
+			readers = append(readers, n)
+		}
+	}
+	stdio := stdioIndex{descriptors: b.descriptors, readers: readers}
+	for i := 0; i < len(shared); i++ {
+		for _, needed := range slices.Concat(shared[i].wrappersOfDaemon(), stdio.neededBy(shared[i])) {
+			if !needed.mayBeNeeded() {
+				continue
+			}
+			needed.Spared = &Spare{Name: "helper", OnlyDetached: true, neededBy: shared[i].Label()}
+			if shared[i].IsNeeded() {
+				needed.Spared.neededBy = shared[i].Spared.neededBy
+			}
+			shared = append(shared, needed)
+		}
+	}
+}
+
+// isShared includes a shared program that has detached and lost all signs of its agent, as an ssh master does.
+func (n *Node) isShared() bool {
+	if n.link || n.Zombie() || n.Unsure() {
+		return false
+	}
+	return n.Spared != nil || (n.Agent == nil && n.class.spare != nil && n.mayBeOrphan())
+}
+
+func (n *Node) mayBeNeeded() bool { return n.Agent != nil && !n.link && n.Spared == nil && !n.Zombie() }
+
+// hasLeftItsJob reports whether a member has detached, by itself or under nothing but a shell, sudo or their like.
+func (n *Node) hasLeftItsJob() bool {
+	for !n.Detached {
+		n = n.memberAbove()
+		if n == nil || !n.onlyStarts() {
+			return false
+		}
+	}
+	return true
+}
+
+// onlyStarts reports whether this is a script's shell, or a program that only sets the stage for another.
+func (n *Node) onlyStarts() bool {
+	starters := []string{"sudo", "doas", "su", "runuser", "nohup", "setsid"}
+	return (n.IsShell() && !n.IsInteractiveShell()) || slices.Contains(starters, program(n.Argv))
+}
+
+// wrappersOfDaemon returns the shells and the like that a detached database runs under.
+func (n *Node) wrappersOfDaemon() (wrappers []*Node) {
+	if n.Spared == nil || n.Spared != n.class.spare || !n.Spared.OnlyDetached || !n.hasLeftItsJob() {
+		return nil
+	}
+	for above := n.memberAbove(); above != nil; above = above.memberAbove() {
+		wrappers = append(wrappers, above)
+	}
+	return wrappers
+}
+
+// stdioIndex finds the members whose stdin leads to a given process.
+type stdioIndex struct {
+	descriptors Descriptors
+	// readers are the members whose stdin is a pipe or a socket.
+	readers []*Node
+	// bySource has them by the far end of their stdin. It is made on first use.
+	bySource map[proctable.End][]*Node
+}
+
+// neededBy returns those who read a program's output, and those who carry its connection, as the proxy of an ssh master does.
+func (x *stdioIndex) neededBy(shared *Node) (needed []*Node) {
+	if x.descriptors == nil || len(x.readers) == 0 {
+		return nil
+	}
+	if x.bySource == nil {
+		x.bySource = map[proctable.End][]*Node{}
+		for _, n := range x.readers {
+			source := x.farEnd(n, 0)
+			x.bySource[source] = append(x.bySource[source], n)
+		}
+		delete(x.bySource, 0)
+	}
+	channels := x.descriptors.Channels(shared.Process)
+	holds := func(end proctable.End) bool {
+		return slices.ContainsFunc(channels, func(c proctable.Channel) bool { return c.End == end })
+	}
+	for _, c := range channels {
+		for _, reader := range x.bySource[c.End] {
+			isOutput := c.FD == 1 || c.FD == 2
+			if (isOutput && shared.Agent != nil) || (reader.mayCarry(shared) && holds(x.farEnd(reader, 1))) {
+				needed = append(needed, reader)
+			}
+		}
+	}
+	return needed
+}
+
+// mayCarry is false for what an editor or another long-lived program has started on pipes: an ssh master forks off after its proxy has started.
+func (n *Node) mayCarry(shared *Node) bool { return n.Start <= shared.Start || shared.IsNeeded() }
+
+func (x *stdioIndex) farEnd(n *Node, fd int32) proctable.End {
+	for _, c := range x.descriptors.Channels(n.Process) {
+		if c.FD == fd {
+			return c.FarEnd
+		}
+	}
+	return 0
+}
