@@ -71,7 +71,10 @@ func (p *Plan) whyItWillNotHold(head *model.Node) string {
 			return fmt.Sprintf("this may not hold: it runs in a loop, %s; %s", named(starter), offer(starter))
 		}
 	}
-	if a == nil && !head.Zombie() && head.InMidTurn() && p.scope.coverageOf(head.Agent) == 0 {
+	if a != nil || head.Zombie() || p.scope.coverageOf(head.Agent) != 0 {
+		return ""
+	}
+	if head.InMidTurn() && !head.WakesItsAgent() { // which has a note of its own
 		return fmt.Sprintf("this may not hold: %s is in mid-turn, and may start it again", text.Clean(head.Agent.Title()))
 	}
 	return ""

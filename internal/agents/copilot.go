@@ -7,7 +7,7 @@ import (
 )
 
 var copilot = Agent{
-	Kind: "copilot", Home: Folder{Variable: "COPILOT_HOME", Default: ".copilot"}, Status: copilotStatus,
+	Kind: "copilot", Home: Folder{Variable: "COPILOT_HOME", Default: ".copilot"}, Status: copilotStatus, WakesOnToolEnd: true,
 	Hook: &Hook{Events: copilotEvents, Files: []File{{Name: "hooks/agtree.json", Texts: []func(string) string{copilotHooks(TurnStart, TurnEnd, SessionStart), copilotHooks(TurnStart, TurnEnd)}}}},
 }
 
