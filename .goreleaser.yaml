@@ -15,6 +15,7 @@ archives:
   - files:
       - LICENSE
       - README.md
+      - CHANGELOG.md
       - docs/*.md
       - { src: build/man/*, dst: man, strip_parent: true }
       - { src: build/completions/*, dst: completions, strip_parent: true }

@@ -49,3 +49,6 @@ func whyLeftAlone(rule *config.Rule, s sight, l *view.Listing, n *model.Node) st
 	}
 	return ""
 }
+
+// Remember stores what has been seen so far, so that other agtrees go by it too.
+func (e *Engine) Remember() { e.observer().Save() }

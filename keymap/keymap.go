@@ -108,7 +108,7 @@ var defaults = []struct {
 	{"More", NiceLess, "f7", "raise its priority"},
 	{"More", NiceMore, "f8", "lower its priority"},
 	{"More", Mark, "m", "mark a turn start, or unmark"},
-	{"More", Keep, "K", "keep it from every rule, or not"},
+	{"More", Keep, "K", "keep it from rules and stops, or not"},
 	{"More", History, "H", "memory and CPU over the last day"},
 	{"More", Pause, "p", "pause the display"},
 	{"More", Log, "L", "past stops"},

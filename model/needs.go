@@ -91,19 +91,16 @@ func (x *stdioIndex) neededBy(shared *Node) (needed []*Node) {
 	if x.bySource == nil {
 		x.bySource = map[proctable.End][]*Node{}
 		for _, n := range x.readers {
-			source := x.farEnd(n, 0)
+			source := x.sourceOf(n)
 			x.bySource[source] = append(x.bySource[source], n)
 		}
 		delete(x.bySource, 0)
 	}
 	channels := x.descriptors.Channels(shared.Process)
-	holds := func(end proctable.End) bool {
-		return slices.ContainsFunc(channels, func(c proctable.Channel) bool { return c.End == end })
-	}
 	for _, c := range channels {
+		isOutput := shared.Agent != nil && (c.FD == 1 || c.FD == 2)
 		for _, reader := range x.bySource[c.End] {
-			isOutput := c.FD == 1 || c.FD == 2
-			if (isOutput && shared.Agent != nil) || (reader.mayCarry(shared) && holds(x.farEnd(reader, 1))) {
+			if isOutput || x.isProxy(reader, shared, channels) {
 				needed = append(needed, reader)
 			}
 		}
@@ -111,12 +108,21 @@ func (x *stdioIndex) neededBy(shared *Node) (needed []*Node) {
 	return needed
 }
 
-// mayCarry is false for what an editor or another long-lived program has started on pipes: an ssh master forks off after its proxy has started.
-func (n *Node) mayCarry(shared *Node) bool { return n.Start <= shared.Start || shared.IsNeeded() }
+// isProxy reports whether a process that reads from a shared program writes to it too.
+func (x *stdioIndex) isProxy(reader, shared *Node, sharedHolds []proctable.Channel) bool {
+	if shared.Start < reader.Start && !shared.IsNeeded() {
+		return false // an editor may have started it on pipes, but an ssh master forks off after its proxy has started
+	}
+	return slices.ContainsFunc(x.descriptors.Channels(reader.Process), func(own proctable.Channel) bool {
+		writes := own.Kind == proctable.PipeOut || own.Kind == proctable.SocketPair
+		return writes && slices.ContainsFunc(sharedHolds, func(c proctable.Channel) bool { return c.End == own.FarEnd })
+	})
+}
 
-func (x *stdioIndex) farEnd(n *Node, fd int32) proctable.End {
+// sourceOf returns the far end of a process's stdin, or 0.
+func (x *stdioIndex) sourceOf(n *Node) proctable.End {
 	for _, c := range x.descriptors.Channels(n.Process) {
-		if c.FD == fd {
+		if c.FD == 0 {
 			return c.FarEnd
 		}
 	}

@@ -121,7 +121,9 @@ func parseUnix(message []byte) (s unixSocket, ok bool) {
 			s.peer = uint64(binary.NativeEndian.Uint32(value))
 		case kind == attrWaiting && len(value)%4 == 0:
 			for client := range slices.Chunk(value, 4) {
-				s.waiting = append(s.waiting, uint64(binary.NativeEndian.Uint32(client)))
+				if inode := binary.NativeEndian.Uint32(client); inode != 0 { // or else it has given up
+					s.waiting = append(s.waiting, uint64(inode))
+				}
 			}
 		}
 	}

@@ -81,6 +81,11 @@ const template = `## agtree's config. Save it as ~/.config/agtree/config.toml, o
 # programs = ["~/bin/buildd"]
 # only_detached = true               # spare it only once it has left its parent
 
+## Another program that must get Ctrl-C, and time to tidy up, before anything else is stopped.
+# [[delicate]]
+# name = "migration tool"
+# scripts = ["alembic"]
+
 ## A name for --host that is not reached by ssh.
 # [[host]]
 # name = "box"

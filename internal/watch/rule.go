@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"maps"
+	"slices"
 	"sync"
 	"time"
 
@@ -78,11 +79,13 @@ func (r *rule) take(ctx context.Context, l *view.Listing) []*filter.Subject {
 		return r.Filter.Select(l, filter.Limits{}).Take
 	}
 	ruling, _ := r.watcher.Engine.Ruling(ctx, r.Filter, view.Action(r.Do)) // it fails only as the watcher ends
-	for _, left := range ruling.LeftAlone {
-		if !r.told[left.Job] {
-			r.told[left.Job] = true
-			r.tellLeftAlone(left)
-		}
+	news := slices.DeleteFunc(ruling.LeftAlone, func(left actions.LeftAlone) bool { return r.told[left.Job] })
+	if len(news) > 0 {
+		r.watcher.Engine.Remember() // `why` needs to know how long each has been quiet, to say the same
+	}
+	for _, left := range news {
+		r.told[left.Job] = true
+		r.tellLeftAlone(left)
 	}
 	return ruling.Take
 }
