@@ -75,6 +75,7 @@ func (s *Stop) askWithCare(members []*member) {
 	for _, m := range members {
 		switch {
 		case !m.needsCare():
+		case m.halted && s.mustWait(m): // its turn comes once what is below it has ended
 		case m.leadsDelicate():
 			s.askDelicate(m.delicate, halfway)
 		case m.delicate != nil && s.mustWait(m): // it is a part of something that has been asked
@@ -88,24 +89,23 @@ func (s *Stop) askWithCare(members []*member) {
 
 // ask sends a signal that a member can act on, even if it has been paused.
 func (s *Stop) ask(m *member, sig unix.Signal) {
-	m.asked = s.roster.send(m, sig, unix.SIGCONT)
+	if s.roster.send(m, sig, unix.SIGCONT) {
+		m.asked, m.halted = true, false
+	}
 }
 
-// haltAround freezes the shells above a member that is about to be asked, and returns all that must wait for it.
-// A shell that ran on would start its next command, and one that died on a terminal would hang the member up.
+// haltAround freezes the scripts above a member that is about to be asked, and returns all that must wait for it.
+// A script that ran on would start its next command, and one that died on a terminal would hang the member up.
 func (s *Stop) haltAround(m *member) (held []*member) {
-	hasHalted := false
 	for _, above := range s.roster.above(m) {
 		n := above.node
-		switch {
-		case n.IsAgentProgram():
-		case n.IsShell():
+		if n.IsAgentProgram() || above.asked {
+			continue
+		}
+		// The kernel hangs up a group that is orphaned while a member is frozen, so its leader must stay.
+		anchorsFrozen := len(held) > 0 && n.PID == n.PGID && n.PID != n.SID
+		if above.wraps() || m.leadsDelicate() || anchorsFrozen {
 			s.halt(above)
-			hasHalted = true
-			held = append(held, above)
-		case n.Wraps(): // it would pass its SIGTERM on
-			held = append(held, above)
-		case hasHalted && n.PID == n.PGID && n.PID != n.SID: // its exit would orphan a group with a frozen shell, which the kernel then hangs up
 			held = append(held, above)
 		}
 	}
@@ -120,9 +120,11 @@ func (s *Stop) halt(m *member) {
 	}
 }
 
-// releaseHalted goes on with the shells for which there is nothing left to wait for.
+// releaseHalted goes on with the scripts for which there is nothing left to wait for.
 func (s *Stop) releaseHalted() {
-	for _, m := range s.roster.all {
+	halted := slices.DeleteFunc(s.roster.living(), func(m *member) bool { return !m.halted })
+	s.askWithCare(halted)
+	for _, m := range halted {
 		if m.halted && !s.mustWait(m) {
 			s.roster.climb(m, s.ladder.rung)
 		}

@@ -21,6 +21,8 @@ type delicate struct {
 	*model.Delicate
 	// members has its top first. They stay its own when their parents exit.
 	members []*member
+	// agents are the cores that it ran below.
+	agents []*member
 	// folder is where it worked.
 	folder string
 	// counts has what each member had written at the latest sweep.
@@ -75,6 +77,9 @@ func (s *Stop) joinDelicate(m *member) {
 		m.delicate = parent.delicate
 	} else if entry := m.node.Delicate(); entry != nil {
 		m.delicate = &delicate{Delicate: entry, counts: map[*member]progress{}}
+		m.delicate.agents = slices.DeleteFunc(s.roster.above(m), func(above *member) bool {
+			return !above.node.IsAgentProgram() || above.node != above.node.Agent.Core
+		})
 		s.delicates = append(s.delicates, m.delicate)
 		if s.Folder != nil {
 			m.delicate.folder = s.Folder(m.node.PID)
@@ -121,7 +126,7 @@ func (s *Stop) isLastCall() bool {
 	return s.ladder.rung == view.Done || s.elapsed() >= s.ladder.Budget-min(lastCall, s.ladder.Budget/8)
 }
 
-// protectSaving lets a command that is still writing finish. The shells and the agent
+// protectSaving lets a command that is still writing finish. The scripts and the agent
 // above it could end it by ending themselves, so those wait until the last call.
 func (s *Stop) protectSaving(d *delicate) {
 	if s.saving.lives == nil {
@@ -130,7 +135,7 @@ func (s *Stop) protectSaving(d *delicate) {
 	top := d.members[0]
 	protected := slices.Concat(d.members, s.roster.pipelineOf(top))
 	for _, above := range s.roster.above(top) {
-		if (above.wraps() || above.node.IsAgentProgram()) && !s.isLastCall() {
+		if (above.halted || above.wraps() || above.node.IsAgentProgram()) && !s.isLastCall() {
 			protected = append(protected, above)
 		}
 	}
@@ -196,7 +201,7 @@ func (s *Stop) unwind() {
 		case s.forced.Load() || s.isKeepersJob(d):
 		case !d.Server:
 			s.askDelicate(d, s.ladder.Grace)
-		case s.isBelowAgent(d):
+		case len(d.agents) > 0:
 			s.askDelicate(d, min(s.ladder.Grace, s.elapsed()+savingTime))
 		}
 	}
@@ -223,10 +228,6 @@ func (s *Stop) isKeepersJob(d *delicate) bool {
 	return false
 }
 
-func (s *Stop) isBelowAgent(d *delicate) bool {
-	return slices.ContainsFunc(s.roster.above(d.members[0]), func(m *member) bool { return m.node.IsAgentProgram() })
-}
-
 // isUnwinding keeps an agent waiting for a command that is still writing, for as long as the rest of the ladder can spare.
 func (s *Stop) isUnwinding() bool {
 	if s.forced.Load() {
@@ -235,13 +236,14 @@ func (s *Stop) isUnwinding() bool {
 	if len(s.holds) > 0 {
 		return true
 	}
-	keepsAgentWaiting := func(d *delicate) bool { return d.members[0].asked && s.isSaving(d) && s.isBelowAgent(d) }
+	keepsAgentWaiting := func(d *delicate) bool { return d.members[0].asked && s.isSaving(d) && len(d.agents) > 0 }
 	return s.elapsed() < s.ladder.Grace+s.ladder.KillGrace && slices.ContainsFunc(s.delicates, keepsAgentWaiting)
 }
 
 // noteHalfDone says what each delicate command that has ended may have left unfinished.
 func (s *Stop) noteHalfDone() {
 	for _, d := range s.delicates {
+		s.noteUnaskedAgents(d)
 		told := map[*model.Delicate]bool{}
 		for _, m := range d.members {
 			if m.entry == nil || told[m.entry] || !m.dead || len(m.signals) == 0 {
@@ -264,4 +266,15 @@ func (s *Stop) halfDone(d *delicate, m *member) string {
 		return ""
 	}
 	return m.entry.Leaves
+}
+
+// noteUnaskedAgents says why an agent above a long save got no SIGTERM.
+func (s *Stop) noteUnaskedAgents(d *delicate) {
+	for _, m := range d.agents {
+		if m.rung == view.Kill && !slices.Contains(m.signals, "SIGTERM") && !s.forced.Load() {
+			saver := d.members[0]
+			note := fmt.Sprintf("%s got no SIGTERM, since on its way out it would have killed %s (pid %d) in mid-save", m.program, saver.program, saver.node.PID)
+			s.notes = appendNew(s.notes, text.Clean(note))
+		}
+	}
 }

@@ -243,6 +243,8 @@ func (p *protections) examineTie(job, n *model.Node, peer model.Peer, isClient b
 	case peer.IsClient():
 		p.protectFor(job, peer.Node, named(n)+" is in use by "+who)
 	case p.hasLostItsCaller(job):
+	case peer.Channel.Kind == proctable.LockWait:
+		p.protectFor(job, peer.Node, named(n)+" waits for a lock that "+who+" holds")
 	case peer.Channel.Kind == proctable.Dialled:
 		if isClient {
 			p.protectFor(job, peer.Node, named(n)+" is connected to "+who+", and may be waiting for its answer")

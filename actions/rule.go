@@ -3,6 +3,7 @@ package actions
 import (
 	"maps"
 	"slices"
+	"time"
 
 	"github.com/agtree/agtree/filter"
 	"github.com/agtree/agtree/model"
@@ -59,12 +60,22 @@ func (r Rule) Apply(f *model.Forest, l *view.Listing, use Use) Ruling {
 		if n := f.Lookup(s.ID); n != nil {
 			left.Job = n.Job().ID
 		}
-		if left.Reason != "" && !told[left.Job] {
+		if left.Reason != "" && !told[left.Job] && !r.isOnlyEarly(l, s, left.Job) {
 			told[left.Job] = true
 			ruling.LeftAlone = append(ruling.LeftAlone, left)
 		}
 	}
 	return ruling
+}
+
+// isOnlyEarly is for a match that has been quiet a little longer than its job, which is about to match too.
+func (r Rule) isOnlyEarly(l *view.Listing, s *filter.Subject, job view.ID) bool {
+	top := s
+	for top.ID != job && top.Parent != nil {
+		top = top.Parent
+	}
+	quiet := func(s *filter.Subject) time.Duration { return l.Time.Sub(s.QuietSince.Time) }
+	return r.Where.FindsBusy(l, top) && quiet(top) > quiet(s)/4
 }
 
 func whyLeftAlone(s *filter.Subject, barred map[view.ID]string) string {

@@ -24,7 +24,7 @@ type Match struct {
 	Scripts    []string `toml:"scripts"`
 	WithArgs   []string `toml:"with_args"`
 	UnlessArgs []string `toml:"unless_args"`
-	// UnlessPaths are pieces of an executable's path.
+	// UnlessPaths are pieces of the path of an executable or a script.
 	UnlessPaths []string `toml:"unless_paths"`
 	// UnlessCommands are matched against the first arguments only, such as "daemon run".
 	UnlessCommands []string `toml:"unless_commands"`
@@ -158,7 +158,7 @@ func (k Kind) with(more *Kind) *Kind {
 
 func (k *Kind) lists() []*[]string {
 	return []*[]string{
-		&k.Programs, &k.Scripts, &k.WithArgs, &k.UnlessArgs, &k.UnlessCommands, &k.AlsoSets, &k.DaemonCommands, &k.ClientCommands, &k.RemoteArgs,
+		&k.Programs, &k.Scripts, &k.WithArgs, &k.UnlessArgs, &k.UnlessPaths, &k.UnlessCommands, &k.AlsoSets, &k.DaemonCommands, &k.ClientCommands, &k.RemoteArgs,
 		&k.PIDMarkers, &k.SessionMarkers, &k.KindMarkers, &k.DaemonArgs, &k.StandaloneArgs,
 	}
 }

@@ -62,6 +62,9 @@ func (f *Forest) KeptJobs(kept map[proctable.ID]bool) map[*Node][]*Node {
 // IsSleep reports whether it is sleep(1).
 func (n *Node) IsSleep() bool { return program(n.Argv) == "sleep" }
 
+// OnlyPolls reports whether it is a program whose timer is only its way of waiting for input.
+func (n *Node) OnlyPolls() bool { return program(n.Argv) == "tail" }
+
 // SleepsWithMoreToDo reports whether this is a sleep(1) after which its job goes on.
 func (n *Node) SleepsWithMoreToDo() bool {
 	if !n.IsSleep() || slices.Contains(n.Argv, "infinity") {

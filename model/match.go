@@ -104,14 +104,13 @@ func (x index) classify(p *proctable.Process) (c class) {
 			for i := range patterns {
 				switch pat := &patterns[i]; {
 				case pat.script != (by == byScript) || !pat.matches(name):
-				case pat.kind != nil && agents && pat.kind.allows(argv):
+				case pat.kind != nil && agents && pat.kind.allows(p, argv):
 					c.kind, c.by = pat.kind, by
-				case pat.spare != nil && slices.ContainsFunc(pat.spare.UnlessPaths, func(piece string) bool { return strings.Contains(name, piece) }):
-				case pat.spare != nil && c.spare == nil && pat.spare.allows(argv):
+				case pat.spare != nil && c.spare == nil && pat.spare.allows(p, argv):
 					c.spare = pat.spare
 				case pat.spare != nil && hasArg(argv, pat.spare.UnlessArgs):
 					c.asTool = true
-				case pat.delicate != nil && c.delicate == nil && pat.delicate.allows(argv):
+				case pat.delicate != nil && c.delicate == nil && pat.delicate.allows(p, argv):
 					c.delicate = pat.delicate
 				}
 			}
@@ -178,8 +177,23 @@ func (p *pattern) matches(name string) bool {
 	return ok
 }
 
-func (m *Match) allows(argv []string) bool {
-	return (len(m.WithArgs) == 0 || hasArg(argv, m.WithArgs)) && !hasArg(argv, m.UnlessArgs) && !hasCommand(argv, m.UnlessCommands)
+// allows reports whether nothing rules out a process whose program has matched.
+func (m *Match) allows(p *proctable.Process, argv []string) bool {
+	if len(m.WithArgs) > 0 && !hasArg(argv, m.WithArgs) {
+		return false
+	}
+	if hasArg(argv, m.UnlessArgs) || hasCommand(argv, m.UnlessCommands) {
+		return false
+	}
+	return !slices.ContainsFunc(m.UnlessPaths, func(piece string) bool { return runsFrom(p, argv, piece) })
+}
+
+// runsFrom reports whether a piece of a path is in that of a process's program, or of its script.
+func runsFrom(p *proctable.Process, argv []string, piece string) bool {
+	if strings.Contains(p.Exe, piece) {
+		return true
+	}
+	return len(argv) > 0 && (strings.Contains(argv[0], piece) || strings.Contains(argv[scriptIndex(argv)], piece))
 }
 
 // hasCommand reports whether the first arguments, after any script, fit the words of some pattern.

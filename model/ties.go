@@ -36,12 +36,13 @@ func (p Peer) IsClient() bool {
 	return p.Channel.Kind == proctable.Accepted || p.Channel.Kind == proctable.PipeIn
 }
 
-// ClientKinds are the channels at whose other end a peer IsClient. AllKinds also finds
-// the rest of a process's ties, and its listeners.
-var (
-	ClientKinds = []proctable.ChannelKind{proctable.Accepted, proctable.PipeIn}
-	AllKinds    = append([]proctable.ChannelKind{proctable.Listener, proctable.Dialled, proctable.PipeOut, proctable.SocketPair}, ClientKinds...)
-)
+// ClientKinds are the channels at whose other end a peer IsClient.
+var ClientKinds = []proctable.ChannelKind{proctable.Accepted, proctable.PipeIn}
+
+// AllKinds find all of a process's ties, and its listeners.
+var AllKinds = []proctable.ChannelKind{
+	proctable.Accepted, proctable.PipeIn, proctable.Dialled, proctable.PipeOut, proctable.SocketPair, proctable.LockWait, proctable.Listener,
+}
 
 // PeersOf returns those to whom a process is tied. An agent's own channels are
 // for its consoles, editors and tools, and tie it to nobody.

@@ -66,9 +66,6 @@ func (d *Descriptors) Activity(s *Snapshot, p *Process, hasChildren bool) Activi
 	a.Writes, a.Files = writes, held.files
 
 	awaitsOthers := hasChildren || held.watchesFiles
-	for _, c := range held.Pipes {
-		awaitsOthers = awaitsOthers || (c.Kind == PipeIn && !c.IsInherited())
-	}
 	for _, c := range d.source.sockets(p.PID, held, s.Began) {
 		if c.Kind != SocketPair && !c.IsAmbient() {
 			a.addSocket(c)

@@ -62,6 +62,8 @@ func sleepsOnTimer(p *Process, held *Holdings, awaitsOthers bool) bool {
 		return false
 	case held.hasTimer || held.Unread || platform.PlaysMac:
 		return true
+	case main == OnSignal && p.Catches.Has(unix.SIGALRM):
+		return true
 	case dir.hasTimeout(".", main, buffer):
 		return true
 	}

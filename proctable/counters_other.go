@@ -28,6 +28,9 @@ func LastTyped(*Process) (from, until time.Time, isTold bool) { return from, unt
 // sleepsOnTimer cannot be ruled out on this system.
 func sleepsOnTimer(_ *Process, _ *Holdings, awaitsOthers bool) bool { return !awaitsOthers }
 
+// readLockWaits finds none on this system.
+func readLockWaits() map[int]lockWait { return nil }
+
 // ListenerOn finds none on this system.
 func ListenerOn(*Snapshot, string) *Process { return nil }
 

@@ -14,9 +14,9 @@ type Holdings struct {
 	// files changes when a file that it holds open for writing does.
 	files uint64
 	// network is its network namespace, if it holds a socket.
-	network      uint64
+	network      uint64 //nolint:unused,nolintlint // only on Linux
+	hasTimer     bool   //nolint:unused,nolintlint // only on Linux
 	watchesFiles bool
-	hasTimer     bool
 	// err is set if the system's answer could not be understood.
 	err error
 }
@@ -73,6 +73,8 @@ const (
 	Dialled
 	// Datagram is a UDP socket.
 	Datagram
+	// LockWait is a place in the queue for a lock on a file. Its peer is the lock's holder.
+	LockWait
 )
 
 // IsInherited reports whether a process can get at the other end only from a common ancestor.

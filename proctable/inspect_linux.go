@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"cmp"
 	"net/netip"
-	"os"
 	"slices"
 	"strconv"
 	"strings"
@@ -207,10 +206,9 @@ func (in *inspector) findAwaited(call, argument int, on DescriptorKind) {
 	}
 	switch {
 	case in.Call == OnLock:
-		locks, _ := os.ReadFile("/proc/locks")
-		var inode uint64
-		in.LockHolder, inode = parseLockWait(string(locks), in.id.PID)
-		in.Awaited = where(func(d *Descriptor) bool { return d.Kind == IsFile && (d.inode == inode || d.FD == argument) })
+		wait := readLockWaits()[in.id.PID]
+		in.LockHolder = wait.holder
+		in.Awaited = where(func(d *Descriptor) bool { return d.Kind == IsFile && (d.inode == wait.inode || d.FD == argument) })
 	case (in.Call == OnInput || in.Call == OnOutput) && call >= 0:
 		in.Awaited = where(func(d *Descriptor) bool { return d.FD == argument })
 	case in.Call == OnEvents && in.polled(argument) != nil:

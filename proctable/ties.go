@@ -67,7 +67,31 @@ func (d *Descriptors) Ties(s *Snapshot, q TieQuery) map[ID][]Tie {
 			}
 		}
 	}
+	if slices.Contains(q.Kinds, LockWait) {
+		addLockWaits(s, q.Of, ties)
+	}
 	return ties
+}
+
+func addLockWaits(s *Snapshot, of []*Process, ties map[ID][]Tie) {
+	waits := readLockWaits()
+	for _, p := range of {
+		wait, isWaiting := waits[p.PID]
+		if !isWaiting {
+			continue
+		}
+		tie := Tie{Channel: Channel{Kind: LockWait}}
+		if holder := s.Find(wait.holder); holder != nil {
+			tie.Peers = []ID{holder.ID}
+		}
+		ties[p.ID] = append(ties[p.ID], tie)
+	}
+}
+
+// lockWait is the lock that a process is queued for: the pid of its holder, and its file's inode.
+type lockWait struct {
+	holder int
+	inode  uint64 //nolint:unused,nolintlint // only on Linux
 }
 
 // findMembers adds every member that holds one of the ends in holders.

@@ -1,6 +1,7 @@
 package proctable
 
 import (
+	"os"
 	"strconv"
 	"strings"
 )
@@ -51,21 +52,28 @@ func callOf(wait string) (Call, DescriptorKind) {
 	return OnUnknown, IsOther
 }
 
-// parseLockWait finds, in /proc/locks, the lock that a process is queued for: its holder and its file's inode.
-func parseLockWait(locks string, pid int) (holder int, inode uint64) {
+func readLockWaits() map[int]lockWait {
+	locks, _ := os.ReadFile("/proc/locks")
+	return parseLockWaits(string(locks))
+}
+
+// parseLockWaits finds, in /proc/locks, the lock that each waiting pid is queued for.
+func parseLockWaits(locks string) map[int]lockWait {
 	const pidAt, fileAt = 4, 5
+	waits, holder := map[int]lockWait{}, 0
 	for line := range strings.Lines(locks) {
 		fields := strings.Fields(strings.Replace(line, "->", "", 1))
 		if len(fields) <= fileAt {
 			continue
 		}
-		switch who, _ := strconv.Atoi(fields[pidAt]); {
-		case !strings.Contains(line, "->"):
-			holder = max(who, 0)
-		case who == pid:
-			inode, _ = strconv.ParseUint(fields[fileAt][strings.LastIndexByte(fields[fileAt], ':')+1:], 10, 64)
-			return holder, inode
+		pid, _ := strconv.Atoi(fields[pidAt])
+		if !strings.Contains(line, "->") {
+			holder = max(pid, 0)
+			continue
 		}
+		file := fields[fileAt]
+		inode, _ := strconv.ParseUint(file[strings.LastIndexByte(file, ':')+1:], 10, 64)
+		waits[pid] = lockWait{holder, inode}
 	}
-	return 0, 0
+	return waits
 }

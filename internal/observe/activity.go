@@ -80,7 +80,7 @@ func (all *activities) update(f *model.Forest, descriptors *proctable.Descriptor
 		if a.Reading != nil && a.Reading.Listens {
 			listeningJobs[n.Job()] = true
 		}
-		if (a.Reading != nil && a.Reading.OnTimer) || n.SleepsWithMoreToDo() {
+		if (a.Reading != nil && a.Reading.OnTimer && !n.OnlyPolls()) || n.SleepsWithMoreToDo() {
 			sleepers = append(sleepers, n)
 		}
 	}

@@ -68,8 +68,9 @@ func TestActivity(t *testing.T) {
 				"reader":   every("", `open("/proc/self/statm").read()`),
 				"blocked":  "ready(); idle()",
 			})
+			leftBehind(s, "echo $$ >tail.pid; exec tail -f /dev/null")
 			watchQuietLeftovers(s)
-			for _, p := range all {
+			for _, p := range append(all, awaitProgram(s, "tail")) {
 				p.awaitGone()
 			}
 		},
@@ -91,6 +92,7 @@ func TestActivity(t *testing.T) {
 				"sleeper":   "ready(); time.sleep(3600)",
 				"selecter":  "ready(); select.select([], [], [], 3600)",
 				"waiter":    "ready(); threading.Event().wait(3600)",
+				"alarm":     "signal.signal(signal.SIGALRM, print); signal.alarm(3600); ready(); idle()",
 				"scheduler": "threading.Thread(target=time.sleep, args=[3600]).start(); ready(); idle()",
 			})
 			leftBehind(s, "echo $$ >later.pid; sleep 3600 && echo deploy")

@@ -77,6 +77,17 @@ func TestAsking(t *testing.T) {
 			wantFile(s, "tidied", true)
 			wantFile(s, "next", false)
 		},
+		"a script in any language does not go on to its next command": func(s *stage.Stage) {
+			client := s.Write("client.sh", "exec "+pythonAs(s, "psql", "client", "ready(); idle()"))
+			script := python(s, "script", `try: subprocess.run(["bash", "`+client+`"]); note("next")
+finally: note("unwound")`)
+			agent := scriptedAgent(s, "detached "+script+"; tool "+pythonAs(s, "lefthook", "slow", tidies))
+			awaitProgram(s, "client")
+			awaitProgram(s, "slow")
+			stop(s, 0, patient, agent.arg())
+			wantFile(s, "next", false)
+			wantFile(s, "unwound", true)
+		},
 		"nor does git hang its hook up, as the leader of a terminal": func(s *stage.Stage) {
 			inRepository(s, "git add mine")
 			python(s, "pre_commit", tidies)
@@ -126,7 +137,7 @@ func TestAsking(t *testing.T) {
 signal.signal(signal.SIGTERM, save); ready(); idle()`
 			agent := scriptedAgent(s, `tool bash `+s.Write("start.sh", pythonAs(s, "redis-server", "database", forks)+"; touch next"))
 			database := awaitProgram(s, "database")
-			s.Agtree(append([]string{"stop", "--yes", agent.arg()}, brief...)...).Want(1, "2 still saving")
+			s.Agtree(append([]string{"stop", "--yes", agent.arg()}, brief...)...).Want(1, "2 still saving", "claude got no SIGTERM")
 			fork := awaitProgram(s, "fork")
 			agent.wantGone()
 			database.wantRunning()

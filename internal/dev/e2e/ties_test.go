@@ -74,6 +74,12 @@ func TestWhatARuleLeaves(t *testing.T) {
 			users(s, "writer", `fifo = open("orders", "w"); ready(); idle()`)
 			watchQuietLeftovers(s).leavesAlone(reader, "is in use by python3 writer.py")
 		},
+		"a job that is queued for the user's lock": func(s *stage.Stage) {
+			const locks = `import fcntl; lock = open("lock", "w"); `
+			users(s, "holder", locks+"fcntl.flock(lock, fcntl.LOCK_EX); ready(); idle()")
+			queued := left(s, "queued", locks+"ready(); fcntl.flock(lock, fcntl.LOCK_EX)")
+			watchQuietLeftovers(s).leavesAlone(queued, "waits for a lock that python3 holder.py")
+		},
 		"the display of a busy job": func(s *stage.Stage) {
 			display := left(s, "display", unixServer, "wayland-1")
 			left(s, "job", strings.Replace(unixClient, "ready(); idle()", busy, 1), "wayland-1")
