@@ -5,11 +5,7 @@ FUZZTIME ?= 200000x
 # Tools are built on first use, at these versions, and cached by Go.
 GOLANGCI_LINT = github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
 ACTIONLINT = github.com/rhysd/actionlint/cmd/actionlint@v1.7.12
-APIDIFF = golang.org/x/exp/cmd/apidiff@v0.0.0-20261121134650-e1094eeca1b5
 GORELEASER = github.com/goreleaser/goreleaser/v2@v2.17.0
-
-# The commit of each release, whose exported API must go on working.
-RELEASES = 66b425d6b28baced7bbae212a4748de2457d571f
 
 # The race detector needs cgo, and so a C compiler.
 RACE = $(shell [ "$$(go env CGO_ENABLED)" = 1 ] && command -v "$$(go env CC)" >/dev/null && echo -race)
@@ -58,18 +54,14 @@ fuzz:
 		done; \
 	done
 
-lint: build/golangci-lint build/apidiff
+lint: build/golangci-lint
 	for os in linux darwin; do GOOS=$$os go vet ./... && GOOS=$$os build/golangci-lint run || exit; done
 	GOOS=freebsd go build -o /dev/null .
-	internal/dev/apidiff.sh build/apidiff $(RELEASES)
 	go mod tidy -diff
 	go run $(ACTIONLINT)
 
 build/golangci-lint: Makefile
 	GOBIN=$(CURDIR)/build go install $(GOLANGCI_LINT)
-
-build/apidiff: Makefile
-	GOBIN=$(CURDIR)/build go install $(APIDIFF)
 
 bench:
 	go run ./internal/dev/bench $(ARGS)

@@ -28,7 +28,7 @@ func (c contained) Prove(keeper view.ID) {
 // Measure counts what the ladder would stop, so a spared daemon cannot trip a limit.
 func (c contained) Measure() (processes int, memory int64, err error) {
 	const weighTime = 2 * time.Second
-	f, err := lookAndWeigh(c.observer(), weighTime)
+	f, err := lookAndWeigh(c.Observer, weighTime)
 	if err != nil {
 		return 0, 0, err
 	}

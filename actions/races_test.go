@@ -357,7 +357,7 @@ func TestAStopLeavesItsPlanAsItWas(t *testing.T) {
 	}
 	before := fmt.Sprint(plan.scope, plan.Targets, plan.Spared)
 	r.betweenSweeps(func() { r.start(r.start(r.tool, "job"), "ssh-agent") })
-	if report := Start(plan, Options{Timing: simTiming, Eyes: r, Kernel: r}).Wait(); len(report.Processes) != 4 {
+	if report := Start(plan, Options{Timing: simTiming, Observer: r, Kernel: r}).Wait(); len(report.Processes) != 4 {
 		t.Errorf("got %+v", report)
 	}
 	if after := fmt.Sprint(plan.scope, plan.Targets, plan.Spared); after != before {

@@ -41,19 +41,10 @@ type Options struct {
 	UnfinishedInGit func(folder string) string
 	// StopContainer, if set, reaches the plan's containers.
 	StopContainer ContainerStopper
-	// Deprecated: use Observer.
-	Eyes Eyes
 
 	// leader and proof are those of a supervisor.Ending.
 	leader *kernel.Handle
 	proof  func() bool
-}
-
-func (o *Options) observer() Observer {
-	if o.Observer == nil {
-		return o.Eyes
-	}
-	return o.Observer
 }
 
 // Stop is a plan being carried out: the thin driver of a ladder.
@@ -116,7 +107,7 @@ func Start(p *Plan, o Options) *Stop {
 }
 
 func newStop(o Options) *Stop {
-	if o.Observer = o.observer(); o.Kernel == nil {
+	if o.Kernel == nil {
 		o.Kernel = kernel.Real
 	}
 	return &Stop{Options: o, began: o.Kernel.Now(), ladder: newLadder(o.Timing), leftByID: map[view.ID]bool{}, hurry: make(chan struct{}), done: make(chan struct{})}

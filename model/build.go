@@ -24,8 +24,6 @@ type Facts struct {
 	Marks map[proctable.ID]time.Duration
 	// DeadKeeper is a keeper of `agtree run` that has died: the asker holds its children now.
 	DeadKeeper proctable.ID
-	// Deprecated: use DeadKeeper.
-	Heir proctable.ID
 	// Status returns what an agent's files and hooks say.
 	Status func(*Kind, *proctable.Process) Status
 	// Declared are the pids, by kind, that have a status file. Status says whether one is valid.
@@ -67,7 +65,7 @@ func Build(facts Facts) *Forest {
 	f := &Forest{Snapshot: facts.Snapshot}
 	f.judge = &judge{
 		catalog: facts.Catalog, snapshot: facts.Snapshot, memory: cmp.Or(facts.Memory, &Memory{}), exists: facts.Exists, hungUp: facts.HungUp, talksTo: facts.TalksTo,
-		deadKeeper: cmp.Or(facts.DeadKeeper, facts.Heir), node: f.Node,
+		deadKeeper: facts.DeadKeeper, node: f.Node,
 		gone: map[string]*Agent{}, strays: map[string]*Agent{}, anchors: map[group]*Node{},
 		terminals: map[*Agent]*Node{}, daemons: map[int]*Node{},
 		around: facts.Surroundings, carriers: map[proctable.ID]*Node{}, streams: map[*Agent][]string{},

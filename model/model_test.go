@@ -342,7 +342,7 @@ func TestAForestIsSafeToShare(t *testing.T) {
 		placers.Go(func() {
 			for pid := 100; pid < 300; pid++ {
 				p := proc(pid, 1, "x", env("CLAUDE_PID=7", fmt.Sprint("CLAUDE_CODE_SESSION_ID=", lane, pid)))
-				if n, _ := f.Place(&p, nil); n.Agent != f.Leftovers[0] {
+				if n, _ := f.Newcomers().Place(&p); n.Agent != f.Leftovers[0] {
 					t.Errorf("pid %d is %s", pid, standing(n))
 				}
 			}

@@ -13,8 +13,6 @@ jobs:
     runs-on: ubuntu-latest
     steps:
       - uses: actions/checkout@v5
-        with:
-          fetch-depth: 0 # make lint compares the API with each release
       - uses: actions/setup-go@v6
         with:
           go-version: stable

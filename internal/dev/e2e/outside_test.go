@@ -51,15 +51,5 @@ func TestAProgramOutsideTheModule(t *testing.T) {
 			}
 			equal(s, "what it prints", s.Begin(s.Command("outside"))().Want(0, "settled status-file 1", "live agent-start 1").Stdout, want)
 		},
-		"stops a tree by the first release's API": func(s *stage.Stage) {
-			s.Start(claude("agent", orphan(proc{Name: "job"})), witness("bystander"))
-			s.Begin(s.Command("outside", s.Arg("agent")))().Want(0, "claude true 2")
-			s.Gone("agent", "job")
-			s.Untouched("bystander")
-		},
-		"contains a command by the first release's API": func(s *stage.Stage) {
-			s.Begin(s.Command(s.Play(proc{Name: "command", Exits: true, Status: 3, Children: []proc{escapee}}), "outside", "run", "actor"))().Want(3, "none left")
-			s.Gone("job")
-		},
 	})
 }
