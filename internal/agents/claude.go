@@ -14,7 +14,7 @@ import (
 var claude = Agent{
 	Kind: "claude", Home: Folder{Variable: "CLAUDE_CONFIG_DIR", Default: ".claude"},
 	Status: claudeStatus, StatusFiles: "sessions", Unwrap: unwrapClaude, WorkerArgs: []string{"--bg-pty-host", "--bg-spare"},
-	Hook: &Hook{Settings: "settings.json", Events: promptAndStop}, WakesOnToolEnd: true,
+	Hook: &Hook{Settings: "settings.json", Events: promptAndStop, Notices: []string{"<task-notification>"}}, WakesOnToolEnd: true,
 }
 
 var claudeDialect = Dialect{Field: "origin.kind", Start: "human"}
@@ -36,10 +36,16 @@ func claudeStatus(a Running) (status Status) {
 	if status.Says == Waiting {
 		status.For = claudeRequest(a, id, Brief(file.Get("waitingFor").Str))
 	}
+	transcriptOf := func(session string) string {
+		return a.Newest(filepath.Join(a.Home(), "projects"), "*/"+session+".jsonl")
+	}
 	if file.Get("promptedAt").Exists() || !isPlainID(id) {
 		status.Prompted = claudePrompt(file, a)
-	} else if transcript := a.Newest(filepath.Join(a.Home(), "projects"), "*/"+id+".jsonl"); transcript != "" { // as under the Agent SDK
-		status.Prompted = a.Follow(transcript, claudeDialect).Prompted
+		return status
+	}
+	status.Prompted = a.Follow(transcriptOf(id), claudeDialect).Prompted // as under the Agent SDK
+	if cleared := a.PromptAt(time.UnixMilli(file.Get("sessionSince").Int())); status.Prompted == 0 && cleared > 0 {
+		status.Prompted = promptBefore(cleared, a, claudeDialect, transcriptOf)
 	}
 	return status
 }

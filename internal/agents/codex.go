@@ -5,6 +5,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 	"unicode"
 	"unicode/utf8"
 )
@@ -15,7 +16,10 @@ var codex = Agent{
 	Hook: &Hook{Settings: "hooks.json", Events: promptAndStop, Advice: "Codex will ask you to trust the new hooks."},
 }
 
-var codexDialect = Dialect{Field: "payload.type", Start: "task_started", Idle: []string{"task_complete", "turn_aborted"}, Folder: "payload.cwd"}
+var codexDialect = Dialect{
+	Field: "payload.type", Start: "task_started", Idle: []string{"task_complete", "turn_aborted"},
+	Folder: "payload.cwd", Parent: "payload.source.subagent.thread_spawn.parent_thread_id",
+}
 
 // codexStatus reads the rollouts that the agent holds open, one a thread, wherever CODEX_HOME puts them.
 func codexStatus(a Running) Status {
@@ -32,7 +36,22 @@ func codexStatus(a Running) Status {
 		}
 	}
 	status.Sessions = slices.Sorted(maps.Keys(status.Threads))
+	for id, thread := range status.Threads {
+		thread.Prompted = personsPrompt(thread, status.Threads)
+		status.Threads[id] = thread
+	}
 	return status
+}
+
+// personsPrompt returns a thread's turn start. A subagent's is that of the thread above it which a person prompts.
+func personsPrompt(thread Activity, threads map[string]Activity) time.Duration {
+	for range len(threads) {
+		if thread.Parent == "" {
+			return thread.Prompted
+		}
+		thread = threads[thread.Parent]
+	}
+	return 0
 }
 
 // codexTitle reads "[ ! ] Action Required | THREAD | PROJECT", or a Braille spinner before the thread.

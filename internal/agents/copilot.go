@@ -8,7 +8,10 @@ import (
 
 var copilot = Agent{
 	Kind: "copilot", Home: Folder{Variable: "COPILOT_HOME", Default: ".copilot"}, Status: copilotStatus, WakesOnToolEnd: true,
-	Hook: &Hook{Events: copilotEvents, Files: []File{{Name: "hooks/agtree.json", Texts: []func(string) string{copilotHooks(TurnStart, TurnEnd, SessionStart), copilotHooks(TurnStart, TurnEnd)}}}},
+	Hook: &Hook{
+		Events: copilotEvents, Notices: []string{"<system_notification>"},
+		Files: []File{{Name: "hooks/agtree.json", Texts: []func(string) string{copilotHooks(TurnStart, TurnEnd, SessionStart), copilotHooks(TurnStart, TurnEnd)}}},
+	},
 }
 
 var copilotEvents = map[string]string{TurnStart: "userPromptSubmitted", TurnEnd: "agentStop", SessionStart: "sessionStart"}
@@ -17,22 +20,27 @@ var copilotEvents = map[string]string{TurnStart: "userPromptSubmitted", TurnEnd:
 var copilotDialect = Dialect{
 	Field: "type", Start: "user.message", Busy: []string{"assistant.turn_start", "permission.completed"}, Idle: []string{"assistant.turn_end", "abort"},
 	Waiting: []string{"permission.requested"}, About: []string{"data.permissionRequest.kind", "data.permissionRequest.fullCommandText"},
-	Cancelled: `"result":{"kind":"cancelled"`,
+	Cancelled: `"result":{"kind":"cancelled"`, Subagent: "agentId",
 }
 
 // copilotStatus reads the events of the session in which the agent holds a lock.
 func copilotStatus(a Running) (status Status) {
 	lock := a.Newest(filepath.Join(a.Home(), "session-state"), fmt.Sprintf("*/inuse.%d.lock", a.Core().PID))
-	if lock != "" {
-		session := filepath.Dir(lock)
-		status.Sessions = []string{filepath.Base(session)}
-		status.Activity = a.Follow(filepath.Join(session, "events.jsonl"), copilotDialect)
-		status.Name = a.Derive(filepath.Join(session, "workspace.yaml"), "name", func(end []byte) string {
-			_, rest, _ := strings.Cut("\n"+string(end), "\nname: ")
-			name, _, _ := strings.Cut(rest, "\n")
-			return Brief(strings.Trim(name, "\"' |>-\r"))
-		})
+	if lock == "" {
+		return status
 	}
+	session := filepath.Dir(lock)
+	eventsOf := func(id string) string { return filepath.Join(filepath.Dir(session), id, "events.jsonl") }
+	status.Sessions = []string{filepath.Base(session)}
+	status.Activity = a.Follow(eventsOf(status.Sessions[0]), copilotDialect)
+	if status.Prompted == 0 {
+		status.Prompted = promptBefore(a.Changed(lock), a, copilotDialect, eventsOf)
+	}
+	status.Name = a.Derive(filepath.Join(session, "workspace.yaml"), "name", func(end []byte) string {
+		_, rest, _ := strings.Cut("\n"+string(end), "\nname: ")
+		name, _, _ := strings.Cut(rest, "\n")
+		return Brief(strings.Trim(name, "\"' |>-\r"))
+	})
 	return status
 }
 

@@ -1,6 +1,9 @@
 package agents
 
 import (
+	"slices"
+	"strings"
+
 	"github.com/agtree/agtree/internal/text"
 )
 
@@ -30,6 +33,28 @@ type Hook struct {
 	Advice string
 	// EmptyPromptIsNoTurn is for an agent that fires its start hook in mid-turn too.
 	EmptyPromptIsNoTurn bool
+	// Notices are how the messages begin that the agent sends itself as prompts.
+	Notices []string
+	// SubagentsHaveSessions means that nothing tells a subagent's task from a prompt, except that it comes in another session's turn.
+	SubagentsHaveSessions bool
+}
+
+// IsNotice reports whether a prompt is one that the agent sent itself.
+func (h *Hook) IsNotice(prompt string) bool {
+	prompt = strings.TrimSpace(prompt)
+	return slices.ContainsFunc(h.Notices, func(start string) bool { return strings.HasPrefix(prompt, start) })
+}
+
+// EventNamed returns the event for which some agent has this name, or "".
+func EventNamed(name string) string {
+	for _, a := range all {
+		for _, event := range Events {
+			if a.Hook != nil && a.Hook.Events[event] == name {
+				return event
+			}
+		}
+	}
+	return ""
 }
 
 // File is one that agtree writes whole, in an agent's home.

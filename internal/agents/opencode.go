@@ -2,7 +2,10 @@ package agents
 
 var opencode = Agent{
 	Kind: "opencode", Home: Folder{Variable: "XDG_CONFIG_HOME", Default: ".config", Below: "opencode"},
-	Hook: &Hook{Files: []File{{Name: "plugins/agtree.js", Texts: []func(string) string{opencodePlugin("opencode"), firstOpencodePlugin}}}},
+	Hook: &Hook{
+		Files:                 []File{{Name: "plugins/agtree.js", Texts: []func(string) string{opencodePlugin("opencode"), firstOpencodePlugin}}},
+		SubagentsHaveSessions: true,
+	},
 }
 
 // opencodePlugin has server for opencode 1 and its forks, and setup for opencode 2.

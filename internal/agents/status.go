@@ -46,10 +46,14 @@ type Running interface {
 	// Newest returns the latest changed of the files that a pattern matches below a
 	// folder, if it changed after the agent started; or "".
 	Newest(folder, pattern string) string
+	// Changed returns when a file was last written, on the boot clock; or 0.
+	Changed(path string) time.Duration
 	// Derive returns what a function makes of the end of a file, and asks again only once that has changed.
 	Derive(path, topic string, from func(end []byte) string) string
 	// Follow reads what a log has gained since the last call.
 	Follow(path string, d Dialect) Activity
+	// MarkedSessions are the sessions that the markers of its tools name.
+	MarkedSessions() []string
 	// PromptAt places a wall time on the boot clock. It returns 0 for one that is no use.
 	PromptAt(wall time.Time) time.Duration
 }
@@ -64,8 +68,12 @@ type Dialect struct {
 	Waiting, About []string
 	// Cancelled, if set, is text that makes any of those events the end of the turn.
 	Cancelled string
+	// Subagent, if set, is the path of a field that only a subagent's events have. None of them starts or ends a turn.
+	Subagent string
 	// Folder, if set, is the path of the conversation's folder in the first line.
 	Folder string
+	// Parent, if set, is the path there of the conversation that started this one, which is then a subagent's.
+	Parent string
 }
 
 // Activity is what is known of one conversation.
@@ -78,6 +86,8 @@ type Activity struct {
 	For   string
 	// Name may be the text of a prompt.
 	Name string
+	// Parent is set for a subagent.
+	Parent string
 }
 
 // Status is what an agent's own files say. Any part may be missing.
@@ -131,4 +141,18 @@ func lastLine(log []byte, holding string) gjson.Result {
 func Brief(s string) string {
 	const most = 200
 	return strings.Clone(strings.ToValidUTF8(s[:min(len(s), most)], ""))
+}
+
+// promptBefore returns the latest prompt of the agent's earlier sessions, which still stands after /clear.
+// One that came after the present session began is that of another agent, which has resumed such a session.
+func promptBefore(began time.Duration, a Running, d Dialect, logOf func(session string) string) (latest time.Duration) {
+	for _, session := range a.MarkedSessions() {
+		if !isPlainID(session) {
+			continue
+		}
+		if prompted := a.Follow(logOf(session), d).Prompted; prompted < began {
+			latest = max(latest, prompted)
+		}
+	}
+	return latest
 }

@@ -185,13 +185,16 @@ func prune(dir string, keep int) {
 
 // locked runs a read-modify-write apart from other agtrees. It gives up on a
 // holder that has been stopped, rather than hang with it.
-func (s *Store) locked(do func() error) error {
-	if err := files.MakeFolder(s.dir); err != nil {
+func (s *Store) locked(do func() error) error { return s.lockedBy("lock", do) }
+
+func (s *Store) lockedBy(name string, do func() error) error {
+	path := filepath.Join(s.dir, name)
+	if err := files.MakeFolder(filepath.Dir(path)); err != nil {
 		return err
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), lockWait)
 	defer cancel()
-	file, err := files.Create(filepath.Join(s.dir, "lock"), os.O_RDWR)
+	file, err := files.Create(path, os.O_RDWR)
 	if err != nil {
 		return err
 	}

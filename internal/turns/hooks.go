@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"os"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"github.com/agtree/agtree/internal/agents"
@@ -17,21 +18,36 @@ const transcriptSlack = time.Second
 // addHooks takes the later turn start. The agent's own word on its state wins
 // where it has one: no hook fires when a turn is interrupted.
 func (a *running) addHooks(status *model.Status, kind *agents.Agent, turns []state.Turn) {
-	var latest model.Activity
+	hasSubagentSessions := kind.Hook != nil && kind.Hook.SubagentsHaveSessions
+	var whole model.Activity
 	for _, t := range turns {
 		hooked := a.hooked(kind, t)
-		if t.Session != "" && t.Start+t.End > 0 {
+		if t.Session != "" && t.Start+t.Woken+t.End > 0 {
 			status.HookedSessions = append(status.HookedSessions, t.Session)
 		}
-		if status.Threads == nil {
-			if hooked.Turn = hooked.Turn.Later(latest.Turn); hooked.Says != "" {
-				latest = hooked
+		if status.Threads != nil {
+			if thread, open := status.Threads[t.Session]; open || len(status.Sessions) == 0 {
+				status.Threads[t.Session] = merge(thread, hooked)
 			}
-		} else if thread, open := status.Threads[t.Session]; open || len(status.Sessions) == 0 {
-			status.Threads[t.Session] = merge(thread, hooked)
+			continue
+		}
+		if !hasSubagentSessions || !startsInAnothersTurn(t, turns) {
+			whole.Turn = whole.Turn.Later(hooked.Turn)
+		}
+		if hasSubagentSessions {
+			whole.TakeIfMorePressing(hooked)
+		} else if hooked.Says != "" {
+			hooked.Turn = whole.Turn
+			whole = hooked
 		}
 	}
-	status.Activity = merge(status.Activity, latest)
+	status.Activity = merge(status.Activity, whole)
+}
+
+func startsInAnothersTurn(t state.Turn, turns []state.Turn) bool {
+	return slices.ContainsFunc(turns, func(other state.Turn) bool {
+		return other.Start > 0 && other.Start < t.Start && (other.IsOpen() || t.Start < other.End)
+	})
 }
 
 // hooked is what the hooks of one session say.
@@ -44,10 +60,10 @@ func (a *running) hooked(kind *agents.Agent, t state.Turn) (activity model.Activ
 		activity.Says = agents.MidTurn
 	case t.IsAsking():
 		activity.Says, activity.Since, activity.For, activity.Hooked = agents.Waiting, t.Asked, t.Tool, true
-	case t.Start > t.End && t.Asked == 0 && !a.hooksTellOfPrompts(kind):
+	case t.IsOpen() && t.Asked == 0 && !a.hooksTellOfPrompts(kind):
 		activity.Says = agents.MidTurn
-	case t.Start > t.End:
-		activity.Says, activity.Since = agents.Busy, max(t.Start, t.Answered)
+	case t.IsOpen():
+		activity.Says, activity.Since = agents.Busy, max(t.Start, t.Woken, t.Answered)
 	case t.End > 0:
 		activity.Says, activity.Since = agents.Idle, t.End
 	}

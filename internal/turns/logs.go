@@ -28,7 +28,7 @@ type eventLog struct {
 	// says is by its latest event, which came at since and was about this.
 	says, about string
 	since       time.Time
-	cwd         string
+	cwd, parent string
 	// read is when it was last asked for.
 	read time.Duration
 }
@@ -52,6 +52,7 @@ func (a *running) Follow(path string, d agents.Dialect) agents.Activity {
 	if log.file = info; d.Folder != "" && log.cwd == "" {
 		first, _, _ := bytes.Cut(a.Read(path), []byte("\n"))
 		log.cwd = strings.Clone(gjson.GetBytes(first, d.Folder).Str)
+		log.parent = strings.Clone(gjson.GetBytes(first, d.Parent).Str)
 	}
 
 	for window, floor := int64(firstWindow), log.end; window <= maxWindow; window *= 4 {
@@ -70,7 +71,7 @@ func (a *running) Follow(path string, d agents.Dialect) agents.Activity {
 }
 
 func (a *running) activity(log *eventLog, d agents.Dialect) agents.Activity {
-	activity := agents.Activity{Prompted: a.PromptAt(log.start), Cwd: log.cwd}
+	activity := agents.Activity{Prompted: a.PromptAt(log.start), Cwd: log.cwd, Parent: log.parent}
 	if len(d.Idle) > 0 { // or it would be busy for ever
 		activity.Says, activity.For, activity.Since = log.says, log.about, a.PromptAt(log.since)
 	}
@@ -89,6 +90,9 @@ func (log *eventLog) scan(lines []byte, d agents.Dialect) (found bool) {
 		}
 		event := gjson.GetBytes(line, d.Field).Str
 		if !slices.Contains(types, event) {
+			continue
+		}
+		if d.Subagent != "" && gjson.GetBytes(line, d.Subagent).Str != "" && (event == d.Start || slices.Contains(d.Idle, event)) {
 			continue
 		}
 		at, err := time.Parse(time.RFC3339, gjson.GetBytes(line, "timestamp").Str)

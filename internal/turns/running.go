@@ -21,6 +21,8 @@ type running struct {
 	home   agents.Folder
 	core   *proctable.Process
 	clock  proctable.Clock
+	// marked finds MarkedSessions. It is set only during a read, since it holds a whole table.
+	marked func() []string
 	logs   map[string]*eventLog
 	// converted keeps each wall time where it first fell on the boot clock, so that a later step of the wall clock moves no turn.
 	converted map[int64]time.Duration
@@ -50,6 +52,16 @@ func (a *running) Clock() proctable.Clock   { return a.clock }
 func (a *running) OpenFiles() []string      { return a.reader.OpenFiles(a.core.PID) }
 
 func (a *running) Cwd() string { return a.reader.Cwd(a.core.PID) }
+
+func (a *running) MarkedSessions() []string { return a.marked() }
+
+func (a *running) Changed(path string) time.Duration {
+	info, err := os.Stat(path)
+	if err != nil {
+		return 0
+	}
+	return a.PromptAt(info.ModTime())
+}
 
 // Home goes by the agent's own environment, if that can be read.
 func (a *running) Home() string {

@@ -7,6 +7,7 @@ package turns
 import (
 	"cmp"
 	"maps"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -45,6 +46,7 @@ func (r *Reader) For(s *proctable.Snapshot) func(*model.Kind, *proctable.Process
 		p := s.Find(id.PID)
 		return p == nil || p.ID != id
 	})
+	marked := sync.OnceValue(func() markedTools { return indexTools(s) })
 	return func(kind *model.Kind, core *proctable.Process) model.Status {
 		if r.agents[core.ID] == nil {
 			r.agents[core.ID] = &running{reader: r, logs: map[string]*eventLog{}, converted: map[int64]time.Duration{}, searches: map[string]search{}}
@@ -55,6 +57,8 @@ func (r *Reader) For(s *proctable.Snapshot) func(*model.Kind, *proctable.Process
 		}
 		status, _ := reserve.Alone(&a.reading, r.wait, func() model.Status {
 			a.core, a.clock = new(*core), s.Clock // a copy, which keeps no old table alive
+			a.marked = func() []string { return marked().sessionsOf(kind, core) }
+			defer func() { a.marked = nil }()
 			return r.read(kind, a, titled)
 		})
 		return status
