@@ -3,6 +3,7 @@ package actions
 import (
 	"fmt"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/agtree/agtree/internal/text"
@@ -17,20 +18,21 @@ func (s *Stop) letParentsReact() {
 	s.Kernel.Sleep(max(0, min(reactionTime, s.ladder.Budget-s.elapsed())))
 }
 
-// checkRestarts takes back the claim to have freed a port, where something was left that would reopen it.
+// checkRestarts warns of what was left and could start a target again, and takes back the claim to have freed its ports.
 func (s *Stop) checkRestarts(r *view.Report) {
-	var after *model.Forest
+	lookAfter := sync.OnceValue(func() *model.Forest {
+		s.letParentsReact()
+		after, _ := s.look()
+		return after
+	})
 	for _, head := range s.plan.heads {
-		ports := s.portsBelow(head, r.FreedPorts)
-		reopens := len(ports) > 0 && s.plan.whyItWillNotHold(head) != ""
-		if starters := s.plan.startersOf(head); len(ports) > 0 && !reopens && len(starters) > 0 {
-			if after == nil {
-				s.letParentsReact()
-				after, _ = s.look()
-			}
-			reopens = s.noteStarter(head, starters, after)
+		ports, starters := s.portsBelow(head, r.FreedPorts), s.plan.startersOf(head)
+		restarts := s.plan.whyItWillNotHold(head) != ""
+		mayLoop := slices.ContainsFunc(starters, func(n *model.Node) bool { return n.RunsScriptFile() && !n.Asker })
+		if !restarts && len(starters) > 0 && (len(ports) > 0 || mayLoop) {
+			restarts = s.noteStarter(head, starters, lookAfter())
 		}
-		if reopens {
+		if restarts {
 			r.FreedPorts = slices.DeleteFunc(r.FreedPorts, func(port int) bool { return slices.Contains(ports, port) })
 		}
 	}

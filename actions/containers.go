@@ -111,7 +111,7 @@ func (p *planner) fillContainers() {
 		}
 	}
 	p.Spared = slices.DeleteFunc(p.Spared, func(n *model.Node) bool { return goes[n] })
-	for i := 0; i < len(p.forest.Notes) && len(p.scope.agents) > 0; i++ {
+	for i := 0; i < len(p.forest.Notes) && p.couldTakeContainers(); i++ {
 		p.note(text.Clean(p.forest.Notes[i]))
 	}
 }
@@ -142,7 +142,7 @@ func (s *Stop) stopContainers() (wait func() []*view.Container) {
 }
 
 func (s *Stop) reportContainers(r *view.Report) {
-	r.Containers, r.EnginesUnasked = s.containers, len(s.plan.forest.Notes) > 0 && len(s.plan.scope.agents) > 0
+	r.Containers, r.EnginesUnasked = s.containers, len(s.plan.forest.Notes) > 0 && s.plan.couldTakeContainers()
 	for _, c := range r.Containers {
 		if c.Survived() {
 			r.Outcome = view.Survivors
@@ -160,3 +160,6 @@ func (c *controller) noteContainers(plan *Plan) {
 		c.report.Notes = append(c.report.Notes, fmt.Sprintf("%s does not reach containers, so it leaves %s", c.Action, text.Count(len(plan.doomed), "container")))
 	}
 }
+
+// couldTakeContainers reports whether an engine that does not answer could be hiding one from a plan.
+func (p *Plan) couldTakeContainers() bool { return len(p.scope.agents) > 0 || p.pinned.Leftovers }

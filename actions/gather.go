@@ -41,7 +41,7 @@ func (s *scope) gather(f *model.Forest, inHeldGroup func(pgid int) bool) *gather
 			}
 		}
 	}
-	if len(g.leaders)+len(s.threads) > 0 || inHeldGroup != nil {
+	if len(g.leaders)+len(s.threads)+len(s.guessedThreads) > 0 || inHeldGroup != nil {
 		g.visitScattered(f)
 	}
 	g.noteLeftSessions()

@@ -251,6 +251,7 @@ func (p *planner) takeThread(t daemonThread) {
 		p.interrupts = append(p.interrupts, t)
 	}
 	p.scope.threads[t.id] = true
+	delete(p.scope.guessedThreads, t.id)
 }
 
 func (p *planner) addNode(n *model.Node) {
@@ -261,8 +262,10 @@ func (p *planner) addNode(n *model.Node) {
 			head = a.Keeper // which runs the ladder from inside, where nothing can escape it
 		}
 		for _, t := range a.ThreadsShown() {
-			if t.Paired == model.PairedByLink { // a folder is only a guess
+			if t.Paired == model.PairedByLink || p.scope.withSuspects {
 				p.takeThread(daemonThread{a.Daemon, t.ID})
+			} else if !p.scope.threads[t.ID] {
+				p.scope.guessedThreads[t.ID] = true
 			}
 		}
 	}
@@ -380,6 +383,9 @@ func (p *planner) fill() {
 // doubts returns those of a forest that could hide something that the scope covers.
 func (s *scope) doubts(f *model.Forest) (doubts []view.Doubt) {
 	for _, d := range f.Doubts {
+		if !d.HidesMembers() {
+			continue
+		}
 		affected := func(a *model.Agent) bool { return s.coverageOf(a) != 0 && d.Affects(a.ID) }
 		if len(d.Agents) == 0 || s.standings[d.Process].isLeft() || s.standings[d.Process] != target && slices.ContainsFunc(f.Agents, affected) {
 			doubts = append(doubts, d)

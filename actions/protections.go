@@ -22,7 +22,9 @@ type protections struct {
 	use    Use
 	// overAll is why nothing at all may be taken, and doubted why one process or one agent's tree may not.
 	overAll string
-	doubted map[view.ID]string
+	// overContainers is why no container may be taken.
+	overContainers string
+	doubted        map[view.ID]string
 	// keptWith has, for each process in a kept job, the process that was kept.
 	keptWith map[view.ID]*model.Node
 	// busy are the processes that have not been quiet for as long as the rule asks.
@@ -52,6 +54,12 @@ func newProtections(r Rule, f *model.Forest, l *view.Listing, use Use) *protecti
 		p.overAll = "it cannot be told what is in use"
 	}
 	for _, d := range l.Doubts {
+		if d.Kind == view.DoubtEngine {
+			p.overContainers = d.Reason
+		}
+		if !d.HidesMembers() {
+			continue
+		}
 		if len(d.Agents) == 0 {
 			p.overAll = d.Reason
 		}
@@ -283,7 +291,7 @@ func (p *protections) examineGroups() {
 }
 
 func (p *protections) whyContainerStays(c *model.Container) string {
-	if doubt := cmp.Or(p.overAll, p.doubtOver(c.Agent)); doubt != "" {
+	if doubt := cmp.Or(p.overAll, p.overContainers, p.doubtOver(c.Agent)); doubt != "" {
 		return doubt
 	}
 	if c.Agent.Core != nil && p.keptWith[c.Agent.ID] != nil {

@@ -47,6 +47,8 @@ type scope struct {
 	// agents, by alias, and threads are those whose members go.
 	agents  map[string]coverage
 	threads map[string]bool
+	// guessedThreads are paired with a console that goes only by their folder. Their members are suspects.
+	guessedThreads map[string]bool
 	// touched are the agents that have a target among their members.
 	touched map[proctable.ID]bool
 	// inBorrowedGroup were started in a session and group that are not theirs to give, even
@@ -75,7 +77,7 @@ func newScope(withSuspects bool) *scope {
 	return &scope{
 		standings: map[proctable.ID]standing{}, agents: map[string]coverage{}, threads: map[string]bool{}, touched: map[proctable.ID]bool{},
 		inBorrowedGroup: map[proctable.ID]bool{}, leftSessions: map[int]standing{}, excluded: map[proctable.ID]bool{}, withSuspects: withSuspects,
-		namedContainers: map[string]bool{},
+		namedContainers: map[string]bool{}, guessedThreads: map[string]bool{},
 	}
 }
 
@@ -121,6 +123,9 @@ func (g *gathering) decide(n *model.Node) (_ standing, leader *model.Node) {
 	if was := g.standingOf(n); was != outside {
 		return was, nil
 	}
+	if g.headsGuessedThread(n) {
+		return leftBelow(n, suspect), nil
+	}
 	if above := g.standingAbove(n); above.isLeft() && !g.headsThread(n) {
 		return leftBelow(n, above), nil
 	}
@@ -139,6 +144,14 @@ func (g *gathering) decide(n *model.Node) (_ standing, leader *model.Node) {
 // headsThread is for the top of a tree of a thread that goes, which its daemon's staying does not shield.
 func (s *scope) headsThread(n *model.Node) bool {
 	return s.threads[n.Thread] && (n.Detached || n.Parent == n.Agent.Core)
+}
+
+// headsGuessedThread is the same for a thread that may be that of a console which goes, while its daemon stays.
+func (s *scope) headsGuessedThread(n *model.Node) bool {
+	if !s.guessedThreads[n.Thread] || s.standingOf(n.Agent.Core) == target {
+		return false
+	}
+	return n.Detached || n.Parent == n.Agent.Core
 }
 
 // standingAbove is that of a process's parent or, failing that, of the core that it detached from.

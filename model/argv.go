@@ -33,69 +33,107 @@ func isShell(name string) bool {
 	return false
 }
 
-func isInterpreter(name string) bool {
+// interpreter is how one family of interpreters is told what to run.
+type interpreter struct {
+	syntax
+	// code are the options whose value is the program itself, and module the one whose value names it.
+	code   []string
+	module string
+}
+
+var (
+	posixShell = &interpreter{syntax: syntax{short: "oO", long: []string{"--rcfile", "--init-file"}, plus: true}}
+	otherShell = &interpreter{
+		syntax: syntax{short: "cCdfop", long: []string{"--command", "--commands", "--init-command", "--config"}},
+		code:   []string{"-c", "--command", "--commands"},
+	}
+	python = &interpreter{syntax: syntax{short: "cmWX", long: []string{"--check-hash-based-pycs"}}, code: []string{"-c"}, module: "-m"}
+	perl   = &interpreter{syntax: syntax{short: "eEI", joined: "CdDFimMx"}, code: []string{"-e", "-E"}}
+	ruby   = &interpreter{syntax: syntax{short: "eCEIr", joined: "FiWx"}, code: []string{"-e"}}
+	node   = &interpreter{
+		syntax: syntax{short: "Cr", long: []string{
+			"--require", "--import", "--loader", "--experimental-loader", "--env-file", "--conditions", "--title", "--disable-warning",
+		}},
+		code: []string{"-e", "-p", "--eval", "--print"},
+	}
+)
+
+// interpreterNamed returns nil for any other program.
+func interpreterNamed(name string) *interpreter {
 	switch strings.TrimRight(name, "0123456789.") {
-	case "node", "nodejs", "bun", "deno", "python", "Python", "pypy", "ruby", "perl":
-		return true
+	case "node", "nodejs", "bun", "deno":
+		return node
+	case "python", "Python", "pypy":
+		return python
+	case "perl":
+		return perl
+	case "ruby":
+		return ruby
 	}
-	return isShell(name)
+	switch {
+	case name == "fish" || name == "nu":
+		return otherShell
+	case isShell(name):
+		return posixShell
+	}
+	return nil
 }
 
-// Options of node, Python and shells whose value is the next word.
-var valueFlags = []string{
-	"-r", "--require", "--import", "--loader", "--experimental-loader", "--env-file", "--conditions", "--title", "--disable-warning",
-	"-W", "-X", "-o", "-O", "--rcfile", "--init-file",
+func isInterpreter(name string) bool { return interpreterNamed(name) != nil }
+
+// invocation is what an interpreter has been asked to run. With neither code nor a script, it reads its stdin.
+type invocation struct {
+	// code is a program that stands in the command line.
+	code string
+	// script is a file or a module, and at its place in argv.
+	script string
+	at     int
+	// hasArguments means that it reads its stdin, and has been given arguments for that program.
+	hasArguments bool
 }
 
-// joinedModule starts an argument of Python that names a module, as in -mpre_commit.
-const joinedModule = "-m"
-
-// scriptIndex returns where in argv an interpreter's script or module is, or 0.
-func scriptIndex(argv []string) int {
+// invocationOf never takes an argument for a script, since scripts are named where arguments are secret.
+func invocationOf(argv []string) invocation {
 	name := program(argv)
-	if !isInterpreter(name) || shellScript(argv) != "" {
-		return 0
+	in := interpreterNamed(name)
+	if in == nil {
+		return invocation{}
 	}
-	for i := 1; i < len(argv); i++ {
-		switch arg := argv[i]; {
-		case arg == "-" || !isShell(name) && slices.Contains([]string{"-c", "-e", "-p", "--eval", "--print"}, arg):
-			return 0
-		case slices.Contains(valueFlags, arg):
-			i++
-		case arg == "run" && (name == "bun" || name == "deno"):
-		case !strings.HasPrefix(arg, "-"):
-			return i
-		case strings.HasPrefix(name, "python") && len(arg) > len(joinedModule) && strings.HasPrefix(arg, joinedModule):
-			return i
+	codeFollows, readsStdin := false, false
+	for o := range in.options(argv[1:]) {
+		switch {
+		case slices.Contains(in.code, o.name):
+			return invocation{code: o.value}
+		case o.name != "" && o.name == in.module:
+			return invocation{script: o.value, at: o.at + 1}
+		case o.name != "":
+			codeFollows = codeFollows || in == posixShell && o.name == "-c"
+			readsStdin = readsStdin || in == posixShell && o.name == "-s"
+		case codeFollows:
+			return invocation{code: o.value}
+		case readsStdin || o.value == "-":
+			return invocation{hasArguments: o.at+2 < len(argv) || readsStdin}
+		case o.value == "run" && (name == "bun" || name == "deno"):
+		default:
+			return invocation{script: o.value, at: o.at + 1}
 		}
 	}
-	return 0
+	return invocation{}
 }
+
+// scriptIndex returns where in argv an interpreter's script or module is, or 0.
+func scriptIndex(argv []string) int { return invocationOf(argv).at }
 
 // shellScript returns the SCRIPT of `sh -c SCRIPT`, or "".
 func shellScript(argv []string) string {
 	if !isShell(program(argv)) {
 		return ""
 	}
-	inline := false
-	for i := 1; i < len(argv); i++ {
-		switch arg := argv[i]; {
-		case slices.Contains(valueFlags, arg):
-			i++
-		case strings.HasPrefix(arg, "--"):
-		case strings.HasPrefix(arg, "-"):
-			inline = inline || strings.Contains(arg, "c")
-		case inline:
-			return arg
-		default:
-			return ""
-		}
-	}
-	return ""
+	return invocationOf(argv).code
 }
 
 func isInteractiveShell(argv []string) bool {
-	return isShell(program(argv)) && shellScript(argv) == "" && scriptIndex(argv) == 0
+	return isShell(program(argv)) && invocationOf(argv) == invocation{}
 }
 
 // isRunner reports whether this is npx or one of its like, which fetch a

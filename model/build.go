@@ -69,7 +69,7 @@ func Build(facts Facts) *Forest {
 		gone: map[string]*Agent{}, strays: map[string]*Agent{}, anchors: map[group]*Node{},
 		terminals: map[*Agent]*Node{}, daemons: map[int]*Node{},
 		around: facts.Surroundings, carriers: map[proctable.ID]*Node{}, streams: map[*Agent][]string{},
-		descriptors: facts.Descriptors, holders: map[*Node]*Spare{},
+		descriptors: facts.Descriptors, holders: map[*Node]*Spare{}, contested: map[*Node][]*Agent{},
 	}
 	b := &builder{Facts: facts, judge: f.judge, forest: f}
 	b.makeNodes()
@@ -80,6 +80,7 @@ func Build(facts Facts) *Forest {
 	f.gatherDetached(b.order)
 	b.placeContainers()
 	f.findDoubts()
+	b.doubtOutsiders()
 	b.giveVerdicts()
 	b.spareWhatIsNeeded()
 	b.findDeafServers()

@@ -24,6 +24,8 @@ type Match struct {
 	Scripts    []string `toml:"scripts"`
 	WithArgs   []string `toml:"with_args"`
 	UnlessArgs []string `toml:"unless_args"`
+	// ValueFlags, if set, are the letters of the short flags that take a value. A cluster of flags is then taken apart before it is matched.
+	ValueFlags string `toml:"value_flags"`
 	// UnlessPaths are pieces of the path of an executable or a script.
 	UnlessPaths []string `toml:"unless_paths"`
 	// UnlessCommands are matched against the first arguments only, such as "daemon run".
@@ -59,6 +61,10 @@ type Kind struct {
 	ClientCommands []string `toml:"client_commands"`
 	// RemoteArgs mark a console whose work runs in a server that agtree cannot tell.
 	RemoteArgs []string `toml:"remote_args"`
+}
+
+func (k *Kind) setsMarkers() bool {
+	return len(k.PIDMarkers)+len(k.SessionMarkers)+len(k.KindMarkers) > 0
 }
 
 // IsDaemon reports whether these are the arguments of this kind's shared daemon.

@@ -45,8 +45,11 @@ func (n *Node) Shell() string {
 // Program names the process without its arguments, which may be secret.
 func (n *Node) Program() string {
 	argv := words(n.Argv)
-	if i := scriptIndex(argv); i > 0 {
-		return program(argv) + " " + scriptName(argv[i])
+	if script := invocationOf(argv).script; script != "" {
+		return program(argv) + " " + scriptName(script)
+	}
+	if len(argv) == 1 && argv[0] != n.Exe && strings.Contains(argv[0], " ") {
+		return n.Name // a title, in which the last slash may be an argument's
 	}
 	if name, _, _ := strings.Cut(program(argv), " "); name != "" && !n.Wrapper {
 		return name

@@ -34,7 +34,7 @@ type creator struct {
 // EngineVariable is the one that points a client at an engine.
 const EngineVariable = "DOCKER_HOST"
 
-var shortSwitches, generatedName = text.Pattern(`^-[ditPq]+$`), text.Pattern(`^[a-z]+_[a-z]+\d*$`)
+var generatedName = text.Pattern(`^[a-z]+_[a-z]+\d*$`)
 
 // Witness is the clients that ran at one moment. An engine may not describe a new container until its client has exited.
 type Witness struct {
@@ -159,22 +159,22 @@ func (k *creator) runsProjectOf(c *Container) bool {
 	return isWithin(k.cwd, c.ProjectFolder) // compose looks upwards for its file
 }
 
+// valuedLetters are the short flags that take a value, for docker, podman, compose and conmon.
+const valuedLetters = "acefhHlmpuvw"
+
 func hasSwitch(args []string, short rune, long string) bool {
-	return slices.ContainsFunc(args, func(arg string) bool {
-		return arg == long || arg == long+"=true" || shortSwitches().MatchString(arg) && strings.ContainsRune(arg, short)
-	})
+	for o := range (syntax{short: valuedLetters}).options(args) {
+		if (o.name == "-"+string(short) || o.name == long) && o.value != "false" {
+			return true
+		}
+	}
+	return false
 }
 
 func optionValues(args []string, names ...string) (values []string) {
-	for i, arg := range args {
-		name, value, joined := strings.Cut(arg, "=")
-		switch {
-		case slices.Contains(names, name) && joined:
-			values = append(values, value)
-		case slices.Contains(names, name) && i+1 < len(args):
-			values = append(values, args[i+1])
-		case len(names[0]) == 2 && len(arg) > 2 && strings.HasPrefix(arg, names[0]):
-			values = append(values, arg[2:])
+	for o := range (syntax{short: valuedLetters, long: names}).options(args) {
+		if slices.Contains(names, o.name) {
+			values = append(values, o.value)
 		}
 	}
 	return values

@@ -25,6 +25,8 @@ var doubtReasons = map[view.DoubtKind]string{
 	view.DoubtEnvironment: "the environment of pid %d (%s), which has detached from its parent, cannot be read",
 	view.DoubtMute:        "pid %d (%s) has detached, and its environment is silent on who started it",
 	view.DoubtOwner:       "pid %d (%s) has detached, and any of several agents could have started it",
+	view.DoubtUser:        "pid %d (%s) carries the agent's markers, but runs as another user",
+	view.DoubtMultiplexer: "a terminal multiplexer has started pid %d (%s) in the agent's folder, perhaps for the agent",
 }
 
 // findDoubts lists what this snapshot could not show.
@@ -34,6 +36,9 @@ func (f *Forest) findDoubts() {
 	}
 	if f.Churn {
 		f.Doubts = append(f.Doubts, Doubt{Kind: view.DoubtChurn, Reason: "processes came and went too fast to be read"})
+	}
+	for _, note := range f.Notes {
+		f.Doubts = append(f.Doubts, Doubt{Kind: view.DoubtEngine, Reason: note})
 	}
 	var orphans []unseen
 	for n := range f.All() {

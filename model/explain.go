@@ -22,6 +22,11 @@ var suspicions = [...]string{
 	suspectTagDisagreement: "its tag names one agent, and its environment another",
 	suspectMute:            "its environment is silent on who started it, but it works in the agent's folder or shares its output",
 	suspectDeadPipes:       "it looks like an MCP server, and nobody holds the other end of its stdin",
+	suspectOfGoneAgent:     "it was a suspect while its agent ran",
+	suspectInGroup:         "it has detached, and is in the process group that the agent leads, which a pipeline of yours could share",
+	suspectUnmarked:        "this agent marks nothing that it starts, and this works in its folder or shares its output",
+	suspectAdopted:         "the agent is pid 1, and so becomes the parent of every orphan, yours too",
+	suspectLeader:          "it has detached, in a session whose leader is not proven to be the agent's",
 	suspectUnknownParent:   "its parent cannot be seen, and may be a shared program",
 }
 

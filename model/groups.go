@@ -63,7 +63,7 @@ func (n *Node) lacksPresentProof() bool {
 
 // yieldsToGroup is for the suspicions that come only from a lack of better evidence.
 func (s suspicion) yieldsToGroup() bool {
-	return s == suspectKind || s == suspectTagAlone || s == suspectTagShared || s == suspectMute || s == suspectDeadPipes
+	return s == suspectKind || s == suspectTagAlone || s == suspectTagShared || s == suspectAdopted || s.isResemblance()
 }
 
 // predatesAgentOf is for a group that holds something older than the agent, and so was not made by a member.

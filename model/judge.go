@@ -45,6 +45,8 @@ type judge struct {
 	blindTerminals []*Node
 	// scopes has, by pid, the agent whose cgroup a process is in.
 	scopes map[int]proctable.ID
+	// contested has, for each orphan that several agents could have left, those agents.
+	contested map[*Node][]*Agent
 	// streams has the stdio of each agent's tree, once that has been asked for.
 	streams map[*Agent][]string
 }
@@ -59,6 +61,8 @@ type claim struct {
 	// anchor is the member whose session or group the title rests on.
 	anchor *Node
 }
+
+func (c claim) isProvenByMarker() bool { return c.evidence == EvidenceMarker && c.suspicion == 0 }
 
 // place is the one judgement: it decides whose a process is, and whether
 // anything shields it. Its parent must have been placed. It changes only n and,
@@ -99,6 +103,8 @@ func (j *judge) bestClaim(n *Node) claim {
 		return j.preferCheckable(n, own)
 	case inherited != nil && n.Parent.holdsOrphans():
 		return claim{agent: inherited, evidence: EvidenceChild, detached: true, suspicion: own.suspicion}
+	case inherited != nil && n.PPID == 1:
+		return j.byAdoption(n, own)
 	case inherited != nil:
 		return claim{agent: inherited, evidence: EvidenceChild}
 	case n.link:
@@ -111,6 +117,26 @@ func (j *judge) bestClaim(n *Node) claim {
 		return c
 	}
 	return j.byResemblance(n)
+}
+
+// byAdoption judges a child of an agent that is pid 1, to which every orphan of its namespace falls.
+func (j *judge) byAdoption(n *Node, own claim) claim {
+	core, a := n.Parent, n.Parent.Agent
+	child := claim{agent: a, evidence: EvidenceChild}
+	switch {
+	case a.Kind == kindRoot || n.Zombie():
+		return child
+	case own.agent == a:
+		child.suspicion = own.suspicion
+	case core.SID == core.PID && n.SID == core.SID: // only a descendant can be in its session
+	case j.markingOf(n, a.spec) != j.markingOf(core, a.spec) && j.markingOf(n, a.spec).kind != nil:
+	case n.OnPipe() && j.talksTo != nil && j.talksTo(n.PID, core.PID):
+	case j.byGroup(n).agent == a:
+		child.suspicion = j.byGroup(n).suspicion
+	default:
+		child.suspicion = suspectAdopted
+	}
+	return child
 }
 
 // inherited returns the agent that a process belongs to through its parent.
@@ -155,6 +181,9 @@ func (j *judge) ownClaim(n *Node) claim {
 	}
 	named = j.withScope(n, j.withTag(n, named))
 	seen := j.bySighting(n)
+	if j.memory.Members[n.ID].LackedMarkers && named.isProvenByMarker() && named.agent == seen.agent {
+		seen = claim{} // a fork of the agent gets its markers only when it execs
+	}
 	c := named
 	if seen.agent != nil && (named.agent == nil || named.suspicion != 0 || !named.agent.startedAfter(seen.agent)) {
 		c = seen

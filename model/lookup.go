@@ -13,6 +13,8 @@ type roll struct {
 	byKind    map[*Kind][]*Agent
 	bySession map[string][]*Agent
 	shared    []*Agent
+	// unmarking are those that set no marker, so that no environment says anything of them.
+	unmarking []*Agent
 }
 
 func (j *judge) enrol(a *Agent) {
@@ -22,6 +24,9 @@ func (j *judge) enrol(a *Agent) {
 	}
 	if j.agents, r.byKind[a.spec] = append(j.agents, a), append(r.byKind[a.spec], a); a.Shared {
 		r.shared = append(r.shared, a)
+	}
+	if !a.spec.setsMarkers() && a.spec != rootKind && !a.spec.Adapter {
+		r.unmarking = append(r.unmarking, a)
 	}
 	for _, session := range slices.Concat(a.sessions, j.memory.Origins[a.ID].Sessions) {
 		if had := r.bySession[session]; !slices.Contains(had, a) {
@@ -33,6 +38,7 @@ func (j *judge) enrol(a *Agent) {
 // clone returns a roll that can grow, and leave this one as it is.
 func (r roll) clone() roll {
 	r.byKind, r.bySession, r.shared = maps.Clone(r.byKind), maps.Clone(r.bySession), slices.Clip(r.shared)
+	r.unmarking = slices.Clip(r.unmarking)
 	for kind, agents := range r.byKind {
 		r.byKind[kind] = slices.Clip(agents)
 	}

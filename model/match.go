@@ -122,9 +122,7 @@ func (x index) classify(p *proctable.Process) (c class) {
 	try(p.Exe, byExe, true)
 	if len(argv) > 0 {
 		try(argv[0], byName, true)
-		if i := scriptIndex(argv); i > 0 {
-			try(strings.TrimPrefix(argv[i], joinedModule), byScript, true)
-		}
+		try(invocationOf(argv).script, byScript, true)
 	}
 	if p.Forked || c.by == byExe && !c.kind.AnyName && runsAsAnotherProgram(p, argv, c.kind) {
 		c.kind = nil
@@ -179,6 +177,9 @@ func (p *pattern) matches(name string) bool {
 
 // allows reports whether nothing rules out a process whose program has matched.
 func (m *Match) allows(p *proctable.Process, argv []string) bool {
+	if m.ValueFlags != "" {
+		argv = syntax{short: m.ValueFlags}.spelledOut(argv)
+	}
 	if len(m.WithArgs) > 0 && !hasArg(argv, m.WithArgs) {
 		return false
 	}

@@ -36,6 +36,8 @@ type Sighting struct {
 	Attached bool `json:"attached,omitempty"`
 	// Resembles means that only its surroundings made it a suspect. That is judged afresh while the agent runs.
 	Resembles bool `json:"resembles,omitempty"`
+	// LackedMarkers means that it had the agent's tag, and was a suspect only for want of its markers.
+	LackedMarkers bool `json:"lacked_markers,omitempty"`
 	// Service means that it has been seen as one.
 	Service bool `json:"service,omitempty"`
 }
@@ -49,8 +51,10 @@ type Origin struct {
 	TopPID int `json:"top_pid"`
 	// Needed is when, on the boot clock, it last ran or had a member.
 	Needed time.Duration `json:"needed_ns"`
-	// Terminals are hashes of its TerminalVariables; nil if those are unknown.
-	Terminals   []uint32 `json:"terminals,omitzero"`
+	// Terminals are hashes of the variables that multiplexers have set for it; nil if those are unknown.
+	Terminals []uint32 `json:"terminals,omitzero"`
+	// Windows are the same for the variables of terminal emulators.
+	Windows     []uint32 `json:"windows,omitzero"`
 	ByBehaviour bool     `json:"by_behaviour,omitempty"`
 	UID         int      `json:"uid,omitempty"`
 	// Outer is the agent that started it.
@@ -81,7 +85,7 @@ func (m *Memory) Learn(f *Forest) (news bool) {
 			origin.Inherited = a.Core.Tag
 		}
 		if !a.Shared {
-			origin.Terminals = terminalsOf(a.Core.Process)
+			origin.Terminals, origin.Windows = a.terminals(multiplexerVariables), a.terminals(emulatorVariables)
 		}
 		for _, session := range a.sessions[max(0, len(a.sessions)-maxSessions):] {
 			if !slices.Contains(origin.Sessions, session) {
@@ -105,7 +109,8 @@ func (m *Memory) Learn(f *Forest) (news bool) {
 		shielded := n.Suspect() || n.Spared != nil && !n.Spared.OnlyDetached
 		was := m.Members[n.ID]
 		attached := a.Gone && was.Attached || !a.Gone && !n.inDetachedTree
-		s := Sighting{Agent: a.ID, Suspect: shielded, Apart: n.apart, Attached: attached, Resembles: n.OnlyResembles()}
+		s := Sighting{Agent: a.ID, Suspect: shielded, Apart: n.apart, Attached: attached, Resembles: n.OnlyResembles() || n.suspicion == suspectKind}
+		s.LackedMarkers = n.Spared == nil && (n.suspicion == suspectTagAlone || n.suspicion == suspectRemembered && was.LackedMarkers)
 		s.Service = was.Service || n.Mark == MarkService
 		if was != s {
 			m.Members[n.ID], news = s, true
@@ -121,7 +126,7 @@ func (m *Memory) Learn(f *Forest) (news bool) {
 
 // isGuess reports whether a process's standing is made afresh each time, and never remembered.
 func (n *Node) isGuess() bool {
-	return n.suspicion == suspectKind || n.suspicion == suspectDeadPipes || n.Unsure() || n.rough
+	return n.suspicion == suspectAdopted || n.suspicion == suspectDeadPipes || n.Unsure() || n.rough
 }
 
 func (m *Memory) allocate() {

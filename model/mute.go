@@ -17,8 +17,10 @@ const maxStreamHolders = 64
 var mcpWord = text.Pattern(`(?i)(^|[^a-z])mcp([^a-z]|$)|modelcontextprotocol`)
 
 // OnlyResembles reports whether nothing but its surroundings makes a process a suspect.
-func (n *Node) OnlyResembles() bool {
-	return n.suspicion == suspectMute || n.suspicion == suspectDeadPipes
+func (n *Node) OnlyResembles() bool { return n.suspicion.isResemblance() }
+
+func (s suspicion) isResemblance() bool {
+	return s == suspectMute || s == suspectUnmarked || s == suspectInGroup || s == suspectDeadPipes || s == suspectOfGoneAgent
 }
 
 // byResemblance makes a suspect of an orphan that nothing else ties to an agent.
@@ -26,15 +28,38 @@ func (j *judge) byResemblance(n *Node) claim {
 	if n.Newborn || !n.Known || n.Zombie() || n.Asker || !n.mayBeOrphan() {
 		return claim{}
 	}
-	c := claim{evidence: EvidenceSuspect, detached: true, suspicion: suspectMute}
-	if s := j.memory.Members[n.ID]; s.Resembles && j.exited(s.Agent) && j.memory.Origins[s.Agent].Kind != "" {
-		c.agent = j.goneAgent(s.Agent)
-	} else if n.OnPipe() && n.looksLikeServer() && j.hasDeadStdin(n) {
-		c.agent, c.suspicion = j.unknownAgent(n), suspectDeadPipes
-	} else if c.agent = j.onlyResembled(n); c.agent == nil {
-		return claim{}
+	suspect := func(a *Agent, why suspicion) claim {
+		return claim{agent: a, evidence: EvidenceSuspect, detached: true, suspicion: why}
 	}
-	return c
+	if s := j.memory.Members[n.ID]; s.Resembles && j.exited(s.Agent) && j.memory.Origins[s.Agent].Kind != "" {
+		return suspect(j.goneAgent(s.Agent), suspectOfGoneAgent)
+	}
+	if a := j.leaderOfGroup(n); a != nil {
+		return suspect(a, suspectInGroup)
+	}
+	if n.OnPipe() && n.looksLikeServer() && j.hasDeadStdin(n) {
+		return suspect(j.unknownAgent(n), suspectDeadPipes)
+	}
+	a := j.onlyResembled(n)
+	switch {
+	case a == nil:
+		return claim{}
+	case j.isMute(n):
+		return suspect(a, suspectMute)
+	}
+	return suspect(a, suspectUnmarked)
+}
+
+// leaderOfGroup returns the running agent that leads an orphan's process group, or nil.
+func (j *judge) leaderOfGroup(n *Node) *Agent {
+	leader := j.node(n.PGID)
+	if leader == nil || !leader.link || leader.Zombie() || !leader.Before(n.ID) {
+		return nil
+	}
+	if !leader.Agent.mayOwn(n) {
+		return nil
+	}
+	return leader.Agent
 }
 
 func (n *Node) looksLikeServer() bool {
@@ -50,26 +75,32 @@ func (j *judge) unknownAgent(n *Node) *Agent {
 }
 
 // onlyResembled returns nil if several agents fit, which leaves a doubt for each.
-func (j *judge) onlyResembled(n *Node) (only *Agent) {
-	if !j.isMuteOrphan(n) {
+func (j *judge) onlyResembled(n *Node) *Agent {
+	if !j.mayResemble(n) {
 		return nil
 	}
-	for _, a := range j.agents {
-		switch {
-		case !j.mayHaveLeft(a, n) || !j.resembles(n, a):
-		case only == nil || j.nestsIn(only, a):
-			only = a
-		case !j.nestsIn(a, only):
-			return nil
-		}
+	among := j.roll.unmarking
+	if j.isMute(n) {
+		among = j.agents
 	}
-	return only
+	fitting := slices.DeleteFunc(slices.Clone(among), func(a *Agent) bool { return !j.mayHaveLeft(a, n) || !j.resembles(n, a) })
+	if len(fitting) == 0 {
+		return nil
+	}
+	outermost := fitting[0]
+	if slices.ContainsFunc(fitting[1:], func(a *Agent) bool { return !j.nestsIn(a, outermost) }) {
+		j.contested[n] = fitting
+		return nil
+	}
+	return outermost
 }
 
-// isMuteOrphan leaves out the shared programs, but for databases, which may well be an agent's.
-func (j *judge) isMuteOrphan(n *Node) bool {
-	return j.around != nil && n.Known && !n.link && j.isMute(n) && (n.class.spare == nil || n.class.spare.OnlyDetached)
+// mayResemble leaves out the shared programs, but for databases, which may well be an agent's.
+func (j *judge) mayResemble(n *Node) bool {
+	return j.around != nil && n.Known && !n.link && (n.class.spare == nil || n.class.spare.OnlyDetached)
 }
+
+func (j *judge) isMuteOrphan(n *Node) bool { return j.mayResemble(n) && j.isMute(n) }
 
 // mayHaveLeft reports whether an orphan whose environment says nothing could come from an agent's tree.
 func (j *judge) mayHaveLeft(a *Agent, n *Node) bool {

@@ -21,6 +21,7 @@ func (f *Forest) Newcomers() *Newcomers {
 	w.agents, w.roll = slices.Clip(w.agents), w.roll.clone()
 	w.gone, w.strays, w.terminals = maps.Clone(w.gone), maps.Clone(w.strays), maps.Clone(w.terminals)
 	w.carriers, w.streams = maps.Clone(w.carriers), maps.Clone(w.streams)
+	w.contested = map[*Node][]*Agent{}
 	w.node = func(pid int) *Node {
 		if n := w.placed[pid]; n != nil {
 			return n

@@ -13,14 +13,31 @@ const startUp = 5 * time.Second
 
 // markServices marks the stdio servers of an agent's core, through their
 // launchers. What a server starts later is work, and so is anything in doubt.
-func (a *Agent) markServices(core *Node) {
+func (j *judge) markServices(a *Agent, core *Node) {
 	for _, n := range core.Children {
 		switch {
 		case a.isOwnWorker(n):
 			n.Mark = MarkService
-			a.markServices(n)
-		case a.servesOnStdio(n, core):
+			j.markServices(a, n)
+		case a.isPlumbing(n):
+			markPlumbing(n)
+		case a.servesOnStdio(n, core) && !j.hasDeadStdin(n): // a user's hook looks the same, until its input ends
 			markServer(n)
+		}
+	}
+}
+
+// isPlumbing is for a helper that an agent needs for its tools, and does not speak to on stdio.
+func (a *Agent) isPlumbing(n *Node) bool {
+	return !n.link && !n.Zombie() && !n.IsShell() && hasArg(n.Argv, agents.Find(a.spec.Name).PlumbingArgs)
+}
+
+// markPlumbing takes in the forks in which it serves each connection.
+func markPlumbing(n *Node) {
+	n.Mark = MarkService
+	for _, child := range n.Children {
+		if child.Forked && !child.Zombie() {
+			child.Mark = MarkService
 		}
 	}
 }

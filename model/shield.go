@@ -23,6 +23,11 @@ const (
 	suspectTagDisagreement
 	suspectMute
 	suspectDeadPipes
+	suspectOfGoneAgent
+	suspectInGroup
+	suspectUnmarked
+	suspectAdopted
+	suspectLeader
 )
 
 // unreadable stands for whatever shared program a process might be, when its command line cannot be read.
@@ -87,7 +92,7 @@ func (j *judge) suspectDetached(n *Node) suspicion {
 	case j.youngerThanTerminal(n):
 		return suspectTerminal
 	case !j.inShieldedSession(n):
-		return 0
+		return j.suspectByLeader(n)
 	case j.node(n.SID) != nil && j.node(n.SID).suspicion == suspectUnknownParent: // which the next look may settle
 		return suspectUnknownParent
 	}
@@ -113,6 +118,30 @@ func (j *judge) inShieldedSession(n *Node) bool {
 		return false
 	}
 	return leader.Stuck || leader.Agent != nil && (leader.Spared != nil || leader.Suspect() && !leader.OnlyResembles())
+}
+
+// suspectByLeader holds an orphan to be no surer than the leader of its session, from which it descends.
+// A leader that is older than the agent says nothing: the agent may have been started in that session.
+func (j *judge) suspectByLeader(n *Node) suspicion {
+	leader, a := j.node(n.SID), n.owner()
+	if leader == nil || leader == n || leader.Zombie() || !leader.Known || leader.link {
+		return 0
+	}
+	if a.ID.Start == 0 || leader.Before(a.ID) || !leader.Before(n.ID) {
+		return 0
+	}
+	if j.isProvenMember(leader, a) {
+		return 0
+	}
+	return suspectLeader
+}
+
+// isProvenMember counts the members of the agents that a started, and of those that started a.
+func (j *judge) isProvenMember(n *Node, a *Agent) bool {
+	if n.Agent == nil || n.Suspect() {
+		return false
+	}
+	return n.Agent == a || j.nestsIn(n.Agent, a) || j.nestsIn(a, n.Agent)
 }
 
 // holdsInteractiveShell is for a terminal that the catalog does not know.

@@ -39,7 +39,10 @@ func (n *Node) Wraps() bool {
 func (n *Node) IsInteractiveShell() bool { return n.Terminal && isInteractiveShell(n.Argv) }
 
 // Loops reports whether this is a shell whose script is known to hold a loop.
-func (n *Node) Loops() bool { return shellLoop().MatchString(shellScript(n.Argv)) }
+func (n *Node) Loops() bool { return shellLoop().MatchString(unwrap(shellScript(n.Argv))) }
+
+// RunsScriptFile reports whether this is a shell whose script cannot be seen in its command line, and so may hold a loop.
+func (n *Node) RunsScriptFile() bool { return n.IsShell() && scriptIndex(n.Argv) > 0 }
 
 // StopsJobsWith returns the command by which a known supervisor ends a job for good, or "".
 func (n *Node) StopsJobsWith() string {

@@ -60,7 +60,7 @@ func (j *judge) suspectTag(n *Node, a *Agent) suspicion {
 		user = a.Core.UID
 	}
 	kind := j.catalog.kind(a.Kind)
-	marks := kind != nil && len(kind.PIDMarkers)+len(kind.SessionMarkers)+len(kind.KindMarkers) > 0
+	marks := kind != nil && kind.setsMarkers()
 	if n.UID != user && user >= 0 || marks && !j.isMute(n) && j.markingOf(n, kind).kind == nil {
 		return suspectTagAlone
 	}

@@ -7,33 +7,51 @@ import (
 	"github.com/agtree/agtree/proctable"
 )
 
-// TerminalVariables are set by a multiplexer for all that runs in it. A snapshot must keep them among its Places.
-var TerminalVariables = []string{"TMUX", "STY", "ZELLIJ_SESSION_NAME", "ABDUCO_SESSION", "WEZTERM_UNIX_SOCKET", "KITTY_PID", "HERDR_SOCKET_PATH", "NVIM"}
+var (
+	multiplexerVariables = []string{"TMUX", "STY", "ZELLIJ_SESSION_NAME", "ABDUCO_SESSION", "WEZTERM_UNIX_SOCKET", "KITTY_PID", "HERDR_SOCKET_PATH", "NVIM"}
+	emulatorVariables    = []string{
+		"WINDOWID", "XTERM_VERSION", "TERM_PROGRAM", "VSCODE_GIT_IPC_HANDLE", "GNOME_TERMINAL_SCREEN", "VTE_VERSION", "KONSOLE_DBUS_SESSION",
+		"ALACRITTY_WINDOW_ID", "TERM_SESSION_ID", "TERMINAL_EMULATOR", "INSIDE_EMACS", "VIM_TERMINAL",
+	}
+	// TerminalVariables are set by a terminal for all that runs in it. A snapshot must keep them among its Places.
+	TerminalVariables = slices.Concat(multiplexerVariables, emulatorVariables)
+)
 
-// terminalsOf returns a hash of each terminal variable that a process has, or nil if its environment is not known whole.
-func terminalsOf(p *proctable.Process) []uint32 {
+// hashesOf returns a hash of each of some variables that a process has, or nil if its environment is not known whole.
+func hashesOf(p *proctable.Process, variables []string) []uint32 {
+	if !p.HasPWD && p.Places == "" {
+		return nil
+	}
 	hashes := []uint32{}
-	for _, name := range TerminalVariables {
+	for _, name := range variables {
 		if value := p.Places.Get(name); value != "" {
 			hashes = append(hashes, crc32.ChecksumIEEE([]byte(name+"="+value)))
 		}
 	}
-	if len(hashes) == 0 && !p.HasPWD && p.Places == "" {
-		return nil
-	}
 	return hashes
 }
 
-// cameThroughOtherTerminal is for the user's job from a tmux that the agent
+func (a *Agent) terminals(variables []string) []uint32 { return hashesOf(a.Core.Process, variables) }
+
+// cameThroughOtherTerminal is for the user's job from a terminal that the agent
 // started, which may have closed since. A missing value proves nothing.
 func (j *judge) cameThroughOtherTerminal(n *Node) bool {
 	a := n.owner()
 	if n.Places == "" || a.Shared || a.IsContained() { // a daemon's tools have the terminal of whichever console asked
 		return false
 	}
-	known := j.memory.Origins[a.ID].Terminals
-	if a.Core != nil {
-		known = terminalsOf(a.Core.Process)
+	if a.Core != nil && n.Places == a.Core.Places {
+		return false
 	}
-	return known != nil && slices.ContainsFunc(terminalsOf(n.Process), func(hash uint32) bool { return !slices.Contains(known, hash) })
+	multiplexers, emulators := j.memory.Origins[a.ID].Terminals, j.memory.Origins[a.ID].Windows
+	if a.Core != nil {
+		multiplexers, emulators = a.terminals(multiplexerVariables), a.terminals(emulatorVariables)
+	}
+	return n.hasValueBeyond(multiplexers, multiplexerVariables) || n.hasValueBeyond(emulators, emulatorVariables)
+}
+
+// hasValueBeyond is false if the known hashes are nil, and so unknown.
+func (n *Node) hasValueBeyond(known []uint32, variables []string) bool {
+	isNew := func(hash uint32) bool { return !slices.Contains(known, hash) }
+	return known != nil && slices.ContainsFunc(hashesOf(n.Process, variables), isNew)
 }

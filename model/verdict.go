@@ -48,7 +48,7 @@ func (b *builder) giveVerdicts() {
 	// Youngest first, since an adapter goes by the agents inside it.
 	for _, a := range slices.Backward(b.forest.Agents) {
 		a.Turn = b.turnOf(a, "")
-		a.markServices(a.Core)
+		b.markServices(a, a.Core)
 		a.Activity = a.settle(a.status.Activity, "")
 		b.followInnerAgents(a)
 		a.Says = a.Activity.Says

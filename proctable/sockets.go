@@ -93,9 +93,11 @@ func parseTCP(message []byte) (s tcpSocket, ok bool) {
 }
 
 type unixSocket struct {
-	inode uint64
-	name  string
-	state int
+	// inputEnded means that its peer has closed, or has only stopped sending.
+	inputEnded bool
+	inode      uint64
+	name       string
+	state      int
 	// connected means that it has had a peer. Its peer is 0 once that has closed, and until that is accepted.
 	connected bool
 	peer      uint64
@@ -106,7 +108,8 @@ type unixSocket struct {
 // parseUnix reads one struct unix_diag_msg, and the attributes after it.
 func parseUnix(message []byte) (s unixSocket, ok bool) {
 	const stateAt, inodeAt, size = 2, 4, 16
-	const attrName, attrPeer, attrWaiting = 0, 2, 3
+	const attrName, attrPeer, attrWaiting, attrShutdown = 0, 2, 3, 6
+	const receiveShutdown = 1
 	if len(message) < size {
 		return s, false
 	}
@@ -119,6 +122,8 @@ func parseUnix(message []byte) (s unixSocket, ok bool) {
 		case kind == attrPeer && len(value) >= 4:
 			s.connected = true
 			s.peer = uint64(binary.NativeEndian.Uint32(value))
+		case kind == attrShutdown && len(value) > 0:
+			s.inputEnded = value[0]&receiveShutdown != 0
 		case kind == attrWaiting && len(value)%4 == 0:
 			for client := range slices.Chunk(value, 4) {
 				if inode := binary.NativeEndian.Uint32(client); inode != 0 { // or else it has given up

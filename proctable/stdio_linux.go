@@ -31,7 +31,8 @@ func streamOf(pid, fd int) (s stream, ok bool) {
 		return s, false
 	}
 	_ = eachUnix(anyState, inode, make([]byte, 1024), func(socket unixSocket) {
-		if ok = socket.connected; socket.peer != 0 {
+		ok = socket.connected
+		if socket.peer != 0 && (fd != 0 || !socket.inputEnded) {
 			s.farEnd = "socket:[" + strconv.FormatUint(socket.peer, 10) + "]"
 		}
 	})

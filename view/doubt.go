@@ -32,6 +32,12 @@ const (
 	DoubtKept DoubtKind = "kept"
 	// DoubtOwner means that any of several agents could have started an orphan.
 	DoubtOwner DoubtKind = "owner"
+	// DoubtUser means that a process carries an agent's markers, but is another user's.
+	DoubtUser DoubtKind = "user"
+	// DoubtMultiplexer means that tmux or its like has started a command, perhaps for the agent. It matters to the verdict alone.
+	DoubtMultiplexer DoubtKind = "multiplexer"
+	// DoubtEngine means that a container engine failed to answer. It matters to containers and verdicts alone.
+	DoubtEngine DoubtKind = "engine"
 )
 
 // The doubts of a stop, with which it cannot be called Stopped.
@@ -44,3 +50,6 @@ const (
 
 // Affects reports whether what was not seen could be this agent's.
 func (d Doubt) Affects(agent ID) bool { return len(d.Agents) == 0 || slices.Contains(d.Agents, agent) }
+
+// HidesMembers reports whether a stop or a rule could miss a process because of this doubt.
+func (d Doubt) HidesMembers() bool { return d.Kind != DoubtMultiplexer && d.Kind != DoubtEngine }

@@ -26,6 +26,8 @@ type Agent struct {
 	Hook  *Hook
 	// WorkerArgs mark the processes of its own binary that its daemon keeps.
 	WorkerArgs []string
+	// PlumbingArgs mark the children that it needs for its tools.
+	PlumbingArgs []string
 	// FolderArgs give a console another folder than its own working directory.
 	FolderArgs []string
 	// KeepsScreen means that SIGTERM does not make it leave the alternate screen.

@@ -28,9 +28,10 @@ func store(t *testing.T, dir string) *Store {
 func TestFormat1Opens(t *testing.T) {
 	s := store(t, "testdata/1")
 	seen, stops := s.Seen(), s.Stops()
-	got := fmt.Sprint(seen.Members, seen.Origins, s.Turns(agent), stops[0].Summary(), stops[0].Processes[0].Signals)
-	want := "map[20@20:{10@10 true true false false false}] map[10@10:{claude /src [abc] 9 5ns [] false 0 0@0 0@0 0s 0@0 false 0s 0s}] [{abc 7ns 8ns 0s 0s  }]" +
-		"3 processes ended, 1 by SIGKILL, freed 1.0M and :3000[SIGTERM SIGKILL]"
+	member, origin, turn := seen.Members[proctable.ID{PID: 20, Start: 20}], seen.Origins[agent], s.Turns(agent)[0]
+	got := fmt.Sprintln(member.Agent, member.Suspect, member.Apart, origin.Kind, origin.Cwd, origin.Sessions, origin.TopPID, origin.Needed,
+		turn.Session, turn.Start, turn.End, stops[0].Summary(), stops[0].Processes[0].Signals)
+	want := "10@10 true true claude /src [abc] 9 5ns abc 7ns 8ns 3 processes ended, 1 by SIGKILL, freed 1.0M and :3000 [SIGTERM SIGKILL]\n"
 	if got != want {
 		t.Errorf("got  %s\nwant %s", got, want)
 	}
