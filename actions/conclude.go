@@ -26,10 +26,11 @@ func (s *Stop) conclude() *view.Report {
 	r.Cause = s.Cause
 	now := s.Kernel.Now()
 	reaping := &reaping{kernel: s.Kernel, until: now.Add(reapTime), atMost: now.Add(min(busyReapTime, s.ladder.Budget-s.elapsed()))}
+	var freed view.Tally
 	for _, m := range s.roster.all {
 		e := s.fate(m, reaping)
 		if r.Processes = append(r.Processes, e); !e.Survived() {
-			r.FreedBytes += m.memory
+			freed.Add(m.memory)
 		}
 		if m.wasZombie {
 			r.Zombies++
@@ -37,6 +38,7 @@ func (s *Stop) conclude() *view.Report {
 			r.Late++
 		}
 	}
+	r.FreedBytes, r.MemEstimated = freed.Bytes, freed.IsEstimate()
 	for _, n := range s.left {
 		if s.roster.byID[n.ID] == nil && s.stillRuns(n.ID) {
 			r.Processes = append(r.Processes, s.scope.leftEntry(n))

@@ -14,7 +14,8 @@ import (
 func (p *Plan) View(most int) *view.Plan {
 	v := &view.Plan{
 		Title: p.Title, Request: p.pinned, Made: p.scope.made, Targets: identities(p.Targets), Spared: identities(p.Spared), Suspects: identities(p.Suspects),
-		Remarks: p.remarks, Running: p.Running, Memory: p.Memory, Ports: p.Ports, Report: p.report(most), Follows: map[string]bool{},
+		Remarks: p.remarks, Running: p.Running, Memory: p.Memory.Bytes, MemEstimated: p.Memory.IsEstimate(), Ports: p.Ports,
+		Report: p.report(most), Follows: map[string]bool{},
 	}
 	for _, c := range p.doomed {
 		v.Containers = append(v.Containers, c.ID)

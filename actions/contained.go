@@ -12,11 +12,15 @@ import (
 
 // Contained returns all that hangs from this very process, as the tree of `agtree run`.
 // Prove, if set, records that a keeper has ended with nothing left, for Options.HasProved.
-func Contained(o Options, prove func(keeper view.ID)) supervisor.Tree { return contained{o, prove} }
+func Contained(o Options, prove func(keeper view.ID), ports func(*model.Forest) map[view.ID][]int) supervisor.Tree {
+	return contained{o, prove, ports}
+}
 
 type contained struct {
 	Options
 	prove func(view.ID)
+	// ports returns those on which members listen.
+	ports func(*model.Forest) map[view.ID][]int
 }
 
 func (c contained) Prove(keeper view.ID) {
@@ -32,24 +36,24 @@ func (c contained) Measure() (processes int, memory int64, err error) {
 	if err != nil {
 		return 0, 0, err
 	}
-	plan, err := planInside(f, supervisor.Ending{})
+	plan, err := planInside(f, nil, supervisor.Ending{})
 	if err != nil {
 		return 0, 0, err
 	}
-	return plan.Running, plan.Memory, nil
+	return plan.Running, plan.Memory.Bytes, nil
 }
 
 func (c contained) Stop(e supervisor.Ending) (supervisor.Stopping, error) {
 	c.Timing, c.leader, c.proof, c.Cause = e.Timing, e.Leader, e.Proof, "run"
-	stop, err := Begin(func(f *model.Forest) (*Plan, error) { return planInside(f, e) }, c.Options)
+	stop, err := Begin(func(f *model.Forest) (*Plan, error) { return planInside(f, c.ports(f), e) }, c.Options)
 	if err != nil {
 		return nil, err
 	}
 	return stop, nil
 }
 
-func planInside(f *model.Forest, e supervisor.Ending) (*Plan, error) {
-	p, err := newPlanner(f, nil, Request{})
+func planInside(f *model.Forest, ports map[view.ID][]int, e supervisor.Ending) (*Plan, error) {
+	p, err := newPlanner(f, ports, Request{})
 	if err != nil {
 		return nil, err
 	}

@@ -104,7 +104,8 @@ func (p *planner) fillContainers() {
 			continue
 		}
 		p.doomed, p.Ports = append(p.doomed, c), append(p.Ports, c.Ports...)
-		if p.Memory += c.Memory; c.Monitor != nil {
+		p.Memory.Bytes += c.Memory
+		if c.Monitor != nil {
 			for n := range c.Monitor.Tree() {
 				goes[n] = true
 			}

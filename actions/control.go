@@ -52,6 +52,10 @@ func Control(f *model.Forest, ports map[proctable.ID][]int, r Request, what view
 	}
 	if c.Action == view.Limit && c.Lift {
 		if report, err := liftAfterAgent(f, r, dryRun); report != nil {
+			report.Cause = what.Cause
+			if err == nil && c.Record != nil {
+				c.Record(report)
+			}
 			return report, err
 		}
 	}

@@ -56,18 +56,6 @@ func (t Target) absent(restricted string) error {
 	return view.NotFound("no process has pid %d; `agtree ls` shows what is running", pid)
 }
 
-func (t Target) holders(f *model.Forest, ports map[proctable.ID][]int) (nodes []*model.Node, err error) {
-	for n := range f.All() {
-		if slices.Contains(ports[n.ID], t.port) {
-			nodes = append(nodes, n)
-		}
-	}
-	if len(nodes) == 0 {
-		return nil, view.NotFound("no process that this user can inspect listens on TCP port %d", t.port)
-	}
-	return nodes, nil
-}
-
 // findThread takes any unambiguous end of a thread's id.
 func (t Target) findThread(f *model.Forest) (found daemonThread, err error) {
 	var all []daemonThread

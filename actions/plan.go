@@ -55,7 +55,7 @@ type Plan struct {
 	Spared, Suspects []*model.Node
 	// Running counts the targets that are not zombies; Memory and Ports are theirs.
 	Running int
-	Memory  int64
+	Memory  view.Tally
 	Ports   []int
 	// Containers are those that it stops or leaves, each with its fate.
 	Containers []*view.Container
@@ -361,7 +361,7 @@ func (p *planner) fill() {
 		if !n.Zombie() {
 			p.Running++
 		}
-		p.Memory += n.Memory
+		p.Memory.Add(n.Tally())
 		if len(p.ports) > 0 && n.AsAgent() == nil { // an agent's own port is for its editor or its hooks
 			p.Ports = append(p.Ports, p.ports[n.ID]...)
 		}
@@ -410,5 +410,5 @@ func appendNew(list []string, s string) []string {
 
 // Summary says in a few words what the plan covers, such as "3 processes, 740M, :3000".
 func (p *Plan) Summary() string {
-	return (&view.Plan{Running: p.Running, Memory: p.Memory, Ports: p.Ports}).Summary()
+	return (&view.Plan{Running: p.Running, Memory: p.Memory.Bytes, MemEstimated: p.Memory.IsEstimate(), Ports: p.Ports}).Summary()
 }

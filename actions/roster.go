@@ -21,7 +21,7 @@ type member struct {
 	handle *kernel.Handle
 	// command, program and memory are from when it was first seen: a zombie has none.
 	command, program string
-	memory           int64
+	memory           view.Tally
 	signals          []string
 	// denied is why it may never be signalled. failed is why the latest signal
 	// did not go out, for a cause that may pass.
@@ -86,7 +86,7 @@ func (r *roster) begin(k Kernel, early *kernel.Handle, heads, targets []*model.N
 }
 
 func (r *roster) add(n *model.Node) *member {
-	m := &member{node: n, command: n.Command(), program: n.Program(), memory: n.Memory, dead: n.Zombie(), wasZombie: n.Zombie(), wrapper: n.Wrapper}
+	m := &member{node: n, command: n.Command(), program: n.Program(), memory: n.Tally(), dead: n.Zombie(), wasZombie: n.Zombie(), wrapper: n.Wrapper}
 	if m.handle, m.denied = kernel.NewHandle(r.kernel, n.ID); r.early != nil && r.early.ID() == n.ID {
 		m.handle = r.early
 	}
@@ -109,7 +109,7 @@ func (r *roster) parentOf(m *member) *member {
 func (r *roster) addNewcomer(n *model.Node) *member {
 	m := r.add(n)
 	if n.Forked { // its pages were counted as its parent's
-		m.memory = 0
+		m.memory = view.Tally{}
 	}
 	return m
 }

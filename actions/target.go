@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"net"
+	"net/netip"
 	"slices"
 	"strconv"
 	"strings"
@@ -18,9 +19,11 @@ const threadPrefix = "thread:"
 
 // Target names something to stop: a process, a port's holders, a thread of a shared daemon, or what one agent left.
 type Target struct {
-	id        proctable.ID
-	hasStart  bool
-	port      int
+	id       proctable.ID
+	hasStart bool
+	port     int
+	// addresses, if set, narrow a port to the listeners that a connection to any of them would reach.
+	addresses []netip.Addr
 	thread    string
 	container string
 	// leftOf means what the gone agent with this id left, and not the process.
@@ -69,11 +72,17 @@ func parsePort(text string) (Target, error) {
 	if err != nil || port == 0 {
 		return Target{}, fmt.Errorf("%q is not a port; ports run from :1 to :65535", text)
 	}
-	ip := net.ParseIP(host)
-	if host != "" && host != "*" && !strings.EqualFold(host, "localhost") && !ip.IsLoopback() && !ip.IsUnspecified() {
+	t := Target{port: int(port)}
+	switch ip, _ := netip.ParseAddr(host); {
+	case host == "" || host == "*":
+	case strings.EqualFold(host, "localhost"):
+		t.addresses = []netip.Addr{netip.AddrFrom4([4]byte{127, 0, 0, 1}), netip.IPv6Loopback()}
+	case ip.IsLoopback() || ip.IsUnspecified():
+		t.addresses = []netip.Addr{ip.Unmap()}
+	default:
 		return Target{}, fmt.Errorf("%q names a host that may be another machine; for this one's port, write :%d", text, port)
 	}
-	return Target{port: int(port)}, nil
+	return t, nil
 }
 
 func parsePID(text string) (Target, error) {

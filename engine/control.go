@@ -13,6 +13,10 @@ func (e *Engine) Control(ctx context.Context, c view.Control, dryRun bool) (*vie
 	if c.Where != "" && c.Action != view.Pause && c.Action != view.Resume && c.Action != view.Limit {
 		return nil, view.Refuse("a filter takes whole trees, and %s does not", c.Action)
 	}
+	if err := e.beginChange(); err != nil {
+		return nil, err
+	}
+	defer e.stops.Done()
 	defer reserve.Lend()()
 	s, r, err := e.prepare(ctx, c.Request, c.Action)
 	if err != nil {

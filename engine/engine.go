@@ -21,11 +21,13 @@ package engine
 import (
 	"context"
 	"errors"
+	"os"
 	"sync"
 	"sync/atomic"
 	"time"
 
 	"github.com/agtree/agtree/actions"
+	"github.com/agtree/agtree/filter"
 	"github.com/agtree/agtree/internal/codexlink"
 	"github.com/agtree/agtree/internal/config"
 	"github.com/agtree/agtree/internal/containers"
@@ -37,7 +39,7 @@ import (
 	"github.com/agtree/agtree/view"
 )
 
-// ErrClosed is the error for a stop that is asked for after Close.
+// ErrClosed is the error for a stop or a change that is asked for after Close.
 var ErrClosed = errors.New("agtree is closing")
 
 // Options says what an Engine sees and may do. With the zero value it goes by
@@ -72,13 +74,15 @@ type Scene struct {
 // Engine looks at one machine, and stops what is asked. It is safe for concurrent use.
 type Engine struct {
 	readOnly bool
-	host     string
-	timing   atomic.Pointer[view.Timing]
-	rules    atomic.Pointer[[]*config.Rule]
-	mayTag   bool
-	seeing   observe.Options
-	observer func() *observe.Observer
-	log      stopLog
+	// host is this machine's name among others. Home is the user's, if it has one.
+	host, home string
+	catalog    atomic.Pointer[model.Catalog]
+	timing     atomic.Pointer[view.Timing]
+	rules      atomic.Pointer[[]*config.Rule]
+	mayTag     bool
+	seeing     observe.Options
+	observer   func() *observe.Observer
+	log        stopLog
 
 	// glance is the latest, which Preview and Detail answer from.
 	glance atomic.Pointer[glance]
@@ -92,7 +96,7 @@ type Engine struct {
 	mutex       sync.Mutex
 	marks       map[view.ID]time.Duration
 	subscribers map[chan *view.Report]bool
-	// kept is a Scene's, which stores nothing.
+	// kept is what was last known to be. It outlasts a deletion of the stored state, and is all that a Scene has.
 	kept   map[view.ID]bool
 	looked bool
 	closed bool
@@ -112,8 +116,10 @@ func Open(ctx context.Context, o Options) (*Engine, error) {
 		host: o.Host, readOnly: o.ReadOnly, mayTag: o.Tag && !o.ReadOnly && o.Scene == nil, seeing: observe.Options{Catalog: c.Catalog()},
 		marks: map[view.ID]time.Duration{}, kept: map[view.ID]bool{}, subscribers: map[chan *view.Report]bool{},
 	}
-	e.timing.Store(&c.Timing)
-	e.rules.Store(&c.Rules)
+	e.configure(c)
+	if o.Host != "" {
+		e.home = filter.RealPath(os.Getenv("HOME"))
+	}
 	if o.Scene != nil {
 		e.seeing.Marker, e.seeing.Status, e.seeing.Repos, e.log = o.Scene.Marker, o.Scene.Status, o.Scene.Repos, &memoryLog{}
 	} else {
@@ -142,12 +148,25 @@ func Open(ctx context.Context, o Options) (*Engine, error) {
 // Reconfigure takes the catalog, the graces, the rules and the tag setting from the text of another config, for all later looks and stops.
 func (e *Engine) Reconfigure(text []byte) error {
 	c, err := config.Parse(text)
-	if err == nil {
-		e.timing.Store(&c.Timing)
-		e.rules.Store(&c.Rules)
-		e.observer().Reconfigure(c.Catalog(), e.mayTag && c.Tag)
+	if err != nil {
+		return err
 	}
-	return err
+	e.configure(c)
+	e.observer().Reconfigure(c.Catalog(), e.mayTag && c.Tag)
+	return nil
+}
+
+func (e *Engine) configure(c *config.Config) {
+	e.timing.Store(&c.Timing)
+	e.rules.Store(&c.Rules)
+	e.catalog.Store(c.Catalog())
+}
+
+// separateOptions are for an observer of its own, which goes by the latest config and tags nothing.
+func (e *Engine) separateOptions() observe.Options {
+	options := e.seeing
+	options.Catalog, options.Tag = e.catalog.Load(), false
+	return options
 }
 
 func (o Options) config() (*config.Config, error) {
@@ -171,7 +190,7 @@ func identify(written string) (view.ID, error) {
 	return target.Identify()
 }
 
-// Close lets no more stops begin, waits for those that have, and stores the
+// Close lets no more stops or other changes begin, waits for those that have, and stores the
 // members that were seen. A program must not exit in mid-stop: what is frozen would stay so.
 func (e *Engine) Close() {
 	e.mutex.Lock()

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/agtree/agtree/internal/history"
+	"github.com/agtree/agtree/internal/state"
 	"github.com/agtree/agtree/view"
 )
 
@@ -26,13 +27,35 @@ func (e *Engine) Keep(_ context.Context, written string, keep bool) (view.ID, er
 	return id, nil
 }
 
+// keptNow stores again what the state has lost, so that deleting that does not hand a kept job to a rule.
 func (e *Engine) keptNow() (map[view.ID]bool, error) {
-	if e.seeing.Marker == "" {
-		return e.seeing.Store.Kept()
-	}
+	stored, err := e.seeing.Store.Kept()
 	e.mutex.Lock()
-	defer e.mutex.Unlock()
-	return maps.Clone(e.kept), nil
+	var lost []view.ID
+	for id := range e.kept {
+		if _, isStored := stored[id]; !isStored && err == nil && e.seeing.Store != nil {
+			lost = append(lost, id)
+		}
+	}
+	maps.Copy(e.kept, stored)
+	maps.DeleteFunc(e.kept, func(_ view.ID, isKept bool) bool { return !isKept })
+	kept := maps.Clone(e.kept)
+	e.mutex.Unlock()
+
+	for _, id := range lost {
+		e.restoreKept(id)
+	}
+	return kept, err
+}
+
+func (e *Engine) restoreKept(id view.ID) {
+	if state.HasExited(id) {
+		e.mutex.Lock()
+		defer e.mutex.Unlock()
+		delete(e.kept, id)
+	} else if !e.readOnly {
+		_ = e.seeing.Store.Keep(id, true) // it is still kept here, and the next look tries again
+	}
 }
 
 // History returns what a watcher has recorded between two times, the highest peak of memory first.

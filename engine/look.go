@@ -44,7 +44,7 @@ func (e *Engine) Look(ctx context.Context, q view.Query) (*view.Listing, error) 
 }
 
 func (e *Engine) skim(ctx context.Context) (*view.Listing, error) {
-	seeing := e.seeing
+	seeing := e.separateOptions()
 	seeing.Skim = true
 	f, err := look(ctx, observe.New(seeing), observe.Care{Titles: attentive.Titles})
 	if err != nil {
@@ -77,12 +77,17 @@ func look(ctx context.Context, o *observe.Observer, care observe.Care) (*model.F
 		return nil, err
 	}
 	f, err := o.LookWith(care)
-	if errors.Is(err, proctable.ErrUnsupported) {
-		return nil, fmt.Errorf("%w; agtree works on Linux and macOS", err)
-	} else if err != nil {
-		return nil, fmt.Errorf("%w; `agtree doctor` may say why", err)
+	if err != nil {
+		return nil, explainLook(err)
 	}
 	return f, nil
+}
+
+func explainLook(err error) error {
+	if errors.Is(err, proctable.ErrUnsupported) {
+		return fmt.Errorf("%w; agtree works on Linux and macOS", err)
+	}
+	return fmt.Errorf("%w; `agtree doctor` may say why", err)
 }
 
 func (e *Engine) list(s present.Sight, q view.Query) *view.Listing {
@@ -108,6 +113,7 @@ func (e *Engine) listing(p *present.Presenter, s present.Sight, q view.Query) *v
 	s, done := e.withActivity(s)
 	defer done()
 	l := p.Listing(s, e.listed(s.Forest), q.All)
+	l.Asker.Home = e.home
 	host, _ := proctable.ReadHost() // zero totals show as unavailable
 	m := &l.Machine
 	m.Cores, m.BusyTicks, m.TotalTicks, m.MemUsed, m.MemTotal = runtime.NumCPU(), host.Busy, host.Total, host.MemUsed, host.MemTotal
@@ -169,7 +175,7 @@ func (e *Engine) Probe(ctx context.Context, written string, o view.ProbeOptions)
 	} else if err != nil {
 		return view.Judgement{}, err
 	}
-	seeing := e.seeing
+	seeing := e.separateOptions()
 	if seeing.Roots = []view.ID{root}; !o.Since.IsZero() {
 		seeing.Since = new(proctable.Now().ToBoot(o.Since))
 	}

@@ -59,5 +59,9 @@ func connect(config []byte, deadKeeper view.ID) (supervisor.Tree, error) {
 		return nil, err
 	}
 	e.seeing.DeadKeeper, e.seeing.Engines.NoCommands = deadKeeper, true
-	return actions.Contained(e.stopOptions(e.observer()), e.seeing.Store.RecordProof), nil
+	ports := func(f *model.Forest) map[view.ID][]int {
+		ports, _, _ := e.observer().Ports(f, false) // they only adorn the report
+		return ports
+	}
+	return actions.Contained(e.stopOptions(e.observer()), e.seeing.Store.RecordProof, ports), nil
 }

@@ -38,9 +38,12 @@ func (e *Engine) PlanFor(ctx context.Context, written view.Request, action view.
 // weighToAct is how long memory is read for a filter that asks about it. Forks of a large program can take seconds.
 const weighToAct = 20 * time.Second
 
+// planOvertime is how much longer a plan reads memory on a machine that keeps it from a core.
+const planOvertime = 400 * time.Millisecond
+
 // careFor takes time only over what a filter asks, since a stop is most wanted on a busy machine.
 func careFor(where filter.Filter) observe.Care {
-	care := observe.Care{Weigh: proctable.Budget{Time: attentive.Weigh.Time}}
+	care := observe.Care{Weigh: proctable.Budget{Time: attentive.Weigh.Time, Overtime: planOvertime}}
 	if where.NeedsMemory() {
 		care.Weigh.Time = weighToAct
 	}
@@ -134,11 +137,7 @@ func (e *Engine) Stop(ctx context.Context, agreed *view.Plan, o view.StopOptions
 
 // admit counts a stop as under way, unless it may not begin.
 func (e *Engine) admit(agreed *view.Plan, o view.StopOptions) error {
-	e.mutex.Lock()
-	defer e.mutex.Unlock()
 	switch {
-	case e.closed:
-		return ErrClosed
 	case e.readOnly:
 		return view.Refuse("agtree is read-only")
 	case agreed == nil || agreed.Report == nil || agreed.Made <= 0:
@@ -147,6 +146,16 @@ func (e *Engine) admit(agreed *view.Plan, o view.StopOptions) error {
 		return view.Refuse("%s, and nobody has agreed to that", strings.Join(agreed.Report.Cautions, "; "))
 	case o.Timing != nil && min(o.Timing.Grace, o.Timing.KillGrace, o.Timing.Budget) < 0:
 		return view.Refuse("a grace or a budget cannot be negative")
+	}
+	return e.beginChange()
+}
+
+// beginChange makes Close wait for a call of e.stops.Done.
+func (e *Engine) beginChange() error {
+	e.mutex.Lock()
+	defer e.mutex.Unlock()
+	if e.closed {
+		return ErrClosed
 	}
 	e.stops.Add(1)
 	return nil

@@ -14,6 +14,9 @@ import (
 // stopBacklog is how many stops may end unheard before a subscriber misses one.
 const stopBacklog = 64
 
+// startSlack allows for a process that started during a look, and was not in it.
+const startSlack = time.Second
+
 // Subscribe looks again and again, and sends what has changed. Both channels
 // close when the context ends. A look that fails is an error, which is dropped
 // while an earlier one is unread, and the next look is tried. A reader that
@@ -116,8 +119,16 @@ func changes(before, now *view.Listing) (events []view.Event) {
 			known[p.ID] = true
 		}
 	}
+	announced := map[string]bool{}
+	for _, g := range before.Leftovers {
+		announced[g.Key] = true
+	}
 	for _, g := range now.Leftovers {
-		if slices.ContainsFunc(g.Rows(), func(p *view.Process) bool { return !known[p.ID] }) {
+		isNews := func(p *view.Process) bool {
+			isOffspring := announced[g.Key] && p.Started.After(before.Time.Add(-startSlack)) // of what was announced, as in a loop that polls
+			return !known[p.ID] && !p.Spared && !isOffspring
+		}
+		if slices.ContainsFunc(g.Rows(), isNews) {
 			add(view.LeftoverFound, nil, g)
 		}
 	}

@@ -17,6 +17,9 @@ import (
 // waitEvery is how often Wait looks, at most.
 const waitEvery = 200 * time.Millisecond
 
+// mostFailures is how many looks in a row may fail before Wait gives up.
+const mostFailures = 5
+
 // Wait returns the first of some goals that an agent, or any PID or PID@START, reaches. If it
 // exits and none can be reached any more, that is view.UntilGone with an error.
 func (e *Engine) Wait(ctx context.Context, written string, goals []view.Goal) (view.Goal, error) {
@@ -28,21 +31,29 @@ func (e *Engine) Wait(ctx context.Context, written string, goals []view.Goal) (v
 	if errors.Is(err, view.ErrRefused) && root.Start == 0 || err != nil && root.PID == 0 {
 		return "", err
 	}
-	seeing := e.seeing
-	if seeing.Tag = false; err == nil {
+	seeing := e.separateOptions()
+	if err == nil {
 		seeing.Roots = []view.ID{root}
 	}
 	observer := observe.New(seeing)
 	defer observer.Save()
+	failures := 0
 	for pause := time.Duration(0); ctx.Err() == nil || pause == 0; sleep(ctx, pause) {
-		began := time.Now()
+		began, isFirst := time.Now(), pause == 0
 		f, err := observer.Glance(observe.Display{})
-		if err == nil && slices.Contains(goalsReached(f, root), view.UntilSettled) || pause == 0 { // a verdict needs a fresh look
+		if err == nil && slices.Contains(goalsReached(f, root), view.UntilSettled) || isFirst { // a verdict needs a fresh look
 			f, err = observer.Fork().LookWith(observe.Care{Titles: attentive.Titles})
 		}
-		if pause = max(waitEvery, 4*time.Since(began)); err != nil {
+		pause = max(waitEvery, 4*time.Since(began))
+		if err != nil {
+			failures++
+			if isFirst || failures == mostFailures || ctx.Err() != nil {
+				return "", explainLook(err)
+			}
 			continue
-		} else if f.Foreign {
+		}
+		failures = 0
+		if f.Foreign {
 			return "", errors.New("/proc belongs to another PID namespace")
 		}
 		reached := goalsReached(f, root)
@@ -71,7 +82,9 @@ func goalsReached(f *model.Forest, root view.ID) (goals []view.Goal) {
 	} else if n == nil && f.Restricted != "" && f.Node(root.PID) == nil && proctable.Exists(root.PID) {
 		return nil // it may only be hidden
 	}
-	hasLeftWork := func(a *model.Agent) bool { return a.ID.PID == root.PID || a.TopPID == root.PID }
+	hasLeftWork := func(a *model.Agent) bool {
+		return (a.ID.PID == root.PID || a.TopPID == root.PID) && !a.HasLeftOnlySpared()
+	}
 	isUnsure := slices.ContainsFunc(f.Doubts, func(d view.Doubt) bool { return len(d.Agents) == 0 })
 	if n := f.Lookup(root); isUnsure || slices.ContainsFunc(f.Leftovers, hasLeftWork) || n != nil && n.AsAgent() != nil && len(n.Agent.Detached) > 0 {
 		return []view.Goal{view.UntilGone}

@@ -32,7 +32,7 @@ func narrow(r actions.Request, asked view.Request, action view.Action, s present
 		return r, err
 	}
 	r.Suspects = r.Suspects && !asked.Unattended
-	limits := filter.Limits{Suspects: r.Suspects}
+	limits := filter.Limits{Suspects: r.Suspects, Services: action == view.Resume, Named: named(r, s)}
 	if len(r.Targets) > 0 || r.Leftovers || r.HasAbsent() {
 		if limits.Within, err = covered(r, s); err != nil {
 			return r, err
@@ -68,6 +68,18 @@ func unweighed(f *model.Forest, l *view.Listing) map[view.ID]bool {
 		}
 	}
 	return unsure
+}
+
+// named returns the processes that a person gave as targets.
+func named(r actions.Request, s present.Sight) map[view.ID]bool {
+	ids := map[view.ID]bool{}
+	for i := 0; i < len(r.Targets) && !r.Unattended; i++ {
+		nodes, _ := r.Targets[i].Resolve(s.Forest, s.Ports)
+		for _, n := range nodes {
+			ids[n.ID] = true
+		}
+	}
+	return ids
 }
 
 func covered(r actions.Request, s present.Sight) (map[view.ID]bool, error) {

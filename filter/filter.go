@@ -7,15 +7,11 @@ package filter
 import (
 	"errors"
 	"fmt"
-	"os"
-	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
-	"unicode"
 
-	"github.com/agtree/agtree/internal/reserve"
 	"github.com/agtree/agtree/internal/text"
 	"github.com/agtree/agtree/view"
 )
@@ -28,8 +24,8 @@ type term struct {
 	field, value string
 	number       float64
 	negated      bool
-	// relative is for a dir: that was taken from the working directory.
-	relative bool
+	// folder is set for dir:.
+	folder folder
 }
 
 const portField, mine = "port", "mine"
@@ -68,39 +64,6 @@ func Parse(written string) (Filter, error) {
 	return f, nil
 }
 
-// word is one as it was written. If it began with a quote it is only ever text.
-type word struct {
-	text             string
-	negated, literal bool
-}
-
-func split(written string) (words []word, _ error) {
-	var quote rune
-	inWord := false
-	for _, r := range strings.NewReplacer("“", `"`, "”", `"`, "‘", "'", "’", "'").Replace(written) {
-		if quote == 0 && unicode.IsSpace(r) {
-			inWord = false
-			continue
-		} else if !inWord {
-			words, inWord = append(words, word{}), true
-		}
-		switch w := &words[len(words)-1]; {
-		case r == quote && r != 0:
-			quote = 0
-		case quote == 0 && (r == '"' || r == '\'') && (w.text == "" || strings.HasSuffix(w.text, ":")):
-			quote, w.literal = r, w.literal || w.text == ""
-		case quote == 0 && r == '!' && *w == word{}:
-			w.negated = true
-		default:
-			w.text += string(r)
-		}
-	}
-	if quote != 0 {
-		return nil, fmt.Errorf("a %c is not closed", quote)
-	}
-	return words, nil
-}
-
 func parseTerm(w word) (t term, err error) {
 	lower := strings.ToLower(w.text)
 	field, value, hasField := strings.Cut(w.text, ":")
@@ -131,8 +94,7 @@ func (t *term) setValue(value string) (err error) {
 	}
 	switch t.field {
 	case "dir":
-		t.value, err = absolute(value)
-		t.relative = !filepath.IsAbs(value) && !strings.HasPrefix(value+"/", "~/")
+		t.folder, err = parseFolder(value)
 	case "older", "quiet":
 		var d time.Duration
 		d, err = text.ParseDuration(value)
@@ -153,18 +115,6 @@ func (t *term) setValue(value string) (err error) {
 		return fmt.Errorf("%s: %w", t.field, err)
 	}
 	return nil
-}
-
-// absolute follows links, since the kernel names a working directory by its real path.
-func absolute(dir string) (string, error) {
-	if rest, inHome := strings.CutPrefix(dir+"/", "~/"); inHome {
-		dir = filepath.Join(os.Getenv("HOME"), rest)
-	}
-	dir, err := filepath.Abs(dir)
-	if resolved, done := reserve.Within(100*time.Millisecond, func() string { resolved, _ := filepath.EvalSymlinks(dir); return resolved }); done && resolved != "" {
-		dir = resolved
-	}
-	return dir, err
 }
 
 // IsEmpty reports whether it has no word.
@@ -190,13 +140,18 @@ func (f Filter) asks(field string) bool {
 
 // DependsOnCaller reports whether it means something else for another caller, or in another folder.
 func (f Filter) DependsOnCaller() bool {
-	return slices.ContainsFunc(f.terms, func(t term) bool { return t.field == mine || t.relative })
+	return slices.ContainsFunc(f.terms, func(t term) bool { return t.field == mine || t.folder.isRelative })
 }
 
 // Check says why it cannot be used on a listing, if it cannot.
 func (f Filter) Check(l *view.Listing) error {
 	if l.Asker.Agent == (view.ID{}) && f.asks(mine) {
 		return view.Refuse("nothing is mine: %s", l.Asker.NoAgent)
+	}
+	for _, t := range f.terms {
+		if err := t.folder.check(l); err != nil {
+			return err
+		}
 	}
 	return nil
 }

@@ -3,7 +3,6 @@ package filter
 import (
 	"cmp"
 	"iter"
-	"path"
 	"slices"
 	"strconv"
 	"strings"
@@ -138,7 +137,7 @@ func (m matcher) excludes(s *Subject) bool {
 func (m matcher) holds(t term, s *Subject) bool {
 	switch t.field {
 	case "":
-		return m.holdsText(t.value, s)
+		return m.holdsText(t, s)
 	case portField:
 		return slices.ContainsFunc(s.Ports, func(port int) bool {
 			return strconv.Itoa(port) == t.value || m.purpose == Typing && strings.HasPrefix(strconv.Itoa(port), t.value)
@@ -151,7 +150,7 @@ func (m matcher) holds(t term, s *Subject) bool {
 	case "user":
 		return t.value == "*" || fits(t.value, s.User)
 	case "dir":
-		return s.Cwd != "" && strings.HasPrefix(s.Cwd+"/", strings.TrimSuffix(t.value, "/")+"/")
+		return holdsFolder(t.folder.on(m.listing, s.Host), s.Cwd)
 	case "branch":
 		return fits(t.value, s.Branch)
 	case "host":
@@ -162,14 +161,9 @@ func (m matcher) holds(t term, s *Subject) bool {
 	return s.is(t.field)
 }
 
-// fits lets * stand for any text, slashes too.
+// fits ignores case.
 func fits(pattern, name string) bool {
-	flat := func(s string) string { return strings.ReplaceAll(s, "/", "\x00") }
-	if !strings.Contains(pattern, "*") {
-		return name != "" && strings.EqualFold(pattern, name)
-	}
-	matched, _ := path.Match(flat(pattern), flat(name))
-	return matched && name != ""
+	return name != "" && fitsStars(strings.ToLower(pattern), strings.ToLower(name))
 }
 
 func (s *Subject) kind() string {
@@ -181,8 +175,12 @@ func (s *Subject) kind() string {
 	return ""
 }
 
-func (m matcher) holdsText(text string, s *Subject) bool {
+func (m matcher) holdsText(t term, s *Subject) bool {
+	text := t.value
 	has := func(words ...string) bool {
+		if m.purpose == Acting && isNumber(text) {
+			return slices.ContainsFunc(words, func(words string) bool { return hasNumber(words, text, t.negated) })
+		}
 		return slices.ContainsFunc(words, func(words string) bool { return strings.Contains(strings.ToLower(words), text) })
 	}
 	isPID := func(p *view.Process) bool { return text[0] <= '9' && text == strconv.Itoa(p.PID) }

@@ -25,6 +25,8 @@ var Orders = []Order{ByAge, ByCPU, ByMemory, ByTime, ByWaiting}
 // Use is what one or several processes use.
 type Use struct {
 	Memory, IO, Swap int64
+	// Estimated is the part of Memory that is.
+	Estimated int64
 	// Time is seconds of CPU, and Load cores.
 	Time    float64
 	Load    float32
@@ -37,6 +39,7 @@ type Use struct {
 func UseOf(processes ...*view.Process) (sum Use) {
 	for _, p := range processes {
 		one := Use{Memory: p.Memory, IO: p.IO, Swap: p.Swap, Time: p.CPU, Load: p.Load, Threads: p.Threads, Running: 1}
+		one.Estimated = view.TallyOf(p.Memory, p.MemEstimated).Estimated
 		if p.Zombie() {
 			one = Use{Zombies: 1}
 		} else if p.Mark == view.MarkLive {
@@ -50,8 +53,12 @@ func UseOf(processes ...*view.Process) (sum Use) {
 // Add counts more in.
 func (u *Use) Add(more Use) {
 	u.Memory, u.IO, u.Swap, u.Time, u.Load = u.Memory+more.Memory, u.IO+more.IO, u.Swap+more.Swap, u.Time+more.Time, u.Load+more.Load
+	u.Estimated += more.Estimated
 	u.Threads, u.Running, u.Zombies, u.Live = u.Threads+more.Threads, u.Running+more.Running, u.Zombies+more.Zombies, u.Live+more.Live
 }
+
+// Size writes its memory.
+func (u Use) Size() string { return view.Tally{Bytes: u.Memory, Estimated: u.Estimated}.String() }
 
 // Rank is all that an order goes by.
 type Rank struct {

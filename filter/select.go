@@ -33,6 +33,9 @@ type Limits struct {
 	Unsure map[view.ID]bool
 	// Suspects takes suspects without the word for them.
 	Suspects bool
+	// Services takes those of running agents without a word for them, and Named are the processes that were given as targets.
+	Services bool
+	Named    map[view.ID]bool
 	// ForRule takes no suspect and no spared program, whatever the words.
 	ForRule bool
 	// Barred are left, wherever they are.
@@ -86,10 +89,18 @@ func (m matcher) mayTake(s *Subject) bool {
 }
 
 func (m matcher) mayStartAt(s *Subject, limits Limits) bool {
+	if s.Mark == view.MarkService && s.Agent != nil && !s.IsAgent() && !m.asksForService(s, limits) {
+		return false
+	}
 	if limits.ForRule {
 		return !s.Spared && !s.Suspect()
 	}
 	return (!s.Spared || m.Names("spared")) && (!s.Suspect() || limits.Suspects || m.Names("suspect"))
+}
+
+// asksForService is false for a filter that only describes a place or a size: an agent cannot work without its services.
+func (m matcher) asksForService(s *Subject, limits Limits) bool {
+	return limits.Services || limits.Named[s.ID] || m.Names("service", portField, "")
 }
 
 // FindsBusy reports whether a filter asks for quiet, and a subject has not been so for that long.

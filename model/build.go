@@ -131,7 +131,7 @@ func (b *builder) weigh() {
 		}
 	}
 	for i, size := range b.Weigh(loads) {
-		members[i].Memory, members[i].Weighed = size.Bytes, size.IsRead
+		members[i].Memory, members[i].Weighed, members[i].Estimated = size.Bytes, size.IsRead, size.IsEstimate
 	}
 }
 

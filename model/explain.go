@@ -3,6 +3,8 @@ package model
 import (
 	"fmt"
 	"strconv"
+
+	"github.com/agtree/agtree/view"
 )
 
 var suspicions = [...]string{
@@ -119,3 +121,6 @@ func (n *Node) WhySpared() string {
 		return "a shared " + name + ", or inside one"
 	}
 }
+
+// Tally returns a process's Memory as a sum. That of a stranger is its RSS, which is more than a stop would free.
+func (n *Node) Tally() view.Tally { return view.TallyOf(n.Memory, n.Estimated || n.Agent == nil) }

@@ -58,8 +58,8 @@ type Node struct {
 	Mark     Mark
 	// Memory is what ending it would free. It is RSS for a stranger, and where nothing better could be read.
 	Memory int64
-	// Weighed means that Memory was read for this forest, and is no estimate.
-	Weighed bool
+	// Weighed means that Memory was read for this very forest, and Estimated that a member's rests on no reading that still holds.
+	Weighed, Estimated bool
 	// Detached means that it is a member although its parent does not make it one.
 	Detached bool
 	// Wrapper means that it is one of the two processes of `agtree run`.

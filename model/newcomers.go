@@ -38,7 +38,7 @@ func (w *Newcomers) Node(pid int) *Node { return w.node(pid) }
 // group made it one. That and the parent may have gone since they were met,
 // so the caller must check both.
 func (w *Newcomers) Place(p *proctable.Process) (n, anchor *Node) {
-	n = &Node{Process: p, Memory: p.RSS, class: w.catalog.index.classify(p)}
+	n = &Node{Process: p, Memory: p.RSS, Estimated: true, class: w.catalog.index.classify(p)}
 	if parent := w.node(p.PPID); parent != nil && parent.Start <= p.Start {
 		n.Parent = parent
 	}

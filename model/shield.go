@@ -1,6 +1,9 @@
 package model
 
-import "cmp"
+import (
+	"cmp"
+	"slices"
+)
 
 // suspicion is why a process is only a suspect.
 type suspicion uint8
@@ -195,3 +198,13 @@ func (j *judge) noteTerminal(n *Node) (news bool) {
 // Unsure reports whether a process is shielded only because something could
 // not be read. A later look may settle that.
 func (n *Node) Unsure() bool { return n.Spared == unreadable || n.suspicion == suspectUnknownParent }
+
+// HasLeftOnlySpared reports whether nothing remains of a gone agent but shared programs, which no stop of leftovers takes.
+func (a *Agent) HasLeftOnlySpared() bool {
+	for n := range a.Members() {
+		if n.Spared == nil || n.Unsure() {
+			return false
+		}
+	}
+	return !slices.ContainsFunc(a.Containers, func(c *Container) bool { return c.SparedAs == "" })
+}

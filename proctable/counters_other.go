@@ -2,7 +2,10 @@
 
 package proctable
 
-import "time"
+import (
+	"net/netip"
+	"time"
+)
 
 // ThreadOwner returns 0: only Linux numbers threads and processes alike.
 func ThreadOwner(int) int { return 0 }
@@ -42,3 +45,6 @@ func (r *Reader) eachNewPID(visit func(pid int)) error { return r.eachPID(visit)
 
 // habit is never learned here, where each snapshot reads every process.
 type habit struct{ measured, skipped, ran bool }
+
+// ListeningAddresses is unavailable here.
+func ListeningAddresses(_, _ int) ([]netip.Addr, error) { return nil, ErrUnsupported }

@@ -1,6 +1,13 @@
 package proctable
 
-import "strconv"
+import (
+	"bufio"
+	"os"
+	"strconv"
+	"strings"
+
+	"golang.org/x/sys/unix"
+)
 
 // ReadFootprint returns that of a process, which is zero once it has exited. It walks the process's page tables, and may block.
 func ReadFootprint(pid int) (f Footprint, ok bool) {
@@ -31,7 +38,34 @@ func (d procDir) footprint(buffer []byte) (Footprint, bool) {
 	if err != nil {
 		return Footprint{}, false
 	}
-	return parseRollup(rollup)
+	f, ok := parseRollup(rollup)
+	if shared, _ := sizeField(rollup, "Pss_Shmem"); shared >= small {
+		lasting := min(shared, d.lastingSharedMemory())
+		f = Footprint{max(f.Share-lasting, 0), max(f.Whole-lasting, 0), max(f.Own-lasting, 0)}
+	}
+	return f, ok
+}
+
+// lastingSharedMemory is a process's share of the files and System V segments that it has mapped, which outlive it.
+func (d procDir) lastingSharedMemory() (size int64) {
+	fd, err := unix.Openat(int(d), "smaps", unix.O_RDONLY|unix.O_CLOEXEC, 0)
+	if err != nil {
+		return 0
+	}
+	smaps := os.NewFile(uintptr(fd), "smaps")
+	defer func() { _ = smaps.Close() }()
+	lasts := false
+	for lines := bufio.NewScanner(smaps); lines.Scan(); {
+		first, rest, _ := strings.Cut(lines.Text(), " ")
+		if !strings.HasSuffix(first, ":") { // a heading: ADDRESSES MODE OFFSET DEVICE INODE PATH
+			isShared := len(rest) > 3 && rest[3] == 's'
+			lasts = isShared && (!strings.HasSuffix(rest, " (deleted)") || strings.Contains(rest, " /SYSV"))
+		} else if lasts && first == "Pss:" {
+			kilobytes, _ := strconv.ParseInt(strings.Trim(rest, " kB"), 10, 64)
+			size += kilobytes << 10
+		}
+	}
+	return size
 }
 
 func parseRollup(rollup []byte) (Footprint, bool) {

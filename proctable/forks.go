@@ -43,6 +43,7 @@ func (s *Scale) reconcile(family []int, loads []Load, sizes []Size) {
 		return
 	}
 	for at, i := range family {
+		sizes[i].IsEstimate = sizes[i].IsEstimate || !isNear(sizes[i].Bytes, firm[at])
 		sizes[i].Bytes = firm[at]
 	}
 }

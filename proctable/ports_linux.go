@@ -3,6 +3,7 @@ package proctable
 import (
 	"iter"
 	"maps"
+	"net/netip"
 	"slices"
 	"time"
 
@@ -120,4 +121,16 @@ func readListeners(buffer []byte) (map[End]int, error) {
 		add(s)
 	}
 	return ports, unix.Access("/proc/net/tcp", unix.R_OK)
+}
+
+// ListeningAddresses returns those at which a process listens on a TCP port.
+func ListeningAddresses(pid, port int) (addresses []netip.Addr, err error) {
+	buffer, held := make([]byte, 32<<10), map[uint64]bool{}
+	eachDescriptor(pid, buffer, func(link []byte) { held[bracketed(link, "socket:[")] = true })
+	err = eachTCP(1<<tcpListen, buffer, func(s tcpSocket) {
+		if held[s.inode] && int(s.local.Port()) == port {
+			addresses = append(addresses, s.local.Addr())
+		}
+	})
+	return addresses, err
 }

@@ -33,6 +33,7 @@ type Process struct {
 	CPU     time.Duration
 	RSS     int64
 	// Load is the share of one core used since the Reader's previous snapshot; in a refresh, over half a second at least.
+	// It includes what the children that it has reaped meanwhile used unseen.
 	Load    float32
 	Threads int32
 	// Tracer is the pid of the debugger that holds a zombie back from its parent, if any; -1 for a zombie that has none.
@@ -57,8 +58,9 @@ type Process struct {
 	*Details
 
 	habit
-	image uint64        // changes with each exec
-	clock time.Duration // the CPU clock just before this entry was read; 0 if unreadable
+	reapedCPU time.Duration // of all the children that it has reaped
+	image     uint64        // changes with each exec
+	clock     time.Duration // the CPU clock just before this entry was read; 0 if unreadable
 }
 
 // Signals is a set of the signals up to 31.

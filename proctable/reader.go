@@ -95,6 +95,7 @@ func (r *Reader) Fork() *Reader {
 // carry brings details over from the last snapshot, and measures the load since.
 func (r *Reader) carry(s *Snapshot) {
 	old, elapsed := r.last.Processes, s.Now-r.last.Now
+	var reapers []*Process
 	for i := range s.Processes {
 		p := &s.Processes[i]
 		for len(old) > 0 && old[0].PID < p.PID {
@@ -102,7 +103,7 @@ func (r *Reader) carry(s *Snapshot) {
 		}
 		if len(old) == 0 || old[0].ID != p.ID {
 			if r.last.Now > 0 {
-				p.Load = share(p.CPU, max(elapsed, s.Now-p.Started))
+				p.Load = share(p.CPU+p.reapedCPU, max(elapsed, s.Now-p.Started))
 			}
 			continue
 		}
@@ -125,12 +126,22 @@ func (r *Reader) carry(s *Snapshot) {
 		default:
 			p.Load = s.load(was.Load, p.CPU-was.CPU, elapsed)
 		}
+		if p.reapedCPU > old[0].reapedCPU {
+			reapers = append(reapers, p)
+		}
 	}
+	if s.Refreshed {
+		elapsed = max(elapsed, loadWindow)
+	}
+	addReapedLoad(reapers, r.last, s.has, elapsed)
 }
+
+// loadWindow is the least time that a refresh measures load over.
+const loadWindow = 500 * time.Millisecond
 
 // load makes up a moment, as between two keys, with the load before it. Alone it would say little, and most about the reader itself.
 func (s *Snapshot) load(before float32, used, elapsed time.Duration) float32 {
-	const window, negligible = 500 * time.Millisecond, time.Microsecond
+	const window, negligible = loadWindow, time.Microsecond
 	if earlier := time.Duration(before * float32(window-elapsed)); s.Refreshed && elapsed < window {
 		if earlier > negligible {
 			used += earlier

@@ -65,6 +65,8 @@ type weight struct {
 	rss      int64
 	children int
 	at       time.Time
+	// isRSS means that nothing better could be read.
+	isRSS bool
 }
 
 // grown brings one of its sizes up to date: what a process has gained since is its own.
@@ -79,8 +81,10 @@ func isNear(size, other int64) bool { return max(size-other, other-size) <= othe
 // Size is the memory of one process.
 type Size struct {
 	Bytes int64
-	// IsRead means that it was read in this call. Otherwise it is an estimate.
+	// IsRead means that it was read in this call.
 	IsRead bool
+	// IsEstimate means that it rests on no reading that still holds.
+	IsEstimate bool
 }
 
 // Weigh returns what ending each process would free. Within the budget it first reads
@@ -99,9 +103,9 @@ func (s *Scale) Weigh(loads []Load, budget Budget, afresh bool) []Size {
 	defer s.mutex.Unlock()
 	sizes := make([]Size, len(loads))
 	for i, l := range loads {
-		sizes[i] = Size{l.RSS, l.Zombie()}
+		sizes[i] = Size{l.RSS, l.Zombie(), !l.Zombie()}
 		if w, known := s.weights[l.ID]; known && !l.Zombie() {
-			sizes[i] = Size{w.grown(w.Share, l), w.at.After(began)}
+			sizes[i] = Size{w.grown(w.Share, l), w.at.After(began), w.isRSS || !isNear(l.RSS, w.rss)}
 		}
 	}
 	for _, family := range families(loads) {
@@ -149,13 +153,15 @@ func (s *Scale) read(due []Load, budget Budget, alike int64) {
 		defer s.busy.Store(false)
 		var sample Load
 		var found Footprint
+		var isRSS bool
 		for i := 0; i < len(due) && isLeft(); i++ {
 			l := due[i]
 			if found.Share == 0 || l.RSS >= alike || l.Exe != sample.Exe || !isNear(l.RSS, sample.RSS) {
-				sample, found = l, s.weigh(l)
+				sample = l
+				found, isRSS = s.weigh(l)
 			}
 			s.mutex.Lock()
-			s.weights[l.ID] = weight{found, l.RSS, l.Children, time.Now()}
+			s.weights[l.ID] = weight{found, l.RSS, l.Children, time.Now(), isRSS}
 			s.mutex.Unlock()
 		}
 	}
@@ -173,13 +179,13 @@ func (s *Scale) read(due []Load, budget Budget, alike int64) {
 	}
 }
 
-func (s *Scale) weigh(l Load) Footprint {
+func (s *Scale) weigh(l Load) (_ Footprint, isRSS bool) {
 	read := ReadFootprint
 	if s.footprint != nil {
 		read = s.footprint
 	}
 	if found, ok := read(l.PID); ok {
-		return found
+		return found, false
 	}
-	return unshared(l.RSS)
+	return unshared(l.RSS), true
 }

@@ -27,6 +27,8 @@ const (
 	fieldChildFaults = 11
 	fieldUserTime    = 14
 	fieldSystemTime  = 15
+	fieldChildUser   = 16
+	fieldChildSystem = 17
 	fieldNice        = 19
 	fieldThreads     = 20
 	fieldStart       = 22
@@ -86,6 +88,7 @@ func ParseStat(line []byte) (Process, error) {
 		Name:       string(line[left+1 : right]),
 		Started:    time.Duration(field[fieldStart]) * tick,
 		CPU:        time.Duration(field[fieldUserTime]+field[fieldSystemTime]) * tick,
+		reapedCPU:  time.Duration(field[fieldChildUser]+field[fieldChildSystem]) * tick,
 		RSS:        int64(field[fieldRSS]) * pageSize,
 		Reaped:     uint32(field[fieldChildFaults]),
 		Catches:    Signals(field[fieldCaught]),

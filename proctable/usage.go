@@ -21,9 +21,59 @@ func (s *Snapshot) SampleLoad(window time.Duration) {
 	}
 	time.Sleep(window - time.Since(began))
 	elapsed := time.Since(began)
+	exited, reapers := map[ID]bool{}, []*Process{}
 	for i := range s.Processes {
-		if p := &s.Processes[i]; before[i] > 0 && p.PID != s.Self {
-			p.Load = share(readCPUClock(p.PID)-before[i], elapsed)
+		p := &s.Processes[i]
+		if before[i] == 0 || p.PID == s.Self {
+			continue
+		}
+		clock := readCPUClock(p.PID)
+		p.Load = share(clock-before[i], elapsed)
+		if clock == 0 {
+			exited[p.ID] = true
+		} else if clock != before[i] {
+			reapers = appendIfReaper(reapers, p)
 		}
 	}
+	addReapedLoad(reapers, s, func(id ID) bool { return !exited[id] }, bootClock()-s.Began)
+	for _, now := range reapers {
+		s.Find(now.PID).Load += now.Load
+	}
 }
+
+// appendIfReaper adds a new reading of a process that has reaped a child since it was read.
+func appendIfReaper(reapers []*Process, was *Process) []*Process {
+	now, err := Read(was.PID)
+	if err != nil || now.ID != was.ID || now.reapedCPU == was.reapedCPU {
+		return reapers
+	}
+	return append(reapers, &now)
+}
+
+// addReapedLoad counts the work of children that have exited since an earlier snapshot, such as compilers.
+// The kernel adds all of a child's time to its parent's at once, so the part that was seen before is taken off.
+func addReapedLoad(reapers []*Process, earlier *Snapshot, stillRuns func(ID) bool, elapsed time.Duration) {
+	if len(reapers) == 0 {
+		return
+	}
+	seen := map[int]time.Duration{}
+	for i := range earlier.Processes {
+		gone := &earlier.Processes[i]
+		if gone.CPU+gone.reapedCPU+gone.clock == 0 || stillRuns(gone.ID) {
+			continue
+		}
+		heir := earlier.Find(gone.PPID)
+		for depth := 0; heir != nil && !stillRuns(heir.ID) && depth < mostAncestors; depth++ {
+			heir = earlier.Find(heir.PPID)
+		}
+		if heir != nil {
+			seen[heir.PID] += max(gone.CPU, gone.clock) + gone.reapedCPU
+		}
+	}
+	for _, p := range reapers {
+		p.Load += share(p.reapedCPU-earlier.Find(p.PID).reapedCPU-seen[p.PID], elapsed)
+	}
+}
+
+// mostAncestors bounds a walk up a table in which pids may have changed hands.
+const mostAncestors = 64

@@ -59,9 +59,9 @@ var allColumns = []column{
 	}},
 	{"mem", "MEM", 6, filter.ByMemory, func(m *console, _ *view.Process, use filter.Use) span {
 		if use.Memory >= 1<<30 {
-			return span{m.theme.warn, text.Size(use.Memory)}
+			return span{m.theme.warn, use.Size()}
 		}
-		return span{m.theme.plain, text.Size(use.Memory)}
+		return span{m.theme.plain, use.Size()}
 	}},
 }
 

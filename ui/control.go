@@ -1,6 +1,7 @@
 package ui
 
 import (
+	"errors"
 	"slices"
 	"strconv"
 
@@ -74,8 +75,12 @@ func (m *console) togglePause() tea.Cmd {
 			action = view.Resume
 		}
 	}
-	if action == view.Resume || len(o.plan.Report.Cautions) == 0 {
+	if action == view.Resume {
 		return m.control(o.plan, view.Control{Action: action})
+	}
+	if len(o.plan.Report.Cautions) == 0 {
+		o.pauses = true
+		return m.countDown(o)
 	}
 	pause := func() tea.Cmd { return m.control(o.plan, view.Control{Action: action}) }
 	m.openMenu(menu{title: "Pause " + o.plan.Title, intro: m.cautions(o.plan), choices: []choice{{label: "Pause it", about: o.plan.Summary(), do: pause}}})
@@ -106,7 +111,12 @@ func (m *console) chooseSignal() {
 	u.intro = m.cautions(o.plan)
 	turn := o.plan.Request
 	turn.Where = "live user:*"
-	if plan, err := m.Engine.Preview(m.ctx, turn); err == nil && plan.Running > 0 && plan.Running < o.plan.Running {
+	plan, err := m.Engine.Preview(m.ctx, turn)
+	if errors.Is(err, view.ErrPending) {
+		m.stops.awaited = keymap.Signal
+		return
+	}
+	if err == nil && plan.Running > 0 && plan.Running < o.plan.Running {
 		plan.Title = "this turn's work in " + o.plan.Title
 		u.choices = append(u.choices, choice{label: "Stop this turn's work", about: plan.Summary(), do: func() tea.Cmd { return m.begin(&order{plan: plan}) }})
 	}

@@ -17,7 +17,7 @@ func (r *row) totalInWords() string {
 	if r.total.Zombies > 0 {
 		zombies = text.Count(int(r.total.Zombies), "zombie")
 	}
-	return text.Join(", ", text.Count(int(r.total.Running), "process"), text.Size(r.total.Memory), zombies)
+	return text.Join(", ", text.Count(int(r.total.Running), "process"), r.total.Size(), zombies)
 }
 
 // facts is what the kernel says of a row. A field that has no value is left out.

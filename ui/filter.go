@@ -1,6 +1,7 @@
 package ui
 
 import (
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -10,6 +11,7 @@ import (
 	"github.com/agtree/agtree/filter"
 	"github.com/agtree/agtree/internal/text"
 	"github.com/agtree/agtree/keymap"
+	"github.com/agtree/agtree/view"
 )
 
 const maxFilter = 200
@@ -60,8 +62,11 @@ func completeWord(typed string) string {
 // setFilter keeps the last good filter while what is typed is none.
 func (m *console) setFilter(typed string) {
 	t, runes := &m.table, []rune(typed)
-	t.typed = text.Clean(string(runes[:min(len(runes), maxFilter)]))
+	t.typed = text.Clean(string(runes[:min(len(runes), maxFilter+1)]))
 	parsed, err := filter.Parse(t.typed)
+	if len(runes) > maxFilter {
+		err = fmt.Errorf("a filter here can have %d characters at most", maxFilter)
+	}
 	if err == nil && m.listing != nil {
 		err = parsed.Check(m.listing)
 	}
@@ -75,6 +80,10 @@ func (m *console) setFilter(typed string) {
 // selectAll picks what `agtree stop --where` would take, and with all processes on show the matching strangers too.
 func (m *console) selectAll() {
 	t := &m.table
+	if t.mistake != nil {
+		m.notice = "Nothing was selected, since the filter has a mistake: " + view.Cause(t.mistake) + "."
+		return
+	}
 	if t.filter.IsEmpty() || m.listing == nil {
 		m.notice = "There is no filter whose matches to select; " + m.keyName(keymap.Filter) + " makes one."
 		return

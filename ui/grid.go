@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"github.com/agtree/agtree/filter"
-	"github.com/agtree/agtree/internal/text"
 	"github.com/agtree/agtree/keymap"
 )
 
@@ -77,7 +76,7 @@ func (m *console) drawRow(l *line, r *row, g grid) {
 		m.drawHost(l, r)
 		return
 	} else if r.kind == headingRow {
-		l.add(t.rule, t.across+t.across+" ").add(t.warn, r.label).add(t.faint, ", "+text.Size(r.total.Memory)+" ").fill(t.rule, t.across)
+		l.add(t.rule, t.across+t.across+" ").add(t.warn, r.label).add(t.faint, ", "+r.total.Size()+" ").fill(t.rule, t.across)
 		return
 	}
 	cursor, pick := " ", " "

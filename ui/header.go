@@ -6,6 +6,7 @@ import (
 	"strconv"
 
 	"github.com/agtree/agtree/internal/text"
+	"github.com/agtree/agtree/view"
 )
 
 // header returns the first line, and the figures that it had no room for.
@@ -68,7 +69,7 @@ type gaugeForm struct {
 // share is the agents' part of all cores, and their memory.
 func (m *console) share() string {
 	l := m.listing
-	return fmt.Sprintf("%.0f%% %s", 100*min(l.Totals.Load/float32(max(l.Machine.Cores, 1)), 1), text.Size(l.Totals.Memory))
+	return fmt.Sprintf("%.0f%% %s", 100*min(l.Totals.Load/float32(max(l.Machine.Cores, 1)), 1), view.Size(l.Totals.Memory, l.Totals.MemEstimated))
 }
 
 // gauges returns the host's CPU, load, memory and swap, from the fullest form to the barest.

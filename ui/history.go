@@ -29,7 +29,7 @@ func (m *console) historyLines(width int) (lines []string) {
 		return m.typeset([]paragraph{{span: span{t.faint, "Nothing has been recorded. `agtree watch` does that, and `agtree watch install` keeps it running."}}}, width, 0)
 	}
 	from, to := view.Extent(spans)
-	steps := width / 3
+	steps := max(width/3, 1)
 	lines = append(lines, t.line(width).add(t.faint, "From "+from.Local().Format(minute)+" to "+to.Local().Format(minute)+", the highest peak first").String())
 	for _, s := range spans[:min(len(spans), mostShown)] {
 		memory, load := s.Curves(from, to, steps)

@@ -81,7 +81,7 @@ func (m *console) drawHost(l *line, r *row) {
 	}
 	about := "no agent"
 	if r.total.Running > 0 {
-		about = text.Size(r.total.Memory)
+		about = r.total.Size()
 	} else if !m.table.filter.IsEmpty() {
 		about = "no match"
 	}

@@ -124,7 +124,7 @@ func (m *console) back() {
 	case len(m.table.picked) > 0:
 		m.table.unpick()
 	case m.table.typed != "":
-		m.table.typed, m.table.filter = "", filter.Filter{}
+		m.table.typed, m.table.filter, m.table.mistake = "", filter.Filter{}, nil
 	default:
 		m.stops.results, m.warning = nil, ""
 	}

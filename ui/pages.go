@@ -80,7 +80,7 @@ func (m *console) scrollPage(by int) {
 }
 
 func (m *console) pageLines() (title string, lines []string) {
-	width := m.width - 2
+	width := max(m.width-2, 1)
 	switch r := m.table.selected(); {
 	case m.mode == choosing:
 		return m.menu.title, m.menuLines(width, m.height-pageChrome)

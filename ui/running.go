@@ -23,6 +23,7 @@ type running struct {
 	begun, ended chan struct{}
 	report       *view.Report
 	err          error
+	crash        *Crash
 }
 
 // Progress is valid once it has begun.
@@ -32,6 +33,10 @@ func (r *running) Progress() view.Progress { return *r.progress.Load() }
 func (m *console) fire() tea.Cmd {
 	o := m.stops.pending
 	m.mode, m.stops.pending, m.paused = browsing, nil, false
+	if o.pauses {
+		m.preview()
+		return m.control(o.plan, view.Control{Action: view.Pause})
+	}
 	m.stops.next, m.stops.refusal = nil, "it is being stopped"
 	m.stops.starting++
 	m.table.unpick()
@@ -47,11 +52,17 @@ func (m *console) fire() tea.Cmd {
 		go func() {
 			defer close(r.ended)
 			defer hurry()
-			r.report, r.err = m.Engine.Stop(m.ctx, o.plan, options)
+			r.crash, _ = caught(func() tea.Msg {
+				r.report, r.err = m.Engine.Stop(m.ctx, o.plan, options)
+				return nil
+			})().(*Crash)
 		}()
 		select {
 		case <-r.begun:
 		case <-r.ended:
+			if r.crash != nil {
+				return r.crash
+			}
 		}
 		return begunMsg{r}
 	}
@@ -85,6 +96,9 @@ func (m *console) onBegun(msg begunMsg) tea.Cmd {
 	m.preview()
 	return tea.Batch(m.animate(), func() tea.Msg {
 		<-msg.ended
+		if msg.crash != nil {
+			return msg.crash
+		}
 		return endedMsg(msg)
 	})
 }

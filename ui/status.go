@@ -58,7 +58,11 @@ func (m *console) statusLines(most int) (lines []func(*line)) {
 func (m *console) drawCountdown(l *line) {
 	t, left := m.theme, max(m.stops.due.Sub(m.now()), 0)
 	clock := append(t.bar(t.warn, float64(left)/float64(countdown), barWidth), span{t.strong, fmt.Sprintf(" %.1fs", left.Seconds())})
-	l.add(t.warn+t.strong, t.fit("Stopping "+m.stops.pending.plan.Title, l.room-t.width(clock...)-4)).add("", " in ").spans(clock...)
+	verb := "Stopping "
+	if m.stops.pending.pauses {
+		verb = "Pausing "
+	}
+	l.add(t.warn+t.strong, t.fit(verb+m.stops.pending.plan.Title, l.room-t.width(clock...)-4)).add("", " in ").spans(clock...)
 }
 
 func (m *console) drawQuestion(l *line) {
@@ -78,6 +82,8 @@ func (m *console) drawFilter(l *line) {
 		if l.add(t.badge, " "); m.table.mistake != nil {
 			l.add(t.warn, "  "+view.Cause(m.table.mistake))
 		}
+	} else if m.table.mistake != nil {
+		l.add(t.warn, "  "+view.Cause(m.table.mistake))
 	} else {
 		l.add(t.faint, "   "+m.keyName(keymap.SelectAll)+" selects the matches, "+m.keyName(keymap.Back)+" clears the filter")
 	}

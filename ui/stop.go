@@ -14,7 +14,7 @@ import (
 )
 
 const (
-	// countdown is how long any other key takes a stop back, so that a stray "exit" kills nothing.
+	// countdown is how long any other key takes a stop or a pause back, so that a stray "exit" kills nothing.
 	countdown = 1500 * time.Millisecond
 	// repeatGap is longer than the gap between the repeats of a held key.
 	repeatGap  = 250 * time.Millisecond
@@ -52,6 +52,8 @@ type stops struct {
 type order struct {
 	plan  *view.Plan
 	force bool
+	// pauses means that it is a pause, which counts down as a stop does.
+	pauses bool
 	// asked means that the operator has answered its question with yes.
 	asked bool
 }
@@ -162,6 +164,11 @@ func (m *console) begin(o *order) tea.Cmd {
 		m.mode = confirming
 		return nil
 	}
+	return m.countDown(o)
+}
+
+func (m *console) countDown(o *order) tea.Cmd {
+	m.stops.pending = o
 	m.mode, m.stops.due, m.stops.framed, m.stops.stalls = countingDown, m.now().Add(countdown), m.now(), 0
 	return m.animate()
 }
@@ -186,7 +193,7 @@ func (m *console) onForce() {
 
 func (m *console) onPendingKey(key tea.KeyPressMsg, action keymap.Action) tea.Cmd {
 	switch {
-	case action == keymap.Stop || action == keymap.Force:
+	case !m.stops.pending.pauses && (action == keymap.Stop || action == keymap.Force):
 	case m.mode == confirming && strings.EqualFold(key.Text, "y"):
 		m.stops.pending.asked = true
 		return m.fire()
@@ -201,7 +208,11 @@ func (m *console) takeBack() {
 		m.mode = browsing
 	}
 	if m.stops.pending != nil {
-		m.mode, m.stops.pending, m.notice = browsing, nil, "Taken back; nothing was stopped."
+		m.notice = "Taken back; nothing was stopped."
+		if m.stops.pending.pauses {
+			m.notice = "Taken back; nothing was paused."
+		}
+		m.mode, m.stops.pending = browsing, nil
 		m.preview()
 	}
 }

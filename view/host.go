@@ -15,7 +15,9 @@ type Host struct {
 	Answers bool   `json:"answers"`
 	Reason  string `json:"reason,omitempty"`
 	// User is the one that agtree runs as there.
-	User             string  `json:"user,omitempty"`
+	User string `json:"user,omitempty"`
+	// Home is that user's.
+	Home             string  `json:"home,omitempty"`
 	PortsUnavailable bool    `json:"ports_unavailable,omitempty"`
 	Machine          Machine `json:"machine,omitzero"`
 }
@@ -27,5 +29,5 @@ func (l *Listing) On(host string) Host {
 			return h
 		}
 	}
-	return Host{Name: host, Answers: true, User: l.Asker.User, PortsUnavailable: l.PortsUnavailable, Machine: l.Machine}
+	return Host{Name: host, Answers: true, User: l.Asker.User, Home: l.Asker.Home, PortsUnavailable: l.PortsUnavailable, Machine: l.Machine}
 }

@@ -54,6 +54,8 @@ const GuardProgram = "agtree-guard"
 // Asker is the agtree that looked.
 type Asker struct {
 	User string `json:"user"`
+	// Home is the user's, in a listing for another host.
+	Home string `json:"home,omitempty"`
 	// Agent is the one that it works for, and Thread its conversation if that is a shared daemon. Without one, NoAgent says why.
 	Agent   ID     `json:"agent,omitzero"`
 	Thread  string `json:"thread,omitempty"`
@@ -67,15 +69,16 @@ func (a Asker) Needs(p *Process) bool { return p.Asker || slices.Contains(a.Pipe
 
 // Totals counts over all agents and leftovers.
 type Totals struct {
-	Agents    int   `json:"agents"`
-	Waiting   int   `json:"waiting"`
-	Live      int   `json:"live"`
-	Settled   int   `json:"settled"`
-	Unknown   int   `json:"unknown"`
-	Leftovers int   `json:"leftovers"`
-	Zombies   int   `json:"zombies"`
-	Abandoned int   `json:"abandoned"`
-	Memory    int64 `json:"mem_bytes"`
+	Agents       int   `json:"agents"`
+	Waiting      int   `json:"waiting"`
+	Live         int   `json:"live"`
+	Settled      int   `json:"settled"`
+	Unknown      int   `json:"unknown"`
+	Leftovers    int   `json:"leftovers"`
+	Zombies      int   `json:"zombies"`
+	Abandoned    int   `json:"abandoned"`
+	Memory       int64 `json:"mem_bytes"`
+	MemEstimated bool  `json:"mem_estimated,omitempty"`
 	// Load is in cores.
 	Load float32 `json:"load"`
 	RSS  int64   `json:"rss_bytes"`
@@ -126,13 +129,15 @@ type Agent struct {
 	Abandoned    bool   `json:"abandoned"`
 	AbandonedWhy string `json:"abandoned_why,omitempty"`
 	// Memory, RSS and Ports are the core's; the totals are the whole tree's.
-	Memory      int64     `json:"mem_bytes"`
-	TotalMemory int64     `json:"total_mem_bytes"`
-	RSS         int64     `json:"rss_bytes"`
-	TotalRSS    int64     `json:"total_rss_bytes"`
-	TotalLoad   float32   `json:"total_load"`
-	Ports       []int     `json:"ports"`
-	Threads     []*Thread `json:"threads,omitempty"`
+	Memory      int64 `json:"mem_bytes"`
+	TotalMemory int64 `json:"total_mem_bytes"`
+	// MemEstimated is of the total.
+	MemEstimated bool      `json:"mem_estimated,omitempty"`
+	RSS          int64     `json:"rss_bytes"`
+	TotalRSS     int64     `json:"total_rss_bytes"`
+	TotalLoad    float32   `json:"total_load"`
+	Ports        []int     `json:"ports"`
+	Threads      []*Thread `json:"threads,omitempty"`
 	// Core is the agent's own process.
 	Core *Process `json:"core"`
 	// Launchers counts the first of Processes, which are those above the core.
@@ -205,9 +210,10 @@ type Group struct {
 	// Host is set in a listing of several.
 	Host string `json:"host,omitempty"`
 	// Key tells it from other groups, from one listing to the next.
-	Key         string `json:"key"`
-	TotalMemory int64  `json:"total_mem_bytes"`
-	TotalRSS    int64  `json:"total_rss_bytes"`
+	Key          string `json:"key"`
+	TotalMemory  int64  `json:"total_mem_bytes"`
+	MemEstimated bool   `json:"mem_estimated,omitempty"`
+	TotalRSS     int64  `json:"total_rss_bytes"`
 	// Processes is empty if it has left only containers.
 	Processes  Trees        `json:"processes"`
 	Containers []*Container `json:"containers"`

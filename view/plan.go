@@ -50,9 +50,10 @@ type Plan struct {
 	Spared   []ID `json:"spared"`
 	Suspects []ID `json:"suspects"`
 	// Running counts the targets that are not zombies; Memory and Ports are theirs.
-	Running int   `json:"running"`
-	Memory  int64 `json:"mem_bytes"`
-	Ports   []int `json:"ports"`
+	Running      int   `json:"running"`
+	Memory       int64 `json:"mem_bytes"`
+	MemEstimated bool  `json:"mem_estimated,omitempty"`
+	Ports        []int `json:"ports"`
 	// Containers are the ids of those that it stops; Memory and Ports count them too.
 	Containers []string `json:"containers,omitempty"`
 	// Remarks are those of its notes that are about the request as it was written.
@@ -68,7 +69,7 @@ type Plan struct {
 
 // Summary says in a few words what the plan covers, such as "3 processes, 740M, :3000".
 func (p *Plan) Summary() string {
-	return text.Join(", ", CountWith(p.Running, len(p.Containers)), text.Size(p.Memory), text.Ports(p.Ports))
+	return text.Join(", ", CountWith(p.Running, len(p.Containers)), Size(p.Memory, p.MemEstimated), text.Ports(p.Ports))
 }
 
 // CountWith counts processes, and containers if there are any.

@@ -47,6 +47,8 @@ type Process struct {
 	RSS     int64   `json:"rss_bytes"`
 	// Memory is what ending it would free: for a member on Linux, its PSS with swap.
 	Memory int64 `json:"mem_bytes"`
+	// MemEstimated means that a member's could not be read, or not in time.
+	MemEstimated bool `json:"mem_estimated,omitempty"`
 	// Ports are the TCP ports that it listens on; nil where they are unavailable.
 	Ports []int `json:"ports"`
 	// InUseBy names those who have a socket connection to it from outside its tree.
@@ -171,6 +173,8 @@ type Why struct {
 	// Judgement is set if the process is an agent, or its launcher.
 	Judgement *Judgement `json:"judgement,omitempty"`
 	Insides
+	// OtherHolders describes those of Others that are no workers of another.
+	OtherHolders []Holder `json:"other_holders,omitempty"`
 	// Folder is its own working directory.
 	Folder string `json:"folder,omitempty"`
 	// FreeWith, if it listens on a port, is the command that frees that.
@@ -189,4 +193,10 @@ type Why struct {
 type LeftAlone struct {
 	Rule   string `json:"rule"`
 	Reason string `json:"reason"`
+}
+
+// Holder is one of several processes that a target names. Its Agent is nil if it has none.
+type Holder struct {
+	Process *Process `json:"process"`
+	Agent   *Owner   `json:"agent"`
 }

@@ -79,7 +79,9 @@ type Report struct {
 	// Proven means that the kernel confirmed that none is left; otherwise none was found.
 	Proven     bool  `json:"proven"`
 	FreedBytes int64 `json:"freed_bytes"`
-	FreedPorts []int `json:"freed_ports"`
+	// MemEstimated is of FreedBytes.
+	MemEstimated bool  `json:"mem_estimated,omitempty"`
+	FreedPorts   []int `json:"freed_ports"`
 	// Cautions are why somebody should be asked first.
 	Cautions []string `json:"cautions,omitempty"`
 	// Notes say what goes on running, and what was not seen: the reason of each doubt is among them.
@@ -169,7 +171,7 @@ func (r *Report) Summary() string {
 		ended += r.Omitted
 	}
 	if r.FreedBytes > 0 {
-		freed = "freed " + text.Join(" and ", text.Size(r.FreedBytes), text.Ports(r.FreedPorts))
+		freed = "freed " + text.Join(" and ", Size(r.FreedBytes, r.MemEstimated), text.Ports(r.FreedPorts))
 	}
 	if n := r.Count(Suspect) + r.CountContainers(Suspect); n > 0 {
 		rest = text.Count(n, "suspect") + " left running"

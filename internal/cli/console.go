@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"context"
 	"os"
 	"time"
 
@@ -14,6 +15,7 @@ import (
 	"github.com/agtree/agtree/internal/garbage"
 	"github.com/agtree/agtree/internal/reserve"
 	"github.com/agtree/agtree/ui"
+	"github.com/agtree/agtree/view"
 )
 
 // consoleCalls is how many of the console's goroutines can be in a system call at once: for signals,
@@ -137,9 +139,34 @@ They end when the demo does, and nothing is stored.`,
 				return err
 			}
 			defer d.Close()
-			return flags.show(cmd, engine.Options{Scene: &engine.Scene{Marker: d.Marker, Status: d.Status, Repos: demo.Repos}}, ui.Options{Badge: "demo"})
+			scene := engine.Options{Scene: &engine.Scene{Marker: d.Marker, Status: d.Status, Repos: demo.Repos}}
+			defer resumeAll(cmd.Context(), scene)
+			return flags.show(cmd, scene, ui.Options{Badge: "demo"})
 		},
 	}
 	flags.add(cmd)
 	return cmd
+}
+
+// resumeAll lets the demo's paused stand-ins see that it has ended.
+func resumeAll(ctx context.Context, scene engine.Options) {
+	ctx = context.WithoutCancel(ctx)
+	e, err := engine.Open(ctx, scene)
+	if err != nil {
+		return
+	}
+	defer e.Close()
+	listing, err := e.Look(ctx, view.Query{All: true})
+	if err != nil {
+		return
+	}
+	resume := view.Control{Action: view.Resume, Request: view.Request{SkipGone: true}}
+	for p := range listing.Processes() {
+		if p.Paused {
+			resume.Targets = append(resume.Targets, p.ID.String())
+		}
+	}
+	if len(resume.Targets) > 0 {
+		_, _ = e.Control(ctx, resume, false) // there is nobody left to tell
+	}
 }

@@ -145,11 +145,11 @@ func (p treePrinter) print(t tree) {
 	if evidence == "" || evidence == string(view.MarkLauncher) {
 		evidence = "-"
 	}
-	memory, load := n.Memory, n.Load
+	memory, load := view.Size(n.Memory, n.MemEstimated), n.Load
 	if a := p.agents[n.ID]; a != nil && !p.flat {
-		memory, load = a.TotalMemory, a.TotalLoad
+		memory, load = view.Size(a.TotalMemory, a.MemEstimated), a.TotalLoad
 	}
-	_, _ = fmt.Fprintf(p.out, "%s"+lineFormat+"%s\n", p.hostCell(n.Host), n.ShownPID(), text.Clean(state), text.Clean(evidence), text.Age(p.now.Sub(n.Started.Time)), text.Percent(load), text.Size(memory),
+	_, _ = fmt.Fprintf(p.out, "%s"+lineFormat+"%s\n", p.hostCell(n.Host), n.ShownPID(), text.Clean(state), text.Clean(evidence), text.Age(p.now.Sub(n.Started.Time)), text.Percent(load), memory,
 		ansi.Truncate(at.guide+text.Join("  ", name, tags), p.width, p.ellipsis))
 
 	if p.flat {

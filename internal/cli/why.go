@@ -80,8 +80,14 @@ func printWhy(why *view.Why) error {
 	} else {
 		field("process", text.Join("  ", why.ID.String(), fmt.Sprintf("%.200s", text.WithoutVendorPaths(why.Command)), text.Ports(why.Ports)))
 	}
+	described := map[view.ID]string{}
+	for _, other := range why.OtherHolders {
+		if p := other.Process; p != nil {
+			described[p.ID] = fmt.Sprintf("%.120s  (agent: %s)", text.WithoutVendorPaths(p.Command), owner(other.Agent))
+		}
+	}
 	for _, other := range why.Others {
-		field("also", other.String())
+		field("also", text.Join("  ", other.String(), described[other]))
 	}
 	field("started", text.Age(time.Since(why.Started.Time))+" ago, by "+cmp.Or(why.User, "an unknown user"))
 	field("folder", homePath(why.Folder))

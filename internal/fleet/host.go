@@ -61,6 +61,9 @@ func (h *host) ask(ctx context.Context, call wire.Call) (wire.Answer, error) {
 	if h.local != nil {
 		return serve.Answer(ctx, h.local, call)
 	}
+	if err := call.Check(); err != nil {
+		return wire.Answer{}, err
+	}
 	l, err := h.connect()
 	if err != nil {
 		return wire.Answer{}, err

@@ -87,6 +87,7 @@ func (h *host) addTo(whole, l *view.Listing, trouble error) {
 	}
 	if l != nil {
 		state.User, state.Machine, state.PortsUnavailable = l.Asker.User, l.Machine, l.PortsUnavailable
+		state.Home = l.Asker.Home
 	}
 	if whole.Hosts = append(whole.Hosts, state); l == nil {
 		return
@@ -110,6 +111,7 @@ func (h *host) addTo(whole, l *view.Listing, trouble error) {
 	sum.Waiting, sum.Live, sum.Settled, sum.Unknown = sum.Waiting+more.Waiting, sum.Live+more.Live, sum.Settled+more.Settled, sum.Unknown+more.Unknown
 	sum.Leftovers, sum.Zombies, sum.Abandoned = sum.Leftovers+more.Leftovers, sum.Zombies+more.Zombies, sum.Abandoned+more.Abandoned
 	sum.Memory, sum.RSS, sum.Load = sum.Memory+more.Memory, sum.RSS+more.RSS, sum.Load+more.Load
+	sum.MemEstimated = sum.MemEstimated || more.MemEstimated
 	all, one := &whole.Machine, l.Machine
 	all.Cores, all.BusyTicks, all.TotalTicks = all.Cores+one.Cores, all.BusyTicks+one.BusyTicks, all.TotalTicks+one.TotalTicks
 	all.MemUsed, all.MemTotal, all.SwapUsed, all.SwapTotal = all.MemUsed+one.MemUsed, all.MemTotal+one.MemTotal, all.SwapUsed+one.SwapUsed, all.SwapTotal+one.SwapTotal

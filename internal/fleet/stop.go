@@ -85,6 +85,7 @@ func merge(hosts []*host, plans []*view.Plan) *view.Plan {
 			whole.Request.Targets = append(whole.Request.Targets, target)
 		}
 		whole.Running, whole.Memory, whole.Keeps = whole.Running+p.Running, whole.Memory+p.Memory, p.Keeps
+		whole.MemEstimated = whole.MemEstimated || p.MemEstimated
 		whole.Ports, whole.Containers = append(whole.Ports, p.Ports...), append(whole.Containers, p.Containers...)
 	}
 	whole.Title, whole.Report = text.Some(titles), mergeReports(hosts, reports)
@@ -126,6 +127,7 @@ func mergeReports(hosts []*host, reports []*view.Report) *view.Report {
 		}
 		whole.Doubts, whole.FreedPorts, whole.FreedBytes = append(whole.Doubts, r.Doubts...), append(whole.FreedPorts, r.FreedPorts...), whole.FreedBytes+r.FreedBytes
 		whole.Zombies, whole.Late, whole.Millis = whole.Zombies+r.Zombies, whole.Late+r.Late, max(whole.Millis, r.Millis)
+		whole.MemEstimated = whole.MemEstimated || r.MemEstimated
 		whole.Proven, whole.EnginesUnasked = whole.Proven && r.Proven, whole.EnginesUnasked || r.EnginesUnasked
 	}
 	whole.Target = text.Some(titles)

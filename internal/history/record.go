@@ -49,6 +49,8 @@ type record struct {
 
 // Recorder turns listings into records. It does no I/O, and its zero value is ready.
 type Recorder struct {
+	// Interval is the time between listings.
+	Interval    time.Duration
 	open        map[string]*record
 	began, last time.Time
 }
@@ -56,7 +58,7 @@ type Recorder struct {
 // Add counts a listing in, and returns the lines of the records that are complete.
 func (r *Recorder) Add(l *view.Listing) (lines []byte) {
 	now, elapsed := l.Time.Time, l.Time.Sub(r.last)
-	if r.open == nil || elapsed < 0 || elapsed > 2*Period { // the machine slept, or its clock was set
+	if r.open == nil || elapsed < 0 || elapsed > 2*max(Period, r.Interval) { // the machine slept, or its clock was set
 		lines, elapsed = r.Flush(), 0
 		r.open, r.began = map[string]*record{}, now
 	}

@@ -4,6 +4,7 @@
 package mcp
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -93,6 +94,7 @@ func look(ctx context.Context, e *engine.Engine, written string) (_ *view.Listin
 	if err != nil {
 		return nil, nil, err
 	}
+	withholdArguments(l)
 	matches := where.Matches(l, filter.Acting)
 	for s := range filter.Subjects(l) {
 		if matches[s.ID] && s.Mine && !s.Asker && !s.Zombie() {
@@ -102,12 +104,22 @@ func look(ctx context.Context, e *engine.Engine, written string) (_ *view.Listin
 	return l, own, nil
 }
 
+// withholdArguments leaves them only to work that is proven to be an agent's. It comes before any
+// filter, which could otherwise be used to guess them. A service's often hold a token.
+func withholdArguments(l *view.Listing) {
+	for s := range filter.Subjects(l) {
+		if s.Spared || s.Suspect() || s.Mark == view.MarkService {
+			s.Command = s.Program
+		}
+	}
+}
+
 func describe(p *view.Process) string {
 	state := string(p.Mark)
 	if p.Spared || p.Suspect() {
 		state = "may be the user's, so stop leaves it"
 	}
-	return text.Join("  ", p.ShownPID(), short(p.Command), text.Ports(p.Ports), text.Size(p.Memory), text.Age(time.Since(p.Started.Time)), state)
+	return text.Join("  ", p.ShownPID(), short(p.Command), text.Ports(p.Ports), view.Size(p.Memory, p.MemEstimated), text.Age(time.Since(p.Started.Time)), state)
 }
 
 func short(command string) string {
@@ -141,9 +153,9 @@ func why(ctx context.Context, e *engine.Engine, in whyInput) ([]string, error) {
 		if s.ID != w.ID || w.Spared || w.Suspect() {
 			continue
 		} else if w.Waits == nil {
-			return []string{describe(w.Process), "It is yours: " + w.Reason + "."}, nil
+			return []string{describe(s.Process), "It is yours: " + w.Reason + "."}, nil
 		}
-		return []string{describe(w.Process), "It is yours: " + w.Reason + ".", "It waits for " + w.Waits.For + "."}, nil
+		return []string{describe(s.Process), "It is yours: " + w.Reason + ".", "It waits for " + w.Waits.For + "."}, nil
 	}
 	if w.ID == l.Asker.Agent {
 		return []string{w.Label() + " is you."}, nil
@@ -175,6 +187,14 @@ func stop(ctx context.Context, e *engine.Engine, in stopInput) (lines []string, 
 	case len(plan.Report.Cautions) > 0:
 		return nil, fmt.Errorf("nothing was stopped, because %s; ask the user", strings.Join(plan.Report.Cautions, "; "))
 	}
+	_, own, err := look(ctx, e, "")
+	if err != nil {
+		return nil, err
+	}
+	commands := map[view.ID]string{}
+	for _, s := range own {
+		commands[s.ID] = s.Command
+	}
 	report, summary := plan.Report, "Would stop "+plan.Summary()+"."
 	if !in.DryRun {
 		if report, err = e.Stop(ctx, plan, view.StopOptions{Cause: "mcp"}); err != nil {
@@ -187,7 +207,7 @@ func stop(ctx context.Context, e *engine.Engine, in stopInput) (lines []string, 
 		lines = append(lines, text.Join("  ", string(c.Fate), c.Label(), c.Detail))
 	}
 	for _, entry := range report.Processes {
-		lines = append(lines, text.Join("  ", string(entry.Fate), fmt.Sprint(entry.PID), short(entry.Command), entry.Detail))
+		lines = append(lines, text.Join("  ", string(entry.Fate), fmt.Sprint(entry.PID), short(cmp.Or(commands[entry.ID], entry.Program)), entry.Detail))
 	}
 	if report.Outcome == view.Survivors {
 		return lines, errors.New("some survive: " + summary)

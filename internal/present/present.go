@@ -64,18 +64,23 @@ func (p *Presenter) Listing(s Sight, agents []*model.Agent, all bool) *view.List
 	if len(s.Processes) > 0 {
 		l.Machine.HighestPID = s.Processes[len(s.Processes)-1].PID
 	}
+	var whole view.Tally
 	for _, a := range agents {
 		if a.Core != nil {
-			addTotals(&l.Totals, p.trees(l, a.Top()))
+			tree := p.trees(l, a.Top())
+			addTotals(&l.Totals, tree)
+			whole.Add(tree.Tally())
 			continue
 		}
 		g := &view.Group{Host: s.Host, Owner: Owner(a), Checkout: s.checkout(a.Cwd), Key: a.Aliases()[0], Processes: p.trees(l, a.Detached...)}
 		g.TotalMemory, g.TotalRSS, _ = sum(g.Processes)
+		g.MemEstimated = g.Processes.Tally().IsEstimate()
+		whole.Add(g.Processes.Tally())
 		var contained int64
 		g.Containers, contained = containers(a, p.Host)
 		g.TotalMemory, l.Totals.Memory = g.TotalMemory+contained, l.Totals.Memory+contained
 		for _, c := range a.Containers {
-			if !c.Suspect() {
+			if !c.Suspect() && c.SparedAs == "" {
 				l.Totals.Leftovers++
 			}
 		}
@@ -85,6 +90,7 @@ func (p *Presenter) Listing(s Sight, agents []*model.Agent, all bool) *view.List
 			l.Suspects = append(l.Suspects, g)
 		}
 	}
+	l.Totals.MemEstimated = whole.IsEstimate()
 	if all {
 		l.Others = p.trees(l, s.Strangers()...)
 	}
@@ -140,6 +146,7 @@ func (p *Presenter) agent(a *model.Agent, tree view.Trees, nested bool) *view.Ag
 	}
 	v.Memory, v.Abandoned, v.AbandonedWhy = core.Memory, a.Abandoned != "", a.Abandoned
 	v.TotalMemory, v.TotalRSS, v.TotalLoad = sum(tree)
+	v.MemEstimated = tree.Tally().IsEstimate()
 	if a.Parent != nil {
 		v.Parent = a.Parent.ID
 	}
@@ -207,10 +214,10 @@ func sum(tree view.Trees) (memory, rss int64, load float32) {
 func addTotals(t *view.Totals, tree view.Trees) {
 	for _, p := range tree {
 		t.Memory, t.RSS, t.Load = t.Memory+p.Memory, t.RSS+p.RSS, t.Load+p.Load
-		switch p.Mark {
-		case view.MarkZombie:
+		switch {
+		case p.Mark == view.MarkZombie:
 			t.Zombies++
-		case view.MarkLeftover:
+		case p.Mark == view.MarkLeftover && !p.Spared: // no stop of leftovers takes a shared program
 			t.Leftovers++
 		}
 	}

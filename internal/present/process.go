@@ -87,7 +87,7 @@ func (p *Presenter) process(n *model.Node, below int, active time.Duration) *vie
 		Reason: p.reason(n), Thread: n.Thread, CPU: n.CPU.Seconds(), RSS: n.RSS, Memory: n.Memory, Ports: p.portsOf(n),
 		Paused: n.State == 'T', Load: n.Load, Below: int32(below), Spared: n.Spared != nil, Detached: n.Detached, Asker: n.Asker, SparedAs: n.WhySpared(),
 	}
-	now.State, now.Threads, now.Nice = letters[n.State], n.Threads, n.Nice
+	now.State, now.Threads, now.Nice, now.MemEstimated = letters[n.State], n.Threads, n.Nice, n.Estimated
 	was := s.process
 	if was != nil && s.started == n.Started && s.active == active && s.epoch == p.epoch {
 		now.Started, now.QuietSince = was.Started, was.QuietSince
@@ -153,5 +153,5 @@ func same(a, b *view.Process) bool {
 		a.QuietSince == b.QuietSince && a.IO == b.IO && a.Swap == b.Swap && a.User == b.User && a.Cwd == b.Cwd && a.Branch == b.Branch &&
 		a.State == b.State && a.Threads == b.Threads && a.Nice == b.Nice && a.Wraps == b.Wraps && a.Program == b.Program && a.Kept == b.Kept &&
 		a.SparedAs == b.SparedAs && a.Reaper == b.Reaper && slices.Equal(a.Ports, b.Ports) && (a.Ports == nil) == (b.Ports == nil) &&
-		slices.Equal(a.InUseBy, b.InUseBy) && a.Container == b.Container && a.Host == b.Host
+		slices.Equal(a.InUseBy, b.InUseBy) && a.Container == b.Container && a.Host == b.Host && a.MemEstimated == b.MemEstimated
 }

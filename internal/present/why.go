@@ -1,6 +1,7 @@
 package present
 
 import (
+	"slices"
 	"strconv"
 
 	"github.com/agtree/agtree/model"
@@ -32,9 +33,17 @@ func Why(s Sight, nodes []*model.Node) *view.Why {
 	if top != n && top.Detached {
 		why.Through = p.process(top, 0, 0)
 	}
-	why.FreeWith = freeWith(n, why.Ports)
+	why.FreeWith = freeWith(n, why.Ports, s.sharesPort(n))
 	for _, other := range nodes[1:] {
 		why.Others = append(why.Others, other.ID)
+		if slices.Contains(nodes, other.Parent) { // a worker that shares its master's socket
+			continue
+		}
+		holder := view.Holder{Process: p.process(other, 0, 0)}
+		if other.Agent != nil {
+			holder.Agent = new(Owner(other.Agent))
+		}
+		why.OtherHolders = append(why.OtherHolders, holder)
 	}
 	return why
 }
@@ -58,8 +67,22 @@ func (s Sight) activityBelow(top *model.Node) (whole Activity) {
 	return whole
 }
 
+// sharesPort reports whether a process that is not of the same family listens on its first port too.
+func (s Sight) sharesPort(n *model.Node) bool {
+	for id, ports := range s.Ports {
+		other := s.Lookup(id)
+		if other == nil || other == n || other.Parent == n || n.Parent == other {
+			continue
+		}
+		if len(s.Ports[n.ID]) > 0 && slices.Contains(ports, s.Ports[n.ID][0]) {
+			return true
+		}
+	}
+	return false
+}
+
 // freeWith is the command that frees a process's first port.
-func freeWith(n *model.Node, ports []int) string {
+func freeWith(n *model.Node, ports []int, isPortShared bool) string {
 	if len(ports) == 0 {
 		return ""
 	}
@@ -70,7 +93,7 @@ func freeWith(n *model.Node, ports []int) string {
 			return "agtree stop " + strconv.Itoa(starter.PID)
 		}
 	}
-	if n.WhySpared() != "" {
+	if n.WhySpared() != "" || isPortShared {
 		return "agtree stop " + strconv.Itoa(n.PID)
 	}
 	return "agtree stop :" + strconv.Itoa(ports[0])

@@ -2,7 +2,7 @@
 // cannot catch: a fatal error of the runtime, or SIGKILL. A second process, the
 // guard, reads the console's stderr, and passes it on once the terminal can show it.
 //
-// Its one rule: the console never waits for the guard, and works without one.
+// Its one rule: the console never waits long for the guard, and works without one.
 package rescue
 
 import (
@@ -13,10 +13,12 @@ import (
 	"os/signal"
 	"runtime/debug"
 	"syscall"
+	"time"
 
 	"github.com/charmbracelet/x/term"
 	"golang.org/x/sys/unix"
 
+	"github.com/agtree/agtree/internal/reserve"
 	"github.com/agtree/agtree/view"
 )
 
@@ -26,6 +28,9 @@ const released, claimed = 0, 1
 // The guard's descriptors are the terminal's input and output, the real stderr, and these.
 const newsFD, gateFD = 3, 4
 
+// reapTime is how long a console that is done waits for its guard to exit.
+const reapTime = 500 * time.Millisecond
+
 // orders is what the guard must restore.
 type orders struct {
 	Modes unix.Termios
@@ -33,7 +38,7 @@ type orders struct {
 }
 
 // Guard is the console's end of one. A nil Guard does nothing.
-type Guard struct{ news, stderr int }
+type Guard struct{ pid, news, stderr int }
 
 // Start runs this binary, at the path self, as the guard of a terminal that
 // is still as it was found. Leave undoes the console's screen modes.
@@ -55,7 +60,7 @@ func Start(self string, in, out *os.File, found *term.State, leave string) *Guar
 	written, _ := json.Marshal(orders{found.Termios, leave})
 	g := &Guard{news: news[1]}
 	if g.stderr, err = unix.FcntlInt(2, unix.F_DUPFD_CLOEXEC, 3); err == nil {
-		_, err = syscall.ForkExec(self, []string{view.GuardProgram}, &syscall.ProcAttr{
+		g.pid, err = syscall.ForkExec(self, []string{view.GuardProgram}, &syscall.ProcAttr{
 			Env: []string{"GOMAXPROCS=1", "TERMINAL=" + string(written)}, Files: []uintptr{in.Fd(), out.Fd(), 2, uintptr(news[0]), uintptr(gate[0])},
 		})
 	}
@@ -99,11 +104,14 @@ func (g *Guard) Claimed(is bool) {
 
 // Dismiss takes stderr back. The guard then restores the terminal if that is still claimed, and exits.
 func (g *Guard) Dismiss() {
-	if g != nil {
-		_ = debug.SetCrashOutput(nil, debug.CrashOptions{})
-		_ = unix.Dup2(g.stderr, 2)
-		_, _ = unix.Close(g.stderr), unix.Close(g.news)
+	if g == nil {
+		return
 	}
+	_ = debug.SetCrashOutput(nil, debug.CrashOptions{})
+	_ = unix.Dup2(g.stderr, 2)
+	_, _ = unix.Close(g.stderr), unix.Close(g.news)
+	// It is reaped here, because the pid 1 of a container may never do that.
+	_, _ = reserve.Try(reapTime, func() (int, error) { return unix.Wait4(g.pid, nil, 0, nil) })
 }
 
 // Main is the guard's main function.

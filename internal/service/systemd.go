@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"unicode"
 )
 
 const unit = "agtree.service"
@@ -26,6 +27,9 @@ func systemd(home string) *Manager {
 func unitText(argv []string, env map[string]string) string {
 	quote := func(word string) string {
 		return `"` + strings.NewReplacer(`\`, `\\`, `"`, `\"`, "\n", `\n`, "\r", `\r`, "%", "%%").Replace(word) + `"`
+	}
+	if strings.ContainsFunc(argv[0], isRefusedInProgram) {
+		argv = slices.Concat([]string{"/bin/sh", "-c", `exec "$0" "$@"`}, argv)
 	}
 	words, variables := []string{quote(argv[0])}, ""
 	for _, word := range argv[1:] {
@@ -51,6 +55,9 @@ KillMode=mixed
 WantedBy=default.target
 `
 }
+
+// isRefusedInProgram is for what systemd takes in an argument, but not in the path of a program, however it is quoted.
+func isRefusedInProgram(r rune) bool { return unicode.IsControl(r) || strings.ContainsRune(`"'\`, r) }
 
 // Lingers reports whether systemd keeps a user's services running while they are logged out.
 func Lingers(user string) bool {

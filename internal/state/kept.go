@@ -16,7 +16,7 @@ var errNoStore = errors.New("there is no folder for agtree's state; `agtree doct
 
 func (s *Store) keptFile() string { return "kept/" + s.realm + ".json" }
 
-// Kept returns the processes that rules must leave alone.
+// Kept returns the processes that rules must leave alone. One that has been let go is there as false.
 func (s *Store) Kept() (map[proctable.ID]bool, error) {
 	if s == nil {
 		return nil, nil // then none can be
@@ -37,16 +37,20 @@ func (s *Store) Keep(id proctable.ID, keep bool) error {
 			return fmt.Errorf("%s cannot be read (%w); delete it to start again", filepath.Join(s.dir, s.keptFile()), err)
 		}
 		kept := map[proctable.ID]bool{}
-		for other := range stored {
-			if p, err := proctable.Read(other.PID); other != id && (err == nil && p.ID == other || err != nil && !errors.Is(err, proctable.ErrGone)) {
-				kept[other] = true
+		for other, isKept := range stored {
+			if !HasExited(other) {
+				kept[other] = isKept
 			}
 		}
-		if keep {
-			kept[id] = true
-		}
+		kept[id] = keep
 		return s.save(s.keptFile(), kept, keepRealms)
 	})
+}
+
+// HasExited is false if that cannot be told.
+func HasExited(id proctable.ID) bool {
+	p, err := proctable.Read(id.PID)
+	return errors.Is(err, proctable.ErrGone) || err == nil && p.ID != id
 }
 
 // HistoryDir is where a watcher records, which need not exist yet.

@@ -98,11 +98,18 @@ func (r *rule) carryOut(ctx context.Context, f firing, plan *view.Plan) {
 		r.announce(f, r.control(ctx, f))
 	default:
 		r.announce(f, nil) // a stop takes a while, and has an event of its own at its end
-		if _, err := r.watcher.Engine.Stop(ctx, plan, view.StopOptions{Cause: "rule " + r.Name}); err != nil {
-			r.startOver(f.tops()...)
-			r.announce(f, err)
-		}
+		r.stop(ctx, f, plan)
 	}
+}
+
+func (r *rule) stop(ctx context.Context, f firing, plan *view.Plan) {
+	report, err := r.watcher.Engine.Stop(ctx, plan, view.StopOptions{Cause: "rule " + r.Name})
+	if err != nil {
+		r.startOver(f.tops()...)
+		r.announce(f, err)
+		return
+	}
+	r.watcher.announce(view.Event{Schema: view.Schema, Time: view.At(time.Now()), Kind: view.StopEnded, Stop: report})
 }
 
 func (r *rule) event(s share) view.Event {

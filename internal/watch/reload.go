@@ -3,24 +3,22 @@ package watch
 import (
 	"context"
 	"fmt"
-	"os"
 	"reflect"
 	"slices"
 	"time"
 
 	"github.com/agtree/agtree/internal/config"
+	"github.com/agtree/agtree/internal/files"
 	"github.com/agtree/agtree/internal/reserve"
 	"github.com/agtree/agtree/internal/text"
 )
 
-// stamp changes whenever the config file does.
+// stamp changes whenever the config does. It is the text itself, since a new file can have the size and the time of the old one.
 func stamp() string {
+	const longest = 1 << 20
 	stamp, _ := reserve.Within(time.Second, func() string {
-		info, err := os.Stat(config.Path())
-		if err != nil {
-			return "none"
-		}
-		return fmt.Sprint(info.Size(), info.ModTime().UnixNano())
+		content, _, err := files.Read(config.Path(), longest)
+		return fmt.Sprint(err, string(content))
 	})
 	return stamp
 }
@@ -51,7 +49,10 @@ func (w *watcher) setRules(ctx context.Context) {
 			continue
 		}
 		working, retire := context.WithCancel(ctx)
-		r := newRule(written, w.Options, retire)
+		if w.paused[written.Name] == nil {
+			w.paused[written.Name] = &pauses{}
+		}
+		r := newRule(written, w.Options, w.paused[written.Name], retire)
 		w.rules = append(w.rules, r)
 		w.workers.Go(func() { r.work(working) })
 	}

@@ -28,8 +28,15 @@ type rule struct {
 
 	mutex   sync.Mutex
 	matches map[view.ID]*match
-	// firedFor are the targets of a pause, which fires only once even if they match anew: the user's resume wins.
-	firedFor map[view.ID]bool
+	paused  *pauses
+}
+
+// pauses are the processes that a rule has paused. It does so only once, even if they match anew: the user's resume wins.
+type pauses struct{ sync.Map }
+
+func (p *pauses) has(id view.ID) bool {
+	_, has := p.Load(id)
+	return has
 }
 
 type match struct {
@@ -47,10 +54,10 @@ type share struct {
 	tops  []*view.Process
 }
 
-func newRule(written *config.Rule, watcher Options, retire context.CancelFunc) *rule {
+func newRule(written *config.Rule, watcher Options, paused *pauses, retire context.CancelFunc) *rule {
 	return &rule{
 		Rule: written, watcher: watcher, retire: retire,
-		due: make(chan firing, ruleBacklog), told: map[view.ID]bool{}, firedFor: map[view.ID]bool{},
+		due: make(chan firing, ruleBacklog), told: map[view.ID]bool{}, paused: paused,
 	}
 }
 
@@ -104,7 +111,7 @@ func (r *rule) advance(taken []*filter.Subject, now time.Duration) (due []share)
 	for _, s := range taken {
 		m := cmp.Or(r.matches[s.ID], &match{since: now})
 		matches[s.ID] = m
-		if m.fired || r.firedFor[s.ID] || now-m.since < r.For {
+		if m.fired || r.Do == config.DoPause && r.paused.has(s.ID) || now-m.since < r.For {
 			continue
 		}
 		if len(due) == 0 || due[len(due)-1].owner != ownerOf(s) {
@@ -130,18 +137,30 @@ func (r *rule) firings(due []share) (all []firing) {
 }
 
 func (r *rule) forgetExited(l *view.Listing) {
-	if len(r.firedFor)+len(r.told) == 0 {
+	if len(r.told) == 0 && r.Do != config.DoPause {
 		return
 	}
 	running := map[view.ID]bool{}
 	for s := range filter.Subjects(l) {
-		if r.firedFor[s.ID] || r.told[s.ID] {
+		if r.paused.has(s.ID) || r.told[s.ID] {
 			running[s.ID] = true
 		}
 	}
-	hasExited := func(id view.ID, _ bool) bool { return !running[id] }
-	maps.DeleteFunc(r.firedFor, hasExited)
-	maps.DeleteFunc(r.told, hasExited)
+	maps.DeleteFunc(r.told, func(id view.ID, _ bool) bool { return !running[id] })
+	for id := range r.paused.Range {
+		if !running[id.(view.ID)] {
+			r.paused.Delete(id)
+		}
+	}
+}
+
+// restartClocks makes each match wait for all of the rule's time again, since nothing shows that it held while nobody looked.
+func (r *rule) restartClocks(now time.Duration) {
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	for _, m := range r.matches {
+		m.since = now
+	}
 }
 
 func (r *rule) work(ctx context.Context) {
@@ -159,11 +178,9 @@ func (r *rule) work(ctx context.Context) {
 
 // noteFired keeps a pause from firing again.
 func (r *rule) noteFired(f firing) {
-	r.mutex.Lock()
-	defer r.mutex.Unlock()
 	for _, top := range f.tops() {
 		if r.Do == config.DoPause {
-			r.firedFor[top.ID] = true
+			r.paused.Store(top.ID, true)
 		}
 	}
 }

@@ -4,9 +4,11 @@
 package watch
 
 import (
+	"cmp"
 	"context"
 	"os"
 	"sync"
+	"syscall"
 	"time"
 
 	"github.com/agtree/agtree/engine"
@@ -48,6 +50,10 @@ type watcher struct {
 	archive  chan batch
 	// configStamp tells one version of the config file from the next.
 	configStamp string
+	// paused outlasts any edit of a rule, by its name.
+	paused map[string]*pauses
+	// looked is when the latest look was heard, on the clock of proctable.Awake, and gap how long after the one before.
+	looked, gap time.Duration
 	// said has the latest message on each topic, so that none is repeated at every look.
 	said map[string]string
 }
@@ -60,52 +66,38 @@ type batch struct {
 
 // Run watches until the context ends, and then until the rules that are at work have finished.
 func Run(ctx context.Context, o Options) {
-	const backlog = 64
+	const backlog, lastHistory = 64, 2 * time.Second
 	w := &watcher{Options: o, store: state.Open(func(error) {}), said: map[string]string{}, archive: make(chan batch, backlog), configStamp: stamp()}
+	w.recorder.Interval, w.paused = o.Interval, map[string]*pauses{}
 	archived := make(chan struct{})
 	go w.writeHistory(archived)
 	w.setRules(ctx)
 
-	// The subscription outlasts the rules, to tell of their last stops.
-	following, unsubscribe := context.WithCancel(context.WithoutCancel(ctx))
-	defer unsubscribe()
-	events, failures := o.Engine.Subscribe(following, view.Subscription{Interval: o.Interval, Listings: true})
+	events, failures := o.Engine.Subscribe(ctx, view.Subscription{Interval: o.Interval, Listings: true})
 	for ctx.Err() == nil {
 		select {
 		case <-ctx.Done():
 		case <-o.Reload:
 			w.reload(ctx)
-		case err := <-failures:
-			w.sayOnce("look", "the processes cannot be read, so no rule is applied: "+err.Error())
-		case e := <-events:
-			w.hear(ctx, e)
+		case err, isOpen := <-failures:
+			if isOpen {
+				w.sayOnce("look", "the processes cannot be read, so no rule is applied: "+err.Error())
+			}
+		case e, isOpen := <-events:
+			if isOpen && e.Kind != view.StopEnded { // a rule tells of its own stop, which may outlast the subscription
+				w.hear(ctx, e)
+			}
 		}
 	}
 	w.record(w.recorder.Flush())
 	close(w.archive)
 	w.workers.Wait()
-	w.drain(events, archived)
-	if w.lead != nil {
-		_ = w.lead.Close()
-	}
-}
-
-// drain tells of the stops that ended last, and gives history a moment to reach the disk.
-func (w *watcher) drain(events <-chan view.Event, archived <-chan struct{}) {
-	const lastStops, lastHistory = 20 * time.Millisecond, 2 * time.Second
-	for done := time.After(lastStops); done != nil; {
-		select {
-		case e := <-events:
-			if e.Kind == view.StopEnded {
-				w.announce(e)
-			}
-		case <-done:
-			done = nil
-		}
-	}
 	select {
 	case <-archived:
 	case <-time.After(lastHistory):
+	}
+	if w.lead != nil {
+		_ = w.lead.Close()
 	}
 }
 
@@ -125,9 +117,21 @@ func (w *watcher) hear(ctx context.Context, e view.Event) {
 	if !w.DryRun {
 		w.record(w.recorder.Add(e.Listing))
 	}
+	now := proctable.Awake()
+	wasAway := w.noteLook(now)
 	for _, r := range w.rules {
-		r.consider(ctx, e.Listing, proctable.Awake())
+		if wasAway {
+			r.restartClocks(now)
+		}
+		r.consider(ctx, e.Listing, now)
 	}
+}
+
+// noteLook reports whether looks were missed, as by a watcher that was suspended. One that is only slow misses none.
+func (w *watcher) noteLook(now time.Duration) (wasAway bool) {
+	usual := max(w.Interval, w.gap)
+	w.gap, w.looked = now-cmp.Or(w.looked, now), now
+	return w.gap > 2*usual+time.Second
 }
 
 // announce is safe on any goroutine.
@@ -146,8 +150,11 @@ func (w *watcher) sayOnce(topic, message string) {
 
 // leads takes over from a watcher that has ended.
 func (w *watcher) leads() bool {
-	if w.lead != nil {
+	if w.lead != nil && isInPlace(w.lead) {
 		return true
+	}
+	if w.lead != nil { // the state has been deleted, so another watcher would not see this lock
+		_ = w.lead.Close()
 	}
 	var err error
 	if w.lead, err = w.store.Lead(); err != nil {
@@ -158,6 +165,11 @@ func (w *watcher) leads() bool {
 		w.Say("this one applies the rules from now on")
 	}
 	return true
+}
+
+func isInPlace(file *os.File) bool {
+	info, err := file.Stat()
+	return err != nil || info.Sys().(*syscall.Stat_t).Nlink > 0
 }
 
 func (w *watcher) record(lines []byte) {

@@ -49,9 +49,9 @@ func Subject(e view.Event) string {
 		if e.Kind == view.AgentExited {
 			return who
 		}
-		return who + ": " + text.Join(", ", a.Status, a.AbandonedWhy, string(a.Verdict), text.Size(a.TotalMemory))
+		return who + ": " + text.Join(", ", a.Status, a.AbandonedWhy, string(a.Verdict), view.Size(a.TotalMemory, a.MemEstimated))
 	case g != nil:
-		what := cmp.Or(text.Some(programs), view.CountWith(len(g.Processes), len(g.Containers))+", "+text.Size(g.TotalMemory)+",")
+		what := cmp.Or(text.Some(programs), view.CountWith(len(g.Processes), len(g.Containers))+", "+view.Size(g.TotalMemory, g.MemEstimated)+",")
 		return text.Join(" in ", what+" left by "+g.Title, place(cmp.Or(g.Cwd, g.Rows()[0].Cwd), g.Branch))
 	case e.Stop != nil:
 		return e.Stop.Cause + ": " + e.Stop.Summary()

@@ -78,6 +78,18 @@ type Call struct {
 	To   time.Time `json:"to,omitzero"`
 }
 
+// Check refuses a call whose filter the far end would cut short, and so read as another.
+func (c Call) Check() error {
+	longest := max(len(c.Text), len(c.Request.Where))
+	if c.Control != nil {
+		longest = max(longest, len(c.Control.Where))
+	}
+	if longest > mostText {
+		return view.Refuse("a filter for another host can have %d KB at most", mostText>>10)
+	}
+	return nil
+}
+
 // Answer is to the Call with its Seq. Only one with Progress is followed by another.
 type Answer struct {
 	Seq      int            `json:"seq"`
@@ -171,7 +183,6 @@ func NewReader(from io.Reader, packed bool) *Reader {
 
 // Receive reads one frame, and bounds its text.
 func (r *Reader) Receive(frame any) error {
-	const mostValues = 4 << 20 // a short value can take far more room once it is decoded
 	if !r.lines.Scan() {
 		if errors.Is(r.lines.Err(), bufio.ErrTooLong) {
 			return fmt.Errorf("it sent a message of over %d MB", MostFrame>>20)
@@ -181,12 +192,50 @@ func (r *Reader) Receive(frame any) error {
 		}
 		return errors.Join(r.lines.Err(), io.EOF)
 	}
-	if line := r.lines.Bytes(); bytes.Count(line, []byte(",")) > mostValues || bytes.Count(line, []byte("{")) > 2*mostProcesses {
+	line := r.lines.Bytes()
+	if hasTooManyParts(line) {
 		return errors.New("it sent a message with too many parts")
-	} else if err := json.Unmarshal(line, frame); err != nil {
+	}
+	if err := json.Unmarshal(line, frame); err != nil {
 		return fmt.Errorf("it sent what agtree cannot read: %.100s", err.Error())
 	}
 	return Rewrite(frame, Rewriting{})
+}
+
+// hasTooManyParts bounds the objects and the lists of a line of JSON. Each item of a list, even null, takes the room of a whole struct once it is decoded.
+func hasTooManyParts(line []byte) bool {
+	const mostObjects, mostItems, mostDepth = 2 * mostProcesses, 5 * mostProcesses, 64
+	const inObject = -1
+	var lengths []int // of each list that is open
+	objects, items, inString := 0, 0, false
+	for i := 0; i < len(line); i++ {
+		innermost := len(lengths) - 1
+		switch c := line[i]; {
+		case inString && c == '\\':
+			i++
+		case c == '"':
+			inString = !inString
+		case inString:
+		case c == '{':
+			lengths = append(lengths, inObject)
+			objects++
+		case c == '[':
+			lengths = append(lengths, 0)
+		case innermost < 0:
+		case c == '}' || c == ']':
+			lengths = lengths[:innermost]
+		case c == ',' && lengths[innermost] != inObject:
+			lengths[innermost]++
+			items++
+			if lengths[innermost] > mostProcesses {
+				return true
+			}
+		}
+		if objects > mostObjects || items > mostItems || len(lengths) > mostDepth {
+			return true
+		}
+	}
+	return false
 }
 
 // AwaitGreeting skips a login's banner. It tells of each piece of that, and gives up if that says why.

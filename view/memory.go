@@ -1,0 +1,41 @@
+package view
+
+import "github.com/agtree/agtree/internal/text"
+
+// Tally is a sum of memory, and the part of it that is only estimated.
+type Tally struct{ Bytes, Estimated int64 }
+
+// TallyOf returns that of one process.
+func TallyOf(bytes int64, isEstimate bool) Tally {
+	if isEstimate {
+		return Tally{bytes, bytes}
+	}
+	return Tally{Bytes: bytes}
+}
+
+// Add counts more in.
+func (t *Tally) Add(more Tally) {
+	t.Bytes += more.Bytes
+	t.Estimated += more.Estimated
+}
+
+// IsEstimate reports whether so much of it is estimated that the figure could be visibly off.
+func (t Tally) IsEstimate() bool { return t.Estimated > t.Bytes/20 }
+
+func (t Tally) String() string { return Size(t.Bytes, t.IsEstimate()) }
+
+// Size writes an amount of memory, with a ~ before an estimate.
+func Size(bytes int64, isEstimate bool) string {
+	if isEstimate {
+		return "~" + text.Size(bytes)
+	}
+	return text.Size(bytes)
+}
+
+// Tally returns the memory of all of some trees.
+func (t Trees) Tally() (sum Tally) {
+	for _, p := range t {
+		sum.Add(TallyOf(p.Memory, p.MemEstimated))
+	}
+	return sum
+}
