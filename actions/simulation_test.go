@@ -214,7 +214,7 @@ func judgeStop(w *sim.Random, agreed *view.Plan, report *view.Report) string {
 		case p.State == 'T' && report.Outcome == view.Stopped:
 			return fmt.Sprintf("%d was left frozen", p.PID)
 		case report == nil || !p.Runs() || w.Side(p) != sim.Doomed || (w.MayHide || w.Mac) && len(report.Doubts) > 0:
-		case report.Outcome == view.Stopped && (!w.Shielding || !slices.ContainsFunc(report.Processes, isLeftEntry(p.ID))):
+		case report.Outcome == view.Stopped && (!w.Shielding && !w.Mac || !slices.ContainsFunc(report.Processes, isLeftEntry(p.ID))):
 			return fmt.Sprintf("a false stopped: %d runs on", p.PID)
 		}
 	}

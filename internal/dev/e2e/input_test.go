@@ -21,9 +21,10 @@ func TestInputAsPeopleTypeIt(t *testing.T) {
 		},
 		"a port, as a server prints it": func(s *stage.Stage) {
 			s.Start(claude("agent", server("server", 31000)))
-			for _, target := range []string{"localhost:31000", "http://127.0.0.1:31000/app", "[::1]:31000"} {
+			for _, target := range []string{"localhost:31000", "http://127.0.0.1:31000/app"} {
 				s.Agtree("stop", "-n", target).Want(0, "Would stop server")
 			}
+			s.Agtree("stop", "-n", "[::1]:31000").Want(1, "on another address")
 			s.Agtree("stop", "-n", "example.com:31000").Want(2, "another machine")
 			s.Agtree("stop", "-n", "31000").Want(1, "write :31000")
 		},

@@ -124,7 +124,7 @@ func TestRestrictedMachines(t *testing.T) {
 		},
 		"another user cannot call an agent settled while an orphan is unreadable": func(s *stage.Stage) {
 			s.NeedTwoUsers()
-			s.Start(claude("agent", orphan(proc{Name: "job"})))
+			s.Start(claude("agent", orphan(session(proc{Name: "job"}))))
 			s.Under.UID = stage.Nobody
 			s.Agtree("probe", "--json", s.Arg("agent")).Want(3, `"kind": "environment"`, "pid "+s.Arg("job"))
 		},
