@@ -24,6 +24,11 @@ func (p *planner) explain() {
 			denied++
 		}
 	}
+	for _, n := range p.Suspects {
+		if p.scope.guessedThreads[n.Thread] {
+			p.note(fmt.Sprintf("by its folder, thread %s is this console's, so its tools are suspects; `agtree stop thread:%[1]s` ends them", text.Clean(view.ShortThread(n.Thread))))
+		}
+	}
 	for _, n := range p.Spared {
 		if a := n.AsAgent(); a != nil && a.Shared {
 			p.noteDaemon(a)

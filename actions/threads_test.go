@@ -3,6 +3,7 @@ package actions_test
 import (
 	"fmt"
 	"testing"
+	"time"
 
 	"github.com/agtree/agtree/actions"
 	"github.com/agtree/agtree/internal/dev/table"
@@ -32,6 +33,29 @@ func TestAConsoleTakesOnlyTheThreadsThatAreLinkedToIt(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		} else if got := fmt.Sprint(plan.View(0).Targets); got != want {
+			t.Errorf("got %s, want %s", got, want)
+		}
+	}
+}
+
+func TestAThreadThatIsPairedByFolderIsSuspect(t *testing.T) {
+	snapshot := table.Snapshot(table.Process(10, 1, "codex"), table.Process(20, 10, "codex app-server --managed-daemon", table.Session(20)),
+		table.Process(30, 20, "ours", table.Env("CODEX_THREAD_ID=a"), table.Session(30)), table.Process(31, 30, "child", table.Session(30)),
+		table.Process(40, 20, "theirs", table.Env("CODEX_THREAD_ID=b"), table.Session(40)))
+	status := func(_ *model.Kind, core *proctable.Process) model.Status {
+		if core.PID == 10 {
+			return model.Status{Cwd: "/a"}
+		}
+		turn := model.Turn{Start: time.Minute, Source: model.SourceStatus}
+		return model.Status{Sessions: []string{"a", "b"}, Threads: map[string]model.Activity{"a": {Cwd: "/a", Turn: turn}, "b": {Cwd: "/b", Turn: turn}}}
+	}
+	f := model.Build(model.Facts{Snapshot: snapshot, Catalog: model.NewCatalog(nil, nil), Status: status})
+	for withSuspects, want := range map[bool]string{false: "[10@10] [30@30 31@31]", true: "[10@10 30@30 31@31] []"} {
+		plan, err := actions.NewPlan(f, nil, actions.Request{Targets: []actions.Target{actions.Identity(f.Node(10).ID)}, Suspects: withSuspects})
+		if err != nil {
+			t.Fatal(err)
+		}
+		if got := fmt.Sprint(plan.View(0).Targets, plan.View(0).Suspects); got != want {
 			t.Errorf("got %s, want %s", got, want)
 		}
 	}

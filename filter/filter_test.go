@@ -97,9 +97,16 @@ func TestWhatIsActedOn(t *testing.T) {
 		"settled quiet:30m":      "[] but []",
 		"cpu:90":                 "[121] but []",
 		"dir:/src/node-claude older:30m !service": "[120] but []",
-		"dir:/src/node":      "[] but []",
-		"agent branch:fix/*": "[200] but []",
-		"agent host:far":     "[] but []",
+		"dir:/src/node":               "[] but []",
+		"agent branch:fix/*":          "[200] but []",
+		"dir:/src/node-cl* older:30m": "[120] but []",
+		"dir:*claude/ older:30m":      "[120] but []",
+		"node !dir:/src/*-claude":     "[] but []",
+		"kind:CL* settled":            "[120] but []",
+		"kind:claude !settled !live":  "[300] but []",
+		"mcp-server":                  "[110] but []",
+		"110":                         "[110] but []",
+		"agent host:far":              "[] but []",
 	} {
 		s := parse(t, written).Select(machine(135), filter.Limits{})
 		if got := fmt.Sprint(pids(s.Take), " but ", pids(s.Leave)); got != want {

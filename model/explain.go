@@ -11,7 +11,7 @@ var suspicions = [...]string{
 	suspectKind:            "its environment names this kind of agent, but no agent in particular",
 	suspectShell:           "it has detached, and its tree holds an interactive shell on a terminal",
 	suspectTerminal:        "it carries the agent's mark, but you may have started it yourself, in a terminal or editor that the agent opened",
-	suspectOtherTerminal:   "it carries the agent's mark, but came through another terminal than the agent's, so it may be your own",
+	suspectOtherTerminal:   "it carries the agent's mark, but came through a terminal or a job manager that the agent does not run in, so it may be your own",
 	suspectHost:            "it is, or is part of, a daemon that also runs a job which is not this agent's",
 	suspectGuest:           "it is a job of a daemon that the agent started, and its environment is not this agent's",
 	suspectDisagreement:    "its environment has the pid of one agent, and the session of another",

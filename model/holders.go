@@ -2,6 +2,8 @@ package model
 
 import (
 	"slices"
+	"strconv"
+	"strings"
 
 	"github.com/agtree/agtree/proctable"
 )
@@ -63,8 +65,20 @@ func (j *judge) isOpenedApplication(n *Node, order []*Node) bool {
 		return false
 	}
 	return slices.ContainsFunc(j.descriptors.Channels(n.Process), func(c proctable.Channel) bool {
-		return c.Kind == proctable.Dialled && c.IsDisplay() && !j.servesDisplay(n.Agent, c, order)
+		return c.Kind == proctable.Dialled && (c.IsDisplay() || n.isDisplayPort(c.Port)) && !j.servesDisplay(n.Agent, c, order)
 	})
+}
+
+// DisplayVariable names a process's X display. A snapshot must keep it among its Places.
+const DisplayVariable = "DISPLAY"
+
+// isDisplayPort is for an X display that is reached over TCP, as localhost:10.0 is under ssh -X.
+func (n *Node) isDisplayPort(port int) bool {
+	const firstPort = 6000
+	host, screen, _ := strings.Cut(n.Places.Get(DisplayVariable), ":")
+	digits, _, _ := strings.Cut(screen, ".")
+	number, err := strconv.Atoi(digits)
+	return host != "" && err == nil && port == firstPort+number
 }
 
 // servesDisplay reports whether one of an agent's members is the display that a connection leads to.

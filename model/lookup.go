@@ -15,6 +15,8 @@ type roll struct {
 	shared    []*Agent
 	// unmarking are those that set no marker, so that no environment says anything of them.
 	unmarking []*Agent
+	// hasHomes means that some agent has a HOME to pass on.
+	hasHomes bool
 }
 
 func (j *judge) enrol(a *Agent) {
@@ -25,6 +27,7 @@ func (j *judge) enrol(a *Agent) {
 	if j.agents, r.byKind[a.spec] = append(j.agents, a), append(r.byKind[a.spec], a); a.Shared {
 		r.shared = append(r.shared, a)
 	}
+	r.hasHomes = r.hasHomes || a.Core.Places.Get("HOME") != ""
 	if !a.spec.setsMarkers() && a.spec != rootKind && !a.spec.Adapter {
 		r.unmarking = append(r.unmarking, a)
 	}

@@ -53,8 +53,8 @@ type Origin struct {
 	Needed time.Duration `json:"needed_ns"`
 	// Terminals are hashes of the variables that multiplexers have set for it; nil if those are unknown.
 	Terminals []uint32 `json:"terminals,omitzero"`
-	// Windows are the same for the variables of terminal emulators.
-	Windows     []uint32 `json:"windows,omitzero"`
+	// Hosts are the same for the variables of terminal emulators and job managers.
+	Hosts       []uint32 `json:"hosts,omitzero"`
 	ByBehaviour bool     `json:"by_behaviour,omitempty"`
 	UID         int      `json:"uid,omitempty"`
 	// Outer is the agent that started it.
@@ -85,7 +85,7 @@ func (m *Memory) Learn(f *Forest) (news bool) {
 			origin.Inherited = a.Core.Tag
 		}
 		if !a.Shared {
-			origin.Terminals, origin.Windows = a.terminals(multiplexerVariables), a.terminals(emulatorVariables)
+			origin.Terminals, origin.Hosts = a.terminals(multiplexerVariables), a.terminals(hostVariables)
 		}
 		for _, session := range a.sessions[max(0, len(a.sessions)-maxSessions):] {
 			if !slices.Contains(origin.Sessions, session) {

@@ -377,3 +377,11 @@ func TestNewcomersAreJudgedAsASnapshotIs(t *testing.T) {
 		}
 	}
 }
+
+func TestUnlessPathsRulesOutAnAgent(t *testing.T) {
+	mine := NewCatalog([]*Kind{{Name: "bot", Match: Match{Programs: []string{"bot"}, UnlessPaths: []string{"/games/"}}}}, nil)
+	f := Build(Facts{Catalog: mine, Snapshot: table.Snapshot(proc(10, 1, "/usr/bin/bot"), proc(20, 1, "bot", exe("/usr/games/bot")))})
+	if got := standings(f, 10, 20); got != "10, stranger" {
+		t.Errorf("got %s", got)
+	}
+}

@@ -44,7 +44,7 @@ func (j *judge) byResemblance(n *Node) claim {
 	switch {
 	case a == nil:
 		return claim{}
-	case j.isMute(n):
+	case j.isMute(n) || j.hasClearedEnvironment(n):
 		return suspect(a, suspectMute)
 	}
 	return suspect(a, suspectUnmarked)
@@ -80,7 +80,7 @@ func (j *judge) onlyResembled(n *Node) *Agent {
 		return nil
 	}
 	among := j.roll.unmarking
-	if j.isMute(n) {
+	if j.isMute(n) || j.hasClearedEnvironment(n) {
 		among = j.agents
 	}
 	fitting := slices.DeleteFunc(slices.Clone(among), func(a *Agent) bool { return !j.mayHaveLeft(a, n) || !j.resembles(n, a) })
@@ -93,6 +93,11 @@ func (j *judge) onlyResembled(n *Node) *Agent {
 		return nil
 	}
 	return outermost
+}
+
+// hasClearedEnvironment is for `env -i sh -c …`, after which a shell has set PWD again. What a person starts has a HOME.
+func (j *judge) hasClearedEnvironment(n *Node) bool {
+	return j.roll.hasHomes && n.Places.Get("HOME") == "" && n.Markers == ""
 }
 
 // mayResemble leaves out the shared programs, but for databases, which may well be an agent's.

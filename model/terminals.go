@@ -9,12 +9,14 @@ import (
 
 var (
 	multiplexerVariables = []string{"TMUX", "STY", "ZELLIJ_SESSION_NAME", "ABDUCO_SESSION", "WEZTERM_UNIX_SOCKET", "KITTY_PID", "HERDR_SOCKET_PATH", "NVIM"}
-	emulatorVariables    = []string{
+	// hostVariables are set by terminal emulators, and by the managers that run other people's jobs.
+	hostVariables = []string{
 		"WINDOWID", "XTERM_VERSION", "TERM_PROGRAM", "VSCODE_GIT_IPC_HANDLE", "GNOME_TERMINAL_SCREEN", "VTE_VERSION", "KONSOLE_DBUS_SESSION",
 		"ALACRITTY_WINDOW_ID", "TERM_SESSION_ID", "TERMINAL_EMULATOR", "INSIDE_EMACS", "VIM_TERMINAL",
+		"pm_id", "PUEUE_WORKER_ID", "SUPERVISOR_PROCESS_NAME",
 	}
 	// TerminalVariables are set by a terminal for all that runs in it. A snapshot must keep them among its Places.
-	TerminalVariables = slices.Concat(multiplexerVariables, emulatorVariables)
+	TerminalVariables = slices.Concat(multiplexerVariables, hostVariables)
 )
 
 // hashesOf returns a hash of each of some variables that a process has, or nil if its environment is not known whole.
@@ -43,11 +45,11 @@ func (j *judge) cameThroughOtherTerminal(n *Node) bool {
 	if a.Core != nil && n.Places == a.Core.Places {
 		return false
 	}
-	multiplexers, emulators := j.memory.Origins[a.ID].Terminals, j.memory.Origins[a.ID].Windows
+	multiplexers, hosts := j.memory.Origins[a.ID].Terminals, j.memory.Origins[a.ID].Hosts
 	if a.Core != nil {
-		multiplexers, emulators = a.terminals(multiplexerVariables), a.terminals(emulatorVariables)
+		multiplexers, hosts = a.terminals(multiplexerVariables), a.terminals(hostVariables)
 	}
-	return n.hasValueBeyond(multiplexers, multiplexerVariables) || n.hasValueBeyond(emulators, emulatorVariables)
+	return n.hasValueBeyond(multiplexers, multiplexerVariables) || n.hasValueBeyond(hosts, hostVariables)
 }
 
 // hasValueBeyond is false if the known hashes are nil, and so unknown.

@@ -109,17 +109,12 @@ func (m *console) chooseSignal() {
 	}
 	u := menu{title: "Stop or signal " + o.plan.Title, choices: []choice{{label: "Stop the tree", about: o.plan.Summary(), do: func() tea.Cmd { return m.begin(o) }}}}
 	u.intro = m.cautions(o.plan)
-	turn := o.plan.Request
-	turn.Where = "live user:*"
-	plan, err := m.Engine.Preview(m.ctx, turn)
+	others, err := m.otherStops(o.plan)
 	if errors.Is(err, view.ErrPending) {
 		m.stops.awaited = keymap.Signal
 		return
 	}
-	if err == nil && plan.Running > 0 && plan.Running < o.plan.Running {
-		plan.Title = "this turn's work in " + o.plan.Title
-		u.choices = append(u.choices, choice{label: "Stop this turn's work", about: plan.Summary(), do: func() tea.Cmd { return m.begin(&order{plan: plan}) }})
-	}
+	u.choices = append(u.choices, others...)
 	alone, signalled := "to it alone", *o.plan
 	if r := m.table.selected(); len(m.table.picked) == 0 && len(r.chain) > 0 { // its wrappers would only leave it behind
 		alone, signalled.Request.Targets = "to "+r.subject().Program, []string{r.subject().ID.String()}
@@ -133,6 +128,30 @@ func (m *console) chooseSignal() {
 		}})
 	}
 	m.openMenu(u)
+}
+
+// otherStops offers less than a plan takes, and more. Its error is view.ErrPending while a far host has yet to plan those.
+func (m *console) otherStops(whole *view.Plan) (choices []choice, _ error) {
+	offer := func(label, title string, plan view.Plan) {
+		plan.Title = title
+		choices = append(choices, choice{label: label, about: plan.Summary(), do: func() tea.Cmd { return m.begin(&order{plan: &plan}) }})
+	}
+	request := whole.Request
+	request.Where = "live user:*"
+	turn, turnErr := m.Engine.Preview(m.ctx, request)
+	if turnErr == nil && turn.Running > 0 && turn.Running < whole.Running {
+		offer("Stop this turn's work", "this turn's work in "+whole.Title, *turn)
+	}
+	if len(whole.Suspects) == 0 {
+		return choices, turnErr
+	}
+	request = whole.Request
+	request.Suspects = true
+	wider, err := m.Engine.Preview(m.ctx, request)
+	if err == nil {
+		offer("Stop its suspects too", whole.Title+" and its suspects", *wider)
+	}
+	return choices, errors.Join(turnErr, err)
 }
 
 func (m *console) toggleKeep() tea.Cmd {

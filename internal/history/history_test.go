@@ -82,3 +82,15 @@ func TestWhatCannotBeWrittenWaits(t *testing.T) {
 		t.Errorf("it was lost: %v", err)
 	}
 }
+
+func TestCPUIsRecordedAtALongInterval(t *testing.T) {
+	const interval = 5 * time.Minute
+	r, lines := &Recorder{Interval: interval}, []byte{}
+	for i := range 3 {
+		a := &view.Agent{Core: &view.Process{Load: 0.5}}
+		lines = append(lines, r.Add(&view.Listing{Time: view.At(time.Unix(1e9, 0).Add(time.Duration(i) * interval)), Agents: []*view.Agent{a}})...)
+	}
+	if got := bytes.Count(lines, []byte(`"cpu":150`)); got != 2 {
+		t.Errorf("got %s", lines)
+	}
+}

@@ -108,7 +108,7 @@ func (o *Observer) newReader() *proctable.Reader {
 	if o.Marker != "" {
 		markers = append(markers, markerName(o.Marker))
 	}
-	reading := proctable.Options{Markers: markers, Places: slices.Concat(agents.Places(), tmux.Places, model.TerminalVariables, []string{model.EngineVariable})}
+	reading := proctable.Options{Markers: markers, Places: slices.Concat(agents.Places(), tmux.Places, model.TerminalVariables, []string{model.EngineVariable, model.DisplayVariable})}
 	reading.Descriptors = o.descriptors
 	if o.Skim {
 		reading.Matters = o.mayBeAgent()

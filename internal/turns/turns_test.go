@@ -1,6 +1,7 @@
 package turns
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -171,4 +172,39 @@ func FuzzStatusFiles(f *testing.F) {
 			}
 		}
 	})
+}
+
+func (f fixture) write(t *testing.T, path string, lines ...string) {
+	t.Helper()
+	if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(path, []byte(strings.Join(lines, "\n")+"\n"), 0o600)); err != nil {
+		t.Fatal(err)
+	}
+}
+
+func TestThePromptBeforeAClearStands(t *testing.T) {
+	f := newFixture(t)
+	tool := table.Process(200, 1, "server", table.Env("CLAUDE_PID=100", "CLAUDE_CODE_SESSION_ID=old"))
+	f.snapshot.Processes = append(f.snapshot.Processes, tool)
+	f.write(t, f.home+"/.claude/sessions/100.json", fmt.Sprintf(`{"procStart":"100","sessionId":"new","sessionSince":%d}`, f.snapshot.ToWall(5*time.Minute).UnixMilli()))
+	kind := &model.Kind{TurnSource: "claude", PIDMarkers: []string{"CLAUDE_PID"}, SessionMarkers: []string{"CLAUDE_CODE_SESSION_ID"}}
+	// A prompt after the clear is that of another agent, which has resumed the old session.
+	for prompted, want := range map[time.Duration]time.Duration{time.Minute: time.Minute, 9 * time.Minute: 0} {
+		f.write(t, f.home+"/.claude/projects/p/old.jsonl", fmt.Sprintf(`{"origin":{"kind":"human"},"timestamp":%q}`, f.snapshot.ToWall(prompted).Format(time.RFC3339)))
+		clear(f.agents)
+		if got := f.For(f.snapshot)(kind, f.snapshot.Find(100)).Turn.Start; got != want {
+			t.Errorf("got %s, want %s", got, want)
+		}
+	}
+}
+
+func TestASubagentsThreadHasItsParentsTurn(t *testing.T) {
+	const parent, child = "01a2ab8f-04e7-7cf2-aaee-8c0bbebf3516", "01a2ab8f-04e7-7cf2-aaee-000000000000"
+	f := newFixture(t)
+	subagents := strings.Replace(f.rollout(), parent, child, 1)
+	f.OpenFiles = func(int) []string { return []string{f.rollout(), subagents} }
+	f.write(t, f.rollout(), f.event("task_started", time.Minute))
+	f.write(t, subagents, `{"payload":{"source":{"subagent":{"thread_spawn":{"parent_thread_id":"`+parent+`"}}}}}`, f.event("task_started", 2*time.Minute))
+	if got := f.status("codex").Threads[child].Turn.Start; got != time.Minute {
+		t.Errorf("got %s", got)
+	}
 }

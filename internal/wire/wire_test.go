@@ -94,3 +94,15 @@ func FuzzDecoder(f *testing.F) {
 		}
 	})
 }
+
+func TestALongListIsRefusedBeforeItIsDecoded(t *testing.T) {
+	for _, item := range []string{"null,", " 0 ,", `"",`, "[],"} {
+		line := `{"reports":[{"processes":[` + strings.Repeat(item, 2*mostProcesses) + "null]}]}"
+		if err := NewReader(strings.NewReader(line), false).Receive(new(Answer)); err == nil || !strings.Contains(err.Error(), "too many parts") {
+			t.Errorf("a list of %s gave %v", item, err)
+		}
+	}
+	if text := `{"text":"\"[` + strings.Repeat(",", 2*mostProcesses) + `"}`; hasTooManyParts([]byte(text)) {
+		t.Error("commas in a string were counted")
+	}
+}

@@ -50,6 +50,20 @@ func TestMCP(t *testing.T) {
 			status, _ := os.ReadFile(s.Home + "/status")
 			equal(s, "its status once its stdin has ended", string(status), "0\n")
 		},
+		"it gives only the arguments of its agent's own work": func(s *stage.Stage) {
+			configure(s)
+			script := `mkfifo never; exec 9<>never; PATH=$HOME:$PATH; cp "$(command -v bash)" vim; cp vim server
+setsid sh -c 'vim -c "mkdir editing; read <&9" sec"ret"; :' </dev/null & sleep 600 | server -c 'mkdir serving; read' secret &
+until [ -e editing ] && [ -e serving ]; do sleep .01; done; agtree mcp`
+			s.Need("bash")
+			_, call := connect(s, "sh", s.Write("claude", script))
+			for _, said := range []string{
+				call("processes", "where", "", false, "mkdir editing"), call("processes", "where", "service", false, "server"),
+				call("processes", "where", "secret", false, "0 of yours"), call("stop", "where", "mkdir", false, "spared"),
+			} {
+				equal(s, "whether it leaks in "+said, strings.Contains(said, "secret"), false)
+			}
+		},
 		"under no agent it refuses": func(s *stage.Stage) {
 			s.Start(claude("other", witness("theirs")))
 			_, call := connect(s, "agtree", "mcp")

@@ -20,8 +20,9 @@ type scripted struct {
 	lines int
 }
 
-func scriptedGemini(s *stage.Stage) (a *scripted, command string) {
-	const kind = "gemini"
+func scriptedGemini(s *stage.Stage) (a *scripted, command string) { return scriptedAs(s, "gemini") }
+
+func scriptedAs(s *stage.Stage, kind string) (a *scripted, command string) {
 	s.Must(syscall.Mkfifo(s.Home+"/"+kind+".in", 0o600))
 	return &scripted{Stage: s, name: kind}, "sh " + s.Write(kind, `exec 9<>"$0.in"; while read -r line <&9; do eval "$line"; done`)
 }

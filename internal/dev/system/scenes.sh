@@ -109,6 +109,7 @@ scene_limit() {
 	kill -KILL "$agent"
 	sleep 2
 	check "limit: --off works once the agent has gone" says lifted limit "$agent" --off
+	check "limit: that is logged" says "what pid $agent left" log
 	check "limit: a stop takes the escapee" says 'sleep 901' stop --yes "leftovers:$agent"
 	printf '[[rule]]\nwhen = "agent dir:%s"\ndo = "limit"\ntasks = 77\n' "$work" >>config/agtree/config.toml
 	agent :

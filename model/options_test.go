@@ -1,0 +1,38 @@
+package model
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+)
+
+func TestAProgramIsNamedWithoutItsArguments(t *testing.T) {
+	for command, want := range map[string]string{
+		"python3 -uc secret": "python3", "python3 -Bcsecret more": "python3", "python3 -uW ignore app.py secret": "python3 app.py",
+		"python3 -um http.server secret": "python3 http.server", "python3 -mpytest secret": "python3 pytest", "python3 -u - secret": "python3",
+		"bash -s -- secret": "bash", "bash -es secret": "bash", "bash -euo pipefail run.sh secret": "bash run.sh", "bash +x -- run.sh": "bash run.sh",
+		"bash -lc secret": "bash", "sh -c -- secret": "sh", "fish --command secret": "fish",
+		"perl -lane secret": "perl", "perl -E secret": "perl", "perl -pi.bak -Mfeature fix.pl": "perl fix.pl", "ruby -rjson -ne secret": "ruby",
+		"node -pe secret": "node", "node --eval=x secret": "node", "node -r hook app.js secret": "node app.js", "deno run -A app.ts": "deno app.ts",
+	} {
+		if got := build(Facts{}, proc(20, 1, command)).Node(20).Program(); got != want {
+			t.Errorf("%s: got %q, want %q", command, got, want)
+		}
+	}
+	titled := proc(20, 1, "server", argv("/opt/server token/secret"), exe("/opt/server"))
+	if got := build(Facts{}, titled).Node(20).Program(); got != "server" {
+		t.Errorf("a title is named %q", got)
+	}
+}
+
+func TestAClientsClustersAreTakenApart(t *testing.T) {
+	for options, want := range map[string]string{
+		"-dp 80:80": "true [80:80]", "-itp80:80 --publish 81:81": "false [80:80 81:81]", "-e -d -p=80:80": "false [80:80]",
+		"--detach=false": "false []", "-vdata:/d": "false []", "-itd --publish=80:80": "true [80:80]",
+	} {
+		args := strings.Fields(options)
+		if got := fmt.Sprint(hasSwitch(args, 'd', "--detach"), optionValues(args, "-p", "--publish")); got != want {
+			t.Errorf("%s: got %s, want %s", options, got, want)
+		}
+	}
+}
