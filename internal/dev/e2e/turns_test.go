@@ -3,6 +3,7 @@ package e2e
 import (
 	"fmt"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"testing"
 
@@ -42,12 +43,14 @@ func TestOnlyAPersonsPromptStartsATurn(t *testing.T) {
 	}
 	plays["an agent's hook does not wait for the others' lock"] = func(s *stage.Stage) {
 		s.Need("flock")
-		a := hookedAgent(s, "claude")
-		lock := filepath.Join(s.Home, ".local/state/agtree/lock")
+		lock := s.Write(".local/state/agtree/lock", "")
 		detach(s, fmt.Sprintf("exec flock %s sh -c 'echo $$ >holder.pid; exec sleep 600'", lock))
-		awaitProgram(s, "holder")
-		a.run(`echo '{"session_id":"root"}'` + end)
-		a.says("idle")
+		holder := awaitProgram(s, "holder")
+		hookedAgent(s, "claude")
+		tags, _ := filepath.Glob(s.Home + "/.local/state/agtree/tags/*")
+		equal(s, "whether its tag is recorded", len(tags) == 1, runtime.GOOS == "linux")
+		holder.kill()
+		equal(s, "its turn's source", only(s, list(s).Agents).TurnSource, "hook")
 	}
 	scenes(t, plays)
 }
