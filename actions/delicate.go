@@ -273,7 +273,8 @@ func (s *Stop) noteUnaskedAgents(d *delicate) {
 	for _, m := range d.agents {
 		if m.rung == view.Kill && !slices.Contains(m.signals, "SIGTERM") && !s.forced.Load() {
 			saver := d.members[0]
-			note := fmt.Sprintf("%s got no SIGTERM, since on its way out it would have killed %s (pid %d) in mid-save", m.program, saver.program, saver.node.PID)
+			note := fmt.Sprintf("%s got no SIGTERM, since on its way out it would have killed %s (pid %d) in mid-save",
+				m.program, saver.program, saver.node.PID)
 			s.notes = appendNew(s.notes, text.Clean(note))
 		}
 	}

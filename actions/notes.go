@@ -26,7 +26,8 @@ func (p *planner) explain() {
 	}
 	for _, n := range p.Suspects {
 		if p.scope.guessedThreads[n.Thread] {
-			p.note(fmt.Sprintf("by its folder, thread %s is this console's, so its tools are suspects; `agtree stop thread:%[1]s` ends them", text.Clean(view.ShortThread(n.Thread))))
+			p.note(fmt.Sprintf("by its folder, thread %s is this console's, so its tools are suspects; `agtree stop thread:%[1]s` ends them",
+				text.Clean(view.ShortThread(n.Thread))))
 		}
 	}
 	for _, n := range p.Spared {

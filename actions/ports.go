@@ -48,11 +48,11 @@ func (t Target) atAddress(holders []*model.Node) ([]*model.Node, error) {
 
 // reachedBy returns the bound address that gets a connection, as the kernel picks it: the very one, or else a wildcard.
 func reachedBy(address netip.Addr, bound map[*model.Node][]netip.Addr) netip.Addr {
-	choices := []netip.Addr{address, netip.IPv6Unspecified()}
+	wildcard := netip.IPv6Unspecified()
 	if address.Is4() {
-		choices = slices.Insert(choices, 1, netip.IPv4Unspecified())
+		wildcard = netip.IPv4Unspecified()
 	}
-	for _, choice := range choices {
+	for _, choice := range []netip.Addr{address, wildcard} {
 		for _, addresses := range bound {
 			if slices.Contains(addresses, choice) {
 				return choice
@@ -66,7 +66,8 @@ func reachedBy(address netip.Addr, bound map[*model.Node][]netip.Addr) netip.Add
 func (t Target) onlyHolder(holders []*model.Node) ([]*model.Node, error) {
 	masters := slices.DeleteFunc(slices.Clone(holders), func(n *model.Node) bool { return slices.Contains(holders, n.Parent) })
 	if len(masters) > 1 {
-		return nil, view.Refuse("%s and %s both listen on port %d, and which has that address cannot be told; give a pid", named(masters[0]), named(masters[1]), t.port)
+		return nil, view.Refuse("%s and %s both listen on port %d, and which has that address cannot be told; give a pid",
+			named(masters[0]), named(masters[1]), t.port)
 	}
 	return holders, nil
 }

@@ -38,13 +38,27 @@ func parseFolder(written string) (folder, error) {
 	}
 	path, err := filepath.Abs(path)
 	f.here = RealPath(path)
+	if at := strings.IndexAny(written, shellMarks); at >= 0 && !exists(f.here) {
+		return f, fmt.Errorf("there is no folder %q, and %c is not expanded here; only ~/ and * are", written, written[at])
+	}
 	return f, err
+}
+
+// shellMarks start what a shell would have expanded, had it not been in quotes.
+const shellMarks = "${?"
+
+// diskPatience is for a folder on a mount that hangs.
+const diskPatience = 100 * time.Millisecond
+
+func exists(path string) bool {
+	_, err := reserve.Try(diskPatience, func() (os.FileInfo, error) { return os.Stat(path) })
+	return err == nil
 }
 
 // RealPath follows the links in as much of a path as exists, since the kernel names a working directory by its real path.
 func RealPath(path string) string {
-	const patience, longest = 100 * time.Millisecond, 4096
-	resolved, _ := reserve.Within(patience, func() string {
+	const longest = 4096
+	resolved, _ := reserve.Within(diskPatience, func() string {
 		for existing := path; len(existing) > 1 && len(path) <= longest; existing = filepath.Dir(existing) {
 			if target, err := filepath.EvalSymlinks(existing); err == nil {
 				return target + path[len(existing):]

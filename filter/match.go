@@ -178,23 +178,33 @@ func (s *Subject) kind() string {
 func (m matcher) holdsText(t term, s *Subject) bool {
 	text := t.value
 	has := func(words ...string) bool {
-		if m.purpose == Acting && isNumber(text) {
-			return slices.ContainsFunc(words, func(words string) bool { return hasNumber(words, text, t.negated) })
-		}
-		return slices.ContainsFunc(words, func(words string) bool { return strings.Contains(strings.ToLower(words), text) })
+		return slices.ContainsFunc(words, func(words string) bool { return m.isIn(t, strings.ToLower(words)) })
 	}
+	// What is excluded from view is excluded from a stop too.
+	byCommandAlone := m.purpose == Acting && !t.negated
 	isPID := func(p *view.Process) bool { return text[0] <= '9' && text == strconv.Itoa(p.PID) }
 	switch a := s.Agent; {
 	case isPID(s.Process) || has(s.Command):
 		return true
-	case a != nil && (s.IsAgent() || m.purpose != Acting) && (isPID(a.Core) || slices.ContainsFunc(a.Processes[:a.Launchers], isPID)):
+	case a != nil && (s.IsAgent() || !byCommandAlone) && (isPID(a.Core) || slices.ContainsFunc(a.Processes[:a.Launchers], isPID)):
 		return true
-	case m.purpose == Acting:
+	case byCommandAlone:
 		return false
 	case a != nil && has(a.Title, a.Project, a.Name):
 		return true
 	}
 	return has(s.kind(), s.Cwd, s.Branch) || s.Thread != "" && has("thread "+s.Thread)
+}
+
+// isIn reports whether some text holds a term's. Where a filter acts, a number is never a part of a longer one.
+func (m matcher) isIn(t term, text string) bool {
+	switch {
+	case m.purpose != Acting:
+		return strings.Contains(text, t.value)
+	case isNumber(t.value):
+		return hasNumber(text, t.value, t.negated)
+	}
+	return t.negated && strings.Contains(text, t.value) || hasWithWholeNumbers(text, t.value)
 }
 
 func (m matcher) measure(field string, s *Subject) float64 {

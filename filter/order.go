@@ -25,7 +25,7 @@ var Orders = []Order{ByAge, ByCPU, ByMemory, ByTime, ByWaiting}
 // Use is what one or several processes use.
 type Use struct {
 	Memory, IO, Swap int64
-	// Estimated is the part of Memory that is.
+	// Estimated is how far off Memory could be.
 	Estimated int64
 	// Time is seconds of CPU, and Load cores.
 	Time    float64
@@ -39,7 +39,7 @@ type Use struct {
 func UseOf(processes ...*view.Process) (sum Use) {
 	for _, p := range processes {
 		one := Use{Memory: p.Memory, IO: p.IO, Swap: p.Swap, Time: p.CPU, Load: p.Load, Threads: p.Threads, Running: 1}
-		one.Estimated = view.TallyOf(p.Memory, p.MemEstimated).Estimated
+		one.Estimated = view.TallyOf(p.Memory, p.RSS, p.MemEstimated).Estimated
 		if p.Zombie() {
 			one = Use{Zombies: 1}
 		} else if p.Mark == view.MarkLive {

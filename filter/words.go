@@ -107,3 +107,20 @@ func hasNumber(command, number string, toExclude bool) bool {
 	}
 	return false
 }
+
+// hasWithWholeNumbers is strings.Contains, but "port 3000" is not in "port 30001".
+func hasWithWholeNumbers(text, piece string) bool {
+	isDigit := func(s string, i int) bool { return i >= 0 && i < len(s) && s[i] >= '0' && s[i] <= '9' }
+	for from := 0; ; from++ {
+		at := strings.Index(text[from:], piece)
+		if at < 0 {
+			return false
+		}
+		from += at
+		cutsBefore := isDigit(piece, 0) && isDigit(text, from-1)
+		cutsAfter := isDigit(piece, len(piece)-1) && isDigit(text, from+len(piece))
+		if !cutsBefore && !cutsAfter {
+			return true
+		}
+	}
+}

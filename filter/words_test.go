@@ -35,7 +35,10 @@ func takes(t *testing.T, written string, l *view.Listing, p view.Process, cwd st
 
 func TestANumberIsAPidOrAWholeWord(t *testing.T) {
 	server := view.Process{ID: view.ID{PID: 77}, PID: 77, Command: "serve 8080 --port=3000 v1.25"}
-	for written, want := range map[string]string{"77": "true", "8080": "true", "80": "false", "3000": "false", "25": "false", "!3000": "false", "!300": "true"} {
+	for written, want := range map[string]string{
+		"77": "true", "8080": "true", "80": "false", "3000": "false", "25": "false", "!3000": "false", "!300": "true",
+		"port=300": "false", "port=3000": "true", `"serve 80"`: "false",
+	} {
 		if got := takes(t, written, &view.Listing{}, server, ""); got != want {
 			t.Errorf("%s: got %s, want %s", written, got, want)
 		}
@@ -60,6 +63,9 @@ func TestAFolderIsMatchedAsTyped(t *testing.T) {
 		{"dir:~/link/gone", "", home + "/gone (deleted)", &view.Listing{}, "true"},
 		{"dir:~/[a]*", "", home + "/[a]pp", &view.Listing{}, "true"},
 		{"dir:~/prod*/src", "", home + "/prod/lib", &view.Listing{}, "false"},
+		{"!dir:$HOME/x", "", home + "/x", &view.Listing{}, "refused"},
+		{"!dir:~/{x,y}", "", home + "/x", &view.Listing{}, "refused"},
+		{"!prod", "", home + "/prod", &view.Listing{}, "false"},
 		{"!dir:~bob/x", "", "/home/bob/x", &view.Listing{}, "refused"},
 		{"dir:~/x", "far", "/home/there/x", hosts("/home/there"), "true"},
 		{"dir:~/x", "far", home + "/x", hosts("/home/there"), "false"},

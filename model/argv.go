@@ -113,12 +113,22 @@ func invocationOf(argv []string) invocation {
 			return invocation{code: o.value}
 		case readsStdin || o.value == "-":
 			return invocation{hasArguments: o.at+2 < len(argv) || readsStdin}
+		case in == node && mayBeOptionsValue(argv, o.at+1):
 		case o.value == "run" && (name == "bun" || name == "deno"):
 		default:
 			return invocation{script: o.value, at: o.at + 1}
 		}
 	}
 	return invocation{}
+}
+
+// mayBeOptionsValue is for a bare word after one of node's long options, of which there are too many to list.
+func mayBeOptionsValue(argv []string, at int) bool {
+	before := argv[at-1]
+	if !strings.HasPrefix(before, "--") || before == "--" || strings.Contains(before, "=") {
+		return false
+	}
+	return at+1 < len(argv) && !strings.ContainsAny(argv[at], "./")
 }
 
 // scriptIndex returns where in argv an interpreter's script or module is, or 0.

@@ -1,6 +1,7 @@
 package model
 
 import (
+	"cmp"
 	"path"
 	"slices"
 	"strings"
@@ -48,13 +49,21 @@ func (n *Node) Program() string {
 	if script := invocationOf(argv).script; script != "" {
 		return program(argv) + " " + scriptName(script)
 	}
-	if len(argv) == 1 && argv[0] != n.Exe && strings.Contains(argv[0], " ") {
-		return n.Name // a title, in which the last slash may be an argument's
+	if n.hasTitle(argv) {
+		return cmp.Or(base(n.Exe), n.Name)
 	}
 	if name, _, _ := strings.Cut(program(argv), " "); name != "" && !n.Wrapper {
 		return name
 	}
 	return n.Name
+}
+
+// hasTitle is for a process that has written over its argv something of which the end is no program, but perhaps an argument.
+func (n *Node) hasTitle(argv []string) bool {
+	if len(argv) != 1 || argv[0] == n.Exe {
+		return false
+	}
+	return strings.Contains(argv[0], " ") || strings.Contains(argv[0], "://") || strings.ContainsAny(base(argv[0]), "=@")
 }
 
 // scriptName names a script by its file, or by its package if the file says nothing.

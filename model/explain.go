@@ -123,4 +123,6 @@ func (n *Node) WhySpared() string {
 }
 
 // Tally returns a process's Memory as a sum. That of a stranger is its RSS, which is more than a stop would free.
-func (n *Node) Tally() view.Tally { return view.TallyOf(n.Memory, n.Estimated || n.Agent == nil) }
+func (n *Node) Tally() view.Tally {
+	return view.TallyOf(n.Memory, n.RSS, n.Estimated || n.Agent == nil)
+}

@@ -52,7 +52,7 @@ func (s syntax) options(args []string) iter.Seq[option] {
 }
 
 func (s syntax) isOption(arg string) bool {
-	return len(arg) > 1 && (arg[0] == '-' || s.plus && arg[0] == '+')
+	return len(arg) > 1 && (arg[0] == '-' || (s.plus && arg[0] == '+'))
 }
 
 func (s syntax) longOption(args []string, at int) option {

@@ -14,14 +14,16 @@ func TestAProgramIsNamedWithoutItsArguments(t *testing.T) {
 		"bash -lc secret": "bash", "sh -c -- secret": "sh", "fish --command secret": "fish",
 		"perl -lane secret": "perl", "perl -E secret": "perl", "perl -pi.bak -Mfeature fix.pl": "perl fix.pl", "ruby -rjson -ne secret": "ruby",
 		"node -pe secret": "node", "node --eval=x secret": "node", "node -r hook app.js secret": "node app.js", "deno run -A app.ts": "deno app.ts",
+		"node --test-name-pattern secret app.js": "node app.js", "node --watch app.js secret": "node app.js",
 	} {
 		if got := build(Facts{}, proc(20, 1, command)).Node(20).Program(); got != want {
 			t.Errorf("%s: got %q, want %q", command, got, want)
 		}
 	}
-	titled := proc(20, 1, "server", argv("/opt/server token/secret"), exe("/opt/server"))
-	if got := build(Facts{}, titled).Node(20).Program(); got != "server" {
-		t.Errorf("a title is named %q", got)
+	for _, title := range []string{"/opt/server token/secret", "redis://:secret@db:6379"} {
+		if got := build(Facts{}, proc(20, 1, "x", argv(title), exe("/opt/server"))).Node(20).Program(); got != "server" {
+			t.Errorf("%s is named %q", title, got)
+		}
 	}
 }
 

@@ -35,8 +35,11 @@ func (b *builder) doubtFor(kind view.DoubtKind, n *Node, agents []*Agent) {
 
 // namedAcrossUsers returns the agents of other users that a process's markers name, as they do after su.
 func (b *builder) namedAcrossUsers(n *Node) (named []*Agent) {
-	if n.Markers == "" || !n.hasOwnMarkers() && n.Parent.UID == n.UID {
+	if n.Markers == "" {
 		return nil
+	}
+	if !n.hasOwnMarkers() && n.Parent.UID == n.UID {
+		return nil // its parent stands for it
 	}
 	for _, m := range b.markingsOf(n) {
 		named = append(named, b.roll.bySession[m.session]...)
@@ -47,17 +50,19 @@ func (b *builder) namedAcrossUsers(n *Node) (named []*Agent) {
 	return slices.DeleteFunc(named, func(a *Agent) bool { return a.Core.UID == n.UID || n.Before(a.Top().ID) })
 }
 
-// isMultiplexersCommand is for what a pane was opened to run, unless that is something for a person to sit at.
+// isMultiplexersCommand is for what tmux or its like was asked to run, unless that is something for a person to sit at.
 func (n *Node) isMultiplexersCommand() bool {
 	host := n.Parent
-	if host == nil || host.class.spare == nil || host.class.spare.Name != multiplexer || !n.Terminal {
+	if host == nil || host.class.spare == nil || host.class.spare.Name != multiplexer {
 		return false
 	}
-	for ; n != nil; n = n.onlyChild() {
-		if n.link || n.Asker || n.IsInteractiveShell() || program(n.Argv) == "agtree" {
+	for below := range n.Tree() {
+		if below.Asker || program(below.Argv) == "agtree" {
 			return false
 		}
-		if n.class.spare != nil {
+	}
+	for ; n != nil; n = n.onlyChild() {
+		if n.link || n.IsInteractiveShell() || n.class.spare != nil {
 			return false
 		}
 		if !n.Wraps() {
@@ -73,9 +78,19 @@ func (b *builder) mayHaveHandedOver(n *Node) (agents []*Agent) {
 		if a == n.Agent || len(a.Cwd) <= 1 || n.Parent.UID != a.Core.UID {
 			continue
 		}
-		if b.forest.inTurn(n, b.turnOf(a, "")) && isWithin(b.around(n.Process).Cwd, a.Cwd) {
+		if b.forest.inTurn(n, b.turnOf(a, "")) && b.worksIn(n, a.Cwd) {
 			agents = append(agents, a)
 		}
 	}
 	return agents
+}
+
+// worksIn reports whether any of a tree has its working directory in a folder.
+func (b *builder) worksIn(top *Node, folder string) bool {
+	for n := range top.Tree() {
+		if isWithin(b.around(n.Process).Cwd, folder) {
+			return true
+		}
+	}
+	return false
 }

@@ -41,7 +41,8 @@ var ClientKinds = []proctable.ChannelKind{proctable.Accepted, proctable.PipeIn}
 
 // AllKinds find all of a process's ties, and its listeners.
 var AllKinds = []proctable.ChannelKind{
-	proctable.Accepted, proctable.PipeIn, proctable.Dialled, proctable.PipeOut, proctable.SocketPair, proctable.LockWait, proctable.Listener,
+	proctable.Accepted, proctable.PipeIn, proctable.Dialled, proctable.PipeOut, proctable.SocketPair,
+	proctable.LockWait, proctable.Listener,
 }
 
 // PeersOf returns those to whom a process is tied. An agent's own channels are

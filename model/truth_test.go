@@ -59,6 +59,7 @@ func TestWhatMayBeAnAgentsIsAtLeastShown(t *testing.T) {
 		"a pane's command from an earlier turn": {laterTurn, scene{tmux, claude, pane("make test")}, "stranger settled"},
 		"a pane's shell":                        {here, scene{tmux, claude, pane("bash"), proc(31, 30, "make", session(30), onTerminal)}, "stranger settled"},
 		"a pane's editor":                       {here, scene{tmux, claude, pane("sh -c vim"), proc(31, 30, "vim", session(30), onTerminal)}, "stranger settled"},
+		"tmux run-shell":                        {here, scene{tmux, claude, proc(30, 5, "make test", home)}, "stranger unknown"},
 		"a pane's agtree":                       {here, scene{tmux, claude, pane("agtree")}, "stranger settled"},
 
 		"marked, below a stranger's session leader": {away, scene{claude, proc(29, 1, "sshd", session(29), home), orphan(marked)}, "10 suspect live"},

@@ -123,13 +123,17 @@ func readListeners(buffer []byte) (map[End]int, error) {
 	return ports, unix.Access("/proc/net/tcp", unix.R_OK)
 }
 
-// ListeningAddresses returns those at which a process listens on a TCP port.
+// ListeningAddresses returns those at which a process listens on a TCP port. A wildcard that takes both kinds of address counts as two.
 func ListeningAddresses(pid, port int) (addresses []netip.Addr, err error) {
 	buffer, held := make([]byte, 32<<10), map[uint64]bool{}
 	eachDescriptor(pid, buffer, func(link []byte) { held[bracketed(link, "socket:[")] = true })
 	err = eachTCP(1<<tcpListen, buffer, func(s tcpSocket) {
-		if held[s.inode] && int(s.local.Port()) == port {
-			addresses = append(addresses, s.local.Addr())
+		if !held[s.inode] || int(s.local.Port()) != port {
+			return
+		}
+		addresses = append(addresses, s.local.Addr())
+		if s.local.Addr() == netip.IPv6Unspecified() && !s.isV6Only {
+			addresses = append(addresses, netip.IPv4Unspecified())
 		}
 	})
 	return addresses, err

@@ -23,7 +23,8 @@ type tcpSocket struct {
 	local, remote netip.AddrPort
 	state         int
 	// inode is 0 for a connection that has been closed, or is yet to be accepted.
-	inode uint64
+	inode    uint64
+	isV6Only bool
 	// bytes is how many have passed either way, if isCounted.
 	bytes     uint64
 	isCounted bool
@@ -68,7 +69,7 @@ func parseTableAddress(field []byte) netip.AddrPort {
 func parseTCP(message []byte) (s tcpSocket, ok bool) {
 	const (
 		stateAt, portsAt, addressesAt, inodeAt, size = 1, 4, 8, 68, 72
-		inet4, attrInfo                              = 2, 2
+		inet4, attrInfo, attrV6Only                  = 2, 2, 11
 		ackedAt, receivedAt, infoSize                = 120, 128, 136 // of struct tcp_info
 	)
 	if len(message) < size {
@@ -85,6 +86,9 @@ func parseTCP(message []byte) (s tcpSocket, ok bool) {
 	s = tcpSocket{local: end(0), remote: end(1), state: int(message[stateAt]), isCounted: true}
 	s.inode = uint64(binary.NativeEndian.Uint32(message[inodeAt:]))
 	for kind, info := range attributes(message[size:]) {
+		if kind == attrV6Only && len(info) > 0 {
+			s.isV6Only = info[0] != 0
+		}
 		if kind == attrInfo && len(info) >= infoSize {
 			s.bytes = binary.NativeEndian.Uint64(info[ackedAt:]) + binary.NativeEndian.Uint64(info[receivedAt:])
 		}

@@ -57,6 +57,7 @@ type console struct {
 	page         page
 	menu         menu
 	stops        stops
+	typing       typing
 	// notice answers the last key; warning stays until it is dismissed.
 	notice, warning string
 	quitting        bool

@@ -100,7 +100,7 @@ func (m *console) selectAll() {
 		t.picked[rowKey{id: s.ID}] = []string{s.ID.String()}
 	}
 	if t.unpicked = selection.LeftIDs(); len(t.picked) == 0 {
-		m.notice = "Nothing was selected. Text selects by the command alone; add agent, spared, suspect or user: to take those."
+		m.notice = "Nothing was selected. Text selects by the command alone, and a number by a whole word; add agent, spared, suspect or user: to take those."
 	}
 	m.preview()
 }

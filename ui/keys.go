@@ -22,6 +22,7 @@ type (
 
 func (m *console) onKey(key tea.KeyPressMsg) tea.Cmd {
 	action := m.Keymap.Action(key)
+	m.typing.note(key, action, m.now())
 	if m.mode != filtering && m.stops.held(action, m.now()) {
 		return nil
 	}
@@ -33,6 +34,10 @@ func (m *console) onKey(key tea.KeyPressMsg) tea.Cmd {
 		return m.onPendingKey(key, action)
 	case choosing:
 		return m.onMenuKey(key, action)
+	}
+	if m.typing.isInWord() && changesProcesses(action) && !m.ReadOnly {
+		m.notice = fmt.Sprintf("The key %s did nothing, since it came in the middle of typing.", key.String())
+		return nil
 	}
 	if action == "" {
 		m.notice = fmt.Sprintf("The key %s does nothing; %s lists those that do.", key.String(), m.keyName(keymap.Help))

@@ -196,6 +196,9 @@ func (m *console) onPendingKey(key tea.KeyPressMsg, action keymap.Action) tea.Cm
 	case !m.stops.pending.pauses && (action == keymap.Stop || action == keymap.Force):
 	case m.mode == confirming && strings.EqualFold(key.Text, "y"):
 		m.stops.pending.asked = true
+		if m.typing.followsLetter() { // the next letter of "xylophone" takes it back
+			return m.countDown(m.stops.pending)
+		}
 		return m.fire()
 	default:
 		m.takeBack()

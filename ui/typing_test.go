@@ -4,6 +4,7 @@ import (
 	"context"
 	"strings"
 	"testing"
+	"time"
 
 	tea "charm.land/bubbletea/v2"
 	"github.com/charmbracelet/colorprofile"
@@ -97,5 +98,19 @@ func TestAPanicInAStopEndsTheConsoleInOrder(t *testing.T) {
 	o.press("x")
 	if crash, _ := o.fire()().(*Crash); crash == nil || !strings.Contains(crash.Trace, "a fault in the ladder") {
 		t.Errorf("got %v", crash)
+	}
+}
+
+func TestAWordTypedAtSpeedStopsNothing(t *testing.T) {
+	for word, want := range map[string]int{"PROXY": 0, "XYZ": 0, "fix": 0, "fizz": 0, "xyz": 0, "Xy": 1, "jkx": 1, "px": 1, "oXygen": 0} {
+		o := sit(120, 32, colorprofile.Ascii, "", machine()...)
+		for _, letter := range word {
+			o.wait(120 * time.Millisecond)
+			o.Update(tea.KeyPressMsg{Code: letter, Text: string(letter)})
+		}
+		o.wait(2 * countdown)
+		if o.stops.starting != want {
+			t.Errorf("%s began %d changes", word, o.stops.starting)
+		}
 	}
 }

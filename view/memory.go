@@ -2,13 +2,13 @@ package view
 
 import "github.com/agtree/agtree/internal/text"
 
-// Tally is a sum of memory, and the part of it that is only estimated.
+// Tally is a sum of memory. Estimated is how far off that could be.
 type Tally struct{ Bytes, Estimated int64 }
 
-// TallyOf returns that of one process.
-func TallyOf(bytes int64, isEstimate bool) Tally {
+// TallyOf returns that of one process. An estimate can be too low, by up to its RSS.
+func TallyOf(bytes, rss int64, isEstimate bool) Tally {
 	if isEstimate {
-		return Tally{bytes, bytes}
+		return Tally{bytes, max(bytes, rss)}
 	}
 	return Tally{Bytes: bytes}
 }
@@ -35,7 +35,7 @@ func Size(bytes int64, isEstimate bool) string {
 // Tally returns the memory of all of some trees.
 func (t Trees) Tally() (sum Tally) {
 	for _, p := range t {
-		sum.Add(TallyOf(p.Memory, p.MemEstimated))
+		sum.Add(TallyOf(p.Memory, p.RSS, p.MemEstimated))
 	}
 	return sum
 }

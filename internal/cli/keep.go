@@ -28,8 +28,13 @@ func keepCommand() *cobra.Command {
 			var failures []error
 			for _, written := range args {
 				id, err := e.Keep(cmd.Context(), written, !off)
-				if failures = append(failures, err); err == nil {
-					_ = printLines(fmt.Sprintf(map[bool]string{false: "Rules and stops will leave pid %d alone, unless you name it.", true: "Pid %d is no longer kept."}[off], id.PID))
+				switch {
+				case err != nil:
+					failures = append(failures, err)
+				case off:
+					_ = printLines(fmt.Sprintf("Pid %d is no longer kept.", id.PID))
+				default:
+					_ = printLines(fmt.Sprintf("Rules and stops will leave pid %d alone, unless you name it.", id.PID))
 				}
 			}
 			return errors.Join(failures...)

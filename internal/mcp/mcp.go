@@ -105,10 +105,12 @@ func look(ctx context.Context, e *engine.Engine, written string) (_ *view.Listin
 }
 
 // withholdArguments leaves them only to work that is proven to be an agent's. It comes before any
-// filter, which could otherwise be used to guess them. A service's often hold a token.
+// filter, which could otherwise be used to guess them. Those of a service, and of what that starts, often hold a token.
 func withholdArguments(l *view.Listing) {
+	inService := map[*filter.Subject]bool{}
 	for s := range filter.Subjects(l) {
-		if s.Spared || s.Suspect() || s.Mark == view.MarkService {
+		inService[s] = s.Mark == view.MarkService || inService[s.Parent]
+		if s.Spared || s.Suspect() || inService[s] {
 			s.Command = s.Program
 		}
 	}

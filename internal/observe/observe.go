@@ -108,8 +108,8 @@ func (o *Observer) newReader() *proctable.Reader {
 	if o.Marker != "" {
 		markers = append(markers, markerName(o.Marker))
 	}
-	reading := proctable.Options{Markers: markers, Places: slices.Concat(agents.Places(), tmux.Places, model.TerminalVariables, []string{model.EngineVariable, model.DisplayVariable})}
-	reading.Descriptors = o.descriptors
+	places := slices.Concat(agents.Places(), tmux.Places, model.TerminalVariables, []string{model.EngineVariable, model.DisplayVariable})
+	reading := proctable.Options{Markers: markers, Places: places, Descriptors: o.descriptors}
 	if o.Skim {
 		reading.Matters = o.mayBeAgent()
 	}

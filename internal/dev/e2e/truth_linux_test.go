@@ -25,6 +25,11 @@ func TestReportsAreTrue(t *testing.T) {
 			exact.wantGone()
 			awaitProgram(s, "wildcard").wantRunning()
 		},
+		"an IPv4 address does not reach a listener that is only for IPv6": func(s *stage.Stage) {
+			users(s, "six", listensAt, "::")
+			s.Agtree("stop", "-n", "127.0.0.1:4141").Want(1, "on another address")
+			s.Agtree("stop", "-n", "[::1]:4141").Want(0, "six.py")
+		},
 		"a child whose input was shut down is work": func(s *stage.Stage) {
 			s.Write("gemini", pythonPrelude+`ours, its = socket.socketpair(); subprocess.Popen(["sleep", "600"], stdin=its); ready()
 until("sent"); ours.shutdown(socket.SHUT_WR); idle()`)
