@@ -43,7 +43,7 @@ const planOvertime = 400 * time.Millisecond
 
 // careFor takes time only over what a filter asks, since a stop is most wanted on a busy machine.
 func careFor(where filter.Filter) observe.Care {
-	care := observe.Care{Weigh: proctable.Budget{Time: attentive.Weigh.Time, Overtime: planOvertime}}
+	care := observe.Care{Weigh: proctable.Budget{Time: attentive.Weigh.Time, Overtime: planOvertime, Samples: !where.NeedsMemory()}}
 	if where.NeedsMemory() {
 		care.Weigh.Time = weighToAct
 	}

@@ -70,6 +70,8 @@ func parseTerm(w word) (t term, err error) {
 	switch t = (term{value: lower, negated: w.negated}); {
 	case strings.TrimSpace(w.text) == "":
 		return t, errors.New("a word is empty; ! goes right before the word that it negates")
+	case w.literal && (strings.HasPrefix(w.text, "dir:/") || strings.HasPrefix(w.text, "dir:~")):
+		return t, fmt.Errorf("in quotes, %q is only text; for a folder, write dir:%q", w.text, value)
 	case w.literal:
 	case slices.Contains(states, lower) || slices.Contains(agentWords, lower) || lower == mine:
 		t.field = lower

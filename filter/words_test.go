@@ -66,6 +66,7 @@ func TestAFolderIsMatchedAsTyped(t *testing.T) {
 		{"!dir:$HOME/x", "", home + "/x", &view.Listing{}, "refused"},
 		{"!dir:~/{x,y}", "", home + "/x", &view.Listing{}, "refused"},
 		{"!prod", "", home + "/prod", &view.Listing{}, "false"},
+		{`!"dir:~/my app"`, "", home + "/my app", &view.Listing{}, "refused"},
 		{"!dir:~bob/x", "", "/home/bob/x", &view.Listing{}, "refused"},
 		{"dir:~/x", "far", "/home/there/x", hosts("/home/there"), "true"},
 		{"dir:~/x", "far", home + "/x", hosts("/home/there"), "false"},

@@ -14,7 +14,7 @@ import (
 // reweighAfter is for the changes that move no RSS, as when another process lets go of shared pages.
 const reweighAfter = 2 * time.Minute
 
-// small is the RSS under which a display takes one process for all that are like it. Most of that is its program's shared pages.
+// small is the RSS under which one process may stand for all that are like it. Most of that is its program's shared pages.
 const small = 4 << 20
 
 // Scale keeps the Footprint of processes, which is slow to read. The zero value is ready, and safe for concurrent use.
@@ -28,7 +28,11 @@ type Scale struct {
 
 // Budget is how long weighing may take. On a busy machine most of Time goes to waiting
 // for a core, so it then goes on until it has had that much CPU, for at most Overtime.
-type Budget struct{ Time, Overtime time.Duration }
+type Budget struct {
+	Time, Overtime time.Duration
+	// Samples lets one small process stand for others of its program and size, as it always does on a display.
+	Samples bool
+}
 
 // begin returns a function that tells whether any of it is left.
 func (b Budget) begin() (isLeft func() bool) {
@@ -95,9 +99,10 @@ func (s *Scale) Weigh(loads []Load, budget Budget, afresh bool) []Size {
 		for s.busy.Load() && time.Since(began) < budget.Time { // with a read that a display walked away from
 			time.Sleep(time.Millisecond)
 		}
-		s.read(s.due(loads, began), budget, 0)
+		s.read(s.due(loads, began), budget)
 	} else if budget.Time > 0 {
-		s.read(s.due(loads, began.Add(-reweighAfter)), budget, small)
+		budget.Samples = true
+		s.read(s.due(loads, began.Add(-reweighAfter)), budget)
 	}
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
@@ -142,8 +147,7 @@ func (s *Scale) due(loads []Load, since time.Time) (due []Load) {
 }
 
 // read walks away from a read that blocks, and starts no other until that has returned.
-// Of the processes under alike in size, one stands for the next if that has the same program and size.
-func (s *Scale) read(due []Load, budget Budget, alike int64) {
+func (s *Scale) read(due []Load, budget Budget) {
 	if len(due) == 0 || s.busy.Swap(true) {
 		return
 	}
@@ -156,7 +160,8 @@ func (s *Scale) read(due []Load, budget Budget, alike int64) {
 		var isRSS bool
 		for i := 0; i < len(due) && isLeft(); i++ {
 			l := due[i]
-			if found.Share == 0 || l.RSS >= alike || l.Exe != sample.Exe || !isNear(l.RSS, sample.RSS) {
+			isAlike := found.Share > 0 && l.RSS < small && l.Exe == sample.Exe && isNear(l.RSS, sample.RSS)
+			if !budget.Samples || !isAlike {
 				sample = l
 				found, isRSS = s.weigh(l)
 			}

@@ -37,7 +37,7 @@ func TestWaitingForACoreIsMadeUpInOvertime(t *testing.T) {
 		"waiting, with none":     {waits, 0, false},
 		"working":                {works, time.Minute, false},
 	} {
-		sizes := scaleThat(c.read).Weigh(forks(6), Budget{3 * readTime, c.overtime}, true)
+		sizes := scaleThat(c.read).Weigh(forks(6), Budget{Time: 3 * readTime, Overtime: c.overtime}, true)
 		if slices.ContainsFunc(sizes, isEstimate) == c.allRead {
 			t.Errorf("%s: %v", name, sizes)
 		}
