@@ -68,8 +68,8 @@ until("sent"); ours.shutdown(socket.SHUT_WR); idle()`)
 		},
 		"CPU counts children that have exited, once": func(s *stage.Stage) {
 			const burn = "while time.process_time() < float(sys.argv[1]): pass"
-			w := startWatcher(s, "said", "--interval", "300ms")
-			scriptedAgent(s, "(until [ -e go ]; do sleep .05; done; for s in .1 .1 .1 .1 .1 .1 .1 .1 .1 .1 1; do "+python(s, "burn", burn)+" $s; done; : >built; sleep 600) &")
+			w := startWatcher(s, "said", "--interval", "600ms")
+			scriptedAgent(s, "(until [ -e go ]; do sleep .05; done; for s in .1 .1 .1 .1 .1 .1 .1 .1 .1 .1 3; do "+python(s, "burn", burn)+" $s; done; : >built; sleep 600) &")
 			w.see("agent-started")
 			s.Write("go", "")
 			s.Await("the build", func() bool { return exists(s.Home + "/built") })
@@ -89,7 +89,7 @@ until("sent"); ours.shutdown(socket.SHUT_WR); idle()`)
 					seconds += a.CPU
 				}
 			}
-			equal(s, fmt.Sprintf("whether %.2f s is about 2", seconds), seconds > 1.6 && seconds < 2.8, true)
+			equal(s, fmt.Sprintf("whether %.2f s is about 4", seconds), seconds > 3.4 && seconds < 5.4, true)
 		},
 		"no argument is stored": func(s *stage.Stage) {
 			s.Need("perl")
@@ -122,7 +122,7 @@ until("sent"); ours.shutdown(socket.SHUT_WR); idle()`)
 			written, _ := os.ReadFile(s.Home + "/report")
 			equal(s, "whether the report has it", strings.Contains(strings.Join(strings.Fields(string(written)), ""), `"freed_ports":[4141]`), true)
 		},
-		"the demo takes what is paused along, and the console reaps its guard": func(s *stage.Stage) {
+		"the demo takes what is paused along": func(s *stage.Stage) {
 			before := len(stage.PIDs())
 			t := s.Terminal(120, 32, "agtree", "demo")
 			t.See(`3 agents`, `x stops`)
@@ -130,8 +130,15 @@ until("sent"); ours.shutdown(socket.SHUT_WR); idle()`)
 			t.See(`processes paused`)
 			t.Type("q")
 			t.Exited()
-			equal(s, "whether a guard is left", len(named("agtree-guard")), 0)
 			s.Await("the stand-ins to end", func() bool { return len(stage.PIDs()) == before })
+		},
+		"the console reaps its guard, where pid 1 would not": func(s *stage.Stage) {
+			s.Need("unshare")
+			init := python(s, "init", `subprocess.run(["agtree"]); print("processes:", sum(name.isdigit() for name in os.listdir("/proc")), flush=True); input()`)
+			t := s.Terminal(120, 32, append([]string{"unshare", "-pf", "--mount-proc"}, strings.Fields(init)...)...)
+			t.See(`No agent is running`)
+			t.Type("q")
+			t.See(`processes: 1\b`)
 		},
 		"a filter that a far host would cut is refused": func(s *stage.Stage) {
 			configure(s, host("far", "exec agtree serve"))
