@@ -15,7 +15,7 @@ func withPlaces(entries ...string) table.Option {
 	return func(p *process) { p.HasPWD, p.Places = true, proctable.Vars(strings.Join(entries, "\x00")+"\x00") }
 }
 
-func inGroup(pgid int) table.Option { return func(p *process) { p.PGID = pgid } }
+func inAgentsGroup(p *process) { p.PGID = 10 }
 
 func ofUser(uid int) table.Option { return func(p *process) { p.UID = uid } }
 
@@ -29,7 +29,7 @@ func inFolder(folder string) Facts {
 
 func TestWhatMayBeAnAgentsIsAtLeastShown(t *testing.T) {
 	home, marked := withPlaces("HOME=/home/u"), env("CLAUDE_PID=10")
-	claude, aider := proc(10, 1, "claude", inGroup(10), home), proc(10, 1, "aider", home)
+	claude, aider := proc(10, 1, "claude", inAgentsGroup, home), proc(10, 1, "aider", home)
 	orphan := func(options ...table.Option) process {
 		return proc(30, 1, "server", append([]table.Option{session(29), home}, options...)...)
 	}
@@ -43,8 +43,8 @@ func TestWhatMayBeAnAgentsIsAtLeastShown(t *testing.T) {
 		scene scene
 		want  string
 	}{
-		"an orphan in the agent's group":          {away, scene{claude, orphan(session(2), inGroup(10))}, "10 suspect live"},
-		"the rest of the agent's pipeline":        {here, scene{proc(9, 1, "bash"), proc(10, 9, "claude", inGroup(10)), proc(30, 9, "tee", inGroup(10), home)}, "stranger settled"},
+		"an orphan in the agent's group":          {away, scene{claude, orphan(session(2), inAgentsGroup)}, "10 suspect live"},
+		"the rest of the agent's pipeline":        {here, scene{proc(9, 1, "bash"), proc(10, 9, "claude", inAgentsGroup), proc(30, 9, "tee", inAgentsGroup, home)}, "stranger settled"},
 		"in the folder of one that marks nothing": {here, scene{aider, orphan()}, "10 suspect live"},
 		"outside that folder":                     {away, scene{aider, orphan()}, "stranger settled"},
 		"in the folder of two such":               {here, scene{aider, proc(11, 1, "aider", home), orphan()}, "stranger unknown"},

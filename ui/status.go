@@ -79,12 +79,11 @@ func (m *console) drawFilter(l *line) {
 	t := m.theme
 	l.add(t.key, "/ ").add(t.strong, m.table.typed)
 	if m.mode == filtering {
-		if l.add(t.badge, " "); m.table.mistake != nil {
-			l.add(t.warn, "  "+view.Cause(m.table.mistake))
-		}
-	} else if m.table.mistake != nil {
+		l.add(t.badge, " ")
+	}
+	if m.table.mistake != nil {
 		l.add(t.warn, "  "+view.Cause(m.table.mistake))
-	} else {
+	} else if m.mode != filtering {
 		l.add(t.faint, "   "+m.keyName(keymap.SelectAll)+" selects the matches, "+m.keyName(keymap.Back)+" clears the filter")
 	}
 }
