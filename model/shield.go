@@ -108,7 +108,7 @@ func (n *Node) hasUnknownParent() bool { return n.Parent == nil && n.PPID > 1 }
 // youngerThanTerminal is for a job that the user may have detached from a terminal or editor that the agent opened.
 func (j *judge) youngerThanTerminal(n *Node) bool {
 	terminal := j.terminals[n.owner()]
-	return terminal != nil && n.Start >= terminal.Start
+	return terminal != nil && !n.Before(terminal.ID)
 }
 
 // inShieldedSession is for a shared daemon's job that has outlived the worker that started it.

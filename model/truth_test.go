@@ -134,3 +134,12 @@ func TestOnlyTheUsersOwnCommandLoops(t *testing.T) {
 		}
 	}
 }
+
+func TestAJobFromJustBeforeATerminalIsTheAgents(t *testing.T) {
+	marked, sameTick := env("CLAUDE_PID=10"), table.Start(20)
+	f := build(Facts{}, proc(10, 1, "claude"),
+		proc(20, 1, "before", session(20), marked), proc(21, 1, "tmux", session(21), marked, sameTick), proc(22, 1, "after", session(22), marked, sameTick))
+	if got := standings(f, 20, 22); got != "10 marker, 10 suspect" {
+		t.Errorf("got %s", got)
+	}
+}

@@ -75,7 +75,8 @@ until("sent"); ours.shutdown(socket.SHUT_WR); idle()`)
 			s.Await("the build", func() bool { return exists(s.Home + "/built") })
 			left(s, "later", "ready(); idle()")
 			w.see("later.py")
-			w.end()
+			s.Must(w.cmd.Process.Signal(syscall.SIGTERM))
+			w.wait()
 			var history struct {
 				Agents []struct {
 					Gone bool

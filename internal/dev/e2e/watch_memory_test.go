@@ -10,12 +10,6 @@ import (
 	"github.com/agtree/agtree/internal/dev/stage"
 )
 
-// end asks the watcher to exit, and waits for that.
-func (w *watcher) end() {
-	w.Must(w.cmd.Process.Signal(syscall.SIGTERM))
-	w.wait()
-}
-
 func TestWhatAWatcherRemembers(t *testing.T) {
 	const idle = "ready(); idle()"
 	tidy := rule("leftover canary", "stop")
