@@ -66,7 +66,7 @@ func (u *menu) goToNumber(digit string) {
 }
 
 func (m *console) menuLines(width, height int) []string {
-	const labelWidth = 26
+	const labelWidth = 28
 	t, u := m.theme, &m.menu
 	lines, answer := m.typeset(u.intro, width, 1), []string(nil)
 	if lines = lines[:min(len(lines), height/2)]; u.answer != "" {
