@@ -143,15 +143,16 @@ func (g *gathering) decide(n *model.Node) (_ standing, leader *model.Node) {
 
 // headsThread is for the top of a tree of a thread that goes, which its daemon's staying does not shield.
 func (s *scope) headsThread(n *model.Node) bool {
-	return s.threads[n.Thread] && (n.Detached || n.Parent == n.Agent.Core)
+	return s.threads[n.Thread] && hangsFromCore(n)
+}
+
+func hangsFromCore(member *model.Node) bool {
+	return member.Detached || member.Parent == member.Agent.Core
 }
 
 // headsGuessedThread is the same for a thread that may be that of a console which goes, while its daemon stays.
 func (s *scope) headsGuessedThread(n *model.Node) bool {
-	if !s.guessedThreads[n.Thread] || s.standingOf(n.Agent.Core) == target {
-		return false
-	}
-	return n.Detached || n.Parent == n.Agent.Core
+	return s.guessedThreads[n.Thread] && hangsFromCore(n) && s.standingOf(n.Agent.Core) != target
 }
 
 // standingAbove is that of a process's parent or, failing that, of the core that it detached from.

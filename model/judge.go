@@ -121,22 +121,32 @@ func (j *judge) bestClaim(n *Node) claim {
 
 // byAdoption judges a child of an agent that is pid 1, to which every orphan of its namespace falls.
 func (j *judge) byAdoption(n *Node, own claim) claim {
-	core, a := n.Parent, n.Parent.Agent
-	child := claim{agent: a, evidence: EvidenceChild}
+	a := n.Parent.Agent
+	child := func(why suspicion) claim { return claim{agent: a, evidence: EvidenceChild, suspicion: why} }
 	switch {
 	case a.Kind == kindRoot || n.Zombie():
-		return child
+		return child(0)
 	case own.agent == a:
-		child.suspicion = own.suspicion
-	case core.SID == core.PID && n.SID == core.SID: // only a descendant can be in its session
-	case j.markingOf(n, a.spec) != j.markingOf(core, a.spec) && j.markingOf(n, a.spec).kind != nil:
-	case n.OnPipe() && j.talksTo != nil && j.talksTo(n.PID, core.PID):
-	case j.byGroup(n).agent == a:
-		child.suspicion = j.byGroup(n).suspicion
-	default:
-		child.suspicion = suspectAdopted
+		return child(own.suspicion)
+	case j.comesFromParent(n):
+		return child(0)
 	}
-	return child
+	if grouped := j.byGroup(n); grouped.agent == a {
+		return child(grouped.suspicion)
+	}
+	return child(suspectAdopted)
+}
+
+// comesFromParent reports whether something shows that an agent started a child, and has not merely adopted it.
+func (j *judge) comesFromParent(n *Node) bool {
+	core, kind := n.Parent, n.Parent.Agent.spec
+	if core.SID == core.PID && n.SID == core.SID {
+		return true // only a descendant can be in its session
+	}
+	if m := j.markingOf(n, kind); m.kind != nil && m != j.markingOf(core, kind) {
+		return true
+	}
+	return n.OnPipe() && j.talksTo != nil && j.talksTo(n.PID, core.PID)
 }
 
 // inherited returns the agent that a process belongs to through its parent.

@@ -109,8 +109,9 @@ func (m *Memory) Learn(f *Forest) (news bool) {
 		shielded := n.Suspect() || n.Spared != nil && !n.Spared.OnlyDetached
 		was := m.Members[n.ID]
 		attached := a.Gone && was.Attached || !a.Gone && !n.inDetachedTree
-		s := Sighting{Agent: a.ID, Suspect: shielded, Apart: n.apart, Attached: attached, Resembles: n.OnlyResembles() || n.suspicion == suspectKind}
-		s.LackedMarkers = n.Spared == nil && (n.suspicion == suspectTagAlone || n.suspicion == suspectRemembered && was.LackedMarkers)
+		s := Sighting{Agent: a.ID, Suspect: shielded, Apart: n.apart, Attached: attached}
+		s.Resembles = n.OnlyResembles() || n.suspicion == suspectKind
+		s.LackedMarkers = n.lacksOnlyMarkers(was)
 		s.Service = was.Service || n.Mark == MarkService
 		if was != s {
 			m.Members[n.ID], news = s, true
@@ -122,6 +123,17 @@ func (m *Memory) Learn(f *Forest) (news bool) {
 		m.forget(f.Snapshot)
 	}
 	return news
+}
+
+// lacksOnlyMarkers reports whether a tagged process is a suspect just for want of markers, now or when it became one.
+func (n *Node) lacksOnlyMarkers(was Sighting) bool {
+	if n.Spared != nil {
+		return false
+	}
+	if n.suspicion == suspectRemembered {
+		return was.LackedMarkers
+	}
+	return n.suspicion == suspectTagAlone
 }
 
 // isGuess reports whether a process's standing is made afresh each time, and never remembered.

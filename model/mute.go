@@ -44,7 +44,7 @@ func (j *judge) byResemblance(n *Node) claim {
 	switch {
 	case a == nil:
 		return claim{}
-	case j.isMute(n) || j.hasClearedEnvironment(n):
+	case j.hasLostEnvironment(n):
 		return suspect(a, suspectMute)
 	}
 	return suspect(a, suspectUnmarked)
@@ -80,7 +80,7 @@ func (j *judge) onlyResembled(n *Node) *Agent {
 		return nil
 	}
 	among := j.roll.unmarking
-	if j.isMute(n) || j.hasClearedEnvironment(n) {
+	if j.hasLostEnvironment(n) {
 		among = j.agents
 	}
 	fitting := slices.DeleteFunc(slices.Clone(among), func(a *Agent) bool { return !j.mayHaveLeft(a, n) || !j.resembles(n, a) })
@@ -95,9 +95,10 @@ func (j *judge) onlyResembled(n *Node) *Agent {
 	return outermost
 }
 
-// hasClearedEnvironment is for `env -i sh -c …`, after which a shell has set PWD again. What a person starts has a HOME.
-func (j *judge) hasClearedEnvironment(n *Node) bool {
-	return j.roll.hasHomes && n.Places.Get("HOME") == "" && n.Markers == ""
+// hasLostEnvironment is also for `env -i sh -c …`, after which a shell has set PWD again. What a person starts has a HOME.
+func (j *judge) hasLostEnvironment(n *Node) bool {
+	wasCleared := j.roll.hasHomes && n.Places.Get("HOME") == "" && n.Markers == ""
+	return wasCleared || j.isMute(n)
 }
 
 // mayResemble leaves out the shared programs, but for databases, which may well be an agent's.

@@ -24,7 +24,7 @@ func (n *Node) Starters() (starters []*Node) {
 }
 
 // RunsScript reports whether this is a shell or a package runner.
-func (n *Node) RunsScript() bool { return isShell(program(n.Argv)) || isRunner(n.Argv) }
+func (n *Node) RunsScript() bool { return n.IsShell() || isRunner(n.Argv) }
 
 // Wraps reports whether this is a program that only runs another, as a tool's shell or npm does.
 func (n *Node) Wraps() bool {

@@ -12,9 +12,7 @@ import (
 
 func fromShell(p *process) { p.HasPWD = true }
 
-func inTmux(server string) table.Option {
-	return func(p *process) { p.HasPWD, p.Places = true, proctable.Vars("TMUX="+server+"\x00") }
-}
+func inTmux(server string) table.Option { return withPlaces("TMUX=" + server) }
 
 // standings is the standing of each of some pids.
 func standings(f *Forest, pids ...int) string {

@@ -37,9 +37,7 @@ func claudeStatus(a Running) (status Status) {
 	if status.Says == Waiting {
 		status.For = claudeRequest(a, id, Brief(file.Get("waitingFor").Str))
 	}
-	transcriptOf := func(session string) string {
-		return a.Newest(filepath.Join(a.Home(), "projects"), "*/"+session+".jsonl")
-	}
+	transcriptOf := func(session string) string { return claudeTranscript(a, session) }
 	if file.Get("promptedAt").Exists() || !isPlainID(id) {
 		status.Prompted = claudePrompt(file, a)
 		return status
@@ -51,13 +49,16 @@ func claudeStatus(a Running) (status Status) {
 	return status
 }
 
+func claudeTranscript(a Running, session string) string {
+	return a.Newest(filepath.Join(a.Home(), "projects"), "*/"+session+".jsonl")
+}
+
 // claudeRequest names the tool call that a permission prompt is about, if the transcript ends in one.
 func claudeRequest(a Running, session, reason string) string {
 	if !strings.Contains(reason, "permission") || !isPlainID(session) {
 		return reason
 	}
-	transcript := a.Newest(filepath.Join(a.Home(), "projects"), "*/"+session+".jsonl")
-	return cmp.Or(a.Derive(transcript, "request", func(end []byte) string {
+	return cmp.Or(a.Derive(claudeTranscript(a, session), "request", func(end []byte) string {
 		call := lastLine(end, `"type":"tool_`).Get(`message.content.#(type=="tool_use")`)
 		return Brief(text.Join(": ", call.Get("name").Str, cmp.Or(call.Get("input.command").Str, call.Get("input.file_path").Str)))
 	}), reason)
