@@ -187,7 +187,11 @@ func (l activityLook) hasWorked(n *model.Node, a *state.Activity, was state.Acti
 
 // countersMoved reads the counters of a process, if they are due.
 func (l activityLook) countersMoved(n *model.Node, a *state.Activity, was state.Activity) bool {
-	if n.IsSleep() || (a.Reading != nil && !a.RanUnread) {
+	if n.IsSleep() {
+		a.Reading = nil // any earlier one was of the shell that has become this sleep
+		return false
+	}
+	if a.Reading != nil && !a.RanUnread {
 		return false
 	}
 	if !l.mayRead() {

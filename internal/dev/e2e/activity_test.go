@@ -106,6 +106,14 @@ func TestActivity(t *testing.T) {
 			}
 			last.awaitGone()
 		},
+		"a timer is forgotten once its shell has become a bare sleep": func(s *stage.Stage) {
+			leftBehind(s, "mkfifo go; echo $$ >job.pid; read -t 600 <>go; exec sleep 600")
+			job := awaitProgram(s, "job")
+			watchQuietLeftovers(s).quietLeftovers()
+			job.wantRunning()
+			s.Write("go", "\n")
+			job.awaitGone()
+		},
 		"a stdio server's timer is only housekeeping": func(s *stage.Stage) {
 			leftBehind(s, "exec < <(:); exec "+python(s, "docs-mcp", "ready(); time.sleep(3600)"))
 			server := awaitProgram(s, "docs-mcp")
