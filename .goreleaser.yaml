@@ -42,6 +42,11 @@ homebrew_casks:
       template: https://github.com/agtree/agtree/releases/download/v{{ .Version }}/{{ .ArtifactName }}
     manpages: [man/agtree.1]
     completions: { bash: completions/agtree, zsh: completions/_agtree, fish: completions/agtree.fish }
+    # The binary is not notarized, so Gatekeeper would call it damaged while it is in quarantine.
+    hooks:
+      post:
+        install: |
+          system_command "/usr/bin/xattr", args: ["-dr", "com.apple.quarantine", "#{staged_path}/agtree"] if OS.mac?
     repository: { owner: agtree, name: homebrew-tap }
     skip_upload: true
 
