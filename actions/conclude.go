@@ -90,6 +90,9 @@ func (s *Stop) fate(m *member, reaping *reaping) view.Entry {
 	if m.rung == view.Kill {
 		e.Fate = view.Killed
 	}
+	if m.isRelay {
+		e.Detail = whyRelayIsKilled
+	}
 	switch {
 	case !m.hasExited() && m.denied == nil && s.saving.lives[m]:
 		e.Fate, e.Detail = view.Saving, m.whyItSaves()
@@ -155,9 +158,24 @@ func (s *Stop) keepersHaveProved() bool {
 		!slices.ContainsFunc(s.plan.heads, unproved)
 }
 
+// hasProvedNoneLeft reports whether the kernel has confirmed that no process remains, and nothing may remain in a container.
+func (s *Stop) hasProvedNoneLeft(r *view.Report) bool {
+	if r.Outcome != view.Stopped {
+		return false
+	}
+	if len(s.plan.doomed) < len(r.Containers) || len(r.Execs) > 0 || r.EnginesUnasked {
+		return false
+	}
+	if slices.ContainsFunc(s.roster.all, s.mayHaveLeftContainer) {
+		return false
+	}
+	return (s.proof != nil && s.proof()) || s.keepersHaveProved()
+}
+
 // qualify says what the stop could not be sure of, and what the user must now do.
 func (s *Stop) qualify(r *view.Report) {
-	if r.Proven = r.Outcome == view.Stopped && len(s.plan.doomed) == len(r.Containers) && !r.EnginesUnasked && (s.proof != nil && s.proof() || s.keepersHaveProved()); !r.Proven {
+	r.Proven = s.hasProvedNoneLeft(r)
+	if !r.Proven {
 		// The passes that ended the stop have made up for any churn.
 		addDoubts(r, slices.DeleteFunc(slices.Concat(s.plan.Doubts, s.scope.doubts(s.latest.forest)), func(d view.Doubt) bool {
 			return d.Kind == view.DoubtChurn || d.Process != proctable.ID{} && !s.stillRuns(d.Process)

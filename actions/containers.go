@@ -71,25 +71,32 @@ func (p *planner) addContainer(c *model.Container) {
 // fateOf is the one rule for a container: Planned if the stop takes it, "" if it is none of its business, and otherwise why it is left.
 func (s *scope) fateOf(c *model.Container, clock proctable.Clock) (_ view.Fate, detail string) {
 	row, isNamed := view.ContainerRowID(c.ID), s.namedContainers[c.ID]
+	isAnothers := c.UID != os.Geteuid()
 	switch {
-	case !isNamed && s.coverageOf(c.Agent) == 0 && s.standingOf(c.Client) != target && !s.threads[c.Thread]:
+	case !isNamed && !s.reachesContainer(c):
 		return "", ""
-	case c.UID != os.Geteuid() && s.coverageOf(c.Agent) == ownLeftovers:
+	case isAnothers && s.coverageOf(c.Agent) == ownLeftovers:
 		return view.Spared, "another user's"
-	case c.UID != os.Geteuid() && os.Geteuid() != 0:
+	case isAnothers && os.Geteuid() != 0:
 		return view.Denied, "another user's"
 	case isNamed:
 		return view.Planned, ""
-	case s.excluded[row] || c.Client != nil && s.excluded[c.Client.ID]:
+	case s.excluded[row] || (c.Client != nil && s.excluded[c.Client.ID]):
 		return view.Spared, "the filter does not take it"
+	case c.AttachedClient() != nil && s.keptWith[c.Client.ID] != nil:
+		return view.Spared, "kept"
 	case c.SparedAs != "" || s.standings[row] == spared:
 		return view.Spared, c.SparedAs
-	case c.Suspect() && !s.withSuspects || s.standings[row] == suspect:
+	case (c.Suspect() && !s.withSuspects) || s.standings[row] == suspect:
 		return view.Suspect, ""
 	case s.confirmed != nil && !s.confirmed[row] && clock.ToBoot(c.Started) < s.made:
 		return view.Unplanned, "it is older than the plan, which did not list it"
 	}
 	return view.Planned, ""
+}
+
+func (s *scope) reachesContainer(c *model.Container) bool {
+	return s.coverageOf(c.Agent) != 0 || s.standingOf(c.Client) == target || s.threads[c.Thread]
 }
 
 // fillContainers also drops the processes of each container that goes from those that are said to stay.
@@ -104,7 +111,7 @@ func (p *planner) fillContainers() {
 			continue
 		}
 		p.doomed, p.Ports = append(p.doomed, c), append(p.Ports, c.Ports...)
-		p.Memory.Bytes += c.Memory
+		p.Memory.Bytes += c.Usage.Memory
 		if c.Monitor != nil {
 			for n := range c.Monitor.Tree() {
 				goes[n] = true
@@ -143,7 +150,8 @@ func (s *Stop) stopContainers() (wait func() []*view.Container) {
 }
 
 func (s *Stop) reportContainers(r *view.Report) {
-	r.Containers, r.EnginesUnasked = s.containers, len(s.plan.forest.Notes) > 0 && s.plan.couldTakeContainers()
+	r.Containers, r.Execs = s.containers, s.execsLeft()
+	r.EnginesUnasked = len(s.plan.forest.Notes) > 0 && s.plan.couldTakeContainers()
 	for _, c := range r.Containers {
 		if c.Survived() {
 			r.Outcome = view.Survivors

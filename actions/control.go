@@ -148,6 +148,9 @@ func (c *controller) plan(f *model.Forest, ports map[proctable.ID][]int, r Reque
 			return nil, nil, view.Refuse("a signal goes to one process, and that names %s; give one pid", text.Some(pids))
 		}
 	}
+	if at := slices.IndexFunc(nodes, joinsContainers); at >= 0 && c.Action == view.Signal && isRelayed(c.signal) {
+		return nil, nil, view.Refuse("%s would pass that on to a container which may be your own; `agtree stop %d` ends it alone", named(nodes[at]), nodes[at].PID)
+	}
 	return plan, nodes, nil
 }
 
@@ -177,6 +180,8 @@ func (c *controller) whyLeft(n *model.Node) string {
 	switch {
 	case c.Action != view.Pause:
 		return ""
+	case joinsContainers(n):
+		return "it would pass the signal that resumes it on to a container"
 	case n.Wrapper:
 		return "agtree run goes on watching its limits"
 	case n.Foreground && (n.AsAgent() != nil || n.Parent != nil && n.Parent.IsInteractiveShell() && !c.met[n.Parent.ID]):
@@ -206,8 +211,13 @@ func (c *controller) change(n *model.Node, e *view.Entry) bool {
 		if e.Fate, e.Detail, c.report.Outcome = view.Denied, err.Error(), view.Failed; c.Nice < 0 && errors.Is(err, fs.ErrPermission) {
 			c.report.Notes = appendNew(c.report.Notes, "only root may raise a priority")
 		}
-	case c.Action == view.Resume && n.AsAgent() != nil && n.Terminal && !n.Foreground && strings.HasPrefix(n.Stdin, "/dev/pts"):
+	case c.Action == view.Resume && isSuspendedAgent(n):
 		c.report.Notes = appendNew(c.report.Notes, "an agent that was suspended with Ctrl-Z needs its terminal too: run `fg` there")
 	}
 	return true
+}
+
+// isSuspendedAgent is for one whose shell has taken its terminal back.
+func isSuspendedAgent(n *model.Node) bool {
+	return n.AsAgent() != nil && n.Terminal && n.OnTerminal() && !n.Foreground
 }

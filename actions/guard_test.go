@@ -68,3 +68,13 @@ func FuzzTargets(f *testing.F) {
 		}
 	})
 }
+
+func TestASuspendedAgentIsKnownOnEitherSystem(t *testing.T) {
+	for stdin, want := range map[string]bool{"/dev/pts/3": true, "/dev/ttys003": true, "pipe:[1]": false} {
+		snapshot := table.Snapshot(table.Process(10, 1, "claude", func(p *proctable.Process) { p.Terminal, p.Stdin = true, stdin }))
+		forest := model.Build(model.Facts{Snapshot: snapshot, Catalog: model.NewCatalog(nil, nil)})
+		if got := isSuspendedAgent(forest.Node(10)); got != want {
+			t.Errorf("on %s: got %v", stdin, got)
+		}
+	}
+}

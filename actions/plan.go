@@ -73,6 +73,7 @@ type Plan struct {
 	heads  []*model.Node
 	// doomed are the containers that it stops.
 	doomed []*model.Container
+	execs  []plannedExec
 	// interrupts are the threads whose turns end with the stop, where a daemon can be asked.
 	interrupts []daemonThread
 	// remarks are those of the notes that are about the request as it was written.
@@ -374,6 +375,8 @@ func (p *planner) fill() {
 		p.Spared = append(p.Spared, n)
 	}
 	p.fillContainers()
+	p.fillExecs()
+	p.noteRelays()
 	slices.Sort(p.Ports)
 	p.Ports = slices.Compact(p.Ports)
 	p.explain()

@@ -22,9 +22,7 @@ type protections struct {
 	use    Use
 	// overAll is why nothing at all may be taken, and doubted why one process or one agent's tree may not.
 	overAll string
-	// overContainers is why no container may be taken.
-	overContainers string
-	doubted        map[view.ID]string
+	doubted map[view.ID]string
 	// keptWith has, for each process in a kept job, the process that was kept.
 	keptWith map[view.ID]*model.Node
 	// busy are the processes that have not been quiet for as long as the rule asks.
@@ -54,9 +52,6 @@ func newProtections(r Rule, f *model.Forest, l *view.Listing, use Use) *protecti
 		p.overAll = "it cannot be told what is in use"
 	}
 	for _, d := range l.Doubts {
-		if d.Kind == view.DoubtEngine {
-			p.overContainers = d.Reason
-		}
 		if !d.HidesMembers() {
 			continue
 		}
@@ -100,6 +95,9 @@ func (p *protections) find(plan *Plan) map[view.ID]string {
 		if reason := p.whyContainerStays(c); reason != "" {
 			barred[view.ContainerRowID(c.ID)] = reason
 			p.protect(c.Agent.Core, reason)
+			if client := c.AttachedClient(); client != nil {
+				p.protect(client.Job(), reason)
+			}
 		}
 	}
 	for job, reason := range p.reasons {
@@ -254,7 +252,7 @@ func (p *protections) examineTie(job, n *model.Node, peer model.Peer, isClient b
 	case peer.Channel.Kind == proctable.LockWait:
 		p.protectFor(job, peer.Node, named(n)+" waits for a lock that "+who+" holds")
 	case peer.Channel.Kind == proctable.Dialled:
-		if isClient {
+		if isClient && !p.waitsOnlyForWhatGoes(n, peer) {
 			p.protectFor(job, peer.Node, named(n)+" is connected to "+who+", and may be waiting for its answer")
 		}
 	case peer.Node != nil:
@@ -288,17 +286,4 @@ func (p *protections) examineGroups() {
 			}
 		}
 	}
-}
-
-func (p *protections) whyContainerStays(c *model.Container) string {
-	if doubt := cmp.Or(p.overAll, p.overContainers, p.doubtOver(c.Agent)); doubt != "" {
-		return doubt
-	}
-	if c.Agent.Core != nil && p.keptWith[c.Agent.ID] != nil {
-		return named(p.keptWith[c.Agent.ID]) + " is kept"
-	}
-	if len(c.Ports) > 0 {
-		return text.Clean(c.Label()) + " publishes a port, and who uses that cannot be told"
-	}
-	return ""
 }

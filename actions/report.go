@@ -34,6 +34,7 @@ func (p *Plan) report(most int) *view.Report {
 		r.Processes = append(r.Processes, p.scope.leftEntry(n))
 	}
 	r.Containers, r.Notes = p.Containers, appendNew(r.Notes, p.denied)
+	r.Execs = p.plannedExecs()
 	addDoubts(r, p.Doubts...)
 	return r
 }

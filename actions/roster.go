@@ -44,6 +44,8 @@ type member struct {
 	// holdings and stdio, its pipes among those, are from the plan. A sweep does not read them.
 	holdings *proctable.Holdings
 	stdio    []proctable.Channel
+	// isRelay means that it may get no signal that it could pass on.
+	isRelay bool
 	// wrapper means that it is part of `agtree run`, which must die last.
 	wrapper bool
 }
@@ -170,6 +172,9 @@ func (m *member) hasExited() bool {
 // after any other failure the member is still living, and is tried again.
 func (r *roster) send(m *member, signals ...unix.Signal) bool {
 	if m.dead || m.denied != nil {
+		return false
+	}
+	if m.isRelay && slices.ContainsFunc(signals, isRelayed) {
 		return false
 	}
 	err := m.handle.Signal(signals...)

@@ -75,7 +75,7 @@ func (s *Stop) termAll(living []*member) {
 	for _, m := range living {
 		inGroup[m.node.PGID] = append(inGroup[m.node.PGID], m)
 	}
-	isSpecial := func(m *member) bool { return s.mustWait(m) || m.rung >= view.Term }
+	isSpecial := func(m *member) bool { return s.mustWait(m) || m.rung >= view.Term || m.isRelay }
 	for _, m := range living {
 		pgid := m.node.PGID
 		if m.wrapper || isSpecial(m) {

@@ -3,6 +3,7 @@ package actions
 import (
 	"fmt"
 	"slices"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -41,6 +42,8 @@ type Options struct {
 	UnfinishedInGit func(folder string) string
 	// StopContainer, if set, reaches the plan's containers.
 	StopContainer ContainerStopper
+	// Execs, if set, asks the engines what `docker exec` has left running.
+	Execs func() []model.Exec
 
 	// leader and proof are those of a supervisor.Ending.
 	leader *kernel.Handle
@@ -148,23 +151,24 @@ func (s *Stop) run(fresh *model.Forest) {
 	defer s.roster.unpin()
 	s.roster.begin(s.Kernel, s.leader, s.plan.heads, s.plan.Targets)
 	s.record(s.intent)
-	containers := s.stopContainers()
-	s.climb(fresh)
+	stopContainers := sync.OnceValue(s.stopContainers)
+	s.climb(fresh, func() { stopContainers() })
 	s.killOverdue()
-	s.containers = containers()
+	s.containers = stopContainers()()
 	s.report = s.conclude()
 	s.record(func() *view.Report { return s.report })
 }
 
 // climb returns when the ladder is done. A panic ends it too, and not the
 // program, since that would leave frozen whatever had not been killed yet.
-func (s *Stop) climb(fresh *model.Forest) {
+func (s *Stop) climb(fresh *model.Forest, stopContainers func()) {
 	defer func() {
 		if cause := recover(); cause != nil {
 			s.failure = &view.Doubt{Kind: view.DoubtUnfinished, Reason: fmt.Sprintf("members may remain, because agtree failed in mid-stop: %v", cause)}
 		}
 	}()
 	s.sweep(fresh)
+	stopContainers() // only now, since compose may answer the end of one container by stopping the rest
 	s.unwind()
 	s.interrupt()
 	s.passOverWrappers()

@@ -34,6 +34,7 @@ func (s *Stop) sweep(f *model.Forest) {
 	began := s.Kernel.Now()
 	s.readMembers(f)
 	s.followDelicates()
+	s.killRelays()
 	s.sweepInterval = max(sweepEvery, 3*s.Kernel.Now().Sub(began))
 }
 
@@ -185,6 +186,10 @@ func (s *Stop) searchFindsNobody() bool {
 
 // onSight gives a newcomer what the current rung gives, before it can fork and exit.
 func (s *Stop) onSight(m *member) {
+	if s.plan.mayRelayPastPlan(m.node) {
+		s.killRelays()
+		return
+	}
 	if s.ladder.rung == view.Term && !m.wrapper && !m.needsCare() && m.node.Delicate() == nil {
 		s.roster.climb(m, view.Term)
 	}

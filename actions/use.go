@@ -3,6 +3,7 @@ package actions
 import (
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/agtree/agtree/internal/text"
 	"github.com/agtree/agtree/model"
@@ -14,6 +15,10 @@ import (
 type Use struct {
 	// Ties returns those of some processes, by these kinds of channel.
 	Ties func(of []*model.Node, kinds []proctable.ChannelKind) model.Ties
+	// Connections returns a container's TCP channels, and MayHaveTraffic is false for one that was seen to have none for so long.
+	// They are set along with Ties, for a rule.
+	Connections    func(*model.Container) []proctable.Channel
+	MayHaveTraffic func(c *model.Container, within time.Duration) bool
 	// Kept are the processes that the user has kept.
 	Kept map[proctable.ID]bool
 }

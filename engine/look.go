@@ -148,7 +148,7 @@ func (e *Engine) Why(ctx context.Context, written string) (*view.Why, error) {
 	if c, err := target.FindContainer(f, s.Ports); err != nil {
 		return nil, err
 	} else if c != nil {
-		return present.WhyContainer(c), nil
+		return e.whyContainer(s, c), nil
 	}
 	nodes, err := target.Resolve(f, s.Ports)
 	if err != nil {
@@ -157,9 +157,17 @@ func (e *Engine) Why(ctx context.Context, written string) (*view.Why, error) {
 	active, done := e.withActivity(s.Sight)
 	why := present.Why(active, nodes)
 	done()
-	why.LeftAlone = e.leftAlone(s, nodes[0])
+	why.LeftAlone = e.leftAlone(s, nodes[0].Agent, nodes[0].Job().ID)
 	why.Note, why.Folder, why.Insides = target.AsPort(f, s.Ports), proctable.Cwd(why.PID), inspect(f, nodes[0], true)
 	return why, nil
+}
+
+func (e *Engine) whyContainer(s sight, c *model.Container) *view.Why {
+	active, done := e.withActivity(s.Sight)
+	why := present.WhyContainer(active, c)
+	done()
+	why.LeftAlone = e.leftAlone(s, c.Agent, why.ID)
+	return why
 }
 
 // Probe returns the verdict of a PID or PID@START, which need not be an agent's.

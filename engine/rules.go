@@ -3,6 +3,7 @@ package engine
 import (
 	"context"
 	"errors"
+	"slices"
 
 	"github.com/agtree/agtree/actions"
 	"github.com/agtree/agtree/filter"
@@ -22,28 +23,28 @@ func (e *Engine) Ruling(ctx context.Context, where filter.Filter, action view.Ac
 	return actions.Rule{Where: where, Action: action}.Apply(g.Forest, g.listing, g.use().For(action)), nil
 }
 
-// leftAlone returns the rules of the config that match a process, or the agent or job that it is part of, but must leave it.
-func (e *Engine) leftAlone(s sight, n *model.Node) (reasons []view.LeftAlone) {
+// leftAlone returns the rules of the config that match a job or a container, or the agent that it is part of, but must leave it.
+func (e *Engine) leftAlone(s sight, a *model.Agent, job view.ID) (reasons []view.LeftAlone) {
 	var l *view.Listing
 	for _, rule := range *e.rules.Load() {
-		if !rule.ChangesProcesses() || n.Agent == nil {
+		if !rule.ChangesProcesses() || a == nil {
 			continue
 		}
 		if l == nil {
 			l = e.listing(&present.Presenter{}, s.Sight, view.Query{})
 		}
-		if reason := whyLeftAlone(rule, s, l, n); reason != "" {
+		if reason := whyLeftAlone(rule, s, l, job, a.ID); reason != "" {
 			reasons = append(reasons, view.LeftAlone{Rule: rule.Name, Reason: reason})
 		}
 	}
 	return reasons
 }
 
-func whyLeftAlone(rule *config.Rule, s sight, l *view.Listing, n *model.Node) string {
+func whyLeftAlone(rule *config.Rule, s sight, l *view.Listing, jobs ...view.ID) string {
 	action := view.Action(rule.Do)
 	ruling := actions.Rule{Where: rule.Filter, Action: action}.Apply(s.Forest, l, s.use().For(action))
 	for _, left := range ruling.LeftAlone {
-		if left.Job == n.Job().ID || left.Job == n.Agent.ID {
+		if slices.Contains(jobs, left.Job) {
 			return left.Reason
 		}
 	}

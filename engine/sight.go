@@ -39,9 +39,14 @@ func (e *Engine) sightFor(o *observe.Observer, f *model.Forest, targets []action
 
 // use reads the ties that it is asked for.
 func (s sight) use() actions.Use {
-	return actions.Use{Kept: s.Kept, Ties: func(of []*model.Node, kinds []proctable.ChannelKind) model.Ties {
-		return s.observer.Ties(s.Forest, of, kinds)
-	}}
+	return actions.Use{
+		Kept: s.Kept,
+		Ties: func(of []*model.Node, kinds []proctable.ChannelKind) model.Ties {
+			return s.observer.Ties(s.Forest, of, kinds)
+		},
+		Connections:    func(c *model.Container) []proctable.Channel { return s.observer.Connections(s.Forest, c) },
+		MayHaveTraffic: s.observer.MayHaveTraffic,
+	}
 }
 
 // knownUse reads nothing, and so knows only of the clients of listeners.

@@ -165,7 +165,7 @@ func (e *Engine) stopOptions(observer *observe.Observer) actions.Options {
 	o := actions.Options{Timing: *e.timing.Load(), Observer: observer, Record: e.log.RecordStop, RestoreTerminal: tty.Restore, HasProved: e.seeing.Store.HasProof}
 	o.Folder, o.UnfinishedInGit = proctable.Cwd, repo.Unfinished
 	if e.seeing.Engines != nil {
-		o.StopContainer = e.seeing.Engines.Stop
+		o.StopContainer, o.Execs = e.seeing.Engines.Stop, e.seeing.Engines.Execs
 	}
 	if e.seeing.Link != nil {
 		o.Interrupt = e.seeing.Link.Interrupt

@@ -109,6 +109,11 @@ func (f Filter) FindsBusy(l *view.Listing, s *Subject) bool {
 	return slices.ContainsFunc(f.terms, func(t term) bool { return t.field == "quiet" && !t.negated && !m.holds(t, s) })
 }
 
+// AsksForQuiet reports whether a filter takes only what has been quiet for some time.
+func (f Filter) AsksForQuiet() bool {
+	return slices.ContainsFunc(f.terms, func(t term) bool { return t.field == "quiet" && !t.negated })
+}
+
 // AsksForByName reports whether a filter takes a subject that is kept: it has the word for that, the subject's pid, or its port.
 func (f Filter) AsksForByName(s *Subject) bool {
 	return f.Names("kept", portField) || slices.ContainsFunc(f.terms, func(t term) bool {

@@ -8,7 +8,7 @@ func (j *judge) whyAbandoned(a *Agent) string {
 	switch {
 	case core.Terminal && !core.OnPipe() || core.Zombie() || a.Shared || a.Kind == kindRoot || shielded:
 		return ""
-	case j.hungUp != nil && !core.OnPipe() && j.hungUp(core.PID, 0):
+	case j.readsDeadTerminal(core):
 		return "its terminal has hung up"
 	case j.hungUp != nil && j.hungUp(core.PID, 1):
 		return "nothing reads its output any more"
@@ -16,6 +16,13 @@ func (j *judge) whyAbandoned(a *Agent) string {
 		return "the agent that started it is gone"
 	}
 	return ""
+}
+
+func (j *judge) readsDeadTerminal(n *Node) bool {
+	if n.LostTerminal {
+		return n.OnTerminal() || n.Stdin == "" // a terminal that macOS has revoked has no name
+	}
+	return j.hungUp != nil && !n.OnPipe() && j.hungUp(n.PID, 0)
 }
 
 func (j *judge) hasLostItsAgent(top *Node) bool {

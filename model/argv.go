@@ -3,6 +3,8 @@ package model
 import (
 	"slices"
 	"strings"
+
+	"github.com/agtree/agtree/model/getopt"
 )
 
 // words undoes the rewriting of argv into one string, as npm and browsers do.
@@ -35,23 +37,23 @@ func isShell(name string) bool {
 
 // interpreter is how one family of interpreters is told what to run.
 type interpreter struct {
-	syntax
+	getopt.Syntax
 	// code are the options whose value is the program itself, and module the one whose value names it.
 	code   []string
 	module string
 }
 
 var (
-	posixShell = &interpreter{syntax: syntax{short: "oO", long: []string{"--rcfile", "--init-file"}, plus: true}}
+	posixShell = &interpreter{Syntax: getopt.Syntax{Short: "oO", Long: []string{"--rcfile", "--init-file"}, Plus: true}}
 	otherShell = &interpreter{
-		syntax: syntax{short: "cCdfop", long: []string{"--command", "--commands", "--init-command", "--config"}},
+		Syntax: getopt.Syntax{Short: "cCdfop", Long: []string{"--command", "--commands", "--init-command", "--config"}},
 		code:   []string{"-c", "--command", "--commands"},
 	}
-	python = &interpreter{syntax: syntax{short: "cmWX", long: []string{"--check-hash-based-pycs"}}, code: []string{"-c"}, module: "-m"}
-	perl   = &interpreter{syntax: syntax{short: "eEI", joined: "CdDFimMx"}, code: []string{"-e", "-E"}}
-	ruby   = &interpreter{syntax: syntax{short: "eCEIr", joined: "FiWx"}, code: []string{"-e"}}
+	python = &interpreter{Syntax: getopt.Syntax{Short: "cmWX", Long: []string{"--check-hash-based-pycs"}}, code: []string{"-c"}, module: "-m"}
+	perl   = &interpreter{Syntax: getopt.Syntax{Short: "eEI", Joined: "CdDFimMx"}, code: []string{"-e", "-E"}}
+	ruby   = &interpreter{Syntax: getopt.Syntax{Short: "eCEIr", Joined: "FiWx"}, code: []string{"-e"}}
 	node   = &interpreter{
-		syntax: syntax{short: "Cr", long: []string{
+		Syntax: getopt.Syntax{Short: "Cr", Long: []string{
 			"--require", "--import", "--loader", "--experimental-loader", "--env-file", "--conditions", "--title", "--disable-warning",
 		}},
 		code: []string{"-e", "-p", "--eval", "--print"},
@@ -100,23 +102,23 @@ func invocationOf(argv []string) invocation {
 		return invocation{}
 	}
 	codeFollows, readsStdin := false, false
-	for o := range in.options(argv[1:]) {
+	for o := range in.Options(argv[1:]) {
 		switch {
-		case slices.Contains(in.code, o.name):
-			return invocation{code: o.value}
-		case o.name != "" && o.name == in.module:
-			return invocation{script: o.value, at: o.at + 1}
-		case o.name != "":
-			codeFollows = codeFollows || in == posixShell && o.name == "-c"
-			readsStdin = readsStdin || in == posixShell && o.name == "-s"
+		case slices.Contains(in.code, o.Name):
+			return invocation{code: o.Value}
+		case o.Name != "" && o.Name == in.module:
+			return invocation{script: o.Value, at: o.At + 1}
+		case o.Name != "":
+			codeFollows = codeFollows || in == posixShell && o.Name == "-c"
+			readsStdin = readsStdin || in == posixShell && o.Name == "-s"
 		case codeFollows:
-			return invocation{code: o.value}
-		case readsStdin || o.value == "-":
-			return invocation{hasArguments: o.at+2 < len(argv) || readsStdin}
-		case in == node && mayBeOptionsValue(argv, o.at+1):
-		case o.value == "run" && (name == "bun" || name == "deno"):
+			return invocation{code: o.Value}
+		case readsStdin || o.Value == "-":
+			return invocation{hasArguments: o.At+2 < len(argv) || readsStdin}
+		case in == node && mayBeOptionsValue(argv, o.At+1):
+		case o.Value == "run" && (name == "bun" || name == "deno"):
 		default:
-			return invocation{script: o.value, at: o.at + 1}
+			return invocation{script: o.Value, at: o.At + 1}
 		}
 	}
 	return invocation{}

@@ -38,15 +38,11 @@ type Facts struct {
 	// Descriptors, if set, lets a member be spared for what it holds, or for what needs it.
 	Descriptors Descriptors
 	// Weigh, if set, returns the Memory of each member.
-	Weigh func([]proctable.Load) []proctable.Size
-	// Engines, if set, is called only if a container could be an agent's. WeighContainers then returns the Memory of those that are.
-	Engines         func() Engines
-	WeighContainers func([]ContainerFacts) []int64
-	// Witnesses are, by id, the clients that ran when a container's create event was heard.
+	Weigh   func([]proctable.Load) []proctable.Size
+	Engines Engines
+	// Witnesses are, by a container's id, the clients that ran when its start was heard of.
 	Witnesses map[string]Witness
-	// Cwd, if set, returns a process's folder, or "".
-	Cwd    func(pid int) string
-	Scopes []Scope
+	Scopes    []Scope
 	// Exists reports whether a pid that a restricted snapshot lacks is in use.
 	Exists func(pid int) bool
 }
@@ -85,7 +81,6 @@ func Build(facts Facts) *Forest {
 	b.spareWhatIsNeeded()
 	b.findDeafServers()
 	b.weigh()
-	b.weighContainers()
 	b.seal()
 	return f
 }

@@ -1,43 +1,11 @@
 package model
 
 import (
-	"cmp"
 	"path"
 	"slices"
 	"strings"
 	"time"
-
-	"github.com/agtree/agtree/proctable"
 )
-
-// ContainerFacts is what an engine says of a container that runs, or is about to.
-type ContainerFacts struct {
-	ID, Name, Image string
-	// Engine names the engine that has it.
-	Engine  string
-	Command []string
-	// Started is zero until it runs.
-	Created, Started time.Time
-	// Ports are those that it publishes, and Asked those of them that its creator chose.
-	Ports, Asked []int
-	// Project and ProjectFolder are compose's. Mounts are the folders that are bound into it.
-	Project, ProjectFolder string
-	Mounts                 []string
-	// Attached and Interactive are nil where the engine does not tell them.
-	Attached, Interactive *bool
-	Restarts              bool
-	// Announced means that it was created while the engine's events were heard, so a Witness is due.
-	Announced bool
-}
-
-// Engines is what the container engines of a machine have.
-type Engines struct {
-	Containers []ContainerFacts
-	// Listed names the engines that have answered, and Notes says why any other has not.
-	Listed, Notes []string
-	// AsOf is when the oldest of those answers was asked for.
-	AsOf time.Time
-}
 
 // Container is a running container, and its place in the forest.
 type Container struct {
@@ -46,16 +14,32 @@ type Container struct {
 	Agent    *Agent
 	Evidence Evidence
 	Mark     Mark
-	// Client is the process that created it, and Monitor Podman's conmon for it, while they run.
+	// Client is the process that started it, and Monitor is Podman's conmon for it, while they run.
 	Client, Monitor *Node
+	// Init is its first process, if it runs on this kernel.
+	Init *Node
 	// SparedAs, if set, says why it stops only when it is named.
 	SparedAs string
 	Thread   string
 	UID      int
-	Memory   int64
+	Usage    ContainerUsage
 
-	sighting ContainerSighting
+	// sighting is of its present run, and earlier of one before that.
+	sighting, earlier ContainerSighting
+	// hasNoClient means that nobody is known to have started it, and that no running client could have.
+	hasNoClient bool
+	why         string
 }
+
+// Why a container is taken for an agent's.
+const (
+	whyClient     = "a member of the agent's tree was the client that last started it"
+	whyMonitor    = "Podman's monitor of it descends from this very agent"
+	whyContested  = "a member may have started it, but so may another client"
+	whyFolder     = "it started in the agent's lifetime and uses its folder, but was not seen starting"
+	whyOnceOwned  = "it was this agent's before, and nobody saw who started it again"
+	whyLostClient = "it was started attached to a client, which has gone"
+)
 
 // Suspect reports whether it is only perhaps its agent's.
 func (c *Container) Suspect() bool { return c.Evidence == EvidenceSuspect }
@@ -64,99 +48,193 @@ func (c *Container) Suspect() bool { return c.Evidence == EvidenceSuspect }
 func (c *Container) Label() string { return "container " + c.Name }
 
 // Why says in plain words why it is taken for its agent's.
-func (c *Container) Why() string {
-	switch {
-	case c.Evidence == EvidenceClient:
-		return "a member of the agent's tree was the client that created it"
-	case !c.Suspect():
-		return "Podman's monitor of it descends from this very agent"
-	case c.sighting.Agent != proctable.ID{}:
-		return "a member may have created it, but so may another client"
+func (c *Container) Why() string { return c.why }
+
+// AttachedClient returns the running client that started it and stays with it, or nil.
+func (c *Container) AttachedClient() *Node {
+	if !c.sighting.Attached || c.Client == nil || c.Client.Zombie() {
+		return nil
 	}
-	return "it was created in the agent's lifetime and uses its folder, but was not seen starting"
+	return c.Client
 }
 
-// MonitoredContainer returns the id of the container that a process is Podman's conmon for, or "".
-func MonitoredContainer(p *proctable.Process) string {
-	if p.Name != "conmon" || !p.Known || p.Zombie() || slices.Contains(p.Argv, "--exec") || slices.Contains(p.Argv, "-e") {
-		return ""
-	}
-	return optionValue(p.Argv, "-c", "--cid")
+// ServesOnStdio reports whether it takes its orders on stdin, as an MCP server does.
+func (c *Container) ServesOnStdio() bool {
+	return c.sighting.Attached && c.Interactive != nil && *c.Interactive && !c.HasTerminal
 }
 
-// placeContainers decides whose each container is: by its client if that is known, then by its monitor, and then by its folders.
+// ServesNobody reports whether it is a stdio server that nobody can speak to any more.
+func (c *Container) ServesNobody() bool {
+	if client := c.AttachedClient(); client != nil {
+		return client.Job().ServesNobody
+	}
+	return c.ServesOnStdio() && c.sighting.Service
+}
+
+// SleepsWithMoreToDo reports whether a script inside it can be seen to wait in a sleep(1), and then to go on.
+func (c *Container) SleepsWithMoreToDo() bool {
+	if c.Init == nil {
+		return false
+	}
+	for queue := []*Node{c.Init}; len(queue) > 0; queue = queue[1:] {
+		above := queue[0]
+		for _, n := range above.Children {
+			if n.isTimedSleep() && above.Shell() != "" && !above.endsWith(n) {
+				return true
+			}
+		}
+		queue = append(queue, above.Children...)
+	}
+	return false
+}
+
+// placeContainers decides whose each container is.
 func (b *builder) placeContainers() {
-	if b.Engines == nil || len(b.forest.Agents)+len(b.forest.Leftovers)+len(b.memory.Containers) == 0 {
+	f := b.forest
+	f.engines, f.Notes = b.Engines, b.Engines.Notes
+	f.findClients()
+	if len(b.Engines.Containers) == 0 {
 		return
 	}
-	f, monitors := b.forest, map[string]*Node{}
-	f.engines = b.Engines()
-	f.Notes = f.engines.Notes
-	for i := 0; i < len(f.nodes) && len(f.engines.Containers) > 0; i++ {
-		if id := MonitoredContainer(f.nodes[i].Process); id != "" {
-			monitors[id] = &f.nodes[i]
+	monitors := map[string]*Node{}
+	for n := range f.All() {
+		if id := MonitoredContainer(n.Process); id != "" {
+			monitors[id] = n
 		}
 	}
-	for _, facts := range f.engines.Containers {
-		c := &Container{ContainerFacts: facts, Monitor: monitors[facts.ID], sighting: b.memory.Containers[facts.ID]}
-		if c.sighting.isOver(facts) {
-			c.sighting = ContainerSighting{Engine: facts.Engine, At: c.sighting.At, Ended: cmp.Or(c.sighting.Ended, f.Now)}
+	for _, facts := range b.Engines.Containers {
+		c := &Container{ContainerFacts: facts, Monitor: monitors[facts.ID], Init: f.inContainer(facts.PID, facts.ID)}
+		if known := b.memory.Containers[facts.ID]; known.isAbout(facts) {
+			c.sighting = known
+		} else {
+			c.earlier = known
 		}
 		f.containers = append(f.containers, c)
 	}
-	b.findCreators(f.containers)
+	f.findStarters(b.Witnesses)
 	for _, c := range f.containers {
-		if b.placeContainer(c); c.Agent == nil || c.Started.IsZero() {
-			continue
+		if !c.Started.IsZero() {
+			b.findOwner(c)
+			f.addToOwner(c)
 		}
-		if a := c.Agent; a.Gone && len(a.Detached)+len(a.Containers) == 0 {
-			f.Leftovers = append(f.Leftovers, a)
-		}
-		c.Agent.Containers, f.Containers = append(c.Agent.Containers, c), append(f.Containers, c)
 	}
 }
 
-func (b *builder) placeContainer(c *Container) {
-	s := &c.sighting
-	c.Agent = b.knownAgent(s.Agent)
-	if c.Client, c.Evidence, c.Thread, c.UID = b.lookup(s.Client), EvidenceClient, s.Thread, s.UID; s.Suspect {
-		c.Evidence = EvidenceSuspect
+// inContainer returns the process that an engine gives this pid for, if that is a pid of this kernel.
+// The shim or the monitor above such a process has the container's id among its arguments.
+func (f *Forest) inContainer(pid int, id string) *Node {
+	n := f.Node(pid)
+	if n == nil || n.Parent == nil || !slices.Contains(n.Parent.Argv, id) {
+		return nil
 	}
-	isStrangers := s.Client != proctable.ID{} && s.Agent == proctable.ID{}
-	switch m := c.Monitor; {
-	case isStrangers || c.Agent != nil && !c.Suspect():
-	case m != nil && m.vouchesForContainer():
-		c.Agent, c.Evidence, c.UID = m.Agent, EvidenceTag, m.UID
-	case c.Agent == nil:
-		if c.Agent, c.Evidence = b.agentInFolderOf(c), EvidenceSuspect; c.Agent != nil {
-			c.UID = c.Agent.Core.UID
-		}
+	return n
+}
+
+func (f *Forest) addToOwner(c *Container) {
+	a := c.Agent
+	if a == nil {
+		return
 	}
-	if isDetached := !s.Attached; isDetached && c.Restarts {
-		c.SparedAs = "a container with a restart policy"
-	} else if isDetached && b.Catalog.isDatabaseImage(c.Image) {
-		c.SparedAs = "a detached database"
+	if a.Gone && len(a.Detached)+len(a.Containers) == 0 {
+		f.Leftovers = append(f.Leftovers, a)
 	}
+	a.Containers, f.Containers = append(a.Containers, c), append(f.Containers, c)
+}
+
+// findOwner goes by the client if that is known, then by the monitor, and then by what only makes a suspect.
+func (b *builder) findOwner(c *Container) {
+	s := c.sighting
+	c.Client, c.Thread, c.SparedAs = b.lookup(s.Client), s.Thread, b.whyContainerIsSpared(c)
+	starter := b.knownAgent(s.Agent)
+	switch {
+	case s.isOfStranger():
+	case starter != nil && !s.Suspect:
+		c.Agent, c.Evidence, c.UID, c.why = starter, EvidenceClient, s.UID, whyClient
+	case c.Monitor != nil && c.Monitor.vouchesForContainer():
+		c.Agent, c.Evidence, c.UID, c.why = c.Monitor.Agent, EvidenceTag, c.Monitor.UID, whyMonitor
+	case starter != nil:
+		c.Agent, c.Evidence, c.UID, c.why = starter, EvidenceSuspect, s.UID, whyContested
+	default:
+		b.findSuspectedOwner(c)
+	}
+}
+
+func (b *builder) findSuspectedOwner(c *Container) {
+	c.Evidence = EvidenceSuspect
+	if a := b.knownAgent(c.earlier.Agent); a != nil && a.Core != nil {
+		c.Agent, c.UID, c.why = a, a.Core.UID, whyOnceOwned
+		return
+	}
+	if a := b.agentInFolderOf(c); a != nil {
+		c.Agent, c.UID, c.why = a, a.Core.UID, whyFolder
+		return
+	}
+	if self := b.forest.Node(b.forest.Self); self != nil && b.hasLostItsClient(c) {
+		c.Agent, c.UID, c.why = b.unknownAgent(self), self.UID, whyLostClient
+	}
+}
+
+// hasLostItsClient is for what an attached run leaves when it is killed.
+func (b *builder) hasLostItsClient(c *Container) bool {
+	const longestStart = time.Minute
+	switch {
+	case !c.hasNoClient || b.Snapshot.Restricted != "":
+		return false
+	case c.Attached == nil || !*c.Attached || c.Compose.Project != "": // compose says that of all its containers
+		return false
+	case c.HasTerminal || c.HasRestartPolicy: // a person detaches from these on purpose
+		return false
+	}
+	return c.isInFirstRun() && c.Started.Sub(c.Created) < longestStart
+}
+
+func (b *builder) whyContainerIsSpared(c *Container) string {
+	switch {
+	case c.sighting.Attached:
+		return ""
+	case c.HasRestartPolicy:
+		return "a container with a restart policy"
+	case b.Catalog.isDatabaseImage(c.Image):
+		return "a detached database"
+	}
+	return ""
 }
 
 // vouchesForContainer lets a monitor lack the agent's marks, since Podman gives it an environment of its own.
 func (n *Node) vouchesForContainer() bool {
-	if n.Agent == nil || n.Agent.Core == nil && !n.Agent.Gone || n.memberAbove() != nil && (n.Parent.Spared != nil || n.Parent.Suspect()) {
+	a := n.Agent
+	if a == nil || (a.Core == nil && !a.Gone) {
 		return false
 	}
-	return n.suspicion == 0 || n.suspicion == suspectTagAlone && (n.Agent.Core == nil || n.Agent.Core.UID == n.UID)
+	if above := n.memberAbove(); above != nil && (above.Spared != nil || above.Suspect()) {
+		return false
+	}
+	if n.suspicion == suspectTagAlone {
+		return a.Core == nil || a.Core.UID == n.UID
+	}
+	return n.suspicion == 0
 }
 
 // agentInFolderOf picks the agent with the deepest folder, and of those the latest.
 func (b *builder) agentInFolderOf(c *Container) (found *Agent) {
+	started := b.Snapshot.ToBoot(c.Started)
+	if c.RestartedByPolicy {
+		started = b.Snapshot.ToBoot(c.Created)
+	}
 	for _, a := range b.forest.Agents {
-		holds := func(folder string) bool { return isWithin(folder, a.Cwd) }
-		if len(a.Cwd) > 1 && !a.Shared && b.Snapshot.ToBoot(c.Created) >= a.Top().Started && (holds(c.ProjectFolder) || slices.ContainsFunc(c.Mounts, holds)) &&
-			(found == nil || len(a.Cwd) >= len(found.Cwd)) {
+		if a.Shared || started < a.Top().Started || !c.usesFolder(a.Cwd) {
+			continue
+		}
+		if found == nil || len(a.Cwd) >= len(found.Cwd) {
 			found = a
 		}
 	}
 	return found
+}
+
+func (c *Container) usesFolder(folder string) bool {
+	isInside := func(path string) bool { return isWithin(path, folder) }
+	return folder != "/" && (isInside(c.Compose.Folder) || slices.ContainsFunc(c.Mounts, isInside))
 }
 
 func isWithin(inner, outer string) bool {
@@ -165,17 +243,17 @@ func isWithin(inner, outer string) bool {
 
 // isDatabaseImage goes by each word of the image's last name, as in bitnami/postgresql or redis/redis-stack.
 func (c *Catalog) isDatabaseImage(image string) bool {
+	words := strings.FieldsFunc(image, func(r rune) bool { return strings.ContainsRune("/-_:", r) })
+	if slices.Contains(words, "mcp") {
+		return false // it only talks to one
+	}
 	name, _, _ := strings.Cut(image, "@")
 	name, _, _ = strings.Cut(path.Base(name), ":")
-	if slices.Contains(strings.FieldsFunc(image, func(r rune) bool { return strings.ContainsRune("/-_:", r) }), "mcp") {
-		return false // which only talks to one
+	matches := func(pattern string) bool {
+		byName, _ := path.Match(pattern, name)
+		return byName || (strings.Contains(pattern, "/") && strings.Contains(image, pattern))
 	}
-	return slices.ContainsFunc(c.Spares, func(s *Spare) bool {
-		return slices.ContainsFunc(s.Images, func(pattern string) bool {
-			byName, _ := path.Match(pattern, name)
-			return byName || strings.Contains(pattern, "/") && strings.Contains(image, pattern)
-		})
-	})
+	return slices.ContainsFunc(c.Spares, func(s *Spare) bool { return slices.ContainsFunc(s.Images, matches) })
 }
 
 // markContainers needs the marks of processes, and the turns.
@@ -203,44 +281,39 @@ func (b *builder) isOfTurn(c *Container, a *Agent) bool {
 	if c.Agent == a && c.Thread != "" {
 		turn = b.turnOf(a, c.Thread)
 	}
-	return b.Snapshot.ToBoot(c.Started) >= turn.Start
+	started := b.Snapshot.ToBoot(c.Started)
+	if c.Client != nil { // which bounds the error of the engine's clock
+		started = max(started, c.Client.Started)
+	}
+	return started >= turn.Start
 }
 
 // workingContainer returns one that makes an agent live: its own, or that of an agent inside it.
 func (b *builder) workingContainer(a *Agent) *Container {
 	for _, c := range b.forest.Containers {
-		for owner := c.Agent; owner != nil && c.Mark != MarkService; owner = owner.Parent {
-			if owner == a && (c.Agent != a && a.hostsAgents() && c.Mark == MarkLive || (c.Agent == a || !a.hostsAgents()) && b.isOfTurn(c, a)) {
-				return c
-			}
+		if c.Mark == MarkService || !c.Agent.isOrNestsIn(a) {
+			continue
+		}
+		isOfConversation := c.Agent != a && a.hostsAgents() // which has turns of its own
+		if (isOfConversation && c.Mark == MarkLive) || (!isOfConversation && b.isOfTurn(c, a)) {
+			return c
 		}
 	}
 	return nil
 }
 
-// weighContainers falls back on the processes below a monitor.
-func (b *builder) weighContainers() {
-	var all []ContainerFacts
-	for _, c := range b.forest.Containers {
-		all = append(all, c.ContainerFacts)
+func (a *Agent) isOrNestsIn(outer *Agent) bool {
+	for a != nil && a != outer {
+		a = a.Parent
 	}
-	if len(all) == 0 || b.WeighContainers == nil {
-		return
-	}
-	for i, size := range b.WeighContainers(all) {
-		c := b.forest.Containers[i]
-		if c.Memory = size; size == 0 && c.Monitor != nil {
-			for n := range c.Monitor.Tree() {
-				c.Memory += n.Memory
-			}
-		}
-	}
+	return a != nil
 }
 
-// Unclaimed returns the running containers that were created after a time, by nobody who is known.
+// Unclaimed returns the running containers that were started after a time, by nobody who is known.
 func (f *Forest) Unclaimed(after time.Duration) (labels []string) {
 	for _, c := range f.containers {
-		if c.Agent == nil && c.sighting.At == 0 && !c.Started.IsZero() && f.ToBoot(c.Created) > after {
+		isUnknowns := c.Agent == nil || c.why == whyLostClient
+		if isUnknowns && !c.sighting.isDecided() && !c.Started.IsZero() && f.ToBoot(c.Started) > after {
 			labels = append(labels, c.Label())
 		}
 	}

@@ -10,7 +10,9 @@ import (
 func TestAContainerThatIsListedBeforeItsEventWaitsForThat(t *testing.T) {
 	snapshot := table.Snapshot(proc(10, 1, "claude"), proc(20, 10, "docker run -d --name web busybox"))
 	snapshot.Began = snapshot.Now
-	heard := map[string]Witness{"1": build(Facts{Snapshot: snapshot}).Witness(nil)}
+	run := snapshot.Find(20)
+	clients := []ClientFacts{{Process: run.ID, Command: ClientCommand(run)}}
+	heard := map[string]Witness{"1": Witness{}.With(build(Facts{Snapshot: snapshot, Engines: Engines{Clients: clients}}))}
 	for name, c := range map[string]struct {
 		announced bool
 		age       time.Duration
@@ -24,7 +26,7 @@ func TestAContainerThatIsListedBeforeItsEventWaitsForThat(t *testing.T) {
 	} {
 		created := snapshot.Wall.Add(-c.age)
 		web := ContainerFacts{ID: "1", Name: "web", Image: "busybox", Created: created, Started: created, Announced: c.announced}
-		facts := Facts{Snapshot: snapshot, Witnesses: c.witnesses, Engines: func() Engines { return Engines{Containers: []ContainerFacts{web}} }}
+		facts := Facts{Snapshot: snapshot, Witnesses: c.witnesses, Engines: Engines{Containers: []ContainerFacts{web}, Clients: clients}}
 		got := ""
 		for _, container := range build(facts).Node(10).AsAgent().Containers {
 			got += container.Evidence.String()

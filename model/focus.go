@@ -20,7 +20,7 @@ func (f *Forest) Focus(earlier proctable.Focus) proctable.Focus {
 
 // NeedsWhole is that of a proctable.Focus: an agent, and what makes or monitors a container, are judged by more than their place in a tree.
 func (c *Catalog) NeedsWhole(p *proctable.Process) bool {
-	return c.MayBeAgent(p) || creatorOf(&Node{Process: p}) != nil || MonitoredContainer(p) != ""
+	return c.MayBeAgent(p) || ClientCommand(p) != nil || MonitoredContainer(p) != ""
 }
 
 // isBystander is for a stranger that carries no sign of any agent, and on which no other process's place depends.

@@ -32,6 +32,7 @@ type Forest struct {
 	engines Engines
 	// containers has strangers' too, and those that have yet to start.
 	containers []*Container
+	clients    []*client
 	nodes      []Node
 	// pids are those of nodes, for a search that touches little memory.
 	pids  []int32

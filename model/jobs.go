@@ -67,7 +67,7 @@ func (n *Node) OnlyPolls() bool { return program(n.Argv) == "tail" }
 
 // SleepsWithMoreToDo reports whether this is a sleep(1) after which its job goes on.
 func (n *Node) SleepsWithMoreToDo() bool {
-	if !n.IsSleep() || slices.Contains(n.Argv, "infinity") {
+	if !n.isTimedSleep() {
 		return false
 	}
 	for above := n.memberAbove(); above != nil; above = above.memberAbove() {
@@ -77,6 +77,8 @@ func (n *Node) SleepsWithMoreToDo() bool {
 	}
 	return false
 }
+
+func (n *Node) isTimedSleep() bool { return n.IsSleep() && !slices.Contains(n.Argv, "infinity") }
 
 // endsWith reports whether a command below this process is known to be the last that it runs.
 func (n *Node) endsWith(command *Node) bool {

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/agtree/agtree/model/getopt"
 	"github.com/agtree/agtree/proctable"
 )
 
@@ -178,7 +179,7 @@ func (p *pattern) matches(name string) bool {
 // allows reports whether nothing rules out a process whose program has matched.
 func (m *Match) allows(p *proctable.Process, argv []string) bool {
 	if m.ValueFlags != "" {
-		argv = syntax{short: m.ValueFlags}.spelledOut(argv)
+		argv = getopt.Syntax{Short: m.ValueFlags}.SpelledOut(argv)
 	}
 	if len(m.WithArgs) > 0 && !hasArg(argv, m.WithArgs) {
 		return false

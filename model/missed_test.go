@@ -121,7 +121,7 @@ func TestMuteOrphans(t *testing.T) {
 
 func TestAbandoned(t *testing.T) {
 	dead := func(stream int) Facts { return Facts{HungUp: func(_, fd int) bool { return fd == stream }} }
-	gone := env("CLAUDE_PID=5")
+	gone, lost := env("CLAUDE_PID=5"), func(p *proctable.Process) { p.LostTerminal = true }
 	for name, c := range map[string]struct {
 		facts Facts
 		scene scene
@@ -129,6 +129,8 @@ func TestAbandoned(t *testing.T) {
 	}{
 		"headless":                      {dead(2), scene{proc(30, 1, "claude")}, false},
 		"its terminal has hung up":      {dead(0), scene{proc(30, 1, "claude", stdin("/dev/pts/1"))}, true},
+		"a Mac's has":                   {Facts{}, scene{proc(30, 1, "claude", lost)}, true},
+		"but it never read that":        {Facts{}, scene{proc(30, 1, "claude", lost, stdin("/dev/null"))}, false},
 		"its prompt came on a pipe":     {dead(0), scene{proc(30, 1, "claude", stdin("pipe:[1]"))}, false},
 		"an adapter with no editor":     {dead(1), scene{proc(30, 1, "codex-acp", stdin("pipe:[1]"), onTerminal)}, true},
 		"it has a terminal":             {dead(1), scene{proc(30, 1, "claude", onTerminal)}, false},

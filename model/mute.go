@@ -120,7 +120,11 @@ func (j *judge) mayHaveLeft(a *Agent, n *Node) bool {
 	if n.Parent != nil && n.PPID != 1 && !a.Top().descendsFrom(n.Parent) || !a.mayOwn(n) {
 		return false
 	}
-	return j.around == nil || j.around(n.Process).Cgroup == j.around(a.Core.Process).Cgroup
+	if j.around == nil {
+		return true
+	}
+	around := j.around(n.Process)
+	return !around.IsSystemsOwn && around.Cgroup == j.around(a.Core.Process).Cgroup
 }
 
 // allCarry reports whether every process below this one has a tag, or a nested agent's.

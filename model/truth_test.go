@@ -37,7 +37,7 @@ func TestWhatMayBeAnAgentsIsAtLeastShown(t *testing.T) {
 	pane := func(command string) process { return proc(30, 5, command, session(30), onTerminal, home) }
 	here, away, laterTurn := inFolder("/src/web"), inFolder("/elsewhere"), inFolder("/src")
 	laterTurn.Since = new(time.Minute)
-	failedEngine := Facts{Engines: func() Engines { return Engines{Notes: []string{"Docker could not be asked"}} }}
+	failedEngine := Facts{Engines: Engines{Notes: []string{"Docker could not be asked"}}}
 	for name, c := range map[string]struct {
 		facts Facts
 		scene scene

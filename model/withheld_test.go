@@ -3,6 +3,7 @@ package model
 import (
 	"testing"
 
+	"github.com/agtree/agtree/internal/platform"
 	"github.com/agtree/agtree/proctable"
 )
 
@@ -28,6 +29,23 @@ func TestWhatAMacShields(t *testing.T) {
 	for pid, shielded := range map[int]bool{11: false, 22: true, 23: true, 30: true} {
 		if n := f.Node(pid); n.Agent == nil || (n.Suspect() || n.Spared != nil) != shielded {
 			t.Errorf("%s: %s; %s", n.Exe, n.Why(), n.WhySpared())
+		}
+	}
+}
+
+func TestAnAgentInsideAnAppOwnsItsOrphans(t *testing.T) {
+	const bundled = "/Users/me/Library/Application Support/Claude/claude-code/2.1.0/claude.app/Contents/MacOS/claude"
+	facts := Facts{Surroundings: func(p *proctable.Process) proctable.Surroundings {
+		return proctable.Surroundings{Cwd: "/src", IsSystemsOwn: platform.IsLaunchdJob(p.Exe)}
+	}}
+	facts.Status = func(*Kind, *proctable.Process) Status { return Status{Cwd: "/src"} }
+	withheld := func(p *proctable.Process) { p.Withheld = true }
+	for _, parent := range []int{5, 1} {
+		f := build(facts,
+			proc(5, 1, "Claude", exe("/Applications/Claude.app/Contents/MacOS/Claude")), proc(10, parent, "claude", exe(bundled), argv(bundled)),
+			proc(30, 1, "bash build.sh", exe("/bin/bash"), withheld, session(30)), proc(31, 1, "trustd", exe("/usr/libexec/trustd"), withheld, session(31)))
+		if got := standings(f, 30, 31) + " " + string(f.Node(10).Agent.Verdict); got != "10 suspect, stranger live" {
+			t.Errorf("below pid %d: got %s", parent, got)
 		}
 	}
 }

@@ -35,7 +35,7 @@ func readIO(pid int) (counter func(name string) int64, ok bool) {
 // The kernel notes that only once in eight seconds, so that nobody can time a password.
 func LastTyped(p *Process) (from, until time.Time, isTold bool) {
 	const granularity = 8
-	if !strings.HasPrefix(p.Stdin, "/dev/pts/") && !strings.HasPrefix(p.Stdin, "/dev/tty") {
+	if !p.OnTerminal() {
 		return from, until, p.Stdin != ""
 	}
 	var terminal unix.Stat_t

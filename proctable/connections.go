@@ -149,6 +149,12 @@ func connection(local, remote netip.AddrPort, listensHere, listensThere bool) Ch
 	return Channel{Kind: Dialled, Address: remote.String(), Port: int(remote.Port())}
 }
 
+// ReachesThisMachine reports whether it is either end of a connection to a server here.
+func (c Channel) ReachesThisMachine() bool {
+	far, _ := netip.ParseAddrPort(c.Address)
+	return c.Kind == Accepted || (c.Kind == Dialled && far.Addr().IsLoopback())
+}
+
 var (
 	displayName = text.Pattern(`/\.X11-unix/X\d+$|/wayland-\d+$`)
 	ambientName = text.Pattern(`^/dev/log$|/syslog$|/mDNSResponder$|/run/systemd/|/nscd/|/sss/pipes/|dbus|/bus(_\d+)?$|/pipewire-\d+$|/pulse/native$`)

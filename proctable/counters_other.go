@@ -4,6 +4,7 @@ package proctable
 
 import (
 	"net/netip"
+	"slices"
 	"time"
 )
 
@@ -35,7 +36,22 @@ func sleepsOnTimer(_ *Process, _ *Holdings, awaitsOthers bool) bool { return !aw
 func readLockWaits() map[int]lockWait { return nil }
 
 // ListenerOn finds none on this system.
-func ListenerOn(*Snapshot, string) *Process { return nil }
+func ListenerOn(*Snapshot, string) (listener *Process, isListening bool) { return nil, false }
+
+// TCP returns the TCP channels of the processes that can be read.
+func (d *Descriptors) TCP(s *Snapshot) (channels []Channel) {
+	for i := range s.Processes {
+		held := d.Channels(s, &s.Processes[i])
+		channels = append(channels, slices.DeleteFunc(slices.Clone(held), func(c Channel) bool { return c.Port == 0 })...)
+	}
+	return channels
+}
+
+// TCPInside finds none, since this system has only one network.
+func TCPInside(int) []Channel { return nil }
+
+// NetworkBytes is unavailable here.
+func NetworkBytes(int) (sent, received uint64, _ error) { return 0, 0, ErrUnsupported }
 
 // readSketch would save nothing here, where one call gives all the details.
 func (r *Reader) readSketch(*Process, []byte) bool { return false }

@@ -58,6 +58,11 @@ func (d *Details) OnPipe() bool {
 	return strings.HasPrefix(d.Stdin, "pipe:") || strings.HasPrefix(d.Stdin, "socket:")
 }
 
+// OnTerminal reports whether its stdin is a terminal, by the names of Linux or of macOS.
+func (d *Details) OnTerminal() bool {
+	return strings.HasPrefix(d.Stdin, "/dev/pts/") || strings.HasPrefix(d.Stdin, "/dev/tty")
+}
+
 // setStdin leaves the details that other snapshots share as they are.
 func (p *Process) setStdin(link string) {
 	p.Details = new(*p.Details)

@@ -34,17 +34,26 @@ func (m mac) talksTo(pid, other int) bool {
 	})
 }
 
-// surroundings sets launchd's own jobs apart as a cgroup would, or each would look like an agent's orphan.
 func (m mac) surroundings(pid int) Surroundings {
-	s := Surroundings{Cwd: m.Cwd(pid)}
-	if platform.IsLaunchdJob(m.Exe(pid)) {
-		s.Cgroup = "launchd"
-	}
+	s := Surroundings{Cwd: m.Cwd(pid), IsSystemsOwn: platform.IsLaunchdJob(m.Exe(pid))}
 	stdio, _ := m.Stdio(pid)
 	for fd, d := range stdio {
 		s.Streams[fd] = d.Link()
 	}
 	return s
+}
+
+// setMacTerminal reads a process's terminal from its kinfo_proc. After a hang-up it keeps its flag, but loses its device.
+func (p *Process) setMacTerminal(flags, device, foregroundGroup int32) {
+	const hasTerminal, noDevice = 0x2, -1 // P_CONTROLT and NODEV
+	if flags&hasTerminal == 0 {
+		return
+	}
+	if device == noDevice {
+		p.LostTerminal = true
+		return
+	}
+	p.Terminal, p.TTY, p.Foreground = true, uint32(device), int(foregroundGroup) == p.PGID
 }
 
 // details makes those of a process from its kern.procargs2, which is nil if that was refused.

@@ -177,7 +177,7 @@ func TestAMacIsRead(t *testing.T) {
 		fmt.Sprint("ports ", ports, err):                                                    "map[2@0:[3000]] <nil>",
 		fmt.Sprint("clients ", peers(Accepted)):                                             "[[3@0]127.0.0.1 []127.0.0.1 [4@0]/s]",
 		fmt.Sprint("usage ", task, footprint, image):                                        "{7 1µs 3 false} 9000 77",
-		fmt.Sprint("files ", m.openFiles(2), m.surroundings(2)):                             "[/tmp/log] {/work  [pipe:[10] pipe:[12] /tmp/log]}",
+		fmt.Sprint("files ", m.openFiles(2), m.surroundings(2)):                             "[/tmp/log] {/work  [pipe:[10] pipe:[12] /tmp/log] false}",
 		fmt.Sprint("stdio ", m.hungUp(2, 0), m.hungUp(2, 1), m.talksTo(2, 3)):               "false true true",
 		fmt.Sprint("pipes ", peers(PipeIn), peers(PipeOut)):                                 "[[3@0]] []",
 		fmt.Sprint("details ", details.Exe, details.Argv, details.Stdin):                    "/opt/node/bin/node[node]pipe:[10]",
@@ -186,6 +186,26 @@ func TestAMacIsRead(t *testing.T) {
 		if _, value, _ := strings.Cut(got, " "); value != want {
 			t.Errorf("%s, want %s", got, want)
 		}
+	}
+}
+
+func TestAMacsTerminalIsGoneOnceItHasHungUp(t *testing.T) {
+	for fields, want := range map[[3]int32]string{
+		{0x2, 16, 7}: "true true false 16", {0x2, 16, 8}: "true false false 16", {0x2, -1, 0}: "false false true 0", {0, -1, 0}: "false false false 0",
+	} {
+		p := Process{PGID: 7}
+		p.setMacTerminal(fields[0], fields[1], fields[2])
+		if got := fmt.Sprint(p.Terminal, p.Foreground, p.LostTerminal, p.TTY); got != want {
+			t.Errorf("%v: got %s, want %s", fields, got, want)
+		}
+	}
+}
+
+func TestAnAppIsInNoGroupOfItsOwn(t *testing.T) {
+	app := sampleMac()
+	app.exe = "/Applications/claude.app/Contents/MacOS/claude"
+	if s := app.mac().surroundings(2); s.Cgroup != "" || !s.IsSystemsOwn {
+		t.Errorf("got %+v", s)
 	}
 }
 

@@ -49,7 +49,9 @@ type Process struct {
 	State byte
 	// Terminal means that it has a controlling one, and Foreground that its group has that.
 	Terminal, Foreground bool
-	Kernel               bool
+	// LostTerminal means that it had one, which has hung up. Only macOS tells that.
+	LostTerminal bool
+	Kernel       bool
 	// Forked means that it has not exec'd, and so still wears its parent's name.
 	Forked  bool
 	exiting bool // its main thread is on its way out, and has let go of its details

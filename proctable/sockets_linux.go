@@ -1,10 +1,12 @@
 package proctable
 
 import (
+	"bytes"
 	"maps"
 	"os"
+	"path/filepath"
+	"slices"
 	"strconv"
-	"strings"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -88,11 +90,40 @@ func readInetTables(path string) []tcpSocket {
 	return parseInetTable(append(v4, v6...))
 }
 
-// ListenerOn returns a process that can be seen to listen on the Unix socket at a path, or nil.
-func ListenerOn(s *Snapshot, path string) (listener *Process) {
+// TCP returns the TCP channels of this machine's own network, whoever holds them.
+func (*Descriptors) TCP(*Snapshot) []Channel { return TCPInside(os.Getpid()) }
+
+// TCPInside returns the TCP channels of the network that a process is in.
+func TCPInside(pid int) []Channel {
+	table := tableOfTCP(readInetTables("/proc/" + strconv.Itoa(pid) + "/net/tcp"))
+	return slices.Concat(slices.Collect(maps.Values(table))...)
+}
+
+// NetworkBytes returns how much has passed in and out of the network that a process is in.
+func NetworkBytes(pid int) (sent, received uint64, _ error) {
+	const receivedAt, sentAt = 0, 8
+	table, err := os.ReadFile("/proc/" + strconv.Itoa(pid) + "/net/dev")
+	for line := range bytes.Lines(table) {
+		device, counts, _ := bytes.Cut(bytes.TrimSpace(line), []byte(":"))
+		if fields := bytes.Fields(counts); len(fields) > sentAt && string(device) != "lo" {
+			in, _ := number(fields[receivedAt])
+			out, _ := number(fields[sentAt])
+			sent, received = sent+out, received+in
+		}
+	}
+	return sent, received, err
+}
+
+// ListenerOn reports whether anything listens on a Unix socket, whose path holds no symbolic link.
+// It also returns a process that can be seen to do so, or nil.
+func ListenerOn(s *Snapshot, path string) (listener *Process, isListening bool) {
 	buffer, inodes := make([]byte, 32<<10), map[uint64]bool{}
 	_ = eachUnix(1<<tcpListen, 0, buffer, func(socket unixSocket) {
-		if strings.TrimRight(socket.name, "\x00") == path {
+		bound := socketName(socket.name)
+		if filepath.Base(bound) != filepath.Base(path) {
+			return
+		}
+		if resolved, _ := filepath.EvalSymlinks(bound); resolved == path {
 			inodes[socket.inode] = true
 		}
 	})
@@ -103,5 +134,5 @@ func ListenerOn(s *Snapshot, path string) (listener *Process) {
 			}
 		})
 	}
-	return listener
+	return listener, len(inodes) > 0
 }

@@ -6,4 +6,6 @@ type Surroundings struct {
 	Cwd, Cgroup string
 	// Streams are the links of its stdin, stdout and stderr.
 	Streams [3]string
+	// IsSystemsOwn means that its program is of a kind that launchd starts. With pid 1 for a parent, such a process is no orphan.
+	IsSystemsOwn bool
 }

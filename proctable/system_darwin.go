@@ -19,7 +19,6 @@ const resolution = time.Microsecond
 const (
 	stateStopped = 4      // SSTOP
 	stateZombie  = 5      // SZOMB
-	flagTerminal = 0x2    // P_CONTROLT
 	flagSystem   = 0x200  // P_SYSTEM
 	flagLeaving  = 0x2000 // P_WEXIT
 	flagExeced   = 0x4000 // P_EXEC
@@ -66,22 +65,20 @@ func (r *Reader) scan(s *Snapshot, _ Focus) error {
 func fromKinfo(k *unix.KinfoProc) Process {
 	started := time.Duration(k.Proc.P_starttime.Nano())
 	p := Process{
-		ID:         ID{PID: int(k.Proc.P_pid), Start: uint64(started / resolution)},
-		PPID:       int(k.Eproc.Ppid),
-		PGID:       int(k.Eproc.Pgid),
-		Name:       unix.ByteSliceToString(k.Proc.P_comm[:]),
-		Started:    started,
-		Nice:       k.Proc.P_nice,
-		State:      'S', // p_stat says SRUN of sleeping processes too
-		TTY:        uint32(k.Eproc.Tdev),
-		Terminal:   k.Proc.P_flag&flagTerminal != 0,
-		Foreground: k.Proc.P_flag&flagTerminal != 0 && k.Eproc.Tpgid == k.Eproc.Pgid,
-		Kernel:     k.Proc.P_flag&flagSystem != 0 && k.Proc.P_pid != 1,
-		Forked:     k.Proc.P_flag&flagExeced == 0,
-		Catches:    Signals(k.Proc.P_sigcatch),
-		Ignores:    Signals(k.Proc.P_sigignore),
-		Details:    unread,
+		ID:      ID{PID: int(k.Proc.P_pid), Start: uint64(started / resolution)},
+		PPID:    int(k.Eproc.Ppid),
+		PGID:    int(k.Eproc.Pgid),
+		Name:    unix.ByteSliceToString(k.Proc.P_comm[:]),
+		Started: started,
+		Nice:    k.Proc.P_nice,
+		State:   'S', // p_stat says SRUN of sleeping processes too
+		Kernel:  k.Proc.P_flag&flagSystem != 0 && k.Proc.P_pid != 1,
+		Forked:  k.Proc.P_flag&flagExeced == 0,
+		Catches: Signals(k.Proc.P_sigcatch),
+		Ignores: Signals(k.Proc.P_sigignore),
+		Details: unread,
 	}
+	p.setMacTerminal(k.Proc.P_flag, k.Eproc.Tdev, k.Eproc.Tpgid)
 	switch {
 	case k.Proc.P_stat == stateZombie:
 		p.State = 'Z'

@@ -152,6 +152,10 @@ func (m *console) entryLines(r *view.Report, width, most int) (lines []string) {
 		st := map[bool]style{false: t.faint, true: t.bad}[c.Survived()]
 		lines = append(lines, t.line(width).add(st, fmt.Sprintf("  %-8s%9s", c.Fate, "")).add(t.plain, t.fit(c.Row().Command, width/2)).add(t.faint, "  "+c.Detail).String())
 	}
+	for _, e := range r.Execs[:min(len(r.Execs), most)] {
+		l := t.line(width).add(t.warn, fmt.Sprintf("  %-8s%9s", "left", "")).add(t.plain, t.fit(e.Command, width/2))
+		lines = append(lines, l.add(t.faint, "  "+e.Where()).String())
+	}
 	if more := max(len(entries)-most, 0) + r.Omitted; more > 0 {
 		lines = append(lines, t.line(width).add(t.faint, fmt.Sprintf("  and %d more", more)).String())
 	}

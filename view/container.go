@@ -19,12 +19,14 @@ type Container struct {
 	Evidence string `json:"evidence"`
 	Reason   string `json:"reason"`
 	// Ports are the TCP ports that it publishes on this machine.
-	Ports   []int  `json:"ports"`
-	Memory  int64  `json:"mem_bytes"`
-	Mark    Mark   `json:"mark,omitempty"`
-	Started Time   `json:"started"`
-	User    string `json:"user"`
-	Thread  string `json:"thread,omitempty"`
+	Ports   []int `json:"ports"`
+	Memory  int64 `json:"mem_bytes"`
+	Mark    Mark  `json:"mark,omitempty"`
+	Started Time  `json:"started"`
+	// QuietSince is as for a process.
+	QuietSince Time   `json:"quiet_since,omitzero"`
+	User       string `json:"user"`
+	Thread     string `json:"thread,omitempty"`
 	// Spared means that it stops only when it is named, and SparedAs says why.
 	Spared   bool   `json:"spared"`
 	SparedAs string `json:"spared_as,omitempty"`
@@ -32,6 +34,20 @@ type Container struct {
 	Fate   Fate   `json:"fate,omitempty"`
 	Detail string `json:"detail,omitempty"`
 }
+
+// Exec is a command that `docker exec` started, and that a stop leaves running inside its container.
+type Exec struct {
+	// Container is that container's name.
+	Container string `json:"container"`
+	Command   string `json:"command"`
+	Detail    string `json:"detail"`
+	Host      string `json:"host,omitempty"`
+	// Program is the command without its arguments, which is all that the log keeps.
+	Program string `json:"-"`
+}
+
+// Where says where it runs, and why it is named.
+func (e Exec) Where() string { return "in container " + e.Container + ", " + e.Detail }
 
 // ContainerRowID returns the identity of a container's Row. Its pid is 0, so it names no process.
 func ContainerRowID(id string) ID {
@@ -50,7 +66,8 @@ func (c *Container) Survived() bool { return Entry{Fate: c.Fate}.Survived() }
 func (c *Container) Row() *Process {
 	return &Process{
 		ID: ContainerRowID(c.ID), Name: c.Name, Command: text.Join("  ", c.Label(), c.Image), Program: c.Label(), Mark: c.Mark, Evidence: c.Evidence, Reason: c.Reason,
-		Thread: c.Thread, Started: c.Started, Memory: c.Memory, Ports: c.Ports, User: c.User, Spared: c.Spared, SparedAs: c.SparedAs, Container: c, Host: c.Host,
+		Thread: c.Thread, Started: c.Started, QuietSince: c.QuietSince, Memory: c.Memory, Ports: c.Ports,
+		User: c.User, Spared: c.Spared, SparedAs: c.SparedAs, Container: c, Host: c.Host,
 	}
 }
 

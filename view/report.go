@@ -90,6 +90,8 @@ type Report struct {
 	Processes []Entry  `json:"processes"`
 	// Containers are those that it stopped or left, each with its fate.
 	Containers []*Container `json:"containers,omitempty"`
+	// Execs are the commands that go on inside containers which it left.
+	Execs []Exec `json:"execs,omitempty"`
 	// EnginesUnasked means that a container engine did not answer; a note says which.
 	EnginesUnasked bool `json:"engines_unasked,omitempty"`
 	// Zombies counts the processes that had exited before the stop, and Late those that started after its plan.
@@ -176,6 +178,9 @@ func (r *Report) Summary() string {
 	if n := r.Count(Suspect) + r.CountContainers(Suspect); n > 0 {
 		rest = text.Count(n, "suspect") + " left running"
 	}
+	if len(r.Execs) > 0 {
+		rest = text.Join(", ", rest, text.Count(len(r.Execs), "command")+" left in a container")
+	}
 	return text.Join(", ", CountWith(ended, r.CountContainers(Exited, Killed))+" ended"+late, some(Killed, "by SIGKILL"), some(Zombie, "not yet reaped"), freed,
 		some(Denied, "denied"), some(Stuck, "stuck"), some(Saving, "still saving"), some(Unplanned, "not in the plan"), some(Spared, "spared"), rest)
 }
@@ -211,6 +216,10 @@ func (r *Report) ForLog(most int) *Report {
 		}
 		e.Command = e.Program
 		short.Processes = append(short.Processes, e)
+	}
+	short.Execs = slices.Clone(r.Execs)
+	for i, e := range short.Execs {
+		short.Execs[i].Command = e.Program
 	}
 	return &short
 }

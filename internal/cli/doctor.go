@@ -15,6 +15,7 @@ import (
 	"github.com/agtree/agtree/internal/config"
 	"github.com/agtree/agtree/internal/containers"
 	"github.com/agtree/agtree/internal/hook"
+	"github.com/agtree/agtree/internal/notify"
 	"github.com/agtree/agtree/internal/scopes"
 	"github.com/agtree/agtree/internal/service"
 	"github.com/agtree/agtree/internal/state"
@@ -44,6 +45,9 @@ func doctorCommand() *cobra.Command {
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			findings := append(checkTable(), checkSignals()...)
 			findings = append(findings, checkTag(), checkConfig(), checkState(), checkService(cmd.Context()))
+			if caveat := notify.Caveat(runtime.GOOS); caveat != "" {
+				findings = append(findings, finding{limited, "notices", caveat})
+			}
 			for _, kind := range hook.Kinds() {
 				findings = append(findings, checkHook(kind))
 			}

@@ -50,6 +50,9 @@ func printReport(w io.Writer, r *view.Report, summary string) error {
 		}
 		_, _ = fmt.Fprintf(out, "%-8s %7s  %s\n", text.Clean(string(c.Fate)), "-", about)
 	}
+	for _, e := range r.Execs {
+		_, _ = fmt.Fprintf(out, "%-8s %7s  %s  (%s)\n", "left", "-", ansi.Truncate(text.Clean(e.Command), commandWidth, "..."), text.Clean(e.Where()))
+	}
 	if summary != "" {
 		_, _ = fmt.Fprintln(out, text.Clean(summary))
 	}

@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/agtree/agtree/internal/config"
+	"github.com/agtree/agtree/internal/notify"
 	"github.com/agtree/agtree/internal/service"
 	"github.com/agtree/agtree/internal/text"
 	"github.com/agtree/agtree/internal/users"
@@ -73,7 +74,7 @@ func startService(cmd *cobra.Command, manager *service.Manager, rules int) strin
 		said = append(said, "With no rule it stops nothing; `agtree config add old-leftovers` adds one.")
 	}
 	if runtime.GOOS == "darwin" {
-		said = append(said, "It runs while you are logged in.")
+		said = append(said, "It runs while you are logged in.", "Note: "+notify.Caveat(runtime.GOOS)+".")
 	} else if !service.Lingers(users.Name(os.Geteuid())) {
 		said = append(said, "It ends when you log out, unless you run `loginctl enable-linger` once, which may need sudo and your name.")
 	}

@@ -10,12 +10,14 @@ import (
 	"net"
 	"net/http"
 	"net/url"
+	"slices"
 	"strconv"
 	"strings"
 	"sync/atomic"
 	"time"
 
 	"github.com/agtree/agtree/internal/text"
+	"github.com/agtree/agtree/model"
 )
 
 // mostBytes bounds one answer of an engine.
@@ -53,7 +55,8 @@ func (a *api) send(ctx context.Context, method, path string) (*http.Response, er
 	response, err := a.client.Do(request)
 	if failure, failed := errors.AsType[*url.Error](err); failed {
 		return nil, failure.Err
-	} else if response.StatusCode < http.StatusMultipleChoices || response.StatusCode == http.StatusNotModified {
+	}
+	if response.StatusCode < http.StatusMultipleChoices || response.StatusCode == http.StatusNotModified {
 		return response, nil
 	}
 	defer func() { _ = response.Body.Close() }()
@@ -81,7 +84,8 @@ func (a *api) ping(ctx context.Context) error {
 	response, err := a.send(ctx, http.MethodGet, "/_ping")
 	if errors.Is(err, errGone) {
 		return nil // it has answered, and takes paths without a version
-	} else if err != nil {
+	}
+	if err != nil {
 		return err
 	}
 	if version := response.Header.Get("Api-Version"); apiVersion().MatchString(version) {
@@ -105,16 +109,62 @@ func (a *api) inspect(ctx context.Context, id string) (i inspection, err error) 
 	return i, err
 }
 
-// memory leaves out the page cache, as `docker stats` does.
-func (a *api) memory(ctx context.Context, id string) int64 {
+// usage leaves the page cache out of the memory, as `docker stats` does.
+func (a *api) usage(ctx context.Context, id string) (model.ContainerUsage, error) {
 	var stats struct {
 		Memory struct {
 			Usage int64
 			Stats map[string]int64
 		} `json:"memory_stats"`
+		CPU struct {
+			Usage struct {
+				Total time.Duration `json:"total_usage"`
+			} `json:"cpu_usage"`
+		} `json:"cpu_stats"`
+		Networks map[string]struct {
+			Sent     uint64 `json:"tx_bytes"`
+			Received uint64 `json:"rx_bytes"`
+		}
+		Disks struct {
+			Bytes []struct {
+				Op    string
+				Value uint64
+			} `json:"io_service_bytes_recursive"`
+		} `json:"blkio_stats"`
 	}
-	_ = a.call(ctx, http.MethodGet, "/containers/"+id+"/stats?stream=false&one-shot=true", &stats)
-	return max(stats.Memory.Usage-cmp.Or(stats.Memory.Stats["inactive_file"], stats.Memory.Stats["total_inactive_file"]), 0)
+	err := a.call(ctx, http.MethodGet, "/containers/"+id+"/stats?stream=false&one-shot=true", &stats)
+	cache := cmp.Or(stats.Memory.Stats["inactive_file"], stats.Memory.Stats["total_inactive_file"])
+	usage := model.ContainerUsage{Memory: max(stats.Memory.Usage-cache, 0), CPU: stats.CPU.Usage.Total}
+	for _, network := range stats.Networks {
+		usage.Sent += network.Sent
+		usage.Received += network.Received
+	}
+	for _, count := range stats.Disks.Bytes {
+		if strings.EqualFold(count.Op, "write") {
+			usage.Written += count.Value
+		}
+	}
+	return usage, err
+}
+
+func (a *api) time(ctx context.Context) (time.Time, error) {
+	var info struct{ SystemTime time.Time }
+	err := a.call(ctx, http.MethodGet, "/info", &info)
+	return info.SystemTime, err
+}
+
+func (a *api) exec(ctx context.Context, id string) (_ model.Exec, runs bool) {
+	var told struct {
+		Running       bool
+		PID           int
+		ProcessConfig struct {
+			Entrypoint string
+			Arguments  []string
+		}
+	}
+	err := a.call(ctx, http.MethodGet, "/exec/"+id+"/json", &told)
+	argv := append([]string{told.ProcessConfig.Entrypoint}, told.ProcessConfig.Arguments...)
+	return model.Exec{Argv: argv, PID: told.PID}, err == nil && told.Running
 }
 
 func (a *api) stop(ctx context.Context, id string, seconds int) error {
@@ -124,11 +174,12 @@ func (a *api) stop(ctx context.Context, id string, seconds int) error {
 	return a.call(ctx, http.MethodPost, "/containers/"+id+"/stop?t="+strconv.Itoa(seconds), nil)
 }
 
-// listen tells of each change to a container until the stream breaks. It calls begun once nothing can be missed.
-func (a *api) listen(ctx context.Context, begun func(), heard func(action, id string)) error {
-	const filters = `{"type":["container"],"event":["create","start","die","destroy","remove","rename","update"]}`
+// listen tells of these actions on any container, until the stream breaks. It calls begun once nothing can be missed.
+func (a *api) listen(ctx context.Context, since time.Time, actions []string, begun func(), heard func(action, id string)) error {
+	filters, _ := json.Marshal(map[string][]string{"type": {"container", "network"}, "event": actions})
+	query := url.Values{"since": {strconv.FormatInt(since.Unix(), 10)}, "filters": {string(filters)}}
 	go begun() // Podman sends no header until its first event
-	response, err := a.send(ctx, http.MethodGet, *a.prefix.Load()+"/events?since="+strconv.FormatInt(time.Now().Unix(), 10)+"&filters="+url.QueryEscape(filters))
+	response, err := a.send(ctx, http.MethodGet, *a.prefix.Load()+"/events?"+query.Encode())
 	if err != nil {
 		return err
 	}
@@ -137,13 +188,21 @@ func (a *api) listen(ctx context.Context, begun func(), heard func(action, id st
 	for stream := json.NewDecoder(bounded); ; {
 		var event struct {
 			Type, Action string
-			Actor        struct{ ID string }
+			Actor        struct {
+				ID         string
+				Attributes map[string]string
+			}
 		}
 		bounded.N = mostBytes
 		if err := stream.Decode(&event); err != nil {
 			return err
-		} else if event.Type == "container" && !strings.HasPrefix(event.Action, "exec") {
-			heard(event.Action, event.Actor.ID)
+		}
+		id := event.Actor.ID
+		if event.Type == "network" {
+			id = event.Actor.Attributes["container"]
+		}
+		if id != "" && slices.Contains(actions, event.Action) {
+			heard(event.Action, id)
 		}
 	}
 }

@@ -5,8 +5,9 @@ package containers
 
 import (
 	"cmp"
-	"context"
+	"errors"
 	"fmt"
+	"io/fs"
 	"maps"
 	"os/exec"
 	"slices"
@@ -21,7 +22,7 @@ const (
 	// staleAfter is when an engine is asked again, even if no look needs that; followedFor is the same for one whose events are heard.
 	staleAfter, followedFor = 5 * time.Second, 30 * time.Second
 	// listTime is how long a look waits for an engine that has answered a ping, and commandTime for Podman's command.
-	listTime, commandTime = 2 * time.Second, 12 * time.Second
+	listTime, commandTime = 2500 * time.Millisecond, 12 * time.Second
 )
 
 // Freshness is how current a look needs the engines' word to be.
@@ -37,145 +38,106 @@ const (
 	Followed
 )
 
-// Listener hears of new containers, on other goroutines.
-type Listener struct {
-	// Created is called at once, and Described when See has them.
-	Created   func(id string)
-	Described func()
-}
-
 // Engines are those of one machine. It is safe for concurrent use.
 type Engines struct {
 	// NoCommands keeps it from starting Podman's command, for a process that reaps or stops all its children.
 	NoCommands bool
 
-	mutex   sync.Mutex
+	mutex sync.Mutex
+	// sources are by their sockets.
 	sources map[string]*source
+	finder  finder
+	clients clients
+	samples map[string]sample
 	closed  bool
-	// served says whether a process other than systemd listened on DOCKER_HOST, as of checked.
-	served  bool
-	checked time.Time
-	weights map[string]weight
-}
-
-type weight struct {
-	bytes int64
-	at    time.Time
 }
 
 // See returns what the engines that run in a snapshot have. The listener is for Followed.
 func (e *Engines) See(snapshot *proctable.Snapshot, freshness Freshness, listener Listener) (seen model.Engines) {
 	sources := e.track(snapshot)
-	inParallel(len(sources), func(i int) { sources[i].ask(freshness, listener) })
-	for _, s := range sources {
-		s.mutex.Lock()
-		if s.trouble != nil && !isForbidden(s.trouble) {
-			seen.Notes = append(seen.Notes, fmt.Sprintf("containers may be missing, since %s could not be asked: %v", s.title(), s.trouble))
-		} else if s.trouble == nil && !s.listed.IsZero() {
-			if seen.Listed = append(seen.Listed, s.name); seen.AsOf.IsZero() || s.listed.Before(seen.AsOf) {
-				seen.AsOf = s.listed
-			}
-		}
-		for _, c := range s.known {
-			if c.Announced = freshness == Followed && s.listening && c.Created.After(s.listeningSince); !c.ended {
-				seen.Containers = append(seen.Containers, c.ContainerFacts)
-			}
-		}
-		s.mutex.Unlock()
+	if len(sources) == 0 {
+		return seen
 	}
-	slices.SortFunc(seen.Containers, func(a, b model.ContainerFacts) int {
-		return cmp.Or(a.Created.Compare(b.Created), cmp.Compare(a.ID, b.ID))
-	})
-	seen.Containers = slices.CompactFunc(seen.Containers, func(a, b model.ContainerFacts) bool { return a.ID == b.ID })
+	e.mutex.Lock()
+	seen.Clients = e.clients.in(snapshot) // at once, since a detached one is about to exit
+	e.mutex.Unlock()
+
+	var all sync.WaitGroup
+	for _, s := range sources {
+		all.Go(func() { s.ask(freshness, listener) })
+	}
+	all.Wait()
+	for _, s := range sources {
+		s.addTo(&seen, freshness)
+	}
+	seen.Containers = distinct(seen.Containers)
 	return seen
 }
 
-func (s *source) title() string {
-	if s.name == podman {
-		return "Podman"
-	}
-	return "the engine at " + s.name
-}
-
-func (s *source) ask(freshness Freshness, listener Listener) {
-	events, hasEvents := s.backend.(*api)
-	s.mutex.Lock()
-	age, isNew, isBusy, failed := time.Since(s.asked), s.asked.IsZero(), s.pending > 0, s.trouble != nil
-	isDue := age > staleAfter && !s.listening || age > followedFor
-	if freshness == Followed && hasEvents && !s.listening && !failed && (!s.listed.IsZero() || isNew) {
-		s.listening, s.listeningSince = true, time.Now()
-		go func() {
-			_, done := s.begin() // for the version
-			<-done
-			s.follow(events, listener)
-		}()
-		isDue = false
-	}
-	s.mutex.Unlock()
-	switch {
-	case freshness == Now && (!failed || isDue && !isBusy) || freshness == Lately && isNew && !isBusy:
-		if pinged, done := s.begin(); s.await(pinged, pingTime) {
-			s.await(done, map[bool]time.Duration{true: listTime, false: commandTime}[hasEvents])
+// distinct makes one of a container that several sockets lead to, and puts the oldest first.
+func distinct(listed []model.ContainerFacts) (containers []model.ContainerFacts) {
+	places := map[string]int{}
+	for _, c := range listed {
+		if at, isMet := places[c.ID]; isMet {
+			containers[at].Sockets = append(containers[at].Sockets, c.Sockets...)
+			continue
 		}
-	case isDue && !isBusy:
-		s.begin()
+		places[c.ID], containers = len(containers), append(containers, c)
 	}
+	slices.SortStableFunc(containers, func(a, b model.ContainerFacts) int { return a.Created.Compare(b.Created) })
+	return containers
 }
 
-// track keeps one source for each engine that runs.
+// track keeps one source for each engine that runs, and returns them by name.
 func (e *Engines) track(snapshot *proctable.Snapshot) []*source {
-	found := findRunning(snapshot)
 	e.mutex.Lock()
 	defer e.mutex.Unlock()
-	if chosen := chosenSocket(); chosen != "" && len(found.sockets) == 0 {
-		if time.Since(e.checked) > followedFor || !e.served && time.Since(e.checked) > staleAfter {
-			server := proctable.ListenerOn(snapshot, chosen)
-			e.served, e.checked = server != nil && server.Name != "systemd", time.Now()
-		}
-		if e.served {
-			found.sockets = map[string]string{chosen: chosen}
-		}
+	if e.closed {
+		return nil
 	}
-	wanted := found.sockets
-	if len(found.monitored) > 0 && !e.NoCommands && !slices.Contains(slices.Collect(maps.Values(wanted)), podman) {
-		if _, err := exec.LookPath(podman); err == nil || e.sources[""] != nil {
-			wanted = map[string]string{"": podman}
-			maps.Copy(wanted, found.sockets)
-		}
+	found := e.finder.find(snapshot)
+	if e.needsCommand(found) {
+		found.endpoints[""] = endpoint{name: podman, isNative: true}
+	}
+	if e.sources == nil {
+		e.sources, e.samples = map[string]*source{}, map[string]sample{}
 	}
 	for socket, s := range e.sources {
-		if wanted[socket] == "" {
+		if _, runs := found.endpoints[socket]; !runs {
 			s.cancel()
 			delete(e.sources, socket)
 		}
 	}
-	if len(wanted) == 0 || e.closed {
-		return nil
-	}
-	for socket, name := range wanted {
+	for socket, at := range found.endpoints {
 		if e.sources[socket] == nil {
-			e.add(socket, name)
+			e.sources[socket] = newSource(at)
 		}
 	}
 	if s := e.sources[""]; s != nil {
-		if was := s.backend.(*command).monitored.Swap(&found.monitored); was != nil && !maps.Equal(*was, found.monitored) {
-			s.mutex.Lock()
-			s.asked = time.Now().Add(-followedFor)
-			s.mutex.Unlock()
-		}
+		s.noteMonitored(found.monitored)
 	}
+	return e.sorted()
+}
+
+func (e *Engines) sorted() []*source {
 	return slices.SortedFunc(maps.Values(e.sources), func(a, b *source) int { return cmp.Compare(a.name, b.name) })
 }
 
-func (e *Engines) add(socket, name string) {
-	s := &source{name: name, backend: &command{}, changed: map[string]bool{}}
-	if s.ctx, s.cancel = context.WithCancel(context.Background()); socket != "" {
-		s.backend = newAPI(socket)
+// needsCommand is for a Podman that has containers, but no service.
+func (e *Engines) needsCommand(found running) bool {
+	if len(found.monitored) == 0 || e.NoCommands {
+		return false
 	}
-	if e.sources == nil {
-		e.sources, e.weights = map[string]*source{}, map[string]weight{}
+	for _, at := range found.endpoints {
+		if at.name == podman {
+			return false
+		}
 	}
-	e.sources[socket] = s
+	if e.sources[""] != nil {
+		return true
+	}
+	_, err := exec.LookPath(podman)
+	return err == nil
 }
 
 func (e *Engines) source(name string) *source {
@@ -189,60 +151,18 @@ func (e *Engines) source(name string) *source {
 	return nil
 }
 
-// Weigh returns the memory of each container, or 0. It reads that again now and then, and waits for it only if told to.
-func (e *Engines) Weigh(containers []model.ContainerFacts, waits bool) []int64 {
-	var due []model.ContainerFacts
-	e.mutex.Lock()
-	maps.DeleteFunc(e.weights, func(_ string, w weight) bool { return time.Since(w.at) > followedFor })
-	for _, c := range containers {
-		if w := e.weights[c.ID]; time.Since(w.at) > staleAfter {
-			due, e.weights[c.ID] = append(due, c), weight{w.bytes, time.Now()}
-		}
-	}
-	e.mutex.Unlock()
-	done := make(chan struct{})
-	go func() {
-		defer close(done)
-		inParallel(len(due), func(i int) { e.weigh(due[i]) })
-	}()
-	if waits {
-		select {
-		case <-done:
-		case <-time.After(pingTime):
-		}
-	}
-	e.mutex.Lock()
-	defer e.mutex.Unlock()
-	sizes := make([]int64, len(containers))
-	for i, c := range containers {
-		sizes[i] = e.weights[c.ID].bytes
-	}
-	return sizes
-}
-
-func (e *Engines) weigh(c model.ContainerFacts) {
-	if s := e.source(c.Engine); s != nil {
-		ctx, cancel := context.WithTimeout(s.ctx, answerTime)
-		defer cancel()
-		bytes := s.memory(ctx, c.ID)
-		e.mutex.Lock()
-		defer e.mutex.Unlock()
-		e.weights[c.ID] = weight{bytes, time.Now()}
-	}
-}
-
 // Describe says of each engine that runs whether it can be used.
 func (e *Engines) Describe(snapshot *proctable.Snapshot) (working, failing []string) {
 	e.See(snapshot, Now, Listener{})
 	for _, s := range e.track(snapshot) {
 		s.mutex.Lock()
 		switch {
-		case isForbidden(s.trouble):
-			failing = append(failing, "this user may not use "+s.title())
-		case s.trouble != nil:
-			failing = append(failing, fmt.Sprintf("%s: %v", s.title(), s.trouble))
-		default:
+		case s.trouble == nil:
 			working = append(working, s.title())
+		case errors.Is(s.trouble, fs.ErrPermission):
+			failing = append(failing, "this user may not use "+s.title())
+		case !s.isOutOfUse():
+			failing = append(failing, fmt.Sprintf("%s: %v", s.title(), s.trouble))
 		}
 		s.mutex.Unlock()
 	}

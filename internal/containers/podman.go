@@ -5,12 +5,15 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"os/exec"
 	"strconv"
 	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
+
+	"github.com/agtree/agtree/model"
 )
 
 // command reaches a Podman that has no service, through its command. It knows containers by their monitors.
@@ -59,10 +62,22 @@ func (c *command) inspect(ctx context.Context, id string) (inspection, error) {
 	return one[0], err
 }
 
-// memory leaves that to the model, which has the container's processes.
-func (*command) memory(context.Context, string) int64 { return 0 }
+// usage would take a command for each sample. The container's processes stand in for it.
+func (*command) usage(context.Context, string) (model.ContainerUsage, error) {
+	return model.ContainerUsage{}, errors.ErrUnsupported
+}
 
 func (c *command) stop(ctx context.Context, id string, seconds int) error {
 	_, err := c.run(ctx, "container", "stop", "--time", strconv.Itoa(seconds), id)
 	return err
+}
+
+// noteMonitored makes a refresh due if Podman's monitors have changed.
+func (s *source) noteMonitored(monitored map[string]string) {
+	was := s.backend.(*command).monitored.Swap(&monitored)
+	if was != nil && !maps.Equal(*was, monitored) {
+		s.mutex.Lock()
+		defer s.mutex.Unlock()
+		s.asked = time.Now().Add(-followedFor)
+	}
 }

@@ -14,51 +14,76 @@ func (e *Engines) Stop(ctx context.Context, c model.ContainerFacts, grace time.D
 	s := e.source(c.Engine)
 	if s == nil && c.Engine == podman && !e.NoCommands { // whose service has ended since
 		s = &source{backend: &command{}}
-	} else if s == nil {
+	}
+	if s == nil {
 		return view.Stuck, "its engine is no longer running"
 	}
-	seconds, began, answers := int((grace+time.Second-1)/time.Second), time.Now(), make(chan error, 2)
-	select {
-	case <-hurry:
-		seconds = 0
-	default:
+	if s.wasStartedAgain(ctx, c) {
+		return view.Spared, "somebody has started it again since the plan"
 	}
-	go func(seconds int) { answers <- s.stop(ctx, c.ID, seconds) }(seconds)
-	var err error
-	select {
-	case err = <-answers:
-	case <-hurry:
-		if seconds > 0 {
-			go func() { answers <- s.stop(ctx, c.ID, 0) }()
-		}
-		seconds, err = 0, <-answers
+	fate, detail := s.awaitEnd(ctx, c.ID, s.askToStop(ctx, c.ID, grace, hurry))
+	if fate == view.Exited || fate == view.Killed {
+		s.mutex.Lock()
+		defer s.mutex.Unlock()
+		delete(s.containers, c.ID)
 	}
-	fate := view.Exited
-	if time.Since(began) >= time.Duration(seconds)*time.Second {
-		fate = view.Killed
-	}
-	// The engines differ in what they answer for one that had ended, and a kill does not wait. Only its state tells.
-	for ; !errors.Is(err, errGone); time.Sleep(20 * time.Millisecond) {
-		i, failure := s.inspect(ctx, c.ID)
-		switch {
-		case errors.Is(failure, errGone) || failure == nil && !i.State.Running || failure != nil && err == nil && seconds > 0:
-			const byKill = 128 + 9
-			if s.noteEnded(c.ID); failure == nil && seconds > 0 && i.State.ExitCode != byKill {
-				fate = view.Exited
-			}
-			return fate, ""
-		case ctx.Err() != nil:
-			return view.Stuck, "its engine did not end it within the budget, but may yet"
-		case err != nil:
-			return view.Denied, err.Error()
-		}
-	}
-	s.noteEnded(c.ID)
-	return view.Exited, ""
+	return fate, detail
 }
 
-func (s *source) noteEnded(id string) {
-	s.mutex.Lock()
-	defer s.mutex.Unlock()
-	delete(s.known, id)
+// wasStartedAgain reports whether a container is in a later run than the one that a plan saw, and so may be somebody else's.
+func (s *source) wasStartedAgain(ctx context.Context, c model.ContainerFacts) bool {
+	ctx, cancel := context.WithTimeout(ctx, inspectTime)
+	defer cancel()
+	i, err := s.inspect(ctx, c.ID)
+	now := i.facts(s.name, c.ID)
+	return err == nil && i.State.Running && now.Run != c.Run && !now.RestartedByPolicy
+}
+
+// stopAnswer is what came of asking an engine to stop a container.
+type stopAnswer struct {
+	err error
+	// wasKill means that it was told to kill, and isLate that it answered only after the grace.
+	wasKill, isLate bool
+}
+
+func (s *source) askToStop(ctx context.Context, id string, grace time.Duration, hurry <-chan struct{}) stopAnswer {
+	answers := make(chan error, 2)
+	ask := func(seconds time.Duration) { answers <- s.stop(ctx, id, int(seconds.Seconds())) }
+	select {
+	case <-hurry:
+	default:
+		began, seconds := time.Now(), (grace + time.Second - 1).Truncate(time.Second)
+		go ask(seconds)
+		select {
+		case err := <-answers:
+			return stopAnswer{err: err, isLate: time.Since(began) >= seconds}
+		case <-hurry:
+		}
+	}
+	go ask(0)
+	return stopAnswer{err: <-answers, wasKill: true}
+}
+
+// awaitEnd goes by the container's state. The engines differ in what they answer for one that had ended, and a kill does not wait.
+func (s *source) awaitEnd(ctx context.Context, id string, answer stopAnswer) (_ view.Fate, detail string) {
+	const byKill, pollEvery = 128 + 9, 20 * time.Millisecond
+	if errors.Is(answer.err, errGone) {
+		return view.Exited, ""
+	}
+	for ; ; time.Sleep(pollEvery) {
+		i, err := s.inspect(ctx, id)
+		wasToldSo := err != nil && answer.err == nil && !answer.wasKill // a stop answers only once it has ended
+		hasEnded := wasToldSo || errors.Is(err, errGone) || (err == nil && !i.State.Running)
+		wasKilled := answer.wasKill || (answer.isLate && (err != nil || i.State.ExitCode == byKill))
+		switch {
+		case hasEnded && wasKilled:
+			return view.Killed, ""
+		case hasEnded:
+			return view.Exited, ""
+		case ctx.Err() != nil:
+			return view.Stuck, "its engine did not end it within the budget, but may yet"
+		case answer.err != nil:
+			return view.Denied, answer.err.Error()
+		}
+	}
 }

@@ -97,6 +97,7 @@ func mergeReports(hosts []*host, reports []*view.Report) *view.Report {
 	whole := new(*reports[0])
 	whole.Processes, whole.Containers, whole.Notes, whole.Cautions, whole.Doubts, whole.FreedPorts = []view.Entry{}, nil, []string{}, nil, nil, []int{}
 	whole.FreedBytes, whole.Zombies, whole.Late, whole.Omitted, whole.OmittedFates, whole.Host = 0, 0, 0, 0, nil, ""
+	whole.Execs = nil
 	var titles []string
 	for i, r := range reports {
 		name, prefix := hosts[i].name, ""
@@ -112,6 +113,10 @@ func mergeReports(hosts []*host, reports []*view.Report) *view.Report {
 		for _, c := range r.Containers {
 			c = new(*c)
 			c.Host, whole.Containers = name, append(whole.Containers, c)
+		}
+		for _, e := range r.Execs {
+			e.Host = name
+			whole.Execs = append(whole.Execs, e)
 		}
 		for _, note := range r.Notes {
 			whole.Notes = append(whole.Notes, prefix+note)

@@ -208,6 +208,9 @@ func stop(ctx context.Context, e *engine.Engine, in stopInput) (lines []string, 
 	for _, c := range report.Containers {
 		lines = append(lines, text.Join("  ", string(c.Fate), c.Label(), c.Detail))
 	}
+	for _, exec := range report.Execs {
+		lines = append(lines, text.Join("  ", "left", exec.Program, exec.Where()))
+	}
 	for _, entry := range report.Processes {
 		lines = append(lines, text.Join("  ", string(entry.Fate), fmt.Sprint(entry.PID), short(cmp.Or(commands[entry.ID], entry.Program)), entry.Detail))
 	}

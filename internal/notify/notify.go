@@ -9,7 +9,6 @@ import (
 	"errors"
 	"fmt"
 	"os/exec"
-	"runtime"
 	"slices"
 	"strings"
 	"time"
@@ -20,18 +19,27 @@ import (
 	"github.com/agtree/agtree/internal/text"
 )
 
-// Send tries each way in turn, and says why none worked.
-func Send(ctx context.Context, title, body string) error {
+// Caveat says why a notice that a system has taken may not be shown, or "".
+func Caveat(system string) string {
+	if system != "darwin" {
+		return ""
+	}
+	return "macOS drops notices without a word until Script Editor may notify; " +
+		"run `display notification \"test\"` in that app once, and allow it"
+}
+
+// Send shows a message on the desktop, and in tmux unless that is known to have worked. It says why neither took it.
+func Send(ctx context.Context, system, title, body string) error {
 	title, body = text.Clean(title), text.Clean(body)
 	desktop := byBus
-	if runtime.GOOS == "darwin" {
+	if system == "darwin" {
 		desktop = byAppleScript
 	}
 	first := desktop(ctx, title, body)
-	if first == nil {
+	if first == nil && Caveat(system) == "" {
 		return nil
 	}
-	if second := byTmux(ctx, title+": "+body); second != nil {
+	if second := byTmux(ctx, title+": "+body); first != nil && second != nil {
 		return fmt.Errorf("neither the desktop (%w) nor tmux (%w) could show it", first, second)
 	}
 	return nil

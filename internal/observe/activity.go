@@ -32,6 +32,8 @@ const (
 type activities struct {
 	mutex   sync.Mutex
 	members map[proctable.ID]state.Activity
+	// containers are by the identities of their rows.
+	containers map[proctable.ID]state.ContainerActivity
 	// seen is the time of the latest look, on the clock of proctable.Awake.
 	seen time.Duration
 	// A display reads the counters of many members in turns.
@@ -39,17 +41,21 @@ type activities struct {
 	round int
 }
 
-// Activity returns what each member was last seen to do. It is valid only until done is called.
+// Activity returns what each member, or the row of a container, was last seen to do. It is valid only until done is called.
 func (o *Observer) Activity(f *model.Forest) (of func(proctable.ID) present.Activity, done func()) {
 	all := &o.activities
 	all.mutex.Lock()
 	if all.members == nil {
-		all.members, all.seen = o.Store.Activities()
+		stored := o.Store.Activities()
+		all.members, all.containers, all.seen = stored.Members, stored.Containers, stored.Seen
 	}
 	if !f.Foreign {
 		all.update(f, o.descriptors)
 	}
 	return func(id proctable.ID) present.Activity {
+		if c, isContainer := all.containers[id]; isContainer {
+			return present.Activity{Last: c.Active, Because: c.Because}
+		}
 		a := all.members[id]
 		return present.Activity{Last: a.Active, Because: a.Because}
 	}, all.mutex.Unlock
@@ -84,6 +90,11 @@ func (all *activities) update(f *model.Forest, descriptors *proctable.Descriptor
 			sleepers = append(sleepers, n)
 		}
 	}
+	for _, c := range f.Containers {
+		if client := c.AttachedClient(); client != nil { // which waits for its container, whatever timers it has
+			listeningJobs[client.Job()] = true
+		}
+	}
 	for _, n := range sleepers {
 		if job := n.Job(); !listeningJobs[job] && !servesOnStdio(job) {
 			a := all.members[n.ID]
@@ -91,6 +102,7 @@ func (all *activities) update(f *model.Forest, descriptors *proctable.Descriptor
 			all.members[n.ID] = a
 		}
 	}
+	all.followContainers(f, look.now)
 	all.seen = look.now
 	if len(all.members) > members {
 		maps.DeleteFunc(all.members, func(id proctable.ID, _ state.Activity) bool { return f.Lookup(id) == nil })
@@ -207,9 +219,9 @@ func (l activityLook) countersMoved(n *model.Node, a *state.Activity, was state.
 func (o *Observer) saveActivities() {
 	all := &o.activities
 	all.mutex.Lock()
-	members, seen := maps.Clone(all.members), all.seen
+	stored := state.Activities{Members: maps.Clone(all.members), Containers: all.containers, Seen: all.seen}
 	all.mutex.Unlock()
-	if len(members) > 0 {
-		o.Store.SaveActivities(members, seen)
+	if len(stored.Members)+len(stored.Containers) > 0 {
+		o.Store.SaveActivities(stored)
 	}
 }

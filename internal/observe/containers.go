@@ -6,22 +6,36 @@ import (
 
 	"github.com/agtree/agtree/internal/containers"
 	"github.com/agtree/agtree/model"
-	"github.com/agtree/agtree/proctable"
 )
 
-// witness looks as soon as a container is announced, while its client still runs.
+// witnessLife is how long the clients that ran during a container's start are kept for its engine to describe it.
+const witnessLife = time.Minute
+
+func (o *Observer) addContainers(facts *model.Facts, freshness containers.Freshness) {
+	maps.DeleteFunc(o.witnesses, func(_ string, w model.Witness) bool { return facts.Snapshot.Now-w.Latest > witnessLife })
+	listener := containers.Listener{Starting: o.witness, Ended: o.dropWitness, Described: o.meetContainers}
+	facts.Engines, facts.Witnesses = o.Engines.See(facts.Snapshot, freshness, listener), o.witnesses
+}
+
+// witness looks as soon as a container's start is heard of, while its client still runs.
 func (o *Observer) witness(id string) {
 	f, err := o.Glance(Display{})
 	if err != nil {
 		return
 	}
-	w := f.Witness(proctable.Cwd)
 	o.mutex.Lock()
 	defer o.mutex.Unlock()
 	if o.witnesses == nil {
 		o.witnesses = map[string]model.Witness{}
 	}
-	o.witnesses[id] = w
+	o.witnesses[id] = o.witnesses[id].With(f)
+}
+
+// dropWitness keeps the clients of one run from being taken for those of the next.
+func (o *Observer) dropWitness(id string) {
+	o.mutex.Lock()
+	defer o.mutex.Unlock()
+	delete(o.witnesses, id)
 }
 
 // meetContainers decides whose the new ones are, once their engine has described them, and stores that.
@@ -29,14 +43,4 @@ func (o *Observer) meetContainers() {
 	if _, err := o.Glance(Display{}); err == nil {
 		o.Save()
 	}
-}
-
-func (o *Observer) addContainers(facts *model.Facts, freshness containers.Freshness, weighs bool) {
-	snapshot := facts.Snapshot
-	maps.DeleteFunc(o.witnesses, func(_ string, w model.Witness) bool { return snapshot.Now-w.At > time.Minute })
-	facts.Cwd, facts.Witnesses = proctable.Cwd, o.witnesses
-	facts.Engines = func() model.Engines {
-		return o.Engines.See(snapshot, freshness, containers.Listener{Created: o.witness, Described: o.meetContainers})
-	}
-	facts.WeighContainers = func(all []model.ContainerFacts) []int64 { return o.Engines.Weigh(all, weighs) }
 }

@@ -108,7 +108,7 @@ func (o *Observer) newReader() *proctable.Reader {
 	if o.Marker != "" {
 		markers = append(markers, markerName(o.Marker))
 	}
-	places := slices.Concat(agents.Places(), tmux.Places, model.TerminalVariables, []string{model.EngineVariable, model.DisplayVariable})
+	places := slices.Concat(agents.Places(), tmux.Places, model.TerminalVariables, containers.ClientVariables, []string{model.DisplayVariable})
 	reading := proctable.Options{Markers: markers, Places: places, Descriptors: o.descriptors}
 	if o.Skim {
 		reading.Matters = o.mayBeAgent()
@@ -227,6 +227,10 @@ func (o *Observer) build(d *Display, care Care) (*model.Forest, error) {
 		freshness = containers.Now
 	}
 	care.Weigh.Time, o.weighFor = max(care.Weigh.Time, o.weighFor), 0
+	listing := freshness
+	if !cheap && care.Weigh.Time > 0 { // as for the first look of a stop, which needs no fresh usage
+		listing = containers.Now
+	}
 	snapshot, err := o.take(d)
 	if reserve.LacksDescriptors(err) {
 		defer reserve.Lend()()
@@ -253,9 +257,10 @@ func (o *Observer) build(d *Display, care Care) (*model.Forest, error) {
 	if isShownOrPlannedOn := care.Weigh.Time > 0; isShownOrPlannedOn && !snapshot.Foreign { // a sweep in mid-stop keeps to what its plan spared
 		facts.Descriptors = descriptorsOf{o.descriptors, snapshot}
 	}
-	if o.Engines != nil && !o.Skim && !snapshot.Foreign {
+	seesContainers := o.Engines != nil && !o.Skim && !snapshot.Foreign
+	if seesContainers {
 		facts.Scopes = scopes.Read(snapshot)
-		o.addContainers(&facts, freshness, freshness == containers.Now && care.Weigh.Time > 0)
+		o.addContainers(&facts, listing)
 	}
 	if o.Link != nil {
 		facts.Consoles = o.Link.Consoles
@@ -270,6 +275,9 @@ func (o *Observer) build(d *Display, care Care) (*model.Forest, error) {
 	o.asking.spare(&facts)
 	isFirst := o.last == nil
 	o.last = model.Build(facts)
+	if seesContainers && len(o.last.Containers) > 0 {
+		o.Engines.Measure(o.last.Containers, freshness)
+	}
 	// Another namespace's pids must not be stored as ours.
 	o.saver.unsaved = (o.memory.Learn(o.last) || o.saver.unsaved) && !snapshot.Foreign
 	if cheap {

@@ -1,6 +1,8 @@
 package observe
 
 import (
+	"slices"
+
 	"github.com/agtree/agtree/model"
 	"github.com/agtree/agtree/proctable"
 )
@@ -60,4 +62,21 @@ func (o *Observer) Ties(f *model.Forest, of []*model.Node, kinds []proctable.Cha
 		}
 	}
 	return o.descriptors.Ties(f.Snapshot, q)
+}
+
+// Connections returns the TCP channels of a container. They are all there if it runs on this kernel. Otherwise they are those to its published ports.
+func (o *Observer) Connections(f *model.Forest, c *model.Container) (channels []proctable.Channel) {
+	if c.Init != nil && !c.UsesHostNetwork {
+		return proctable.TCPInside(c.Init.PID)
+	}
+	if len(c.Ports) == 0 {
+		return nil
+	}
+	for _, channel := range o.descriptors.TCP(f.Snapshot) {
+		if slices.Contains(c.Ports, channel.Port) && channel.ReachesThisMachine() {
+			channel.Kind = proctable.Accepted
+			channels = append(channels, channel)
+		}
+	}
+	return channels
 }

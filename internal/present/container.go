@@ -9,25 +9,44 @@ import (
 // Container returns the view of one.
 func Container(c *model.Container) *view.Container {
 	return &view.Container{
-		ID: c.ID, Name: c.Name, Image: c.Image, Evidence: c.Evidence.String(), Reason: c.Why(), Ports: append([]int{}, c.Ports...), Memory: c.Memory,
+		ID: c.ID, Name: c.Name, Image: c.Image, Evidence: c.Evidence.String(), Reason: c.Why(), Ports: append([]int{}, c.Ports...), Memory: c.Usage.Memory,
 		Mark: view.Mark(c.Mark.String()), Started: view.At(c.Started), User: users.Name(c.UID), Thread: c.Thread, Spared: c.SparedAs != "", SparedAs: c.SparedAs,
 	}
 }
 
 // containers returns an agent's own, and the memory of those that are proven and not counted as its processes already.
-func containers(a *model.Agent, host string) (list []*view.Container, memory int64) {
+func (p *Presenter) containers(a *model.Agent) (list []*view.Container, memory int64) {
 	list = []*view.Container{}
 	for _, c := range a.Containers {
 		shown := Container(c)
-		if shown.Host, list = host, append(list, shown); !c.Suspect() && (c.Monitor == nil || c.Monitor.Agent == nil) {
-			memory += c.Memory
+		shown.Host = p.Host
+		if active := p.activityOf(c).Last; active > 0 {
+			shown.QuietSince = view.At(p.woke.Add(active))
+		}
+		list = append(list, shown)
+		isCounted := c.Monitor != nil && c.Monitor.Agent != nil
+		if !c.Suspect() && !isCounted {
+			memory += c.Usage.Memory
 		}
 	}
 	return list, memory
 }
 
+func (s Sight) activityOf(c *model.Container) Activity {
+	if s.Activity == nil {
+		return Activity{}
+	}
+	return s.Activity(view.ContainerRowID(c.ID))
+}
+
 // WhyContainer explains a container as Why does a process.
-func WhyContainer(c *model.Container) *view.Why {
-	shown := Container(c)
-	return &view.Why{Schema: view.Schema, Process: shown.Row(), Agent: new(Owner(c.Agent)), FreeWith: "agtree stop " + view.ContainerPrefix + c.ID[:12], Others: []view.ID{}}
+func WhyContainer(s Sight, c *model.Container) *view.Why {
+	shown, activity := Container(c), s.activityOf(c)
+	if activity.Last > 0 {
+		shown.QuietSince = view.At(s.Wall.Add(activity.Last - s.Awake))
+	}
+	return &view.Why{
+		Schema: view.Schema, Process: shown.Row(), Agent: new(Owner(c.Agent)), NotQuiet: activity.Because,
+		FreeWith: "agtree stop " + view.ContainerPrefix + c.ID[:12], Others: []view.ID{},
+	}
 }

@@ -77,7 +77,7 @@ func (p *Presenter) Listing(s Sight, agents []*model.Agent, all bool) *view.List
 		g.MemEstimated = g.Processes.Tally().IsEstimate()
 		whole.Add(g.Processes.Tally())
 		var contained int64
-		g.Containers, contained = containers(a, p.Host)
+		g.Containers, contained = p.containers(a)
 		g.TotalMemory, l.Totals.Memory = g.TotalMemory+contained, l.Totals.Memory+contained
 		for _, c := range a.Containers {
 			if !c.Suspect() && c.SparedAs == "" {
@@ -118,7 +118,7 @@ func (p *Presenter) trees(l *view.Listing, tops ...*model.Node) view.Trees {
 		list[at] = p.process(n, len(list)-at-1, active)
 		if a != nil && a.Top() == n {
 			v, contained := p.agent(a, list[at:], nested), int64(0)
-			v.Containers, contained = containers(a, p.Host)
+			v.Containers, contained = p.containers(a)
 			l.Agents, v.TotalMemory, l.Totals.Memory = append(l.Agents, v), v.TotalMemory+contained, l.Totals.Memory+contained
 		}
 		return active

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/agtree/agtree/internal/text"
 )
@@ -19,9 +20,13 @@ func launchd(home string) *Manager {
 	domain := "gui/" + strconv.Itoa(os.Getuid())
 	unload := []string{"launchctl", "bootout", domain + "/" + label}
 	return &Manager{
-		Path: path, Logs: "tail " + text.ShellWord(log), start: [][]string{unload, {"launchctl", "bootstrap", domain, path}}, stop: [][]string{unload},
-		check: []string{"launchctl", "print", domain + "/" + label},
-		text:  func(argv []string, env map[string]string) string { return plistText(argv, env, log) },
+		Path: path, Logs: "tail " + text.ShellWord(log),
+		reset: unload, start: [][]string{{"launchctl", "bootstrap", domain, path}}, stop: [][]string{unload},
+		// print succeeds for any job that is loaded.
+		check: []string{"launchctl", "print", domain + "/" + label}, running: "\n\tstate = running\n",
+		// bootout returns while the old job is still exiting, which launchd allows 20 s. Until then bootstrap fails.
+		settleTime: 25 * time.Second,
+		text:       func(argv []string, env map[string]string) string { return plistText(argv, env, log) },
 	}
 }
 

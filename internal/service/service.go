@@ -15,6 +15,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/agtree/agtree/internal/containers"
 	"github.com/agtree/agtree/internal/files"
 )
 
@@ -26,10 +27,14 @@ type Manager struct {
 	// Path is the service's file.
 	Path string
 	text func(argv []string, env map[string]string) string
-	// start and stop are the commands to run after the file is written, and before it is removed. The first of start may fail.
+	// reset, start and stop are the commands to run after the file is written, and before it is removed. Reset may fail.
+	reset       []string
 	start, stop [][]string
-	// check succeeds while the service runs.
-	check []string
+	// check succeeds, and prints running, while the service runs.
+	check   []string
+	running string
+	// settleTime is how long the system may take to let go of the old service, and then to start the new one.
+	settleTime time.Duration
 	// Logs is how to read what the service prints.
 	Logs string
 }
@@ -46,10 +51,10 @@ func For(system string) (*Manager, error) {
 	return systemd(home), nil
 }
 
-// Text returns the file for a command, with the variables by which it finds the user's config, state and programs.
+// Text returns the file for a command, with the variables by which it finds the user's config, state, programs and container engines.
 func (m *Manager) Text(argv []string) string {
 	env := map[string]string{}
-	for _, name := range []string{"PATH", "XDG_CONFIG_HOME", "XDG_STATE_HOME", "TMUX_TMPDIR"} {
+	for _, name := range append([]string{"PATH", "XDG_CONFIG_HOME", "XDG_STATE_HOME", "TMUX_TMPDIR"}, containers.Variables...) {
 		if value := os.Getenv(name); value != "" {
 			env[name] = value
 		}
@@ -77,33 +82,56 @@ func (m *Manager) Write(text string) error {
 	return files.Write(m.Path, []byte(text), 0o644)
 }
 
-// Start starts the service, now and at each login. Its error says what to run by hand.
+// Start starts the service, now and at each login, and waits until it runs. Its error says what to run by hand.
 func (m *Manager) Start(ctx context.Context) error {
-	_ = run(ctx, m.start[0])
-	for _, argv := range m.start[1:] {
-		if err := run(ctx, argv); err != nil {
+	_, _ = run(ctx, m.reset)
+	for _, argv := range m.start {
+		err := m.retry(func() error {
+			_, err := run(ctx, argv)
+			return err
+		})
+		if err != nil {
 			return err
 		}
 	}
-	return nil
+	return m.retry(func() error {
+		if !m.Runs(ctx) {
+			return fmt.Errorf("it was loaded, but does not stay up; `%s` may say why", m.Logs)
+		}
+		return nil
+	})
+}
+
+func (m *Manager) retry(try func() error) error {
+	const tries = 40
+	for deadline := time.Now().Add(m.settleTime); ; time.Sleep(m.settleTime / tries) {
+		if err := try(); err == nil || !time.Now().Before(deadline) {
+			return err
+		}
+	}
 }
 
 // Runs reports whether the system says that the service is running.
-func (m *Manager) Runs(ctx context.Context) bool { return run(ctx, m.check) == nil }
+func (m *Manager) Runs(ctx context.Context) bool {
+	output, err := run(ctx, m.check)
+	return err == nil && strings.Contains(output, m.running)
+}
 
 // Remove stops the service, if it can, and removes its file.
 func (m *Manager) Remove(ctx context.Context) (stopErr, err error) {
 	for _, argv := range m.stop {
-		stopErr = errors.Join(stopErr, run(ctx, argv))
+		_, err := run(ctx, argv)
+		stopErr = errors.Join(stopErr, err)
 	}
 	return stopErr, os.Remove(m.Path)
 }
 
-func run(ctx context.Context, argv []string) error {
+func run(ctx context.Context, argv []string) (string, error) {
 	ctx, cancel := context.WithTimeout(ctx, time.Minute)
 	defer cancel()
-	if output, err := exec.CommandContext(ctx, argv[0], argv[1:]...).CombinedOutput(); err != nil {
-		return fmt.Errorf("`%s` failed: %s", strings.Join(argv, " "), cmp.Or(strings.TrimSpace(string(output)), err.Error()))
+	output, err := exec.CommandContext(ctx, argv[0], argv[1:]...).CombinedOutput()
+	if err != nil {
+		return "", fmt.Errorf("`%s` failed: %s", strings.Join(argv, " "), cmp.Or(strings.TrimSpace(string(output)), err.Error()))
 	}
-	return nil
+	return string(output), nil
 }

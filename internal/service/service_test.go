@@ -2,6 +2,8 @@ package service
 
 import (
 	"encoding/xml"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -19,5 +21,42 @@ func TestAnyPathStaysOneWord(t *testing.T) {
 	}
 	if err := xml.Unmarshal([]byte(plistText(argv, env, "/log")), &plist); err != nil || !slices.Equal(plist.Argv, argv) {
 		t.Errorf("got %q, %v", plist.Argv, err)
+	}
+}
+
+// launchctl fails its first two bootstraps, and prints the state that is in a file.
+const launchctl = `#!/bin/sh
+cd "${0%/*}"
+case $1 in
+bootstrap) printf x >>tries; read -r tries <tries; [ ${#tries} -gt 2 ] || { echo "Bootstrap failed: 5: Input/output error"; exit 5; } ;;
+print) read -r state <state; printf 'gui/501/agtree.watch = {\n\tstate = %s\n\tendpoints = {\n\t\tstate = running\n\t}\n}\n' "$state" ;;
+esac
+`
+
+func TestLaunchdIsGivenTimeAndIsBelievedOnlyWhenTheJobRuns(t *testing.T) {
+	for state, wantsError := range map[string]bool{"running": false, "spawn scheduled": true} {
+		folder := t.TempDir()
+		t.Setenv("PATH", folder)
+		for name, content := range map[string]string{"launchctl": launchctl, "state": state} {
+			if err := os.WriteFile(filepath.Join(folder, name), []byte(content), 0o700); err != nil {
+				t.Fatal(err)
+			}
+		}
+		m := launchd(folder)
+		if wantsError {
+			m.settleTime, m.start = 0, nil
+		}
+		if err := m.Start(t.Context()); (err != nil) != wantsError || m.Runs(t.Context()) == wantsError {
+			t.Errorf("%s: got %v", state, err)
+		}
+	}
+}
+
+func TestTheServiceFindsTheUsersEngine(t *testing.T) {
+	t.Setenv("DOCKER_HOST", "unix:///run/my.sock")
+	for _, m := range []*Manager{systemd("/home"), launchd("/home")} {
+		if text := m.Text([]string{"agtree"}); !strings.Contains(text, "unix:///run/my.sock") {
+			t.Errorf("it is not in:\n%s", text)
+		}
 	}
 }

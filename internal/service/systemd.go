@@ -19,8 +19,8 @@ func systemd(home string) *Manager {
 	systemctl := func(args ...string) []string { return append([]string{"systemctl", "--user"}, args...) }
 	return &Manager{
 		Path: filepath.Join(configHome, "systemd", "user", unit), text: unitText, Logs: "journalctl --user -u agtree",
-		start: [][]string{systemctl("daemon-reload"), systemctl("enable", unit), systemctl("restart", unit)},
-		stop:  [][]string{systemctl("disable", "--now", unit)}, check: systemctl("is-active", unit),
+		reset: systemctl("daemon-reload"), start: [][]string{systemctl("enable", unit), systemctl("restart", unit)},
+		stop: [][]string{systemctl("disable", "--now", unit)}, check: systemctl("is-active", unit),
 	}
 }
 

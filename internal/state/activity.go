@@ -33,27 +33,48 @@ type Reading struct {
 	OnTimer bool `json:"on_timer,omitempty"`
 }
 
-type activityFile struct {
-	Seen    time.Duration             `json:"seen_ns"`
-	Members map[proctable.ID]Activity `json:"pulses"`
+// ContainerActivity is Activity for a container, which is known only by samples of its counters.
+type ContainerActivity struct {
+	// Run is the start of the container that it is about.
+	Run int64 `json:"started_ms"`
+	// Active is when it last did something, and Traffic when that was on a network. Both are on the clock of proctable.Awake.
+	Active  time.Duration `json:"active_ns"`
+	Traffic time.Duration `json:"traffic_ns,omitempty"`
+	Because string        `json:"because,omitempty"`
+	// Read is when the latest sample was taken, and IsCompared means that there was one before it.
+	Read       time.Duration `json:"read_ns"`
+	IsCompared bool          `json:"compared,omitempty"`
+	CPU        time.Duration `json:"cpu_ns"`
+	Sent       uint64        `json:"sent"`
+	Received   uint64        `json:"received"`
+	Written    uint64        `json:"written"`
+	// The allowances are the CPU that it may use, and the bytes that it may receive, before that counts as work.
+	Allowance      time.Duration `json:"allowance_ns,omitempty"`
+	BytesAllowance float64       `json:"bytes_allowance,omitempty"`
+}
+
+// Activities are all those of one look.
+type Activities struct {
+	Seen       time.Duration                      `json:"seen_ns"`
+	Members    map[proctable.ID]Activity          `json:"pulses"`
+	Containers map[proctable.ID]ContainerActivity `json:"containers,omitempty"`
 }
 
 func (s *Store) activityFile() string { return "quiet/" + s.realm + ".json" }
 
-// Activities returns those that were last saved, and when they were seen.
-func (s *Store) Activities() (map[proctable.ID]Activity, time.Duration) {
-	var file activityFile
+// Activities returns those that were last saved. Members is never nil.
+func (s *Store) Activities() (all Activities) {
 	if s != nil {
-		if ok, _ := s.load(s.activityFile(), &file); ok && file.Members != nil {
-			return file.Members, file.Seen
+		if ok, _ := s.load(s.activityFile(), &all); ok && all.Members != nil {
+			return all
 		}
 	}
-	return map[proctable.ID]Activity{}, 0
+	return Activities{Members: map[proctable.ID]Activity{}}
 }
 
 // SaveActivities replaces them. Any one look's are true, so no lock is needed.
-func (s *Store) SaveActivities(members map[proctable.ID]Activity, seen time.Duration) {
+func (s *Store) SaveActivities(all Activities) {
 	if s != nil { // without them, a process only seems less quiet
-		_ = inTime(func() error { return s.save(s.activityFile(), activityFile{seen, members}, keepRealms) })
+		_ = inTime(func() error { return s.save(s.activityFile(), all, keepRealms) })
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"os/exec"
+	"runtime"
 	"strings"
 	"time"
 
@@ -145,7 +146,7 @@ func (r *rule) tellUser(ctx context.Context, e view.Event) error {
 	ctx, cancel := context.WithTimeout(ctx, r.Timeout)
 	defer cancel()
 	if r.Do == config.DoNotify {
-		return notify.Send(ctx, "agtree: "+r.Name, Subject(e))
+		return notify.Send(ctx, runtime.GOOS, "agtree: "+r.Name, Subject(e))
 	}
 	return r.run(ctx, e)
 }

@@ -4,11 +4,13 @@ import (
 	"context"
 	"fmt"
 	"reflect"
+	"runtime"
 	"slices"
 	"time"
 
 	"github.com/agtree/agtree/internal/config"
 	"github.com/agtree/agtree/internal/files"
+	"github.com/agtree/agtree/internal/notify"
 	"github.com/agtree/agtree/internal/reserve"
 	"github.com/agtree/agtree/internal/text"
 )
@@ -47,6 +49,9 @@ func (w *watcher) setRules(ctx context.Context) {
 		if i := slices.IndexFunc(old, func(r *rule) bool { return reflect.DeepEqual(r.Rule, written) }); i >= 0 {
 			w.rules, old = append(w.rules, old[i]), slices.Delete(old, i, i+1)
 			continue
+		}
+		if written.Do == config.DoNotify {
+			w.sayOnce("notices", notify.Caveat(runtime.GOOS))
 		}
 		working, retire := context.WithCancel(ctx)
 		if w.paused[written.Name] == nil {

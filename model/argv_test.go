@@ -1,8 +1,6 @@
 package model
 
 import (
-	"fmt"
-	"strings"
 	"testing"
 )
 
@@ -23,18 +21,6 @@ func TestAProgramIsNamedWithoutItsArguments(t *testing.T) {
 	for _, title := range []string{"/opt/server token/secret", "redis://:secret@db:6379"} {
 		if got := build(Facts{}, proc(20, 1, "x", argv(title), exe("/opt/server"))).Node(20).Program(); got != "server" {
 			t.Errorf("%s is named %q", title, got)
-		}
-	}
-}
-
-func TestAClientsClustersAreTakenApart(t *testing.T) {
-	for options, want := range map[string]string{
-		"-dp 80:80": "true [80:80]", "-itp80:80 --publish 81:81": "false [80:80 81:81]", "-e -d -p=80:80": "false [80:80]",
-		"--detach=false": "false []", "-vdata:/d": "false []", "-itd --publish=80:80": "true [80:80]",
-	} {
-		args := strings.Fields(options)
-		if got := fmt.Sprint(hasSwitch(args, 'd', "--detach"), optionValues(args, "-p", "--publish")); got != want {
-			t.Errorf("%s: got %s, want %s", options, got, want)
 		}
 	}
 }
