@@ -54,10 +54,21 @@ func Open(ctx context.Context, s *proctable.Snapshot) (*Manager, error) {
 		return nil, fmt.Errorf("ceilings need your own systemd manager, but %w; a login or `loginctl enable-linger` starts one", err)
 	}
 	m := &Manager{ctx, conn.Object(systemd, "/org/freedesktop/systemd1")}
-	if err := m.object.CallWithContext(ctx, "org.freedesktop.DBus.Peer.Ping", dbus.FlagNoAutoStart).Err; err != nil {
+	if err := m.awaitAnswer(); err != nil {
 		return nil, fmt.Errorf("ceilings need your own systemd manager, which does not answer: %w", err)
 	}
 	return m, nil
+}
+
+// awaitAnswer allows for a bus that this very connection has started, and that the manager has yet to join.
+func (m *Manager) awaitAnswer() error {
+	const joinTime, pollEvery = 2 * time.Second, 20 * time.Millisecond
+	for deadline := time.Now().Add(joinTime); ; time.Sleep(pollEvery) {
+		err := m.object.CallWithContext(m.ctx, "org.freedesktop.DBus.Peer.Ping", dbus.FlagNoAutoStart).Err
+		if err == nil || m.ctx.Err() != nil || time.Now().After(deadline) {
+			return err
+		}
+	}
 }
 
 // Lacks names the controllers that this user has not been given, of those that some ceilings need.
