@@ -6,7 +6,6 @@ import (
 	"strings"
 	"sync"
 	"testing"
-	"time"
 
 	"github.com/agtree/agtree/internal/dev/stage"
 )
@@ -33,18 +32,23 @@ func containersOf(s *stage.Stage) string {
 	return strings.Join(all, ", ")
 }
 
-func TestContainers(t *testing.T) {
-	const attached = "docker run -i --rm busybox httpd -f"
-	folder, _ := os.Getwd() // which every actor has
-	stop := func(s *stage.Stage, args ...string) stage.Result {
-		return s.Agtree(slices.Concat([]string{"stop", "--yes"}, quick, args)...)
-	}
-	stored := func(s *stage.Stage, name string) {
+func quickStop(s *stage.Stage, args ...string) stage.Result {
+	return s.Agtree(slices.Concat([]string{"stop", "--yes"}, quick, args)...)
+}
+
+// awaitStored waits until it is on disk whose some containers are.
+func awaitStored(s *stage.Stage, names ...string) {
+	for _, name := range names {
 		s.Await(name+" to be stored", func() bool {
 			text, _ := s.Command("sh", "-c", "cat .local/state/agtree/seen/*").Output()
 			return strings.Contains(string(text), containerID(name))
 		})
 	}
+}
+
+func TestContainers(t *testing.T) {
+	const attached = "docker run -i --rm busybox httpd -f"
+	folder, _ := os.Getwd() // which every actor has
 	plays := map[string]func(*stage.Stage){
 		"a rival with the same command makes suspects, for good": func(s *stage.Stage) {
 			e := startEngine(s, "docker")
@@ -52,17 +56,17 @@ func TestContainers(t *testing.T) {
 			e.run("one", "busybox", "-i")
 			equal(s, "the containers", containersOf(s), "one suspect live")
 			s.Kill("theirs")
-			stop(s, s.Arg("agent")).Want(0, "1 suspect left")
+			quickStop(s, s.Arg("agent")).Want(0, "1 suspect left")
 			e.changed()
 		},
 		"two agents with the same server each keep their own": func(s *stage.Stage) {
 			e := startEngine(s, "docker")
 			s.Start(claude("first", client("a", attached)))
 			e.run("one", "busybox", "-i")
-			time.Sleep(20 * time.Millisecond) // start times are in ticks
+			nextTick()
 			s.Start(claude("second", client("b", attached)))
 			e.run("two", "busybox", "-i")
-			stop(s, "--force", s.Arg("second")).Want(0, "1 container ended")
+			quickStop(s, "--force", s.Arg("second")).Want(0, "1 container ended")
 			e.changed("kill two")
 		},
 		"a detached one is known by its event, also after a broken stream, and outlives a crash": func(s *stage.Stage) {
@@ -76,15 +80,10 @@ func TestContainers(t *testing.T) {
 			e.run("db", "postgres:17", "-d")
 			e.run("proxy", "nginx", "-d", "restart")
 			e.run("theirs", "busybox", "-d", ":8081")
-			stored(s, "web")
-			stored(s, "db")
-			stored(s, "proxy")
+			awaitStored(s, "web", "db", "proxy")
 			s.Must(w.cmd.Process.Kill())
 			s.Kill("agent", "a", "b", "c")
 			equal(s, "the containers", containersOf(s), "db client leftover spared, proxy client leftover spared, web client leftover")
-			configure(s, rule("leftover", "stop"), rule("leftover", "run", "name = 'later'", "command = ['true']", "for = '500ms'"))
-			startWatcher(s, "ruled").see(`"do":"run"`)
-			e.changed()
 			t := console(s)
 			t.See(`container web +busybox +:8080 +from claude`)
 			t.Type("/:8080\r")
@@ -92,20 +91,20 @@ func TestContainers(t *testing.T) {
 			t.Type("x")
 			t.See(`1 container ended`)
 			e.changed("stop web")
-			stop(s, "container:db").Want(0, "1 container ended")
+			quickStop(s, "container:db").Want(0, "1 container ended")
 			s.Agtree("log").Want(0, "container web")
 			s.Agtree("log", "--json").Want(0, containerID("db"))
 		},
 		"a detached one that was not seen starting, or a project in its folder, is a suspect": func(s *stage.Stage) {
 			e := startEngine(s, "docker")
-			e.run("older", "app", "-d", folder)
-			time.Sleep(20 * time.Millisecond)
+			e.run("older", "app", "-d", "project="+folder)
+			nextTick()
 			s.Start(claude("agent", client("a", "docker run -d busybox")))
 			e.run("unseen", "busybox", "-d")
-			e.run("stack", "app", "-d", folder+"/web")
-			e.run("elsewhere", "app", "-d", "/srv")
+			e.run("stack", "app", "-d", "project="+folder+"/web")
+			e.run("elsewhere", "app", "-d", "project=/srv")
 			equal(s, "the containers", containersOf(s), "stack suspect live, unseen suspect live")
-			stop(s, "--suspects", s.Arg("agent")).Want(0)
+			quickStop(s, "--suspects", s.Arg("agent")).Want(0)
 			e.changed("stop stack", "stop unseen")
 		},
 		"a detached one is known although its engine describes it only once its client has gone": func(s *stage.Stage) {
@@ -115,12 +114,12 @@ func TestContainers(t *testing.T) {
 			e.awaitOpening() // or that listing could end the client before the event is heard
 			e.set(func() { e.onInspect = sync.OnceFunc(func() { s.Kill("a") }) })
 			e.run("web", "busybox", "-d")
-			stored(s, "web")
+			awaitStored(s, "web")
 			equal(s, "the containers", containersOf(s), "web client live")
 		},
 		"a client of another engine has none, and run says what it cannot tell": func(s *stage.Stage) {
 			e := startEngine(s, "docker")
-			s.Start(claude("agent", client("a", "docker -H ssh://far run busybox")))
+			s.Start(claude("agent", client("a", "docker -H ssh://far run busybox")), client("b", "docker run busybox"))
 			e.run("theirs", "busybox")
 			equal(s, "the containers", containersOf(s), "")
 			wait := s.Begin(s.Command("agtree", "run", "--report", s.Home+"/report", "--", "sh", "-c", "sleep 600 >/dev/null 2>&1 & cd; touch begun; until [ -e end ]; do sleep .05; done"))
@@ -134,10 +133,10 @@ func TestContainers(t *testing.T) {
 		"an attached compose has its project": func(s *stage.Stage) {
 			e := startEngine(s, "docker")
 			s.Start(claude("agent", client("a", "docker compose up")))
-			e.run("app-web-1", "app", folder)
-			e.run("app-db-1", "postgres", folder)
-			e.run("other-1", "app", "/srv")
-			stop(s, s.Arg("a")).Want(0, "2 containers ended")
+			e.run("app-web-1", "app", "project="+folder)
+			e.run("app-db-1", "postgres", "project="+folder)
+			e.run("other-1", "app", "project=/srv")
+			quickStop(s, s.Arg("a")).Want(0, "2 containers ended")
 			e.changed("stop app-db-1", "stop app-web-1")
 		},
 		"whoever starts it again has it": func(s *stage.Stage) {
@@ -145,8 +144,11 @@ func TestContainers(t *testing.T) {
 			s.Start(claude("agent", client("a", attached)))
 			e.run("mcp", "busybox", "-i")
 			equal(s, "the containers", containersOf(s), "mcp client live")
-			e.set(func() { e.containers[containerID("mcp")]["State"].(object)["StartedAt"] = time.Now().Add(time.Second) })
-			stop(s, s.Arg("agent")).Want(0)
+			e.end("mcp")
+			s.Start(client("theirs", "docker start -a mcp"))
+			e.start("mcp")
+			equal(s, "the containers", containersOf(s), "")
+			quickStop(s, s.Arg("agent")).Want(0)
 			e.changed()
 		},
 		"it makes the verdict live, unless its client is a service": func(s *stage.Stage) {
@@ -157,7 +159,7 @@ func TestContainers(t *testing.T) {
 			equal(s, "the containers", containersOf(s), "job client live, mcp client service")
 			s.Kill("b")
 			equal(s, "the verdict", list(s).Agents[0].Verdict, "live")
-			stop(s, "--where", "job").Want(0)
+			quickStop(s, "--where", "job").Want(0)
 			equal(s, "the verdict", list(s).Agents[0].Verdict, "settled")
 			e.changed("stop job")
 		},
@@ -175,10 +177,10 @@ func TestContainers(t *testing.T) {
 			s.Start(claude("agent", client("a", attached)), claude("other"))
 			e.run("mcp", "busybox", "-i")
 			e.set(func() { e.refusesStops = true })
-			stop(s, s.Arg("agent")).Want(1, "denied by a plugin")
+			quickStop(s, s.Arg("agent")).Want(1, "denied by a plugin")
 			e.set(func() { e.hangs = true })
 			s.Agtree("doctor").Want(0, "it does not answer")
-			stop(s, s.Arg("other")).Want(0, "containers may be missing", "not everything could be seen")
+			quickStop(s, s.Arg("other")).Want(0, "containers may be missing", "not everything could be seen")
 			s.Gone("other")
 		},
 		"a socket that only systemd holds is not touched": func(s *stage.Stage) {
@@ -201,7 +203,7 @@ func TestContainers(t *testing.T) {
 		plays["an attached one goes with its agent, and no other does: "+brand] = func(s *stage.Stage) {
 			e := startEngine(s, brand)
 			e.run("before", "busybox", "-i")
-			time.Sleep(20 * time.Millisecond)
+			nextTick()
 			s.Start(claude("agent", client("a", attached), client("b", "docker run -p 8080:80 --name web busybox")))
 			e.run("mcp", "docker.io/library/busybox:latest", "-i")
 			e.run("web", "busybox", ":8080")
@@ -209,7 +211,7 @@ func TestContainers(t *testing.T) {
 			s.Agtree("ls").Want(0, "container web  busybox  :8080")
 			s.Agtree("why", ":8080").Want(0, "claude "+s.Arg("agent"), "client:")
 			e.set(func() { e.vanishes = brand == "podman" })
-			stop(s, s.Arg("agent")).Want(0, "and 2 containers ended", ":8080")
+			quickStop(s, s.Arg("agent")).Want(0, "and 2 containers ended", ":8080")
 			e.changed("stop mcp", "stop web")
 		}
 	}

@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"net"
 	"net/http"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -25,15 +27,27 @@ type replay struct {
 	*stage.Stage
 	brand string
 
-	mutex      sync.Mutex
-	containers map[string]object
+	mutex sync.Mutex
+	// containers and execs have what is said of each, and counters what each container has used, by their ids.
+	containers, execs map[string]object
+	counters          map[string]*counters
 	// changes has each request that would change a container.
 	changes   []string
 	streams   []chan string
 	listings  int
 	onInspect func()
-	// hangs, refusesStops and vanishes are its faults.
+	// These are its faults. broken names a container that it cannot describe, and ahead is the error of its clock.
 	hangs, refusesStops, vanishes bool
+	broken                        string
+	ahead                         time.Duration
+}
+
+// counters has what a container has used, and what it adds to that between two samples.
+type counters struct{ total, step usage }
+
+type usage struct {
+	cpu            time.Duration
+	sent, received int
 }
 
 func (e *replay) recorded(part string) (o object) {
@@ -44,12 +58,25 @@ func (e *replay) recorded(part string) (o object) {
 	return o
 }
 
+// at returns the object that some keys lead to.
+func at(o object, keys ...string) object {
+	for _, key := range keys {
+		o = o[key].(object)
+	}
+	return o
+}
+
 func containerID(name string) string { return fmt.Sprintf("%x", sha256.Sum256([]byte(name))) }
 
 // startEngine serves the stage's DOCKER_HOST.
 func startEngine(s *stage.Stage, brand string) *replay {
-	e := &replay{Stage: s, brand: brand, containers: map[string]object{}}
-	listener, err := net.Listen("unix", s.Home+"/docker.sock")
+	return startEngineAt(s, brand, s.Home+"/docker.sock")
+}
+
+func startEngineAt(s *stage.Stage, brand, socket string) *replay {
+	e := &replay{Stage: s, brand: brand, containers: map[string]object{}, execs: map[string]object{}, counters: map[string]*counters{}}
+	s.Must(os.MkdirAll(filepath.Dir(socket), 0o700))
+	listener, err := net.Listen("unix", socket)
 	s.Must(err)
 	go func() { _ = (&http.Server{Handler: e, ReadHeaderTimeout: time.Minute}).Serve(listener) }()
 	return e
@@ -61,29 +88,94 @@ func (e *replay) set(change func()) {
 	change()
 }
 
-// run creates and starts a container as `run` with these words would: -i, -d, :PORT, restart, or a folder for compose.
+func (e *replay) now() string { return time.Now().Add(e.ahead).Format(time.RFC3339Nano) }
+
+// run creates and starts a container. The words are -i, -d, :PORT, restart and mount=FOLDER,
+// and for compose project=FOLDER followed by any of service=NAME, needs=NAME and oneoff.
 func (e *replay) run(name, image string, words ...string) {
-	c, now := e.recorded("inspected"), time.Now().Format(time.RFC3339Nano)
-	config, host := c["Config"].(object), c["HostConfig"].(object)
-	c["Id"], c["Name"], c["Created"], c["State"].(object)["StartedAt"], c["Mounts"] = containerID(name), "/"+name, now, now, nil
-	config["Image"], config["OpenStdin"], config["AttachStdout"] = image, slices.Contains(words, "-i"), !slices.Contains(words, "-d")
-	ports := object{}
+	const label = "com.docker.compose."
+	c := e.recorded("inspected")
+	config, host, ports := at(c, "Config"), at(c, "HostConfig"), object{}
+	c["Id"], c["Name"], c["Created"], c["Mounts"] = containerID(name), "/"+name, e.now(), nil
+	config["Image"], config["Cmd"] = image, nil
+	config["OpenStdin"], config["AttachStdout"] = slices.Contains(words, "-i"), !slices.Contains(words, "-d")
 	for _, word := range words {
-		switch {
-		case word[0] == ':':
-			ports["80/tcp"] = []object{{"HostPort": word[1:]}}
-		case word[0] == '/':
-			config["Labels"] = object{"com.docker.compose.project": "app", "com.docker.compose.project.working_dir": word}
-		case word == "restart":
+		switch key, value, _ := strings.Cut(word, "="); key {
+		case "-i", "-d":
+		case "restart":
 			host["RestartPolicy"] = object{"Name": "always"}
+		case "mount":
+			c["Mounts"] = []object{{"Type": "bind", "Source": value}}
+		case "project":
+			labels := e.recorded("compose_labels")
+			labels[label+"project.working_dir"], labels[label+"service"], labels[label+"depends_on"] = value, name, ""
+			config["Labels"] = labels
+		case "service":
+			at(config, "Labels")[label+"service"] = value
+		case "needs":
+			at(config, "Labels")[label+"depends_on"] = value + ":service_started:false"
+		case "oneoff":
+			at(config, "Labels")[label+"oneoff"] = "True"
+		default:
+			ports["80/tcp"] = []object{{"HostPort": strings.TrimPrefix(word, ":")}}
 		}
 	}
-	host["PortBindings"], c["NetworkSettings"].(object)["Ports"] = ports, ports
+	host["PortBindings"], at(c, "NetworkSettings")["Ports"] = ports, ports
+	at(c, "State")["StartedAt"] = e.now()
 	e.set(func() {
-		e.containers[containerID(name)] = c
-		for _, stream := range e.streams {
-			stream <- fmt.Sprintf(`{"Type":"container","Action":"create","Actor":{"ID":%q}}`, containerID(name))
+		e.containers[containerID(name)], e.counters[containerID(name)] = c, &counters{}
+		e.announce(containerID(name), "create", "connect", "start")
+	})
+}
+
+// start starts a container that has ended.
+func (e *replay) start(name string) {
+	e.set(func() {
+		state := at(e.containers[containerID(name)], "State")
+		state["Running"], state["StartedAt"] = true, e.now()
+		e.announce(containerID(name), "connect", "start")
+	})
+}
+
+func (e *replay) end(name string) { e.set(func() { e.finish(containerID(name)) }) }
+
+func (e *replay) finish(id string) {
+	state := at(e.containers[id], "State")
+	state["Running"], state["FinishedAt"] = false, e.now()
+	e.announce(id, "die")
+}
+
+func (e *replay) announce(id string, actions ...string) {
+	for _, stream := range e.streams {
+		for _, action := range actions {
+			event, err := json.Marshal(at(e.recorded("events"), action))
+			e.Must(err)
+			stream <- strings.ReplaceAll(string(event), at(e.recorded("events"), "start", "Actor")["ID"].(string), id)
 		}
+	}
+}
+
+// exec starts a command inside a container.
+func (e *replay) exec(name string, argv ...string) {
+	id, told := containerID(strings.Join(argv, " ")), e.recorded("exec")
+	at(told, "ProcessConfig")["entrypoint"], at(told, "ProcessConfig")["arguments"] = argv[0], argv[1:]
+	e.set(func() {
+		c := e.containers[containerID(name)]
+		ids, _ := c["ExecIDs"].([]string)
+		c["ExecIDs"], e.execs[id] = append(ids, id), told
+	})
+}
+
+// use has a container use so much more at each sample.
+func (e *replay) use(name string, step usage) {
+	e.set(func() { e.counters[containerID(name)].step = step })
+}
+
+func (e *replay) awaitEnd(name string) {
+	e.Helper()
+	e.Await("container "+name+" to end", func() (hasEnded bool) {
+		e.set(func() { hasEnded = at(e.containers[containerID(name)], "State")["Running"] == false })
+		return hasEnded
 	})
 }
 
@@ -122,7 +214,7 @@ func (e *replay) changed(names ...string) {
 
 func (e *replay) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	path, isVersioned := strings.CutPrefix(r.URL.Path, "/v1.41")
-	stream, hangs := make(chan string, 16), false
+	stream, hangs := make(chan string, 64), false
 	e.set(func() {
 		if hangs = e.hangs; path == "/events" {
 			e.streams = append(e.streams, stream)
@@ -141,7 +233,7 @@ func (e *replay) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		}
 	default:
 		e.set(func() {
-			status, answer := e.answer(r.Method, strings.Split(path, "/")[2:])
+			status, answer := e.answer(r.Method, strings.Split(path, "/")[1:])
 			w.WriteHeader(status)
 			_ = json.NewEncoder(w).Encode(answer)
 		})
@@ -149,36 +241,73 @@ func (e *replay) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 }
 
 func (e *replay) answer(method string, path []string) (int, any) {
-	failure := func(part string) (int, any) { return int(e.recorded(part)["status"].(float64)), e.recorded(part) }
-	if path[0] == "json" {
-		e.listings++
-		list := []object{}
-		for id, c := range e.containers {
-			if entry := e.recorded("listed"); c["State"].(object)["Running"] == true {
-				entry["Id"], list = id, append(list, entry)
-			}
-		}
-		return http.StatusOK, list
-	}
-	c := e.containers[path[0]]
-	if c != nil && method != http.MethodGet {
-		e.changes = append(e.changes, path[len(path)-1]+" "+c["Name"].(string)[1:])
-	}
 	switch {
-	case c == nil || e.vanishes && method != http.MethodGet:
-		return failure("unknown")
+	case path[0] == "info":
+		info := e.recorded("info")
+		info["SystemTime"] = e.now()
+		return http.StatusOK, info
+	case path[0] == "exec":
+		return http.StatusOK, e.execs[path[1]]
 	case path[1] == "json":
-		if e.onInspect != nil {
-			e.onInspect()
+		return http.StatusOK, e.listing()
+	case method == http.MethodGet:
+		return e.tellOf(path[1], path[2])
+	}
+	return e.change(path[1], path[2])
+}
+
+func (e *replay) failure(part string) (int, any) {
+	return int(e.recorded(part)["status"].(float64)), e.recorded(part)
+}
+
+func (e *replay) listing() []object {
+	e.listings++
+	list := []object{}
+	for id, c := range e.containers {
+		if entry := e.recorded("listed"); at(c, "State")["Running"] == true {
+			entry["Id"], list = id, append(list, entry)
 		}
-		return http.StatusOK, c
-	case path[1] == "stats":
-		return http.StatusOK, e.recorded("stats")
+	}
+	return list
+}
+
+func (e *replay) tellOf(id, what string) (int, any) {
+	switch {
+	case e.containers[id] == nil:
+		return e.failure("unknown")
+	case id == containerID(e.broken):
+		return http.StatusInternalServerError, object{"message": "RWLayer of container is unexpectedly nil"}
+	case what == "stats":
+		return http.StatusOK, e.sample(e.counters[id])
+	}
+	if e.onInspect != nil {
+		e.onInspect()
+	}
+	return http.StatusOK, e.containers[id]
+}
+
+func (e *replay) sample(c *counters) object {
+	c.total = usage{c.total.cpu + c.step.cpu, c.total.sent + c.step.sent, c.total.received + c.step.received}
+	stats := e.recorded("stats")
+	at(stats, "cpu_stats", "cpu_usage")["total_usage"] = c.total.cpu
+	stats["networks"] = object{"eth0": object{"tx_bytes": c.total.sent, "rx_bytes": c.total.received}}
+	return stats
+}
+
+func (e *replay) change(id, verb string) (int, any) {
+	c := e.containers[id]
+	if c == nil {
+		return e.failure("unknown")
+	}
+	e.changes = append(e.changes, verb+" "+c["Name"].(string)[1:])
+	switch {
+	case e.vanishes:
+		return e.failure("unknown")
 	case e.refusesStops:
 		return http.StatusForbidden, object{"message": "denied by a plugin"}
-	case c["State"].(object)["Running"] == false:
-		return failure(path[1] + "_ended")
+	case at(c, "State")["Running"] == false:
+		return e.failure(verb + "_ended")
 	}
-	c["State"].(object)["Running"] = false
+	e.finish(id)
 	return http.StatusNoContent, nil
 }
