@@ -23,6 +23,7 @@ var (
 	rounds = flag.Int("rounds", 3, "how often it is")
 	only   = flag.String("only", "", "run just the parts whose name matches this regular expression")
 	peers  = flag.Bool("peers", true, "measure htop, btop, top and ps too")
+	builds = flag.String("builds", "", "measure these other builds of agtree as peers, by their full paths, with commas between")
 	perf   = flag.String("perf", "", "have perf record the console on each population, into perf.data in this folder; give perf report the same as its --buildid-dir")
 )
 

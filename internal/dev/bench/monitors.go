@@ -58,6 +58,10 @@ func (p population) compare(s *stage.Stage) {
 	populate(s, p.trees)
 	s.Write(".config/btop/btop.conf", btopConfig)
 	monitors, medians := []monitor{console}, []cost{}
+	for _, build := range otherBuilds() {
+		monitors = append(monitors, monitor{[]string{build}, console.first})
+	}
+	firstPeer := len(monitors)
 	if *peers {
 		findPeers(s)
 		monitors = append(monitors, others...)
@@ -68,18 +72,26 @@ func (p population) compare(s *stage.Stage) {
 			costs[i] = append(costs[i], m.measure(s))
 		}
 	}
-	fmt.Printf("%-8s %12s %14s %9s\n", "", "CPU ms per s", "first frame ms", "peak MB")
+	fmt.Printf("%-14s %12s %14s %9s\n", "", "CPU ms per s", "first frame ms", "peak MB")
 	for i, m := range monitors {
 		c := summarise(costs[i])
-		fmt.Printf("%-8s %12.1f %14.0f %9.1f\n", m.argv[0], ms(c.cpuPerSecond), ms(c.firstFrame), c.peakMB)
+		fmt.Printf("%-14s %12.1f %14.0f %9.1f\n", filepath.Base(m.argv[0]), ms(c.cpuPerSecond), ms(c.firstFrame), c.peakMB)
 		medians = append(medians, c)
 	}
 	if *peers {
-		cheapest := slices.MinFunc(medians[1:], func(a, b cost) int { return cmp.Compare(a.cpuPerSecond, b.cpuPerSecond) })
+		cheapest := slices.MinFunc(medians[firstPeer:], func(a, b cost) int { return cmp.Compare(a.cpuPerSecond, b.cpuPerSecond) })
 		fmt.Printf("CPU against the cheapest 1/%.1f, and the goal is 1/%g\n", ms(cheapest.cpuPerSecond)/ms(medians[0].cpuPerSecond), p.goal)
 		fmt.Printf("ps axf %.0f ms, ", ms(timeCommand(s, 3, "ps", "axf")))
 	}
-	fmt.Printf("agtree ls %.0f ms; a key to its frame %.0f ms at worst\n", ms(timeCommand(s, 5, "agtree", "ls")), ms(medians[0].key))
+	fmt.Printf("a key to its frame %.0f ms at worst\n", ms(medians[0].key))
+	for _, build := range append([]string{"agtree"}, otherBuilds()...) {
+		ls, status := timeCommand(s, 5, build, "ls"), timeCommand(s, 5, build, "status")
+		fmt.Printf("%-14s ls %.0f ms, status %.0f ms\n", filepath.Base(build), ms(ls), ms(status))
+	}
+}
+
+func otherBuilds() []string {
+	return strings.FieldsFunc(*builds, func(r rune) bool { return r == ',' })
 }
 
 // summarise takes the median CPU and first frame of some rounds, and the worst of the rest.
