@@ -20,17 +20,17 @@ linters:
           files: ["**/proctable/*.go", "**/view/*.go", "**/identity/*.go"]
           list-mode: lax
           allow:
-            - github.com/agtree/agtree/identity
+            - github.com/agtree/agtree/view/identity
             - github.com/agtree/agtree/internal/text
             - github.com/agtree/agtree/internal/reserve
             - github.com/agtree/agtree/internal/rota
-            - github.com/agtree/agtree/internal/libproc
+            - github.com/agtree/agtree/proctable/proctable/internal/libproc
             - github.com/agtree/agtree/internal/platform
-            - github.com/agtree/agtree/internal/dev
+            - github.com/agtree/agtree/dev
           deny:
             - pkg: github.com/agtree/agtree
         pure:
-          files: ["**/model/*.go", "**/internal/agents/*.go", "!$test"]
+          files: ["**/model/*.go", "**/model/agents/*.go", "!$test"]
           deny:
             - pkg: os
               desc: it is pure
@@ -48,7 +48,7 @@ linters:
   exclusions:
     rules:
       - linters: [forbidigo]
-        path: ^(actions/|internal/dev/)|_test\.go$
+        path: ^(actions/|dev/)|_test\.go$
 
 formatters:
   enable:

@@ -6,7 +6,7 @@ builds:
     goos: [linux, darwin]
     goarch: [amd64, arm64]
     flags: [-trimpath]
-    ldflags: ["-s -w -X github.com/agtree/agtree/internal/cli.release={{ .Version }}"]
+    ldflags: ["-s -w -X github.com/agtree/agtree/cli.release={{ .Version }}"]
 
 snapshot:
   version_template: '{{ trimprefix .Env.AGTREE_VERSION "v" }}'

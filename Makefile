@@ -1,5 +1,5 @@
 PREFIX ?= $(if $(filter 0,$(shell id -u)),/usr/local,$(HOME)/.local)
-RELEASE = $(shell sed -n 's/^var release = "\(.*\)"/\1/p' internal/cli/version.go)
+RELEASE = $(shell sed -n 's/^var release = "\(.*\)"/\1/p' cli/version.go)
 FUZZTIME ?= 200000x
 
 # Tools are built on first use, at these versions, and cached by Go.
@@ -35,16 +35,16 @@ test:
 
 # Linux plays a Mac: no pidfd, subreaper or tag, and no environment of a system program.
 test-mac:
-	STAGE_TAGS=macfacts go test -count=1 -parallel 6 ./internal/dev/own ./internal/dev/e2e \
+	STAGE_TAGS=macfacts go test -count=1 -parallel 6 ./dev/own ./dev/e2e \
 		-run '^Test(Commands|Console|Control|Membership|Run|RunLeavesNothing|StopCommand|Stopping|Verdicts|Where)$$'
 
 # This uses the real Docker, Podman and systemd, so it is for a disposable machine.
 test-system: build
-	internal/dev/system/scenes.sh ./agtree $(ARGS)
+	dev/system/scenes.sh ./agtree $(ARGS)
 
 soak:
 	SIM_FORESTS=1000000 go test -count=1 -timeout 60m -run TestSimulation ./actions
-	STAGE_FORESTS=1000 STAGE_ESCAPES=100 go test -count=1 -parallel 4 -timeout 60m -run 'TestSoak|TestNothingOutlivesRun|TestStopping' ./internal/dev/e2e
+	STAGE_FORESTS=1000 STAGE_ESCAPES=100 go test -count=1 -parallel 4 -timeout 60m -run 'TestSoak|TestNothingOutlivesRun|TestStopping' ./dev/e2e
 
 fuzz:
 	@set -e; for package in $$(go list ./...); do \
@@ -64,13 +64,13 @@ build/golangci-lint: Makefile
 	GOBIN=$(CURDIR)/build go install $(GOLANGCI_LINT)
 
 bench:
-	go run ./internal/dev/bench $(ARGS)
+	go run ./dev/bench $(ARGS)
 
 screenshots:
-	go run ./internal/dev/screenshots $(ARGS)
+	go run ./dev/screenshots $(ARGS)
 
 manual:
-	go run ./internal/dev/manual build
+	go run ./dev/manual build
 
 # Named for the tag on HEAD, or else for the source's release and the commit. It publishes nothing.
 dist: manual

@@ -5,7 +5,7 @@ package main
 import (
 	"os"
 
-	"github.com/agtree/agtree/internal/cli"
+	"github.com/agtree/agtree/cli"
 )
 
 func main() { os.Exit(cli.Main(os.Args)) }

@@ -8,8 +8,8 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/agtree/agtree/internal/dev/sim"
-	"github.com/agtree/agtree/internal/dev/table"
+	"github.com/agtree/agtree/dev/sim"
+	"github.com/agtree/agtree/dev/table"
 	"github.com/agtree/agtree/model"
 	"github.com/agtree/agtree/proctable"
 	"github.com/agtree/agtree/view"

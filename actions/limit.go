@@ -9,7 +9,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/agtree/agtree/internal/scopes"
+	"github.com/agtree/agtree/engine/systemd"
 	"github.com/agtree/agtree/internal/text"
 	"github.com/agtree/agtree/model"
 	"github.com/agtree/agtree/view"
@@ -36,10 +36,10 @@ func (c *controller) limit(plan *Plan, dryRun bool) error {
 	} else if c.Lift == (c.Ceilings != view.Ceilings{}) {
 		return errors.New("give a ceiling on memory, CPU or tasks, or lift them all")
 	}
-	manager, err := scopes.Open(ctx, plan.forest.Snapshot)
+	manager, err := systemd.Open(ctx, plan.forest.Snapshot)
 	if err != nil {
 		return view.Refuse("%v", err)
-	} else if lacking := scopes.Lacks(c.Ceilings); len(lacking) > 0 {
+	} else if lacking := systemd.Lacks(c.Ceilings); len(lacking) > 0 {
 		return view.Refuse("systemd has not given your manager the controller for %s; Delegate= in user@.service does", strings.Join(lacking, " and "))
 	}
 	for _, a := range agents {
@@ -86,7 +86,7 @@ func (c *controller) membersOf(f *model.Forest, a *model.Agent) []*model.Node {
 	})
 }
 
-func (c *controller) limitAgent(manager *scopes.Manager, a *model.Agent, members []*model.Node) error {
+func (c *controller) limitAgent(manager *systemd.Manager, a *model.Agent, members []*model.Node) error {
 	isStill := func(n *model.Node) bool {
 		p, err := c.Kernel.Read(n.PID)
 		return err == nil && p.ID == n.ID
@@ -128,13 +128,13 @@ func (c *controller) limitAgent(manager *scopes.Manager, a *model.Agent, members
 
 // liftAfterAgent lifts the ceilings of an agent that has exited, which still hold what it left. It returns nil for any other request.
 func liftAfterAgent(f *model.Forest, r Request, dryRun bool) (*view.Report, error) {
-	for _, scope := range scopes.Read(f.Snapshot) {
+	for _, scope := range systemd.Read(f.Snapshot) {
 		if len(r.Targets) != 1 || r.Targets[0].id.PID != scope.Agent.PID || f.Lookup(scope.Agent) != nil || r.ReadOnly || dryRun {
 			continue
 		}
 		ctx, cancel := context.WithTimeout(context.Background(), managerTime)
 		defer cancel()
-		manager, err := scopes.Open(ctx, f.Snapshot)
+		manager, err := systemd.Open(ctx, f.Snapshot)
 		if err == nil {
 			err = manager.Set(scope.Agent, view.Ceilings{})
 		}

@@ -11,7 +11,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/agtree/agtree/internal/dev/sim"
+	"github.com/agtree/agtree/dev/sim"
 	"github.com/agtree/agtree/model"
 	"github.com/agtree/agtree/view"
 )

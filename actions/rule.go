@@ -5,9 +5,9 @@ import (
 	"slices"
 	"time"
 
-	"github.com/agtree/agtree/filter"
 	"github.com/agtree/agtree/model"
 	"github.com/agtree/agtree/view"
+	"github.com/agtree/agtree/view/filter"
 )
 
 // Rule is a filter that changes processes with nobody there to ask. It takes only what provably serves nobody.

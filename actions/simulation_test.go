@@ -13,11 +13,11 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/agtree/agtree/filter"
-	"github.com/agtree/agtree/internal/dev/sim"
+	"github.com/agtree/agtree/dev/sim"
 	"github.com/agtree/agtree/internal/present"
 	"github.com/agtree/agtree/model"
 	"github.com/agtree/agtree/view"
+	"github.com/agtree/agtree/view/filter"
 )
 
 var simTiming = view.Timing{Grace: 30 * time.Millisecond, KillGrace: 30 * time.Millisecond, Budget: 2 * time.Second}

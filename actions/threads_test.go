@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/agtree/agtree/actions"
-	"github.com/agtree/agtree/internal/dev/table"
+	"github.com/agtree/agtree/dev/table"
 	"github.com/agtree/agtree/model"
 	"github.com/agtree/agtree/proctable"
 )

@@ -3,7 +3,7 @@ package actions
 import (
 	"slices"
 
-	"github.com/agtree/agtree/filter"
+	"github.com/agtree/agtree/view/filter"
 )
 
 // Picking returns the request for what a filter has selected. Of another request it keeps only what may be done.

@@ -6,7 +6,7 @@ import (
 	"maps"
 	"time"
 
-	"github.com/agtree/agtree/internal/tmux"
+	"github.com/agtree/agtree/engine/tmux"
 	"github.com/agtree/agtree/model"
 	"github.com/agtree/agtree/proctable"
 	"github.com/agtree/agtree/view"

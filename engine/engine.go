@@ -27,16 +27,16 @@ import (
 	"time"
 
 	"github.com/agtree/agtree/actions"
-	"github.com/agtree/agtree/filter"
-	"github.com/agtree/agtree/internal/codexlink"
-	"github.com/agtree/agtree/internal/config"
-	"github.com/agtree/agtree/internal/containers"
-	"github.com/agtree/agtree/internal/observe"
+	"github.com/agtree/agtree/engine/codex"
+	"github.com/agtree/agtree/engine/config"
+	"github.com/agtree/agtree/engine/docker"
+	"github.com/agtree/agtree/engine/internal/observe"
+	"github.com/agtree/agtree/engine/store"
 	"github.com/agtree/agtree/internal/present"
-	"github.com/agtree/agtree/internal/state"
 	"github.com/agtree/agtree/model"
 	"github.com/agtree/agtree/proctable"
 	"github.com/agtree/agtree/view"
+	"github.com/agtree/agtree/view/filter"
 )
 
 // ErrClosed is the error for a stop or a change that is asked for after Close.
@@ -123,9 +123,9 @@ func Open(ctx context.Context, o Options) (*Engine, error) {
 	if o.Scene != nil {
 		e.seeing.Marker, e.seeing.Status, e.seeing.Repos, e.log = o.Scene.Marker, o.Scene.Status, o.Scene.Repos, &memoryLog{}
 	} else {
-		e.seeing.Store, e.seeing.Tag, e.seeing.Engines = state.Open(o.warn), e.mayTag && c.Tag, new(containers.Engines)
+		e.seeing.Store, e.seeing.Tag, e.seeing.Engines = store.Open(o.warn), e.mayTag && c.Tag, new(docker.Engines)
 		if e.log = e.seeing.Store; c.CodexLink {
-			e.seeing.Link = codexlink.New()
+			e.seeing.Link = codex.New()
 		}
 	}
 	for _, written := range o.Roots {

@@ -7,8 +7,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/agtree/agtree/internal/dev/stage"
-	"github.com/agtree/agtree/internal/dev/stage/scene"
+	"github.com/agtree/agtree/dev/stage"
+	"github.com/agtree/agtree/dev/stage/scene"
 	"github.com/agtree/agtree/view"
 )
 

@@ -5,8 +5,8 @@ import (
 	"maps"
 	"time"
 
-	"github.com/agtree/agtree/internal/history"
-	"github.com/agtree/agtree/internal/state"
+	"github.com/agtree/agtree/engine/store"
+	"github.com/agtree/agtree/engine/store/history"
 	"github.com/agtree/agtree/view"
 )
 
@@ -49,7 +49,7 @@ func (e *Engine) keptNow() (map[view.ID]bool, error) {
 }
 
 func (e *Engine) restoreKept(id view.ID) {
-	if state.HasExited(id) {
+	if store.HasExited(id) {
 		e.mutex.Lock()
 		defer e.mutex.Unlock()
 		delete(e.kept, id)

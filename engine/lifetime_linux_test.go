@@ -8,8 +8,8 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/agtree/agtree/internal/dev/stage"
-	"github.com/agtree/agtree/internal/dev/stage/scene"
+	"github.com/agtree/agtree/dev/stage"
+	"github.com/agtree/agtree/dev/stage/scene"
 	"github.com/agtree/agtree/view"
 )
 

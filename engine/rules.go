@@ -6,11 +6,11 @@ import (
 	"slices"
 
 	"github.com/agtree/agtree/actions"
-	"github.com/agtree/agtree/filter"
-	"github.com/agtree/agtree/internal/config"
+	"github.com/agtree/agtree/engine/config"
 	"github.com/agtree/agtree/internal/present"
 	"github.com/agtree/agtree/model"
 	"github.com/agtree/agtree/view"
+	"github.com/agtree/agtree/view/filter"
 )
 
 // Ruling says what a rule that changes processes would take, and what it must leave alone.

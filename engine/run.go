@@ -7,8 +7,8 @@ import (
 
 	"github.com/agtree/agtree/actions"
 	"github.com/agtree/agtree/actions/supervisor"
+	"github.com/agtree/agtree/actions/tag"
 	"github.com/agtree/agtree/internal/reserve"
-	"github.com/agtree/agtree/internal/tag"
 	"github.com/agtree/agtree/model"
 	"github.com/agtree/agtree/view"
 )

@@ -6,15 +6,15 @@ import (
 	"time"
 
 	"github.com/agtree/agtree/actions"
-	"github.com/agtree/agtree/filter"
-	"github.com/agtree/agtree/internal/observe"
+	"github.com/agtree/agtree/engine/git"
+	"github.com/agtree/agtree/engine/internal/observe"
 	"github.com/agtree/agtree/internal/present"
-	"github.com/agtree/agtree/internal/repo"
 	"github.com/agtree/agtree/internal/reserve"
 	"github.com/agtree/agtree/internal/tty"
 	"github.com/agtree/agtree/model"
 	"github.com/agtree/agtree/proctable"
 	"github.com/agtree/agtree/view"
+	"github.com/agtree/agtree/view/filter"
 )
 
 // Plan looks afresh, checks a request against the guards, and returns what a stop would do. It sends no signal.
@@ -163,7 +163,7 @@ func (e *Engine) beginChange() error {
 
 func (e *Engine) stopOptions(observer *observe.Observer) actions.Options {
 	o := actions.Options{Timing: *e.timing.Load(), Observer: observer, Record: e.log.RecordStop, RestoreTerminal: tty.Restore, HasProved: e.seeing.Store.HasProof}
-	o.Folder, o.UnfinishedInGit = proctable.Cwd, repo.Unfinished
+	o.Folder, o.UnfinishedInGit = proctable.Cwd, git.Unfinished
 	if e.seeing.Engines != nil {
 		o.StopContainer, o.Execs = e.seeing.Engines.Stop, e.seeing.Engines.Execs
 	}

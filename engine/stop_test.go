@@ -7,11 +7,11 @@ import (
 	"time"
 
 	"github.com/agtree/agtree/actions"
-	"github.com/agtree/agtree/filter"
-	"github.com/agtree/agtree/internal/dev/stage"
-	"github.com/agtree/agtree/internal/dev/stage/scene"
+	"github.com/agtree/agtree/dev/stage"
+	"github.com/agtree/agtree/dev/stage/scene"
 	"github.com/agtree/agtree/internal/present"
 	"github.com/agtree/agtree/view"
+	"github.com/agtree/agtree/view/filter"
 )
 
 func TestAStopWaitsForMemoryOnlyIfItsFilterAsks(t *testing.T) {

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/agtree/agtree/internal/observe"
+	"github.com/agtree/agtree/engine/internal/observe"
 	"github.com/agtree/agtree/internal/present"
 	"github.com/agtree/agtree/view"
 )

@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/agtree/agtree/actions"
-	"github.com/agtree/agtree/internal/observe"
+	"github.com/agtree/agtree/engine/internal/observe"
 	"github.com/agtree/agtree/model"
 	"github.com/agtree/agtree/proctable"
 	"github.com/agtree/agtree/view"

@@ -6,11 +6,11 @@ import (
 	"strings"
 
 	"github.com/agtree/agtree/actions"
-	"github.com/agtree/agtree/filter"
 	"github.com/agtree/agtree/internal/present"
 	"github.com/agtree/agtree/internal/text"
 	"github.com/agtree/agtree/model"
 	"github.com/agtree/agtree/view"
+	"github.com/agtree/agtree/view/filter"
 )
 
 // narrow replaces a request's targets by what a filter takes of them or, with none, of everything.

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/agtree/agtree/internal/agents"
+	"github.com/agtree/agtree/model/agents"
 )
 
 // Check reports a mistake in a user's entry, and the key that holds it.

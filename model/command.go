@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/agtree/agtree/internal/agents"
+	"github.com/agtree/agtree/model/agents"
 )
 
 // Command returns the command that a person would recognise: the one inside a

@@ -4,7 +4,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/agtree/agtree/internal/dev/table"
+	"github.com/agtree/agtree/dev/table"
 )
 
 func TestAContainerThatIsListedBeforeItsEventWaitsForThat(t *testing.T) {

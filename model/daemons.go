@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/agtree/agtree/internal/agents"
+	"github.com/agtree/agtree/model/agents"
 	"github.com/agtree/agtree/proctable"
 	"github.com/agtree/agtree/view"
 )

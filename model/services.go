@@ -4,8 +4,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/agtree/agtree/internal/agents"
 	"github.com/agtree/agtree/internal/text"
+	"github.com/agtree/agtree/model/agents"
 )
 
 // startUp is how long a server is given to start its helpers.

@@ -4,8 +4,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/agtree/agtree/internal/agents"
 	"github.com/agtree/agtree/internal/text"
+	"github.com/agtree/agtree/model/agents"
 	"github.com/agtree/agtree/proctable"
 )
 

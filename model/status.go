@@ -5,7 +5,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/agtree/agtree/internal/agents"
+	"github.com/agtree/agtree/model/agents"
 )
 
 // answerTime is the least that a person takes to answer. What an agent starts sooner is a hook of the prompt itself.

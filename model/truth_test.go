@@ -6,7 +6,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/agtree/agtree/internal/dev/table"
+	"github.com/agtree/agtree/dev/table"
 	"github.com/agtree/agtree/proctable"
 )
 

@@ -5,8 +5,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/agtree/agtree/internal/agents"
 	"github.com/agtree/agtree/internal/text"
+	"github.com/agtree/agtree/model/agents"
 	"github.com/agtree/agtree/view"
 )
 

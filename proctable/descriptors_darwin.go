@@ -4,7 +4,7 @@ import (
 	"iter"
 	"slices"
 
-	"github.com/agtree/agtree/internal/libproc"
+	"github.com/agtree/agtree/proctable/internal/libproc"
 )
 
 func thisMac() mac { return mac{libproc.System()} }

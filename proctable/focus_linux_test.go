@@ -10,8 +10,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/agtree/agtree/internal/dev/stage"
-	"github.com/agtree/agtree/internal/dev/stage/scene"
+	"github.com/agtree/agtree/dev/stage"
+	"github.com/agtree/agtree/dev/stage/scene"
 )
 
 // focused is a display to which every leaf is a bystander, but for the children of one member, which are followers.

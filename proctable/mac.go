@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/agtree/agtree/internal/libproc"
 	"github.com/agtree/agtree/internal/platform"
+	"github.com/agtree/agtree/proctable/internal/libproc"
 )
 
 // mac answers from libproc what Linux answers from /proc. It has no build tag, so that it is tested everywhere.

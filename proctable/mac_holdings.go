@@ -7,7 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/agtree/agtree/internal/libproc"
+	"github.com/agtree/agtree/proctable/internal/libproc"
 )
 
 // macPorts fails as a whole if libproc cannot be understood, since no port is not the same as none that can be read.

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/agtree/agtree/internal/libproc"
+	"github.com/agtree/agtree/proctable/internal/libproc"
 )
 
 // These are the structs of XNU's bsd/sys/proc_info.h, field by field, so that the layout comes from them and not from the decoder's offsets.

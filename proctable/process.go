@@ -10,7 +10,7 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/agtree/agtree/identity"
+	"github.com/agtree/agtree/view/identity"
 )
 
 var (

@@ -13,8 +13,8 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/agtree/agtree/internal/dev/stage"
-	"github.com/agtree/agtree/internal/dev/stage/scene"
+	"github.com/agtree/agtree/dev/stage"
+	"github.com/agtree/agtree/dev/stage/scene"
 )
 
 func TestMain(m *testing.M) { stage.Main(m) }

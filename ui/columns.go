@@ -6,9 +6,9 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/agtree/agtree/filter"
 	"github.com/agtree/agtree/internal/text"
 	"github.com/agtree/agtree/view"
+	"github.com/agtree/agtree/view/filter"
 )
 
 const (

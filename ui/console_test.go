@@ -17,10 +17,10 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/agtree/agtree/actions"
-	"github.com/agtree/agtree/internal/config"
-	madeup "github.com/agtree/agtree/internal/dev/table"
+	madeup "github.com/agtree/agtree/dev/table"
+	"github.com/agtree/agtree/engine/config"
+	"github.com/agtree/agtree/engine/git"
 	"github.com/agtree/agtree/internal/present"
-	"github.com/agtree/agtree/internal/repo"
 	"github.com/agtree/agtree/model"
 	"github.com/agtree/agtree/proctable"
 	"github.com/agtree/agtree/view"
@@ -352,12 +352,12 @@ func TestAPanicInACommandBecomesACrash(t *testing.T) {
 func worktrees(o *operator) {
 	var processes []proctable.Process
 	piped := func(p *proctable.Process) { p.Stdin = "pipe:[1]" }
-	places, ports := map[string]repo.Place{}, map[proctable.ID][]int{}
+	places, ports := map[string]git.Place{}, map[proctable.ID][]int{}
 	for i := range 8 {
 		pid, tool := 1000+100*i, madeup.Session(1003+100*i)
 		processes = append(processes, proc(pid, 1, "claude"), proc(pid+1, pid, "mcp-github", piped), proc(pid+2, pid, "mcp-fetch", piped),
 			proc(pid+3, pid, "bash -c npm", tool), proc(pid+4, pid+3, "npm run dev", tool), proc(pid+5, pid+4, "node vite", tool))
-		places[fmt.Sprint("/wt/", pid)] = repo.Place{Project: "storefront", Branch: fmt.Sprintf("feature/checkout-redesign-step%d-of-many", i)}
+		places[fmt.Sprint("/wt/", pid)] = git.Place{Project: "storefront", Branch: fmt.Sprintf("feature/checkout-redesign-step%d-of-many", i)}
 		ports[proctable.ID{PID: pid + 5, Start: uint64(pid + 5)}], ports[proctable.ID{PID: pid, Start: uint64(pid)}] = []int{3000 + i}, []int{45000}
 	}
 	status := func(_ *model.Kind, p *proctable.Process) model.Status {

@@ -8,10 +8,10 @@ import (
 
 	tea "charm.land/bubbletea/v2"
 
-	"github.com/agtree/agtree/filter"
 	"github.com/agtree/agtree/internal/text"
 	"github.com/agtree/agtree/keymap"
 	"github.com/agtree/agtree/view"
+	"github.com/agtree/agtree/view/filter"
 )
 
 const maxFilter = 200

@@ -13,9 +13,9 @@ import (
 	tea "charm.land/bubbletea/v2"
 	"github.com/charmbracelet/colorprofile"
 
+	"github.com/agtree/agtree/dev/stage"
 	"github.com/agtree/agtree/engine"
-	"github.com/agtree/agtree/internal/config"
-	"github.com/agtree/agtree/internal/dev/stage"
+	"github.com/agtree/agtree/engine/config"
 )
 
 func TestMain(m *testing.M) { stage.Main(m) }

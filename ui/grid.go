@@ -5,8 +5,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/agtree/agtree/filter"
 	"github.com/agtree/agtree/keymap"
+	"github.com/agtree/agtree/view/filter"
 )
 
 // newFor is how long a new process stands out.

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/agtree/agtree/filter"
+	"github.com/agtree/agtree/view/filter"
 )
 
 var legend = [][2]string{

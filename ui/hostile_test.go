@@ -12,7 +12,7 @@ import (
 	"github.com/charmbracelet/x/ansi"
 	"pgregory.net/rapid"
 
-	madeup "github.com/agtree/agtree/internal/dev/table"
+	madeup "github.com/agtree/agtree/dev/table"
 	"github.com/agtree/agtree/proctable"
 	"github.com/agtree/agtree/view"
 )

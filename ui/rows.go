@@ -4,8 +4,8 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/agtree/agtree/filter"
 	"github.com/agtree/agtree/view"
+	"github.com/agtree/agtree/view/filter"
 )
 
 const strangersHeading = "Other processes"

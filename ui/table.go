@@ -3,9 +3,9 @@ package ui
 import (
 	"slices"
 
-	"github.com/agtree/agtree/filter"
 	"github.com/agtree/agtree/keymap"
 	"github.com/agtree/agtree/view"
+	"github.com/agtree/agtree/view/filter"
 )
 
 // table is the rows, and where the operator is among them.

@@ -12,8 +12,8 @@ import (
 	"github.com/charmbracelet/x/term"
 	"golang.org/x/sys/unix"
 
-	"github.com/agtree/agtree/internal/paint"
-	"github.com/agtree/agtree/internal/rescue"
+	"github.com/agtree/agtree/ui/paint"
+	"github.com/agtree/agtree/ui/rescue"
 )
 
 // painter is how the console draws, in place of Bubble Tea's renderer.

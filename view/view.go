@@ -12,7 +12,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/agtree/agtree/identity"
+	"github.com/agtree/agtree/view/identity"
 )
 
 // Schema is the version of the JSON. Within one, fields are only ever added.

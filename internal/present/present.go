@@ -8,8 +8,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/agtree/agtree/internal/repo"
-	"github.com/agtree/agtree/internal/tmux"
+	"github.com/agtree/agtree/engine/git"
+	"github.com/agtree/agtree/engine/tmux"
 	"github.com/agtree/agtree/internal/users"
 	"github.com/agtree/agtree/model"
 	"github.com/agtree/agtree/proctable"
@@ -25,7 +25,7 @@ type Sight struct {
 	Clients model.Ties
 	// Folders are those of the leftover trees whose agent's is unknown, and Places where in git each folder is.
 	Folders map[proctable.ID]string
-	Places  map[string]repo.Place
+	Places  map[string]git.Place
 	// Activity, if set, returns a member's, on a clock that stands at Awake now.
 	Activity func(proctable.ID) Activity
 	Awake    time.Duration

@@ -5,7 +5,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/agtree/agtree/internal/dev/table"
+	"github.com/agtree/agtree/dev/table"
 	"github.com/agtree/agtree/model"
 	"github.com/agtree/agtree/proctable"
 	"github.com/agtree/agtree/view"

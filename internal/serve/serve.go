@@ -13,8 +13,8 @@ import (
 	"sync"
 	"time"
 
+	"github.com/agtree/agtree/cli/remote/wire"
 	"github.com/agtree/agtree/engine"
-	"github.com/agtree/agtree/internal/wire"
 	"github.com/agtree/agtree/view"
 )
 

@@ -1,0 +1,56 @@
+package hook
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+
+	"github.com/agtree/agtree/model/agents"
+)
+
+// place is one file that holds some of an agent's hooks.
+type place struct {
+	*agents.Hook
+	path string
+	// own is nil for the user's settings.
+	own *agents.File
+}
+
+// Kinds lists the agents whose hooks can be installed.
+func Kinds() []string { return agents.With(func(a *agents.Agent) bool { return a.Hook != nil }) }
+
+func placesOf(kind string) (places []place, err error) {
+	a := agents.Find(kind)
+	if a.Hook == nil {
+		return nil, fmt.Errorf("there is no hook for %q; choose from %s", kind, strings.Join(Kinds(), ", "))
+	}
+	if os.Getenv(a.Home.Variable) == "" && !filepath.IsAbs(os.Getenv("HOME")) {
+		return nil, errors.New("HOME is not set, so the agent's settings cannot be found")
+	}
+	home, err := filepath.Abs(a.Home.Path(os.Getenv))
+	if a.Hook.Settings != "" {
+		places = append(places, place{Hook: a.Hook, path: filepath.Join(home, a.Hook.Settings)})
+	}
+	for _, file := range a.Hook.Files {
+		places = append(places, place{Hook: a.Hook, path: filepath.Join(home, file.Name), own: &file})
+	}
+	return places, err
+}
+
+// ours recognises a command that runs `agtree hook` and nothing else, wherever the
+// binary was then. Another program's `hook --event` is told by its name.
+func ours(command string) bool {
+	if bare, guarded := strings.CutPrefix(command, agents.NeverFails); guarded {
+		command = strings.TrimSuffix(bare, agents.Quietly)
+	}
+	match := regexp.MustCompile(`^('[^']*'(?:\\''[^']*')*|[\w./+-]+) hook( --event (` + strings.Join(agents.Events, "|") + `))?$`).FindStringSubmatch(command)
+	if match == nil {
+		return false
+	}
+	name := filepath.Base(strings.Trim(match[1], "'"))
+	self, _ := os.Executable()
+	return name == filepath.Base(self) || regexp.MustCompile(`^agtree([-_.]|$)`).MatchString(name)
+}

@@ -1,0 +1,159 @@
+package remote
+
+import (
+	"context"
+	"errors"
+	"sync"
+	"time"
+
+	"github.com/agtree/agtree/cli/remote/wire"
+	"github.com/agtree/agtree/engine"
+	"github.com/agtree/agtree/internal/serve"
+	"github.com/agtree/agtree/view"
+)
+
+var errConnecting = errors.New("connecting")
+
+// host is one machine, with either a local engine or a command.
+type host struct {
+	fleet   *Fleet
+	name    string
+	number  uint64
+	local   *engine.Engine
+	command []string
+	opening wire.Opening
+	// wake asks for a glance now.
+	wake chan struct{}
+
+	mutex sync.Mutex
+	link  *link
+	query view.Query
+	// listing is the latest, as of heard; failure is why there is none newer.
+	listing  *view.Listing
+	heard    time.Time
+	failure  error
+	skew     time.Duration
+	previews map[string]*preview
+	detail   *detail
+}
+
+// connect returns the link. Only a host that nobody follows is dialled here, and only once.
+func (h *host) connect() (*link, error) {
+	h.mutex.Lock()
+	l, failure := h.link, h.failure
+	h.mutex.Unlock()
+	if l == nil && failure == nil {
+		l, failure = dial(h.fleet.ctx, h.command, h.opening)
+		h.mutex.Lock()
+		h.link, h.failure = l, failure
+		h.mutex.Unlock()
+	}
+	if l == nil && !isSilence(failure) {
+		return nil, &Silence{h.name, failure}
+	} else if l == nil {
+		return nil, failure
+	}
+	return l, nil
+}
+
+// ask makes one call, and marks all of the answer as this host's. This machine answers as a far one would.
+func (h *host) ask(ctx context.Context, call wire.Call) (wire.Answer, error) {
+	if h.local != nil {
+		return serve.Answer(ctx, h.local, call)
+	}
+	if err := call.Check(); err != nil {
+		return wire.Answer{}, err
+	}
+	l, err := h.connect()
+	if err != nil {
+		return wire.Answer{}, err
+	}
+	ctx, cancel := context.WithTimeout(ctx, answerTime)
+	defer cancel()
+	answer, err := l.call(ctx, call, nil, nil)
+	if err != nil {
+		return answer, err
+	}
+	rewriting := wire.Rewriting{Host: h.name}
+	h.mutex.Lock()
+	if answer.Delta != nil {
+		rewriting.ID = h.own
+		if skew := time.Since(answer.Delta.Head.Time.Time); h.listing == nil && skew.Abs() > 5*time.Second {
+			h.skew = skew.Round(time.Second)
+		}
+	}
+	rewriting.Skew = h.skew
+	h.mutex.Unlock()
+	return answer, wire.Rewrite(&answer, rewriting)
+}
+
+// follow keeps the listing current, and dials again whenever the link is lost.
+func (h *host) follow(ctx context.Context) {
+	const longestPause = 30 * time.Second
+	for pause := time.Second; ctx.Err() == nil; pause = min(2*pause, longestPause) {
+		l, err := dial(ctx, h.command, h.opening)
+		if err == nil {
+			began := time.Now()
+			err = h.glanceUntilLost(ctx, l)
+			if l.cut(err); time.Since(began) > 5*time.Second {
+				pause = time.Second
+			}
+		}
+		if silence, silent := errors.AsType[*Silence](err); silent {
+			err = silence.Cause
+		}
+		h.mutex.Lock()
+		h.link, h.failure = nil, err
+		clear(h.previews)
+		h.mutex.Unlock()
+		if nudge(h.fleet.Changed); errors.Is(err, errPrompt) { // each try may count as a failed login
+			pause = longestPause
+		}
+		select {
+		case <-ctx.Done():
+		case <-time.After(pause):
+		}
+	}
+}
+
+func (h *host) glanceUntilLost(ctx context.Context, l *link) error {
+	var decoder wire.Decoder
+	h.mutex.Lock()
+	h.link = l
+	h.mutex.Unlock()
+	for isNews := true; ; {
+		h.mutex.Lock()
+		query := h.query
+		h.mutex.Unlock()
+		answer, err := h.ask(ctx, wire.Call{Op: wire.Glance, Query: query})
+		if err != nil {
+			return err
+		}
+		listing, err := decoder.Decode(answer.Delta)
+		if err != nil {
+			return err
+		}
+		h.mutex.Lock()
+		h.listing, h.heard, h.failure = listing, time.Now(), nil
+		h.mutex.Unlock()
+		if h.refreshPreviews(); isNews {
+			nudge(h.fleet.Changed)
+		}
+		select {
+		case <-l.ctx.Done():
+			return context.Cause(l.ctx)
+		case <-h.wake:
+			isNews = true
+		case <-time.After(h.fleet.Interval):
+			isNews = false
+		}
+	}
+}
+
+// trouble says why what is known of a followed host may be out of date, or nil. The caller holds the mutex.
+func (h *host) trouble() error {
+	if h.failure == nil && h.local == nil && time.Since(h.heard) > 2*h.fleet.Interval+2*time.Second {
+		return errors.New("it is slow to answer")
+	}
+	return h.failure
+}

@@ -1,0 +1,94 @@
+package docker
+
+import (
+	"context"
+	"maps"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/agtree/agtree/model"
+	"github.com/agtree/agtree/proctable"
+)
+
+// sample is a container's latest usage, and when it was last asked for.
+type sample struct {
+	model.ContainerUsage
+	asked time.Time
+}
+
+// Measure sets the Usage of each container. With Now it reads that afresh, and waits a moment for it.
+// Otherwise it gives the latest, and reads again now and then.
+func (e *Engines) Measure(containers []*model.Container, freshness Freshness) {
+	due := e.dueSamples(containers, freshness)
+	done := make(chan struct{})
+	go func() {
+		defer close(done)
+		var all errgroup.Group
+		all.SetLimit(atOnce)
+		for _, c := range due {
+			all.Go(func() error { return e.sample(c) })
+		}
+		_ = all.Wait() // a sample that fails leaves the one before, which says how old it is
+	}()
+	if freshness == Now {
+		select {
+		case <-done:
+		case <-time.After(pingTime):
+		}
+	}
+	e.mutex.Lock()
+	defer e.mutex.Unlock()
+	for _, c := range containers {
+		c.Usage = e.samples[c.ID].ContainerUsage
+		if c.Usage.Memory == 0 && c.Monitor != nil {
+			c.Usage = usageOfProcesses(c)
+		}
+	}
+}
+
+func (e *Engines) dueSamples(containers []*model.Container, freshness Freshness) (due []model.ContainerFacts) {
+	e.mutex.Lock()
+	defer e.mutex.Unlock()
+	maps.DeleteFunc(e.samples, func(_ string, s sample) bool { return time.Since(s.asked) > followedFor })
+	for _, c := range containers {
+		if s := e.samples[c.ID]; freshness == Now || time.Since(s.asked) > staleAfter {
+			due, e.samples[c.ID] = append(due, c.ContainerFacts), sample{s.ContainerUsage, time.Now()}
+		}
+	}
+	return due
+}
+
+func (e *Engines) sample(c model.ContainerFacts) error {
+	s := e.source(c.Engine)
+	if s == nil {
+		return errGone
+	}
+	ctx, cancel := context.WithTimeout(s.ctx, answerTime)
+	defer cancel()
+	usage, err := s.usage(ctx, c.ID)
+	if err != nil {
+		return err
+	}
+	usage.Read = proctable.Awake()
+	e.mutex.Lock()
+	defer e.mutex.Unlock()
+	e.samples[c.ID] = sample{usage, time.Now()}
+	return nil
+}
+
+// usageOfProcesses stands in for a Podman that has no service to ask.
+func usageOfProcesses(c *model.Container) (usage model.ContainerUsage) {
+	for n := range c.Monitor.Tree() {
+		usage.Memory += n.Memory
+		usage.CPU += n.CPUClock()
+	}
+	if c.Init == nil {
+		return usage
+	}
+	var err error
+	if usage.Sent, usage.Received, err = proctable.NetworkBytes(c.Init.PID); err == nil {
+		usage.Read = proctable.Awake()
+	}
+	return usage
+}

@@ -1,0 +1,227 @@
+package observe
+
+import (
+	"maps"
+	"sync"
+	"time"
+
+	"github.com/agtree/agtree/engine/store"
+	"github.com/agtree/agtree/internal/present"
+	"github.com/agtree/agtree/internal/rota"
+	"github.com/agtree/agtree/model"
+	"github.com/agtree/agtree/proctable"
+)
+
+const (
+	// A process may use one part in idleShare of a core and still be quiet, since an idle event loop wakes and collects garbage.
+	idleShare = 200
+	// idleWindow is the time over which it may save that up. Time between two looks that are further apart earns no more.
+	idleWindow = 30 * time.Second
+	// readEvery is in how many refreshes a display has one round of reading counters.
+	readEvery = 2
+)
+
+// Why a process is not quiet, although it may be doing nothing.
+const (
+	becausePaused = "it is paused"
+	becauseBusy   = "it says that it is busy"
+	becauseTimer  = "it sleeps on a timer, and may have more to do afterwards"
+)
+
+// activities follows what each member does from look to look, and from run to run.
+type activities struct {
+	mutex   sync.Mutex
+	members map[proctable.ID]store.Activity
+	// containers are by the identities of their rows.
+	containers map[proctable.ID]store.ContainerActivity
+	// seen is the time of the latest look, on the clock of proctable.Awake.
+	seen time.Duration
+	// A display reads the counters of many members in turns.
+	turns rota.Rota
+	round int
+}
+
+// Activity returns what each member, or the row of a container, was last seen to do. It is valid only until done is called.
+func (o *Observer) Activity(f *model.Forest) (of func(proctable.ID) present.Activity, done func()) {
+	all := &o.activities
+	all.mutex.Lock()
+	if all.members == nil {
+		stored := o.Store.Activities()
+		all.members, all.containers, all.seen = stored.Members, stored.Containers, stored.Seen
+	}
+	if !f.Foreign {
+		all.update(f, o.descriptors)
+	}
+	return func(id proctable.ID) present.Activity {
+		if c, isContainer := all.containers[id]; isContainer {
+			return present.Activity{Last: c.Active, Because: c.Because}
+		}
+		a := all.members[id]
+		return present.Activity{Last: a.Active, Because: a.Because}
+	}, all.mutex.Unlock
+}
+
+// activityLook is one update of all activities.
+type activityLook struct {
+	forest      *model.Forest
+	descriptors *proctable.Descriptors
+	// now and previous are the times of this look and of the one before.
+	now, previous time.Duration
+	// mayRead reports whether it is the turn of the next member whose counters are due.
+	mayRead func() bool
+}
+
+func (all *activities) update(f *model.Forest, descriptors *proctable.Descriptors) {
+	look := activityLook{forest: f, descriptors: descriptors, now: proctable.Awake(), previous: all.seen, mayRead: all.beginRound(f)}
+	members := 0
+	var sleepers []*model.Node
+	listeningJobs := map[*model.Node]bool{}
+	for n := range f.All() {
+		if n.Agent == nil || n.Zombie() {
+			continue
+		}
+		members++
+		a := look.next(n, all.members[n.ID])
+		all.members[n.ID] = a
+		if a.Reading != nil && a.Reading.Listens {
+			listeningJobs[n.Job()] = true
+		}
+		if (a.Reading != nil && a.Reading.OnTimer && !n.OnlyPolls()) || n.SleepsWithMoreToDo() {
+			sleepers = append(sleepers, n)
+		}
+	}
+	for _, c := range f.Containers {
+		if client := c.AttachedClient(); client != nil { // which waits for its container, whatever timers it has
+			listeningJobs[client.Job()] = true
+		}
+	}
+	for _, n := range sleepers {
+		if job := n.Job(); !listeningJobs[job] && !servesOnStdio(job) {
+			a := all.members[n.ID]
+			a.Active, a.Because = look.now, becauseTimer
+			all.members[n.ID] = a
+		}
+	}
+	all.followContainers(f, look.now)
+	all.seen = look.now
+	if len(all.members) > members {
+		maps.DeleteFunc(all.members, func(id proctable.ID, _ store.Activity) bool { return f.Lookup(id) == nil })
+	}
+}
+
+// servesOnStdio is for a job that takes its orders on stdin, so that a timer of its own is only housekeeping.
+func servesOnStdio(job *model.Node) bool {
+	return job.AsAgent() != nil || job.Mark == model.MarkService || job.ServesNobody
+}
+
+func (all *activities) beginRound(f *model.Forest) (mayRead func() bool) {
+	if !f.Refreshed {
+		return func() bool { return true }
+	}
+	all.round++
+	if all.round%readEvery != 0 {
+		return func() bool { return false }
+	}
+	all.turns.Begin(false)
+	return all.turns.Next
+}
+
+// next returns a member's activity as of this look.
+func (l activityLook) next(n *model.Node, was store.Activity) store.Activity {
+	isNew := was.Active == 0
+	if isNew {
+		was = store.Activity{Active: l.now, CPU: n.CPUClock(), Reaped: n.Reaped}
+	}
+	a := was
+	a.CPU = max(n.CPUClock(), was.CPU)
+	a.RanUnread = was.RanUnread || a.CPU > was.CPU
+	a.Reaped = n.Reaped
+	a.Runnable = n.State == 'R' || n.State == 'D'
+	a.Because = ""
+
+	isBusy, hasSaid := saysBusy(n)
+	switch {
+	case n.State == 'T' || n.State == 't':
+		a.Because = becausePaused
+	case isBusy:
+		a.Because = becauseBusy
+	case hasSaid:
+		l.followIdleAgent(n, &a, was)
+	case l.hasWorked(n, &a, was):
+		a.Active = l.now
+	}
+	if a.Because != "" || was.Because != "" { // nobody saw when the earlier cause ended
+		a.Active = l.now
+	}
+	return a
+}
+
+func saysBusy(n *model.Node) (isBusy, hasSaid bool) {
+	if a := n.AsAgent(); a != nil && a.Core == n {
+		return a.SaysBusy()
+	}
+	return false, false
+}
+
+// followIdleAgent takes an agent's word that it is idle, whatever it does, unless somebody types at it.
+func (l activityLook) followIdleAgent(core *model.Node, a *store.Activity, was store.Activity) {
+	saidSince := max(core.Agent.Activity.Since, core.Agent.Turn.Start) // a whole turn may have passed unseen
+	a.Active = max(a.Active, l.now-(l.forest.Now-saidSince))
+
+	hasRun := a.CPU > was.CPU
+	if !hasRun && was.Typed != 0 {
+		return
+	}
+	from, until, isTold := proctable.LastTyped(core.Process)
+	a.Typed = from.Unix()
+	if !isTold || a.Typed != was.Typed || l.forest.Wall.Before(until) {
+		a.Active = l.now
+	}
+}
+
+// hasWorked reports whether anything that a process has done since the previous look may have reached the outside.
+func (l activityLook) hasWorked(n *model.Node, a *store.Activity, was store.Activity) bool {
+	earned := min(l.now-l.previous, idleWindow) / idleShare
+	if was.Active == l.now { // it is new, so no time has been seen yet
+		earned = 0
+	}
+	left := min(was.Allowance+earned, idleWindow/idleShare) - (a.CPU - was.CPU)
+	a.Allowance = max(left, 0)
+
+	isStarved := a.Runnable && was.Runnable
+	hasLostChild := a.Reaped != was.Reaped // what that did is not counted whole
+	hasWorked := left < 0 || isStarved || hasLostChild
+	if hasWorked && l.forest.Refreshed {
+		return true // a display need not read the counters to know
+	}
+	return l.countersMoved(n, a, was) || hasWorked
+}
+
+// countersMoved reads the counters of a process, if they are due.
+func (l activityLook) countersMoved(n *model.Node, a *store.Activity, was store.Activity) bool {
+	if n.IsSleep() {
+		a.Reading = nil // any earlier one was of the shell that has become this sleep
+		return false
+	}
+	if a.Reading != nil && !a.RanUnread {
+		return false
+	}
+	if !l.mayRead() {
+		return a.RanUnread && was.Active >= l.previous // until its turn it stays as active as it was
+	}
+	now := l.descriptors.Activity(l.forest.Snapshot, n.Process, len(n.Children) > 0)
+	hasMoved := a.RanUnread && (was.Reading == nil || now.WorkedSince(was.Reading.Counters))
+	a.Reading = &store.Reading{Counters: now.Counters, Listens: now.Listens, OnTimer: now.OnTimer}
+	a.RanUnread = false
+	return hasMoved
+}
+
+func (o *Observer) saveActivities() {
+	all := &o.activities
+	all.mutex.Lock()
+	stored := store.Activities{Members: maps.Clone(all.members), Containers: all.containers, Seen: all.seen}
+	all.mutex.Unlock()
+	if len(stored.Members)+len(stored.Containers) > 0 {
+		o.Store.SaveActivities(stored)
+	}
+}
