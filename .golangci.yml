@@ -25,7 +25,7 @@ linters:
             - github.com/agtree/agtree/internal/reserve
             - github.com/agtree/agtree/internal/rota
             - github.com/agtree/agtree/proctable/proctable/internal/libproc
-            - github.com/agtree/agtree/internal/platform
+            - github.com/agtree/agtree/proctable
             - github.com/agtree/agtree/dev
           deny:
             - pkg: github.com/agtree/agtree

@@ -9,7 +9,6 @@ import (
 	"sync"
 	"time"
 
-	"github.com/agtree/agtree/internal/present"
 	"github.com/agtree/agtree/internal/text"
 	"github.com/agtree/agtree/model"
 	"github.com/agtree/agtree/proctable"
@@ -103,7 +102,7 @@ func (s *scope) reachesContainer(c *model.Container) bool {
 func (p *planner) fillContainers() {
 	goes := map[*model.Node]bool{}
 	for _, c := range p.forest.Containers {
-		planned := present.Container(c)
+		planned := c.View(proctable.UserName(c.UID))
 		if planned.Fate, planned.Detail = p.scope.fateOf(c, p.forest.Clock); planned.Fate == "" {
 			continue
 		}

@@ -10,7 +10,6 @@ import (
 	"strings"
 
 	"github.com/agtree/agtree/internal/text"
-	"github.com/agtree/agtree/internal/users"
 	"github.com/agtree/agtree/model"
 	"github.com/agtree/agtree/proctable"
 	"github.com/agtree/agtree/view"
@@ -278,7 +277,7 @@ func (p *planner) addNode(n *model.Node) {
 		return
 	}
 	if n.Known && (n.UID != os.Geteuid() || p.hasSeveralUsers()) {
-		title += " of " + users.Name(n.UID)
+		title += " of " + proctable.UserName(n.UID)
 	}
 	p.caution(cautionFor(n))
 	if p.scope.standings[top.ID] = target; top.Agent == nil {
@@ -348,7 +347,7 @@ func (p *planner) takeLeftovers(gone []*model.Agent) {
 	}
 	for _, uid := range slices.Sorted(maps.Keys(others)) {
 		p.remark(fmt.Sprintf("only your own leftovers are taken, and user %s has %s; `agtree ls` shows their pids, which stop them",
-			users.Name(uid), text.Count(others[uid], "more tree")))
+			proctable.UserName(uid), text.Count(others[uid], "more tree")))
 	}
 }
 

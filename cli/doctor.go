@@ -21,7 +21,6 @@ import (
 	"github.com/agtree/agtree/engine/store"
 	"github.com/agtree/agtree/engine/systemd"
 	"github.com/agtree/agtree/internal/text"
-	"github.com/agtree/agtree/internal/users"
 	"github.com/agtree/agtree/proctable"
 	"github.com/agtree/agtree/view"
 )
@@ -175,7 +174,7 @@ func checkService(ctx context.Context) finding {
 		return finding{off, "watch service", "`agtree watch install` adds it"}
 	case !manager.Runs(ctx):
 		return finding{limited, "watch service", "it is installed, but not running; `agtree watch install` starts it, or says why not"}
-	case runtime.GOOS == "linux" && !service.Lingers(users.Name(os.Geteuid())):
+	case runtime.GOOS == "linux" && !service.Lingers(proctable.UserName(os.Geteuid())):
 		return finding{limited, "watch service", "it ends when you log out; `loginctl enable-linger` keeps it"}
 	default:
 		return finding{works, "watch service", manager.Path}

@@ -10,9 +10,9 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/agtree/agtree/cli/mcp"
+	"github.com/agtree/agtree/cli/remote"
 	"github.com/agtree/agtree/engine/config"
 	"github.com/agtree/agtree/internal/reserve"
-	"github.com/agtree/agtree/internal/serve"
 	"github.com/agtree/agtree/view"
 )
 
@@ -62,7 +62,7 @@ func serveCommand() *cobra.Command {
 			}
 			ctx, cancel := untilTold(cmd)
 			defer cancel()
-			return serve.Run(ctx, os.Stdin, os.Stdout, version(), readOnly)
+			return remote.Serve(ctx, os.Stdin, os.Stdout, version(), readOnly)
 		},
 	}
 	cmd.Flags().BoolVar(&readOnly, "readonly", false, "never send a signal, whatever is asked")

@@ -13,7 +13,7 @@ import (
 	"github.com/agtree/agtree/cli/watch/service"
 	"github.com/agtree/agtree/engine/config"
 	"github.com/agtree/agtree/internal/text"
-	"github.com/agtree/agtree/internal/users"
+	"github.com/agtree/agtree/proctable"
 )
 
 func installCommand() *cobra.Command {
@@ -75,7 +75,7 @@ func startService(cmd *cobra.Command, manager *service.Manager, rules int) strin
 	}
 	if runtime.GOOS == "darwin" {
 		said = append(said, "It runs while you are logged in.", "Note: "+notify.Caveat(runtime.GOOS)+".")
-	} else if !service.Lingers(users.Name(os.Geteuid())) {
+	} else if !service.Lingers(proctable.UserName(os.Geteuid())) {
 		said = append(said, "It ends when you log out, unless you run `loginctl enable-linger` once, which may need sudo and your name.")
 	}
 	return strings.Join(said, "\n")

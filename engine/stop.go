@@ -10,7 +10,6 @@ import (
 	"github.com/agtree/agtree/engine/internal/observe"
 	"github.com/agtree/agtree/internal/present"
 	"github.com/agtree/agtree/internal/reserve"
-	"github.com/agtree/agtree/internal/tty"
 	"github.com/agtree/agtree/model"
 	"github.com/agtree/agtree/proctable"
 	"github.com/agtree/agtree/view"
@@ -162,7 +161,7 @@ func (e *Engine) beginChange() error {
 }
 
 func (e *Engine) stopOptions(observer *observe.Observer) actions.Options {
-	o := actions.Options{Timing: *e.timing.Load(), Observer: observer, Record: e.log.RecordStop, RestoreTerminal: tty.Restore, HasProved: e.seeing.Store.HasProof}
+	o := actions.Options{Timing: *e.timing.Load(), Observer: observer, Record: e.log.RecordStop, RestoreTerminal: actions.RestoreTerminal, HasProved: e.seeing.Store.HasProof}
 	o.Folder, o.UnfinishedInGit = proctable.Cwd, git.Unfinished
 	if e.seeing.Engines != nil {
 		o.StopContainer, o.Execs = e.seeing.Engines.Stop, e.seeing.Engines.Execs

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/agtree/agtree/view"
 )
 
 // Container is a running container, and its place in the forest.
@@ -49,6 +51,15 @@ func (c *Container) Label() string { return "container " + c.Name }
 
 // Why says in plain words why it is taken for its agent's.
 func (c *Container) Why() string { return c.why }
+
+// View returns it as plain data, given the name of its user.
+func (c *Container) View(user string) *view.Container {
+	return &view.Container{
+		ID: c.ID, Name: c.Name, Image: c.Image, Evidence: c.Evidence.String(), Reason: c.why,
+		Ports: append([]int{}, c.Ports...), Memory: c.Usage.Memory, Mark: view.Mark(c.Mark.String()), Started: view.At(c.Started),
+		User: user, Thread: c.Thread, Spared: c.SparedAs != "", SparedAs: c.SparedAs,
+	}
+}
 
 // AttachedClient returns the running client that started it and stays with it, or nil.
 func (c *Container) AttachedClient() *Node {

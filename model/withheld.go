@@ -4,13 +4,13 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/agtree/agtree/internal/platform"
+	"github.com/agtree/agtree/proctable"
 	"github.com/agtree/agtree/view"
 )
 
 // isBlindOrphan is for an orphan that may be anybody's, since macOS withholds its environment.
 func (n *Node) isBlindOrphan() bool {
-	return n.Withheld && n.PPID == 1 && !n.Zombie() && !platform.IsLaunchdJob(n.Exe)
+	return n.Withheld && n.PPID == 1 && !n.Zombie() && !proctable.IsLaunchdJob(n.Exe)
 }
 
 func (n *Node) isTerminalByItself() bool { return n.class.spare != nil && n.class.spare.TerminalHost }

@@ -3,7 +3,6 @@ package model
 import (
 	"testing"
 
-	"github.com/agtree/agtree/internal/platform"
 	"github.com/agtree/agtree/proctable"
 )
 
@@ -36,7 +35,7 @@ func TestWhatAMacShields(t *testing.T) {
 func TestAnAgentInsideAnAppOwnsItsOrphans(t *testing.T) {
 	const bundled = "/Users/me/Library/Application Support/Claude/claude-code/2.1.0/claude.app/Contents/MacOS/claude"
 	facts := Facts{Surroundings: func(p *proctable.Process) proctable.Surroundings {
-		return proctable.Surroundings{Cwd: "/src", IsSystemsOwn: platform.IsLaunchdJob(p.Exe)}
+		return proctable.Surroundings{Cwd: "/src", IsSystemsOwn: proctable.IsLaunchdJob(p.Exe)}
 	}}
 	facts.Status = func(*Kind, *proctable.Process) Status { return Status{Cwd: "/src"} }
 	withheld := func(p *proctable.Process) { p.Withheld = true }

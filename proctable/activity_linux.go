@@ -7,14 +7,12 @@ import (
 	"time"
 
 	"golang.org/x/sys/unix"
-
-	"github.com/agtree/agtree/internal/platform"
 )
 
 // ReadWrites returns a process's count, and whether the system tells it.
 func ReadWrites(pid int) (_ Writes, isCounted bool) {
 	counter, isCounted := readIO(pid)
-	return Writes{Bytes: counter("wchar"), Calls: counter("syscw"), Dirtied: counter("write_bytes")}, isCounted && !platform.PlaysMac
+	return Writes{Bytes: counter("wchar"), Calls: counter("syscw"), Dirtied: counter("write_bytes")}, isCounted && !PlaysMac
 }
 
 // ReadIO returns how many bytes a process has read and written, on any kind of descriptor but by send and recv.
@@ -39,7 +37,7 @@ func LastTyped(p *Process) (from, until time.Time, isTold bool) {
 		return from, until, p.Stdin != ""
 	}
 	var terminal unix.Stat_t
-	if unix.Stat("/proc/"+strconv.Itoa(p.PID)+"/fd/0", &terminal) != nil || platform.PlaysMac {
+	if unix.Stat("/proc/"+strconv.Itoa(p.PID)+"/fd/0", &terminal) != nil || PlaysMac {
 		return from, until, false
 	}
 	second, _ := terminal.Atim.Unix()
@@ -60,7 +58,7 @@ func sleepsOnTimer(p *Process, held *Holdings, awaitsOthers bool) bool {
 		return true
 	case awaitsOthers:
 		return false
-	case held.hasTimer || held.Unread || platform.PlaysMac:
+	case held.hasTimer || held.Unread || PlaysMac:
 		return true
 	case main == OnSignal && p.Catches.Has(unix.SIGALRM):
 		return true

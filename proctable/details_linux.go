@@ -11,8 +11,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/agtree/agtree/internal/platform"
-
 	"golang.org/x/sys/unix"
 )
 
@@ -114,7 +112,7 @@ func (r *Reader) readImage(dir procDir, j *job, d *Details, buffer []byte) error
 		d.EnvironUnread, d.partial = true, !errors.Is(err, fs.ErrPermission)
 	}
 	empty := len(block) == 0
-	if platform.PlaysMac && platform.IsSystemProgram(d.Exe) {
+	if PlaysMac && IsSystemProgram(d.Exe) {
 		block, d.Withheld = nil, true
 	}
 	d.Markers, d.Places, d.HasPWD = pick(block, r.markers), pick(block, r.places), hasPWD(block)
@@ -130,7 +128,7 @@ func (r *Reader) readImage(dir procDir, j *job, d *Details, buffer []byte) error
 // tag asks by pid first, which is cheap, but believes only the file.
 func (d procDir) tag(pid int, buffer []byte) ID {
 	var limit unix.Rlimit
-	if platform.PlaysMac || unix.Prlimit(pid, unix.RLIMIT_LOCKS, nil, &limit) == nil && DecodeTag(limit.Cur) == (ID{}) {
+	if PlaysMac || unix.Prlimit(pid, unix.RLIMIT_LOCKS, nil, &limit) == nil && DecodeTag(limit.Cur) == (ID{}) {
 		return ID{}
 	}
 	limits, _ := d.read("limits", buffer, len(buffer))

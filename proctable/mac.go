@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/agtree/agtree/internal/platform"
 	"github.com/agtree/agtree/proctable/internal/libproc"
 )
 
@@ -35,7 +34,7 @@ func (m mac) talksTo(pid, other int) bool {
 }
 
 func (m mac) surroundings(pid int) Surroundings {
-	s := Surroundings{Cwd: m.Cwd(pid), IsSystemsOwn: platform.IsLaunchdJob(m.Exe(pid))}
+	s := Surroundings{Cwd: m.Cwd(pid), IsSystemsOwn: IsLaunchdJob(m.Exe(pid))}
 	stdio, _ := m.Stdio(pid)
 	for fd, d := range stdio {
 		s.Streams[fd] = d.Link()
@@ -66,7 +65,7 @@ func (m mac) details(r *Reader, pid int, procargs []byte) *Details {
 	if exe := m.Exe(pid); exe != "" {
 		d.Exe = exe
 	}
-	d.Withheld = platform.IsSystemProgram(d.Exe) && !d.HasPWD && d.Markers == ""
+	d.Withheld = IsSystemProgram(d.Exe) && !d.HasPWD && d.Markers == ""
 	stdio, err := m.Stdio(pid)
 	if errors.Is(err, libproc.ErrLayout) {
 		return &Details{UID: -1, Stuck: true}

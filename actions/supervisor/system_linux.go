@@ -5,7 +5,7 @@ import (
 	"os"
 	"unsafe"
 
-	"github.com/agtree/agtree/internal/platform"
+	"github.com/agtree/agtree/proctable"
 
 	"golang.org/x/sys/unix"
 )
@@ -22,7 +22,7 @@ func Self() (string, error) {
 }
 
 func becomeSubreaper() bool {
-	return !platform.PlaysMac && unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0) == nil
+	return !proctable.PlaysMac && unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0) == nil
 }
 
 // childless reports the kernel's word that this process has no child, dead or alive.

@@ -3,12 +3,11 @@ package tag
 import (
 	"golang.org/x/sys/unix"
 
-	"github.com/agtree/agtree/internal/platform"
 	"github.com/agtree/agtree/proctable"
 )
 
 func swap(pid int, with *limit) (limit, error) {
-	if platform.PlaysMac {
+	if proctable.PlaysMac {
 		return limit{}, proctable.ErrUnsupported
 	}
 	var next *unix.Rlimit

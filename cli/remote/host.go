@@ -8,7 +8,6 @@ import (
 
 	"github.com/agtree/agtree/cli/remote/wire"
 	"github.com/agtree/agtree/engine"
-	"github.com/agtree/agtree/internal/serve"
 	"github.com/agtree/agtree/view"
 )
 
@@ -59,7 +58,7 @@ func (h *host) connect() (*link, error) {
 // ask makes one call, and marks all of the answer as this host's. This machine answers as a far one would.
 func (h *host) ask(ctx context.Context, call wire.Call) (wire.Answer, error) {
 	if h.local != nil {
-		return serve.Answer(ctx, h.local, call)
+		return Answer(ctx, h.local, call)
 	}
 	if err := call.Check(); err != nil {
 		return wire.Answer{}, err

@@ -14,7 +14,6 @@ import (
 
 	"github.com/godbus/dbus/v5"
 
-	"github.com/agtree/agtree/internal/bus"
 	"github.com/agtree/agtree/model"
 	"github.com/agtree/agtree/proctable"
 	"github.com/agtree/agtree/view"
@@ -45,7 +44,7 @@ func Open(ctx context.Context, s *proctable.Snapshot) (*Manager, error) {
 	} else if _, err := os.Stat("/sys/fs/cgroup/cgroup.controllers"); err != nil {
 		return nil, errors.New("ceilings need cgroup v2, which this machine does not use")
 	}
-	connect := bus.Session
+	connect := SessionBus
 	if os.Geteuid() == 0 {
 		connect = func(ctx context.Context) (*dbus.Conn, error) { return dbus.ConnectSystemBus(dbus.WithContext(ctx)) }
 	}

@@ -1,24 +1,16 @@
 package present
 
 import (
-	"github.com/agtree/agtree/internal/users"
 	"github.com/agtree/agtree/model"
+	"github.com/agtree/agtree/proctable"
 	"github.com/agtree/agtree/view"
 )
-
-// Container returns the view of one.
-func Container(c *model.Container) *view.Container {
-	return &view.Container{
-		ID: c.ID, Name: c.Name, Image: c.Image, Evidence: c.Evidence.String(), Reason: c.Why(), Ports: append([]int{}, c.Ports...), Memory: c.Usage.Memory,
-		Mark: view.Mark(c.Mark.String()), Started: view.At(c.Started), User: users.Name(c.UID), Thread: c.Thread, Spared: c.SparedAs != "", SparedAs: c.SparedAs,
-	}
-}
 
 // containers returns an agent's own, and the memory of those that are proven and not counted as its processes already.
 func (p *Presenter) containers(a *model.Agent) (list []*view.Container, memory int64) {
 	list = []*view.Container{}
 	for _, c := range a.Containers {
-		shown := Container(c)
+		shown := c.View(proctable.UserName(c.UID))
 		shown.Host = p.Host
 		if active := p.activityOf(c).Last; active > 0 {
 			shown.QuietSince = view.At(p.woke.Add(active))
@@ -41,7 +33,7 @@ func (s Sight) activityOf(c *model.Container) Activity {
 
 // WhyContainer explains a container as Why does a process.
 func WhyContainer(s Sight, c *model.Container) *view.Why {
-	shown, activity := Container(c), s.activityOf(c)
+	shown, activity := c.View(proctable.UserName(c.UID)), s.activityOf(c)
 	if activity.Last > 0 {
 		shown.QuietSince = view.At(s.Wall.Add(activity.Last - s.Awake))
 	}

@@ -10,7 +10,6 @@ import (
 
 	"github.com/agtree/agtree/engine/git"
 	"github.com/agtree/agtree/engine/tmux"
-	"github.com/agtree/agtree/internal/users"
 	"github.com/agtree/agtree/model"
 	"github.com/agtree/agtree/proctable"
 	"github.com/agtree/agtree/view"
@@ -179,7 +178,7 @@ func saying(clock proctable.Clock, a model.Activity) view.Saying {
 }
 
 func asker(f *model.Forest) view.Asker {
-	asker := view.Asker{User: users.Name(os.Geteuid()), Pipeline: f.AskersPipeline()}
+	asker := view.Asker{User: proctable.UserName(os.Geteuid()), Pipeline: f.AskersPipeline()}
 	switch self := f.Node(f.Self); {
 	case self == nil || self.Agent == nil || self.Agent.Core == nil:
 		asker.NoAgent = "this agtree runs under no agent that it can see"

@@ -4,7 +4,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/agtree/agtree/internal/users"
 	"github.com/agtree/agtree/model"
 	"github.com/agtree/agtree/proctable"
 	"github.com/agtree/agtree/view"
@@ -116,7 +115,7 @@ func (p *Presenter) process(n *model.Node, below int, active time.Duration) *vie
 	if was != nil && s.details == n.Details && was.Name == n.Name && s.wrapper == n.Wrapper && was.Mark == now.Mark {
 		now.Command, now.Program, now.Shell, now.Wraps, now.User = was.Command, was.Program, was.Shell, was.Wraps, was.User
 	} else {
-		now.Command, now.Program, now.Shell, now.Wraps, now.User = n.Command(), n.Program(), n.Shell() != "", n.Wraps(), users.Name(n.UID)
+		now.Command, now.Program, now.Shell, now.Wraps, now.User = n.Command(), n.Program(), n.Shell() != "", n.Wraps(), proctable.UserName(n.UID)
 	}
 	if was == nil || !same(was, &now) {
 		s.process = new(now)

@@ -4,7 +4,7 @@ import (
 	"errors"
 	"os"
 
-	"github.com/agtree/agtree/internal/platform"
+	"github.com/agtree/agtree/proctable"
 
 	"golang.org/x/sys/unix"
 
@@ -24,7 +24,7 @@ func (system) Signal(fd int, sig unix.Signal, group bool) error {
 // says nothing of a seccomp filter.
 func probeMode() view.Mode {
 	var s system
-	if platform.PlaysMac {
+	if proctable.PlaysMac {
 		return view.ModeKill
 	}
 	fd, err := s.Open(os.Getpid())

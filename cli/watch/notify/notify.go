@@ -15,7 +15,7 @@ import (
 
 	"github.com/godbus/dbus/v5"
 
-	"github.com/agtree/agtree/internal/bus"
+	"github.com/agtree/agtree/engine/systemd"
 	"github.com/agtree/agtree/internal/text"
 )
 
@@ -47,7 +47,7 @@ func Send(ctx context.Context, system, title, body string) error {
 
 func byBus(ctx context.Context, title, body string) error {
 	const name, path, usualTime = "org.freedesktop.Notifications", "/org/freedesktop/Notifications", int32(-1)
-	conn, err := bus.Session(ctx)
+	conn, err := systemd.SessionBus(ctx)
 	if err != nil {
 		return err
 	}

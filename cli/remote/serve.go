@@ -1,7 +1,4 @@
-// Package serve is the far end of a link: it answers calls with this machine's engine.
-//
-// Its one rule: a stop that has begun runs to its end, whatever becomes of the link.
-package serve
+package remote
 
 import (
 	"context"
@@ -31,8 +28,8 @@ type server struct {
 	hurries sync.Map
 }
 
-// Run serves until its input or the context ends, and then waits for each stop that has begun.
-func Run(ctx context.Context, in io.Reader, out io.Writer, version string, readOnly bool) error {
+// Serve serves until its input or the context ends, and then waits for each stop that has begun.
+func Serve(ctx context.Context, in io.Reader, out io.Writer, version string, readOnly bool) error {
 	if _, err := fmt.Fprintf(out, "%s%d %s\n", wire.Greeting, wire.Protocol, version); err != nil {
 		return err
 	}

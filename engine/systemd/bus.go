@@ -1,7 +1,4 @@
-// Package bus connects to the user's D-Bus.
-//
-// Its one rule: it never starts a bus, and never waits for one beyond its context.
-package bus
+package systemd
 
 import (
 	"cmp"
@@ -15,16 +12,16 @@ import (
 	"github.com/godbus/dbus/v5"
 )
 
-// ErrNone means that this user has no session bus.
-var ErrNone = errors.New("there is no session bus")
+// ErrNoBus means that this user has no session bus.
+var ErrNoBus = errors.New("there is no session bus")
 
-// Session connects to the session bus. The connection ends with the context.
-func Session(ctx context.Context) (*dbus.Conn, error) {
+// SessionBus connects to the user's D-Bus, until the context ends. It never starts one.
+func SessionBus(ctx context.Context) (*dbus.Conn, error) {
 	address := os.Getenv("DBUS_SESSION_BUS_ADDRESS")
 	if address == "" || strings.HasPrefix(address, "autolaunch:") {
 		socket := filepath.Join(cmp.Or(os.Getenv("XDG_RUNTIME_DIR"), "/run/user/"+strconv.Itoa(os.Geteuid())), "bus")
 		if _, err := os.Stat(socket); err != nil {
-			return nil, ErrNone
+			return nil, ErrNoBus
 		}
 		address = "unix:path=" + dbus.EscapeBusAddressValue(socket)
 	}

@@ -1,7 +1,4 @@
-// Package users names users.
-//
-// Its one rule: it reads /etc/passwd once and asks no directory service, which could hang.
-package users
+package proctable
 
 import (
 	"os"
@@ -14,7 +11,8 @@ import (
 	"github.com/agtree/agtree/internal/text"
 )
 
-var names = sync.OnceValue(func() map[int]string {
+// userNames asks no directory service, which could hang.
+var userNames = sync.OnceValue(func() map[int]string {
 	const most = 4 << 20
 	names := map[int]string{}
 	if own := os.Getenv("USER"); own != "" && os.Geteuid() != 0 { // as on macOS, where the file lacks people
@@ -31,9 +29,9 @@ var names = sync.OnceValue(func() map[int]string {
 	return names
 })
 
-// Name returns a user's name, or else the number. It is empty for an unknown user, whose uid is negative.
-func Name(uid int) string {
-	if name, known := names()[uid]; known || uid < 0 {
+// UserName returns a user's name, or else the number. It is empty for an unknown user, whose uid is negative.
+func UserName(uid int) string {
+	if name, known := userNames()[uid]; known || uid < 0 {
 		return name
 	}
 	return strconv.Itoa(uid)

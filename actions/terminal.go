@@ -1,8 +1,4 @@
-// Package tty undoes the screen modes that a dead agent left on its terminal.
-//
-// Its one rule: it writes only while the user's own shell has that terminal, so
-// that no other full-screen program is disturbed.
-package tty
+package actions
 
 import (
 	"strconv"
@@ -23,8 +19,9 @@ const (
 	notice = "\x1b[999B\r\nagtree stopped the agent here. Press Enter for a prompt.\r\n"
 )
 
-// Restore resets the terminal of an interactive shell, and reports whether it did.
-func Restore(shell proctable.ID) bool {
+// RestoreTerminal undoes the screen modes that a dead agent left on a shell's terminal, and reports whether it did.
+// It writes only while that shell has the terminal, so that no other full-screen program is disturbed.
+func RestoreTerminal(shell proctable.ID) bool {
 	const flags = unix.O_WRONLY | unix.O_NOCTTY | unix.O_NONBLOCK | unix.O_CLOEXEC
 	fd, err := unix.Open("/proc/"+strconv.Itoa(shell.PID)+"/fd/0", flags, 0)
 	if err != nil {

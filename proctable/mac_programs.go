@@ -1,7 +1,4 @@
-// Package platform says which facts the system gives.
-//
-// Its one rule: the build tag macfacts is for tests, in which Linux gives no more than a Mac does.
-package platform
+package proctable
 
 import "strings"
 

@@ -1,6 +1,6 @@
 //go:build macfacts
 
-package platform
+package proctable
 
 // PlaysMac means no pidfd, subreaper or tag, and no environment of a system program.
 const PlaysMac = true

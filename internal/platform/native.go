@@ -1,6 +1,0 @@
-//go:build !macfacts
-
-package platform
-
-// PlaysMac is set only by the build tag macfacts.
-const PlaysMac = false
