@@ -14,7 +14,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/agtree/agtree/dev/sim"
-	"github.com/agtree/agtree/internal/present"
+	"github.com/agtree/agtree/engine/present"
 	"github.com/agtree/agtree/model"
 	"github.com/agtree/agtree/view"
 	"github.com/agtree/agtree/view/filter"

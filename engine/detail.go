@@ -9,7 +9,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/agtree/agtree/internal/present"
+	"github.com/agtree/agtree/engine/present"
 	"github.com/agtree/agtree/internal/reserve"
 	"github.com/agtree/agtree/model"
 	"github.com/agtree/agtree/proctable"

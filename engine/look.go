@@ -10,7 +10,7 @@ import (
 
 	"github.com/agtree/agtree/actions"
 	"github.com/agtree/agtree/engine/internal/observe"
-	"github.com/agtree/agtree/internal/present"
+	"github.com/agtree/agtree/engine/present"
 	"github.com/agtree/agtree/model"
 	"github.com/agtree/agtree/proctable"
 	"github.com/agtree/agtree/view"

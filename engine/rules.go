@@ -7,7 +7,7 @@ import (
 
 	"github.com/agtree/agtree/actions"
 	"github.com/agtree/agtree/engine/config"
-	"github.com/agtree/agtree/internal/present"
+	"github.com/agtree/agtree/engine/present"
 	"github.com/agtree/agtree/model"
 	"github.com/agtree/agtree/view"
 	"github.com/agtree/agtree/view/filter"

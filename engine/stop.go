@@ -8,7 +8,7 @@ import (
 	"github.com/agtree/agtree/actions"
 	"github.com/agtree/agtree/engine/git"
 	"github.com/agtree/agtree/engine/internal/observe"
-	"github.com/agtree/agtree/internal/present"
+	"github.com/agtree/agtree/engine/present"
 	"github.com/agtree/agtree/internal/reserve"
 	"github.com/agtree/agtree/model"
 	"github.com/agtree/agtree/proctable"

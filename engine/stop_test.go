@@ -9,7 +9,7 @@ import (
 	"github.com/agtree/agtree/actions"
 	"github.com/agtree/agtree/dev/stage"
 	"github.com/agtree/agtree/dev/stage/scene"
-	"github.com/agtree/agtree/internal/present"
+	"github.com/agtree/agtree/engine/present"
 	"github.com/agtree/agtree/view"
 	"github.com/agtree/agtree/view/filter"
 )

@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/agtree/agtree/engine/internal/observe"
-	"github.com/agtree/agtree/internal/present"
+	"github.com/agtree/agtree/engine/present"
 	"github.com/agtree/agtree/view"
 )
 

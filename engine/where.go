@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/agtree/agtree/actions"
-	"github.com/agtree/agtree/internal/present"
+	"github.com/agtree/agtree/engine/present"
 	"github.com/agtree/agtree/internal/text"
 	"github.com/agtree/agtree/model"
 	"github.com/agtree/agtree/view"

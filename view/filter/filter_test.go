@@ -10,7 +10,7 @@ import (
 
 	madeup "github.com/agtree/agtree/dev/table"
 	"github.com/agtree/agtree/engine/git"
-	"github.com/agtree/agtree/internal/present"
+	"github.com/agtree/agtree/engine/present"
 	"github.com/agtree/agtree/model"
 	"github.com/agtree/agtree/proctable"
 	"github.com/agtree/agtree/view"

@@ -5,8 +5,8 @@ import (
 	"sync"
 	"time"
 
+	"github.com/agtree/agtree/engine/present"
 	"github.com/agtree/agtree/engine/store"
-	"github.com/agtree/agtree/internal/present"
 	"github.com/agtree/agtree/internal/rota"
 	"github.com/agtree/agtree/model"
 	"github.com/agtree/agtree/proctable"

@@ -4,7 +4,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/agtree/agtree/internal/present"
+	"github.com/agtree/agtree/engine/present"
 	"github.com/agtree/agtree/model"
 	"github.com/agtree/agtree/proctable"
 )
