@@ -28,13 +28,13 @@ type Kernel = kernel.Kernel
 // SignalMode returns the strongest mode that works here, found by trying.
 func SignalMode() view.Mode { return kernel.Real.Mode() }
 
-// weigher is an Observer that can be told to read memory afresh in its next Look, for at most so long.
-type weigher interface{ WeighNext(budget time.Duration) }
+// measurer is an Observer that can be told to read memory afresh in its next Look, for at most so long.
+type measurer interface{ MeasureNext(budget time.Duration) }
 
-// lookAndWeigh is for a look whose sizes are acted on, or reported.
-func lookAndWeigh(o Observer, budget time.Duration) (*model.Forest, error) {
-	if w, can := o.(weigher); can {
-		w.WeighNext(budget)
+// lookAndMeasure is for a look whose sizes are acted on, or reported.
+func lookAndMeasure(o Observer, budget time.Duration) (*model.Forest, error) {
+	if w, can := o.(measurer); can {
+		w.MeasureNext(budget)
 	}
 	return o.Look()
 }

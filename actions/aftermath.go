@@ -6,7 +6,6 @@ import (
 	"sync"
 	"time"
 
-	"github.com/agtree/agtree/internal/text"
 	"github.com/agtree/agtree/model"
 	"github.com/agtree/agtree/view"
 )
@@ -53,54 +52,43 @@ func (s *Stop) portsBelow(head *model.Node, among []int) (ports []int) {
 }
 
 // noteStarter warns of the nearest starter that has outlived a process, and reports whether it is likely to start it again.
-func (s *Stop) noteStarter(head *model.Node, starters []*model.Node, after *model.Forest) (active bool) {
-	for i := 0; i < len(starters) && after != nil; i++ {
-		starter := after.Lookup(starters[i].ID)
-		if starter == nil || starter.Zombie() {
-			continue
-		}
-		for _, child := range starter.Children {
-			isNew := s.plan.forest.Lookup(child.ID) == nil && !child.Zombie() && !child.Asker
-			if isNew && (starter.RunsScript() && !starter.Asker || child.Command() == head.Command()) {
-				s.notes = appendNew(s.notes, fmt.Sprintf("this may not hold: its parent, %s, has gone on to start %s; %s", named(starter), named(child), offer(starter)))
-				return true
-			}
-		}
-		if !starter.IsInteractiveShell() && !starter.Asker {
-			s.notes = appendNew(s.notes, fmt.Sprintf("its parent, %s, still runs, and could start it again; %s", named(starter), offer(starter)))
-			return !starter.RunsScript() && len(starters[i].Children) == 1 // it has outlived all that it ran
-		}
-		break
+func (s *Stop) noteStarter(head *model.Node, starters []*model.Node, after *model.Forest) (isLikely bool) {
+	before, starter := nearestSurvivor(starters, after)
+	if starter == nil {
+		return false
 	}
-	return false
+	for _, child := range starter.Children {
+		if s.mayReplace(child, head) {
+			const format = "this may not hold: its parent, %s, has gone on to start %s; %s"
+			s.note(fmt.Sprintf(format, named(starter), named(child), offer(starter)))
+			return true
+		}
+	}
+	if starter.IsInteractiveShell() || starter.Asker {
+		return false
+	}
+	s.note(fmt.Sprintf("its parent, %s, still runs, and could start it again; %s", named(starter), offer(starter)))
+	return !starter.RunsScript() && len(before.Children) == 1 // it has outlived all that it ran
 }
 
-// mendTerminals restores the terminal of each stopped agent that could not, or says how to.
-func (s *Stop) mendTerminals() {
-	waited := false
-	for _, m := range s.roster.all {
-		n := s.plan.forest.Lookup(m.node.ID)
-		if n == nil || n.AsAgent() == nil || n != n.Agent.Core || !n.Terminal || !m.dead {
-			continue
-		}
-		a := n.Agent
-		if m.rung != view.Kill && !a.KeepsScreen() || a.Parent != nil && s.scope.coverageOf(a.Parent) != 0 {
-			continue
-		}
-		starters := a.Top().Starters()
-		shell := slices.IndexFunc(starters, (*model.Node).IsInteractiveShell)
-		mendable := shell >= 0 && n.Foreground && s.RestoreTerminal != nil
-		if mendable && !waited {
-			s.letParentsReact()
-			waited = true
-		}
-		switch title := text.Clean(a.Title()); {
-		case mendable && s.RestoreTerminal(starters[shell].ID):
-			s.notes = append(s.notes, "the terminal of "+title+" was restored; if it still misbehaves, run `reset` there")
-		case m.rung == view.Kill:
-			s.notes = append(s.notes, title+" was killed before it could restore its terminal; run `reset` there")
-		default:
-			s.notes = append(s.notes, title+" does not restore its terminal when it is stopped; run `reset` there")
+// nearestSurvivor returns the first of some processes that still runs in a later forest, as it was and as it is.
+func nearestSurvivor(nodes []*model.Node, after *model.Forest) (was, now *model.Node) {
+	if after == nil {
+		return nil, nil
+	}
+	for _, n := range nodes {
+		if now := after.Lookup(n.ID); now != nil && !now.Zombie() {
+			return n, now
 		}
 	}
+	return nil, nil
+}
+
+// mayReplace reports whether a starter's child is new since the plan, and is its script's next command or the stopped one again.
+func (s *Stop) mayReplace(child, stopped *model.Node) bool {
+	if s.plan.forest.Lookup(child.ID) != nil || child.Zombie() || child.Asker {
+		return false
+	}
+	isNextCommand := child.Parent.RunsScript() && !child.Parent.Asker
+	return isNextCommand || child.Command() == stopped.Command()
 }

@@ -44,7 +44,7 @@ func (s *Stop) endHolds() {
 		for _, m := range h.held {
 			m.holds--
 		}
-		if h.resumes != nil && s.roster.send(h.resumes, unix.SIGCONT) {
+		if h.resumes != nil && s.members.send(h.resumes, unix.SIGCONT) {
 			h.resumes.halted = false
 		}
 		return true
@@ -60,21 +60,21 @@ func (s *Stop) mustWait(m *member) bool {
 	return m.holds > 0 || s.saving.waits[m]
 }
 
-// needsCare reports whether a member has yet to be asked in the way that it listens.
-func (m *member) needsCare() bool {
+// needsAsking reports whether a member has yet to be asked in the way that it listens.
+func (m *member) needsAsking() bool {
 	if m.asked || m.rung != 0 || m.dead || m.wrapper {
 		return false
 	}
 	return m.leadsDelicate() || m.node.ListensOnlyForInterrupt()
 }
 
-// askWithCare asks those of some members for whom a plain SIGTERM would lose work.
+// askEachInItsWay asks those of some members for whom a plain SIGTERM would lose work.
 // They have half of what is left of the rung before they get that too.
-func (s *Stop) askWithCare(members []*member) {
+func (s *Stop) askEachInItsWay(members []*member) {
 	halfway := (s.elapsed() + s.ladder.deadline()) / 2
 	for _, m := range members {
 		switch {
-		case !m.needsCare():
+		case !m.needsAsking():
 		case m.halted && s.mustWait(m): // its turn comes once what is below it has ended
 		case m.leadsDelicate():
 			s.askDelicate(m.delicate, halfway)
@@ -89,7 +89,7 @@ func (s *Stop) askWithCare(members []*member) {
 
 // ask sends a signal that a member can act on, even if it has been paused.
 func (s *Stop) ask(m *member, sig unix.Signal) {
-	if s.roster.send(m, sig, unix.SIGCONT) {
+	if s.members.send(m, sig, unix.SIGCONT) {
 		m.asked, m.halted = true, false
 	}
 }
@@ -97,7 +97,7 @@ func (s *Stop) ask(m *member, sig unix.Signal) {
 // haltAround freezes the scripts above a member that is about to be asked, and returns all that must wait for it.
 // A script that ran on would start its next command, and one that died on a terminal would hang the member up.
 func (s *Stop) haltAround(m *member) (held []*member) {
-	for _, above := range s.roster.above(m) {
+	for _, above := range s.members.above(m) {
 		n := above.node
 		if n.IsAgentProgram() || above.asked {
 			continue
@@ -109,38 +109,38 @@ func (s *Stop) haltAround(m *member) (held []*member) {
 			held = append(held, above)
 		}
 	}
-	return append(held, s.roster.pipelineOf(m)...)
+	return append(held, s.members.pipelineOf(m)...)
 }
 
 // halt freezes a member until its turn comes. Unlike the freeze before SIGKILL, that is undone by its next signal.
 func (s *Stop) halt(m *member) {
 	hasHadItsTurn := m.rung >= max(s.ladder.rung, view.Cancel)
 	if !m.halted && !hasHadItsTurn {
-		m.halted = s.roster.send(m, unix.SIGSTOP)
+		m.halted = s.members.send(m, unix.SIGSTOP)
 	}
 }
 
 // releaseHalted goes on with the scripts for which there is nothing left to wait for.
 func (s *Stop) releaseHalted() {
-	halted := slices.DeleteFunc(s.roster.living(), func(m *member) bool { return !m.halted })
-	s.askWithCare(halted)
+	halted := slices.DeleteFunc(s.members.living(), func(m *member) bool { return !m.halted })
+	s.askEachInItsWay(halted)
 	for _, m := range halted {
 		if m.halted && !s.mustWait(m) {
-			s.roster.climb(m, s.ladder.rung)
+			s.members.climb(m, s.ladder.rung)
 		}
 	}
 }
 
-// passOverWrappers takes away the turn of each head that only wraps something which needs care.
+// passOverWrappers takes away the turn of each head that only wraps something which has to be asked.
 // A program that listens for SIGINT gets that turn, if nothing but wrappers are above it.
 func (s *Stop) passOverWrappers() {
-	r := &s.roster
+	r := &s.members
 	isHead, isPassedOver := map[*member]bool{}, map[*member]bool{}
 	for _, head := range r.heads {
 		isHead[head] = true
 	}
 	for _, m := range r.all {
-		if !m.needsCare() {
+		if !m.needsAsking() {
 			continue
 		}
 		inherits := !m.leadsDelicate()
@@ -163,7 +163,7 @@ func (m *member) wraps() bool {
 }
 
 // above returns the living members that a member descends from, nearest first.
-func (r *roster) above(m *member) (members []*member) {
+func (r *memberList) above(m *member) (members []*member) {
 	for n := m.node; n.Parent != nil && !n.Detached; n = n.Parent {
 		parent := r.byID[n.Parent.ID]
 		if parent == nil || parent.wrapper {
@@ -178,7 +178,7 @@ func (r *roster) above(m *member) (members []*member) {
 
 // pipelineOf returns the members that read a member's output, and those that write its input.
 // If the first ended, it would get SIGPIPE in mid-cleanup. If the second did, it would take its input for complete.
-func (r *roster) pipelineOf(m *member) (pipeline []*member) {
+func (r *memberList) pipelineOf(m *member) (pipeline []*member) {
 	met := map[*member]bool{m: true}
 	for _, direction := range []proctable.ChannelKind{proctable.PipeOut, proctable.PipeIn} {
 		for queue := []*member{m}; len(queue) > 0; queue = queue[1:] {
@@ -194,7 +194,7 @@ func (r *roster) pipelineOf(m *member) (pipeline []*member) {
 }
 
 // neighbours returns the members whose stdio is at the far end of a member's own, in one direction.
-func (r *roster) neighbours(m *member, direction proctable.ChannelKind) (members []*member) {
+func (r *memberList) neighbours(m *member, direction proctable.ChannelKind) (members []*member) {
 	if r.byStdio == nil {
 		r.byStdio = map[proctable.End][]*member{}
 		for _, other := range r.all {

@@ -27,9 +27,10 @@ func (s *Stop) conclude() *view.Report {
 	now := s.Kernel.Now()
 	reaping := &reaping{kernel: s.Kernel, until: now.Add(reapTime), atMost: now.Add(min(busyReapTime, s.ladder.Budget-s.elapsed()))}
 	var freed view.Tally
-	for _, m := range s.roster.all {
+	for _, m := range s.members.all {
 		e := s.fate(m, reaping)
-		if r.Processes = append(r.Processes, e); !e.Survived() {
+		r.Processes = append(r.Processes, e)
+		if !e.Survived() {
 			freed.Add(m.memory)
 		}
 		if m.wasZombie {
@@ -40,7 +41,7 @@ func (s *Stop) conclude() *view.Report {
 	}
 	r.FreedBytes, r.MemEstimated = freed.Bytes, freed.IsEstimate()
 	for _, n := range s.left {
-		if s.roster.byID[n.ID] == nil && s.stillRuns(n.ID) {
+		if s.members.byID[n.ID] == nil && s.mayStillRun(n.ID) {
 			r.Processes = append(r.Processes, s.scope.leftEntry(n))
 		}
 	}
@@ -51,7 +52,7 @@ func (s *Stop) conclude() *view.Report {
 	s.checkRestarts(r)
 	s.reportContainers(r)
 	s.noteHalfDone()
-	s.mendTerminals()
+	s.restoreTerminals()
 	r.Notes = append(r.Notes, s.notes...)
 	s.qualify(r)
 	r.Millis = s.elapsed().Milliseconds()
@@ -63,16 +64,20 @@ func (p *Plan) isLate(n *model.Node) bool {
 	return p.scope.confirmed != nil && !p.scope.confirmed[n.ID]
 }
 
-func (s *Stop) stillRuns(id proctable.ID) bool {
+// mayStillRun is true for a process that cannot be read.
+func (s *Stop) mayStillRun(id proctable.ID) bool {
 	p, err := s.Kernel.Read(id.PID)
-	return err == nil && p.ID == id && !p.Zombie() || err != nil && !errors.Is(err, proctable.ErrGone)
+	if err != nil {
+		return !errors.Is(err, proctable.ErrGone)
+	}
+	return p.ID == id && !p.Zombie()
 }
 
 // freedPorts are those whose every holder has ended: a socket may be shared with a process that was no target.
 func (s *Stop) freedPorts() []int {
 	freed, held := []int{}, map[int]bool{}
 	for id, ports := range s.plan.ports {
-		m := s.roster.byID[id]
+		m := s.members.byID[id]
 		if m != nil && m.dead {
 			freed = append(freed, ports...)
 		} else if m != nil || s.latest.forest.Lookup(id) != nil {
@@ -86,7 +91,10 @@ func (s *Stop) freedPorts() []int {
 }
 
 func (s *Stop) fate(m *member, reaping *reaping) view.Entry {
-	e := view.Entry{ID: m.node.ID, PID: m.node.PID, Command: m.command, Fate: view.Exited, Signals: append([]string{}, m.signals...), Program: m.program}
+	e := view.Entry{
+		ID: m.node.ID, PID: m.node.PID, Command: m.command, Program: m.program,
+		Fate: view.Exited, Signals: append([]string{}, m.signals...),
+	}
 	if m.rung == view.Kill {
 		e.Fate = view.Killed
 	}
@@ -149,57 +157,4 @@ func (r *reaping) await(m *member) (zombie proctable.Process, remains bool) {
 		}
 		r.kernel.Sleep(time.Millisecond)
 	}
-}
-
-// keepersHaveProved is for a stop from outside of nothing but contained agents.
-func (s *Stop) keepersHaveProved() bool {
-	unproved := func(head *model.Node) bool { return !head.Wrapper || !s.HasProved(head.ID) }
-	return s.HasProved != nil && s.failure == nil && len(s.plan.heads) > 0 && len(s.left) == 0 && !s.scope.takesLeftovers() &&
-		!slices.ContainsFunc(s.plan.heads, unproved)
-}
-
-// hasProvedNoneLeft reports whether the kernel has confirmed that no process remains, and nothing may remain in a container.
-func (s *Stop) hasProvedNoneLeft(r *view.Report) bool {
-	if r.Outcome != view.Stopped {
-		return false
-	}
-	if len(s.plan.doomed) < len(r.Containers) || len(r.Execs) > 0 || r.EnginesUnasked {
-		return false
-	}
-	if slices.ContainsFunc(s.roster.all, s.mayHaveLeftContainer) {
-		return false
-	}
-	return (s.proof != nil && s.proof()) || s.keepersHaveProved()
-}
-
-// qualify says what the stop could not be sure of, and what the user must now do.
-func (s *Stop) qualify(r *view.Report) {
-	r.Proven = s.hasProvedNoneLeft(r)
-	if !r.Proven {
-		// The passes that ended the stop have made up for any churn.
-		addDoubts(r, slices.DeleteFunc(slices.Concat(s.plan.Doubts, s.scope.doubts(s.latest.forest)), func(d view.Doubt) bool {
-			return d.Kind == view.DoubtChurn || d.Process != proctable.ID{} && !s.stillRuns(d.Process)
-		})...)
-	}
-	if d := s.blindDoubt(); d != nil && !r.Proven {
-		addDoubts(r, *d)
-	}
-	if s.failure != nil && !r.Proven && (r.Outcome == view.Stopped || s.failure != budgetEnded) {
-		r.Outcome = view.Survivors
-		addDoubts(r, *s.failure)
-	}
-	if r.Mode == view.ModeKill && len(s.roster.all) > 0 {
-		r.Notes = append(r.Notes, "without pidfds, each identity was checked just before its signal instead")
-	}
-}
-
-// blindDoubt is for an orphan that only a Mac must miss. The forest's own doubts end with their agent.
-func (s *Stop) blindDoubt() *view.Doubt {
-	met := slices.Concat(s.plan.Targets, s.left)
-	for _, a := range slices.Concat(s.plan.forest.Agents, s.plan.forest.Leftovers) {
-		if s.scope.coverageOf(a) != 0 && len(met) > 0 {
-			return s.latest.forest.BlindDoubt(met[0].UID, a.ID.Start, func(n *model.Node) bool { return s.scope.standingOf(n) != outside })
-		}
-	}
-	return nil
 }

@@ -13,18 +13,19 @@ import (
 // lists at most so many processes of each fate, or all of them if most is 0.
 func (p *Plan) View(most int) *view.Plan {
 	v := &view.Plan{
-		Title: p.Title, Request: p.pinned, Made: p.scope.made, Targets: identities(p.Targets), Spared: identities(p.Spared), Suspects: identities(p.Suspects),
-		Remarks: p.remarks, Running: p.Running, Memory: p.Memory.Bytes, MemEstimated: p.Memory.IsEstimate(), Ports: p.Ports,
+		Title: p.Title, Request: p.pinned, Made: p.scope.made, Remarks: p.remarks,
+		Targets: identities(p.Targets), Spared: identities(p.Spared), Suspects: identities(p.Suspects),
+		Running: p.Running, Memory: p.Memory.Bytes, MemEstimated: p.Memory.IsEstimate(), Ports: p.Ports,
 		Report: p.report(most), Follows: map[string]bool{},
 	}
-	for _, c := range p.doomed {
+	for _, c := range p.containersToStop {
 		v.Containers = append(v.Containers, c.ID)
 	}
 	for alias, c := range p.scope.agents {
 		v.Follows[alias] = c == wholeAgent
 	}
 	if len(p.heads) == 1 {
-		if a := p.heads[0].Agent; a != nil && a.Core != nil && p.scope.coverageOf(a) == 0 {
+		if a := p.heads[0].Agent; a != nil && a.Core != nil && !p.scope.covers(a) {
 			v.Keeps = a.Title()
 		}
 	}
@@ -56,9 +57,11 @@ func Confirm(f *model.Forest, ports map[proctable.ID][]int, use Use, agreed *vie
 	r.Use = use
 	r.Leftovers, r.SkipGone = false, true // what an agent has left since is not what was agreed to
 	plan, err := p.plan(r)
-	if err != nil && len(p.titles)+len(p.Targets) == 0 && len(r.Targets) > 0 && r.Targets[0].IsGone(f, err) {
-		return nil, view.NotFound("what was selected has exited already")
-	} else if err != nil {
+	if err != nil {
+		hasFoundNothing := len(p.titles)+len(p.Targets) == 0
+		if hasFoundNothing && len(r.Targets) > 0 && r.Targets[0].IsGone(f, err) {
+			return nil, view.NotFound("what was selected has exited already")
+		}
 		return nil, err
 	}
 	cautions := slices.Clone(agreed.Report.Cautions)
@@ -87,8 +90,11 @@ func (s *scope) bindTo(agreed *view.Plan, f *model.Forest) {
 		s.confirmed[view.ContainerRowID(id)] = true
 	}
 	for _, c := range agreed.Report.Containers {
-		if left := map[view.Fate]standing{view.Spared: spared, view.Suspect: suspect}[c.Fate]; left != outside {
-			s.standings[view.ContainerRowID(c.ID)] = left
+		switch c.Fate {
+		case view.Spared:
+			s.standings[view.ContainerRowID(c.ID)] = spared
+		case view.Suspect:
+			s.standings[view.ContainerRowID(c.ID)] = suspect
 		}
 	}
 	for alias, whole := range agreed.Follows {

@@ -31,8 +31,8 @@ func (c contained) Prove(keeper view.ID) {
 
 // Measure counts what the ladder would stop, so a spared daemon cannot trip a limit.
 func (c contained) Measure() (processes int, memory int64, err error) {
-	const weighTime = 2 * time.Second
-	f, err := lookAndWeigh(c.Observer, weighTime)
+	const measureTime = 2 * time.Second
+	f, err := lookAndMeasure(c.Observer, measureTime)
 	if err != nil {
 		return 0, 0, err
 	}
@@ -74,19 +74,41 @@ func planInside(f *model.Forest, ports map[view.ID][]int, e supervisor.Ending) (
 		p.addOrphansOfJob(front, e)
 	}
 	p.scope.begun = true
-	if p.fill(); len(f.Unclaimed(self.Started)) > 0 {
-		p.note(text.Clean(text.Some(f.Unclaimed(self.Started))) + " may be the command's, but was not seen starting, and is left running")
+	p.fill()
+	if unclaimed := f.Unclaimed(self.Started); len(unclaimed) > 0 {
+		p.note(text.Clean(text.Some(unclaimed)) + " may be the command's, but was not seen starting, and is left running")
 	}
 	return p.Plan, nil
 }
 
-// addOrphansOfJob takes the orphans in a terminal job's group whose marker cannot be read. If the job is not this run's alone, they are suspects.
+// addOrphansOfJob takes the orphans in a terminal job's group whose marker cannot be read.
+// If the job is not this run's alone, they are suspects.
 func (p *planner) addOrphansOfJob(front *model.Node, e supervisor.Ending) {
+	isAloneInJob := front.PGID == front.PID && !e.Piped
 	for n := range p.forest.All() {
-		if n.PGID != front.PGID || n.PPID != 1 || !e.Command.Before(n.ID) || n.Zombie() || n.HasPWD || n.SharedAs() != "" || n.Agent != nil && !n.OnlyResembles() {
-			continue
-		} else if p.scope.standings[n.ID] = suspect; n.Withheld && front.PGID == front.PID && !e.Piped {
+		switch {
+		case !mayBeOrphanOfJob(n, front, e.Command):
+		case n.Withheld && isAloneInJob:
 			p.scope.standings[n.ID] = target
+		default:
+			p.scope.standings[n.ID] = suspect
 		}
 	}
+}
+
+// mayBeOrphanOfJob reports whether n could be the command's, although no marker says so.
+func mayBeOrphanOfJob(n, front *model.Node, command view.ID) bool {
+	if n.PGID != front.PGID || n.PPID != 1 {
+		return false
+	}
+	if n.Zombie() || !command.Before(n.ID) {
+		return false
+	}
+	if n.HasPWD {
+		return false // its environment can be read, so its marker decides
+	}
+	if n.SharedAs() != "" {
+		return false
+	}
+	return n.Agent == nil || n.OnlyResembles()
 }

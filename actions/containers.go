@@ -16,7 +16,9 @@ import (
 )
 
 // ContainerStopper ends a container through its engine, with SIGKILL after the grace or once hurry is closed.
-type ContainerStopper func(ctx context.Context, c model.ContainerFacts, grace time.Duration, hurry <-chan struct{}) (_ view.Fate, detail string)
+type ContainerStopper func(
+	ctx context.Context, c model.ContainerFacts, grace time.Duration, hurry <-chan struct{},
+) (_ view.Fate, detail string)
 
 // Container returns the target for an agent's container, by its name or the start of its id.
 func Container(id string) Target { return Target{container: id} }
@@ -24,33 +26,46 @@ func Container(id string) Target { return Target{container: id} }
 // FindContainer returns the agent's container that a target names, or nil if it names none.
 // A port is a container's unless a member of some agent listens on it.
 func (t Target) FindContainer(f *model.Forest, ports map[proctable.ID][]int) (*model.Container, error) {
-	var found []*model.Container
-	for _, c := range f.Containers {
-		if t.container != "" && (c.Name == t.container || len(t.container) >= 4 && strings.HasPrefix(c.ID, t.container)) || slices.Contains(c.Ports, t.port) {
-			found = append(found, c)
-		}
-	}
+	found := slices.DeleteFunc(slices.Clone(f.Containers), func(c *model.Container) bool { return !t.fits(c) })
 	switch {
 	case len(found) > 1:
-		return nil, view.Refuse("that could be %s or %s; write %s and more of its id", text.Clean(found[0].Label()), text.Clean(found[1].Label()), view.ContainerPrefix)
+		const format = "that could be %s or %s; write %s and more of its id"
+		return nil, view.Refuse(format, namedContainer(found[0]), namedContainer(found[1]), view.ContainerPrefix)
 	case len(found) == 0 && t.container != "":
 		return nil, view.NotFound("no agent has a running container %q; `agtree ls` shows those that they have", t.container)
 	case len(found) == 0:
 		return nil, nil
 	}
-	if holders, _ := t.holders(f, ports); t.port != 0 && slices.ContainsFunc(holders, func(n *model.Node) bool {
-		return n.Agent != nil && n.Spared == nil && n != found[0].Client && n.Parent != found[0].Client
-	}) {
+	holders, _ := t.holders(f, ports)
+	if slices.ContainsFunc(holders, func(n *model.Node) bool { return listensBeside(n, found[0]) }) {
 		return nil, nil
 	}
 	return found[0], nil
+}
+
+func (t Target) fits(c *model.Container) bool {
+	const shortestID = 4
+	if t.container == "" {
+		return slices.Contains(c.Ports, t.port)
+	}
+	return c.Name == t.container || (len(t.container) >= shortestID && strings.HasPrefix(c.ID, t.container))
+}
+
+// listensBeside reports whether a holder of a container's port is a member that holds it for itself.
+func listensBeside(holder *model.Node, c *model.Container) bool {
+	if holder.Agent == nil || holder.Spared != nil {
+		return false
+	}
+	return holder != c.Client && holder.Parent != c.Client
 }
 
 // CoveredContainers returns the identities of the rows of all containers that a target leads to.
 func (t Target) CoveredContainers(f *model.Forest, ports map[proctable.ID][]int, covered []*model.Node) (ids []view.ID) {
 	named, _ := t.FindContainer(f, ports)
 	for _, c := range f.Containers {
-		if c == named || t.leftOf && slices.Contains(t.goneAgents(f), c.Agent) || slices.ContainsFunc(covered, func(n *model.Node) bool { return n == c.Agent.Core || n == c.Client }) {
+		isLeftByTarget := t.leftOf && slices.Contains(t.goneAgents(f), c.Agent)
+		isBelowTarget := slices.Contains(covered, c.Agent.Core) || slices.Contains(covered, c.Client)
+		if c == named || isLeftByTarget || isBelowTarget {
 			ids = append(ids, view.ContainerRowID(c.ID))
 		}
 	}
@@ -67,7 +82,8 @@ func (p *planner) addContainer(c *model.Container) {
 	p.titles, p.pinned.Targets = append(p.titles, c.Label()), append(p.pinned.Targets, view.ContainerPrefix+c.ID)
 }
 
-// fateOf is the one rule for a container: Planned if the stop takes it, "" if it is none of its business, and otherwise why it is left.
+// fateOf is the one rule for a container. It returns Planned if the stop takes it,
+// "" if it is none of the stop's business, and otherwise why it is left.
 func (s *scope) fateOf(c *model.Container, clock proctable.Clock) (_ view.Fate, detail string) {
 	row, isNamed := view.ContainerRowID(c.ID), s.namedContainers[c.ID]
 	isAnothers := c.UID != os.Geteuid()
@@ -95,21 +111,25 @@ func (s *scope) fateOf(c *model.Container, clock proctable.Clock) (_ view.Fate, 
 }
 
 func (s *scope) reachesContainer(c *model.Container) bool {
-	return s.coverageOf(c.Agent) != 0 || s.standingOf(c.Client) == target || s.threads[c.Thread]
+	return s.covers(c.Agent) || s.takes(c.Client) || s.threads[c.Thread]
 }
 
 // fillContainers also drops the processes of each container that goes from those that are said to stay.
 func (p *planner) fillContainers() {
 	goes := map[*model.Node]bool{}
 	for _, c := range p.forest.Containers {
+		fate, detail := p.scope.fateOf(c, p.forest.Clock)
+		if fate == "" {
+			continue
+		}
 		planned := c.View(proctable.UserName(c.UID))
-		if planned.Fate, planned.Detail = p.scope.fateOf(c, p.forest.Clock); planned.Fate == "" {
+		planned.Fate, planned.Detail = fate, detail
+		p.Containers = append(p.Containers, planned)
+		if fate != view.Planned {
 			continue
 		}
-		if p.Containers = append(p.Containers, planned); planned.Fate != view.Planned {
-			continue
-		}
-		p.doomed, p.Ports = append(p.doomed, c), append(p.Ports, c.Ports...)
+		p.containersToStop = append(p.containersToStop, c)
+		p.Ports = append(p.Ports, c.Ports...)
 		p.Memory.Bytes += c.Usage.Memory
 		if c.Monitor != nil {
 			for n := range c.Monitor.Tree() {
@@ -118,8 +138,10 @@ func (p *planner) fillContainers() {
 		}
 	}
 	p.Spared = slices.DeleteFunc(p.Spared, func(n *model.Node) bool { return goes[n] })
-	for i := 0; i < len(p.forest.Notes) && p.couldTakeContainers(); i++ {
-		p.note(text.Clean(p.forest.Notes[i]))
+	if p.couldTakeContainers() {
+		for _, note := range p.forest.Notes {
+			p.note(text.Clean(note))
+		}
 	}
 }
 
@@ -132,14 +154,16 @@ func (s *Stop) stopContainers() (wait func() []*view.Container) {
 	var containers []*view.Container
 	for _, planned := range s.plan.Containers {
 		c := new(*planned)
-		if containers = append(containers, c); c.Fate != view.Planned {
+		containers = append(containers, c)
+		if c.Fate != view.Planned {
 			continue
-		} else if s.StopContainer == nil {
+		}
+		if s.StopContainer == nil {
 			c.Fate, c.Detail = view.Stuck, "there is no way to its engine"
 			continue
 		}
-		doomed := s.plan.doomed[slices.IndexFunc(s.plan.doomed, func(d *model.Container) bool { return d.ID == c.ID })]
-		all.Go(func() { c.Fate, c.Detail = s.StopContainer(ctx, doomed.ContainerFacts, grace, s.hurry) })
+		facts := s.plan.containersToStop[slices.IndexFunc(s.plan.containersToStop, func(d *model.Container) bool { return d.ID == c.ID })]
+		all.Go(func() { c.Fate, c.Detail = s.StopContainer(ctx, facts.ContainerFacts, grace, s.hurry) })
 	}
 	return func() []*view.Container {
 		defer cancel()
@@ -164,8 +188,8 @@ func (s *Stop) reportContainers(r *view.Report) {
 
 // noteContainers says that an action other than a stop does not reach them.
 func (c *controller) noteContainers(plan *Plan) {
-	if len(plan.doomed) > 0 {
-		c.report.Notes = append(c.report.Notes, fmt.Sprintf("%s does not reach containers, so it leaves %s", c.Action, text.Count(len(plan.doomed), "container")))
+	if len(plan.containersToStop) > 0 {
+		c.note(fmt.Sprintf("%s does not reach containers, so it leaves %s", c.Action, text.Count(len(plan.containersToStop), "container")))
 	}
 }
 

@@ -19,8 +19,8 @@ import (
 	"github.com/agtree/agtree/view"
 )
 
-// pauseSweeps bounds the search for what was forked just before its parent was paused.
-const pauseSweeps = 5
+// mostLooks bounds the search for what was forked just before its parent was paused.
+const mostLooks = 5
 
 // ParseSignal reads a signal's name, with or without SIG, or its number.
 func ParseSignal(written string) (unix.Signal, error) {
@@ -39,144 +39,194 @@ func ParseSignal(written string) (unix.Signal, error) {
 type controller struct {
 	view.Control
 	Options
+	dryRun bool
+	// signal is what the action sends, and fate what the report says of those who got it.
 	signal unix.Signal
+	fate   view.Fate
 	report *view.Report
 	met    map[proctable.ID]bool
 }
 
-// Control pauses, resumes, signals, renices or limits what a request names, under the guards of a stop. With dryRun it changes nothing.
+// Control pauses, resumes, signals, renices or limits what a request names, under the guards of a stop.
+// With dryRun it changes nothing.
 func Control(f *model.Forest, ports map[proctable.ID][]int, r Request, what view.Control, o Options, dryRun bool) (*view.Report, error) {
-	c := &controller{Control: what, Options: o, met: map[proctable.ID]bool{}}
+	c := &controller{Control: what, Options: o, dryRun: dryRun, met: map[proctable.ID]bool{}}
 	if c.Kernel == nil {
 		c.Kernel = kernel.Real
 	}
-	if c.Action == view.Limit && c.Lift {
-		if report, err := liftAfterAgent(f, r, dryRun); report != nil {
-			report.Cause = what.Cause
-			if err == nil && c.Record != nil {
-				c.Record(report)
-			}
-			return report, err
-		}
+	if scope := c.scopeOfGoneAgent(f, r); scope != nil {
+		return c.liftAfterAgent(f, scope)
 	}
-	plan, nodes, err := c.plan(f, ports, r)
+	if err := c.chooseSignal(); err != nil {
+		return nil, err
+	}
+	plan, err := c.plan(f, ports, r)
 	if err != nil {
 		return nil, err
 	}
-	c.report = &view.Report{
-		Outcome: view.Applied, Action: c.Action, Target: plan.Title, Cause: what.Cause, Cwd: plan.Cwd, Started: time.Now(), Mode: c.Kernel.Mode(),
-		FreedPorts: []int{}, Notes: append([]string{}, plan.remarks...), Processes: []view.Entry{},
+	c.beginReport(plan.Title)
+	c.report.Cwd = plan.Cwd
+	c.report.Notes = append(c.report.Notes, plan.remarks...)
+	c.noteContainers(plan)
+	if err := c.carryOut(plan, r); err != nil {
+		return nil, err
 	}
-	if dryRun {
-		c.report.Outcome = view.DryRun
-	}
-	if c.noteContainers(plan); c.Action == view.Limit {
-		if err := c.limit(plan, dryRun); err != nil {
-			return nil, err
-		}
-	}
-	for sweeps := 0; c.apply(nodes) && c.Action == view.Pause && !dryRun && sweeps < pauseSweeps; sweeps++ {
-		if later, err := c.Observer.Look(); err == nil && guardForest(later, false) == nil {
-			nodes = plan.scope.gather(later, nil).targets
-		}
-	}
-	for _, n := range slices.Concat(plan.Spared, plan.Suspects) {
-		if c.Action == view.Pause || c.Action == view.Resume && n.State == 'T' {
-			c.report.Processes = append(c.report.Processes, plan.scope.leftEntry(n))
-		}
-	}
-	if c.report.Millis = time.Since(c.report.Started).Milliseconds(); c.Record != nil && !dryRun && len(c.report.Processes) > 0 {
+	c.reportWhatIsLeft(plan)
+	c.report.Millis = time.Since(c.report.Started).Milliseconds()
+	if c.Record != nil && !dryRun && len(c.report.Processes) > 0 {
 		c.Record(c.report)
 	}
 	return c.report, nil
 }
 
-// plan returns the processes to act on, in order.
-func (c *controller) plan(f *model.Forest, ports map[proctable.ID][]int, r Request) (_ *Plan, nodes []*model.Node, err error) {
+func (c *controller) beginReport(title string) {
+	c.report = &view.Report{
+		Outcome: view.Applied, Action: c.Action, Target: title, Cause: c.Control.Cause, Started: time.Now(), Mode: c.Kernel.Mode(),
+		FreedPorts: []int{}, Notes: []string{}, Processes: []view.Entry{},
+	}
+	if c.dryRun {
+		c.report.Outcome = view.DryRun
+	}
+}
+
+func (c *controller) note(note string) { c.report.Notes = appendNew(c.report.Notes, note) }
+
+func (c *controller) chooseSignal() (err error) {
 	switch c.Action {
 	case view.Pause:
-		c.signal = unix.SIGSTOP
+		c.signal, c.fate = unix.SIGSTOP, view.Paused
 	case view.Resume:
-		c.signal = unix.SIGCONT
+		c.signal, c.fate = unix.SIGCONT, view.Resumed
 	case view.Signal:
-		if c.signal, err = ParseSignal(c.Control.Signal); err != nil {
-			return nil, nil, err
-		}
+		c.fate = view.Signalled
+		c.signal, err = ParseSignal(c.Control.Signal)
 	case view.Renice, view.Limit:
 	default:
-		return nil, nil, fmt.Errorf("there is no action %q", c.Action)
+		return fmt.Errorf("there is no action %q", c.Action)
 	}
+	return err
+}
+
+func (c *controller) plan(f *model.Forest, ports map[proctable.ID][]int, r Request) (*Plan, error) {
 	if c.Action != view.Pause {
 		r.Kept = nil // it would otherwise stay paused, or outside its agent's ceilings
 	}
 	plan, err := NewPlan(f, ports, r)
-	if err != nil {
-		return nil, nil, err
+	switch {
+	case err != nil:
+		return nil, err
+	case c.Unattended && len(plan.Cautions) > 0:
+		return nil, view.Refuse("%s", strings.Join(plan.Cautions, "; "))
+	case len(plan.Targets) == 0 && len(plan.scope.namedContainers) > 0:
+		return nil, view.Refuse("a container can only be stopped")
 	}
-	if c.Unattended && len(plan.Cautions) > 0 {
-		return nil, nil, view.Refuse("%s", plan.Caution)
+	return plan, nil
+}
+
+func (c *controller) carryOut(plan *Plan, r Request) error {
+	switch c.Action {
+	case view.Limit:
+		return c.limit(plan)
+	case view.Signal:
+		return c.signalNamed(plan, r.Targets)
+	case view.Renice:
+		c.apply(plan.toRenice(r.Targets))
+	case view.Pause:
+		c.pause(plan)
+	case view.Resume:
+		paused := slices.DeleteFunc(slices.Clone(plan.Targets), func(n *model.Node) bool { return n.State != 'T' })
+		slices.Reverse(paused) // so that no parent wakes to find a child stopped
+		c.apply(paused)
 	}
-	if len(plan.Targets) == 0 && len(plan.scope.namedContainers) > 0 {
-		return nil, nil, view.Refuse("a container can only be stopped")
-	} else if c.Action == view.Limit {
-		return plan, nil, nil
-	}
-	if c.Action == view.Pause || c.Action == view.Resume {
-		if nodes = slices.Clone(plan.Targets); c.Action == view.Resume {
-			slices.Reverse(nodes) // so that no parent wakes to find a child stopped
+	return nil
+}
+
+// pause looks again until nothing new has been forked.
+func (c *controller) pause(plan *Plan) {
+	hasNews := c.apply(plan.Targets)
+	for looks := 0; hasNews && !c.dryRun && looks < mostLooks; looks++ {
+		later, err := c.Observer.Look()
+		if err != nil || guardForest(later, false) != nil {
+			return
 		}
-		return plan, nodes, nil
+		hasNews = c.apply(plan.scope.gather(later, nil).targets)
 	}
-	for _, t := range r.Targets {
-		named, _ := t.Resolve(f, ports)
-		before := len(nodes)
+}
+
+// toRenice returns the whole tree of each member that was named, and a stranger alone.
+func (p *Plan) toRenice(targets []Target) (nodes []*model.Node) {
+	for _, t := range targets {
+		named, _ := t.Resolve(p.forest, p.ports)
 		for _, n := range named {
-			switch {
-			case n.Agent != nil && c.Action == view.Renice:
-				tree, _ := Identity(n.ID).Covers(f, nil)
-				nodes = append(nodes, slices.DeleteFunc(tree, func(n *model.Node) bool { return plan.scope.standings[n.ID] != target })...)
-			case c.Action == view.Signal && slices.Contains(named, n.Parent): // a worker that shares its master's socket
-			case plan.scope.standings[n.ID] == target:
-				nodes = append(nodes, n)
+			tree := []*model.Node{n}
+			if n.Agent != nil {
+				tree, _ = Identity(n.ID).Covers(p.forest, nil)
 			}
-		}
-		if several := nodes[before:]; c.Action == view.Signal && len(several) > 1 {
-			var pids []string
-			for _, n := range several {
-				pids = append(pids, fmt.Sprintf("%d (%s)", n.PID, n.Program()))
-			}
-			return nil, nil, view.Refuse("a signal goes to one process, and that names %s; give one pid", text.Some(pids))
+			nodes = append(nodes, tree...)
 		}
 	}
-	if at := slices.IndexFunc(nodes, joinsContainers); at >= 0 && c.Action == view.Signal && isRelayed(c.signal) {
-		return nil, nil, view.Refuse("%s would pass that on to a container which may be your own; `agtree stop %d` ends it alone", named(nodes[at]), nodes[at].PID)
+	return slices.DeleteFunc(nodes, func(n *model.Node) bool { return !p.scope.takes(n) })
+}
+
+func (c *controller) signalNamed(plan *Plan, targets []Target) error {
+	var nodes []*model.Node
+	for _, t := range targets {
+		named, _ := t.Resolve(plan.forest, plan.ports)
+		named = slices.DeleteFunc(withoutWorkers(named), func(n *model.Node) bool { return !plan.scope.takes(n) })
+		if len(named) > 1 {
+			return refuseSeveral(named)
+		}
+		nodes = append(nodes, named...)
 	}
-	return plan, nodes, nil
+	for _, n := range nodes {
+		if joinsContainers(n) && isRelayed(c.signal) {
+			return view.Refuse("%s would pass that on to a container which may be your own; `agtree stop %d` ends it alone", named(n), n.PID)
+		}
+	}
+	c.apply(nodes)
+	return nil
+}
+
+func refuseSeveral(nodes []*model.Node) error {
+	var pids []string
+	for _, n := range nodes {
+		pids = append(pids, fmt.Sprintf("%d (%s)", n.PID, n.Program()))
+	}
+	return view.Refuse("a signal goes to one process, and that names %s; give one pid", text.Some(pids))
+}
+
+func (c *controller) reportWhatIsLeft(plan *Plan) {
+	for _, n := range slices.Concat(plan.Spared, plan.Suspects) {
+		staysPaused := c.Action == view.Resume && n.State == 'T'
+		if c.Action == view.Pause || staysPaused {
+			c.report.Processes = append(c.report.Processes, plan.scope.leftEntry(n))
+		}
+	}
 }
 
 // apply acts on those that it has not met, and reports whether there were any.
-func (c *controller) apply(nodes []*model.Node) (news bool) {
+func (c *controller) apply(nodes []*model.Node) (hasNews bool) {
 	for _, n := range nodes {
-		if c.met[n.ID] || n.Zombie() || c.Action == view.Resume && n.State != 'T' {
+		if c.met[n.ID] || n.Zombie() {
 			continue
 		}
-		c.met[n.ID], news = true, true
+		c.met[n.ID], hasNews = true, true
 		e := entry(n, view.Planned, "")
-		if why := c.whyLeft(n); why != "" {
+		if why := c.whyNotPaused(n); why != "" {
 			e.Fate, e.Detail = view.Spared, why
 			if len(nodes) == 1 {
-				c.report.Notes = append(c.report.Notes, "it has no work, and is left running itself: "+why)
+				c.note("it has no work, and is left running itself: " + why)
 			}
-		} else if c.report.Outcome != view.DryRun && !c.change(n, &e) {
+		} else if !c.dryRun && !c.change(n, &e) {
 			continue
 		}
 		c.report.Processes = append(c.report.Processes, e)
 	}
-	return news
+	return hasNews
 }
 
-// whyLeft says why a target is not paused, or "".
-func (c *controller) whyLeft(n *model.Node) string {
+// whyNotPaused says why a pause leaves a target running, or "".
+func (c *controller) whyNotPaused(n *model.Node) string {
 	switch {
 	case c.Action != view.Pause:
 		return ""
@@ -184,37 +234,55 @@ func (c *controller) whyLeft(n *model.Node) string {
 		return "it would pass the signal that resumes it on to a container"
 	case n.Wrapper:
 		return "agtree run goes on watching its limits"
-	case n.Foreground && (n.AsAgent() != nil || n.Parent != nil && n.Parent.IsInteractiveShell() && !c.met[n.Parent.ID]):
+	case n.Foreground && (n.AsAgent() != nil || c.hasShellWaiting(n)):
 		return "it is its terminal's foreground job, so its shell would take the terminal back"
 	}
 	return ""
 }
 
+// hasShellWaiting reports whether a process's parent is an interactive shell that is not paused with it.
+func (c *controller) hasShellWaiting(n *model.Node) bool {
+	return n.Parent != nil && n.Parent.IsInteractiveShell() && !c.met[n.Parent.ID]
+}
+
 // change reports whether the process was still there.
 func (c *controller) change(n *model.Node, e *view.Entry) bool {
-	handle, err := kernel.NewHandle(c.Kernel, n.ID)
-	switch {
-	case err != nil:
-	case c.Action == view.Renice:
-		nice := min(max(int(n.Nice)+c.Nice, -20), 19)
-		e.Fate, e.Detail, err = view.Reniced, fmt.Sprintf("nice %d to %d", n.Nice, nice), handle.SetNice(nice)
-	default:
-		e.Fate, err = map[view.Action]view.Fate{view.Pause: view.Paused, view.Resume: view.Resumed, view.Signal: view.Signalled}[c.Action], handle.Signal(c.signal)
-		if err == nil {
-			e.Signals = []string{cmp.Or(unix.SignalName(c.signal), strconv.Itoa(int(c.signal)))}
-		}
-	}
+	err := c.changeByHandle(n, e)
 	switch {
 	case errors.Is(err, proctable.ErrGone):
 		return false
 	case err != nil:
-		if e.Fate, e.Detail, c.report.Outcome = view.Denied, err.Error(), view.Failed; c.Nice < 0 && errors.Is(err, fs.ErrPermission) {
-			c.report.Notes = appendNew(c.report.Notes, "only root may raise a priority")
+		c.fail(e, err)
+		if c.Nice < 0 && errors.Is(err, fs.ErrPermission) {
+			c.note("only root may raise a priority")
 		}
 	case c.Action == view.Resume && isSuspendedAgent(n):
-		c.report.Notes = appendNew(c.report.Notes, "an agent that was suspended with Ctrl-Z needs its terminal too: run `fg` there")
+		c.note("an agent that was suspended with Ctrl-Z needs its terminal too: run `fg` there")
 	}
 	return true
+}
+
+func (c *controller) changeByHandle(n *model.Node, e *view.Entry) error {
+	handle, err := kernel.NewHandle(c.Kernel, n.ID)
+	if err != nil {
+		return err
+	}
+	if c.Action == view.Renice {
+		nice := min(max(int(n.Nice)+c.Nice, -20), 19)
+		e.Fate, e.Detail = view.Reniced, fmt.Sprintf("nice %d to %d", n.Nice, nice)
+		return handle.SetNice(nice)
+	}
+	if err := handle.Signal(c.signal); err != nil {
+		return err
+	}
+	e.Fate = c.fate
+	e.Signals = []string{cmp.Or(unix.SignalName(c.signal), strconv.Itoa(int(c.signal)))}
+	return nil
+}
+
+func (c *controller) fail(e *view.Entry, err error) {
+	e.Fate, e.Detail = view.Denied, err.Error()
+	c.report.Outcome = view.Failed
 }
 
 // isSuspendedAgent is for one whose shell has taken its terminal back.

@@ -25,7 +25,7 @@ type delicate struct {
 	agents []*member
 	// folder is where it worked.
 	folder string
-	// counts has what each member had written at the latest sweep.
+	// counts has what each member had written at the latest look.
 	counts map[*member]progress
 	// wrote is when it was last seen to write, counted from the start of the stop; or 0.
 	wrote time.Duration
@@ -36,7 +36,7 @@ type progress struct {
 	cpu time.Duration
 }
 
-// saving is what the delicate commands that are still writing protect, as of the latest sweep.
+// saving is what the delicate commands that are still writing protect, as of the latest look.
 type saving struct {
 	// waits get no SIGTERM, and lives are neither frozen nor killed.
 	waits, lives map[*member]bool
@@ -46,7 +46,7 @@ func (m *member) leadsDelicate() bool { return m.delicate != nil && m.delicate.m
 
 // followDelicates notes which members are delicate or below one, and which of those are writing.
 func (s *Stop) followDelicates() {
-	for _, m := range s.roster.all {
+	for _, m := range s.members.all {
 		if m.dead {
 			continue
 		}
@@ -73,12 +73,12 @@ func (s *Stop) findWhatIsSaving() {
 }
 
 func (s *Stop) joinDelicate(m *member) {
-	if parent := s.roster.parentOf(m); parent != nil && parent.delicate != nil {
+	if parent := s.members.parentOf(m); parent != nil && parent.delicate != nil {
 		m.delicate = parent.delicate
 	} else if entry := m.node.Delicate(); entry != nil {
 		m.delicate = &delicate{Delicate: entry, counts: map[*member]progress{}}
-		m.delicate.agents = slices.DeleteFunc(s.roster.above(m), func(above *member) bool {
-			return !above.node.IsAgentProgram() || above.node != above.node.Agent.Core
+		m.delicate.agents = slices.DeleteFunc(s.members.above(m), func(above *member) bool {
+			return !above.node.IsAgentProgram() || !above.node.IsCore()
 		})
 		s.delicates = append(s.delicates, m.delicate)
 		if s.Folder != nil {
@@ -114,28 +114,28 @@ func (s *Stop) isSaving(d *delicate) bool {
 	if s.forced.Load() || d.wrote == 0 || s.elapsed()-d.wrote > savingTime {
 		return false
 	}
-	if s.scope.inside.PID != 0 && s.isLastCall() {
+	if s.scope.inside.PID != 0 && s.isLastChance() {
 		return false // nothing outlives `agtree run`
 	}
 	return slices.ContainsFunc(d.members, func(m *member) bool { return !m.dead && (m.entry != nil || d.Server) })
 }
 
-// isLastCall reports whether there is only just the time left to kill what remains.
-func (s *Stop) isLastCall() bool {
-	const lastCall = 500 * time.Millisecond
-	return s.ladder.rung == view.Done || s.elapsed() >= s.ladder.Budget-min(lastCall, s.ladder.Budget/8)
+// isLastChance reports whether there is only just the time left to kill what remains.
+func (s *Stop) isLastChance() bool {
+	const lastChance = 500 * time.Millisecond
+	return s.ladder.rung == view.Done || s.elapsed() >= s.ladder.Budget-min(lastChance, s.ladder.Budget/8)
 }
 
 // protectSaving lets a command that is still writing finish. The scripts and the agent
-// above it could end it by ending themselves, so those wait until the last call.
+// above it could end it by ending themselves, so those wait until the last chance.
 func (s *Stop) protectSaving(d *delicate) {
 	if s.saving.lives == nil {
 		s.saving = saving{waits: map[*member]bool{}, lives: map[*member]bool{}}
 	}
 	top := d.members[0]
-	protected := slices.Concat(d.members, s.roster.pipelineOf(top))
-	for _, above := range s.roster.above(top) {
-		if (above.halted || above.wraps() || above.node.IsAgentProgram()) && !s.isLastCall() {
+	protected := slices.Concat(d.members, s.members.pipelineOf(top))
+	for _, above := range s.members.above(top) {
+		if (above.halted || above.wraps() || above.node.IsAgentProgram()) && !s.isLastChance() {
 			protected = append(protected, above)
 		}
 	}
@@ -145,9 +145,9 @@ func (s *Stop) protectSaving(d *delicate) {
 	}
 }
 
-// isLeftToSave also takes in what a process that is saving has started since the latest sweep.
+// isLeftToSave also takes in what a process that is saving has started since the latest look.
 func (s *Stop) isLeftToSave(m *member) bool {
-	if parent := s.roster.parentOf(m); s.saving.lives[parent] && parent.delicate != nil {
+	if parent := s.members.parentOf(m); s.saving.lives[parent] && parent.delicate != nil {
 		s.saving.lives[m] = true
 	}
 	return s.saving.lives[m]
@@ -163,7 +163,7 @@ func (s *Stop) askDelicate(d *delicate, until time.Duration) {
 	case top.node.ListensOnlyForInterrupt():
 		s.ask(top, unix.SIGINT)
 	default:
-		s.roster.climb(top, view.Term)
+		s.members.climb(top, view.Term)
 		top.asked = top.rung == view.Term
 	}
 	s.beginHold(h)
@@ -176,15 +176,15 @@ func (s *Stop) interruptAll(d *delicate, until time.Duration) (awaited []*member
 	if top.node.PID == top.node.SID && len(inner) > 0 {
 		// The exit of a session's leader hangs up the rest, as git's would a hook that is putting files back.
 		s.halt(top)
-		top.asked = s.roster.send(top, unix.SIGINT)
+		top.asked = s.members.send(top, unix.SIGINT)
 		s.beginHold(&hold{awaited: inner, until: until, resumes: top})
 	} else {
 		s.ask(top, unix.SIGINT)
 	}
 	for _, m := range below {
-		isDeaf := m.entry == nil && m.node.Ignores.Has(unix.SIGINT)
+		ignoresInterrupt := m.entry == nil && m.node.Ignores.Has(unix.SIGINT)
 		switch {
-		case !isDeaf:
+		case !ignoresInterrupt:
 			s.ask(m, unix.SIGINT)
 			awaited = append(awaited, m)
 		case len(m.node.Children) == 0: // its end lets the command unwind, as after a hook that has failed
@@ -208,11 +208,11 @@ func (s *Stop) unwind() {
 	if len(s.holds) == 0 {
 		return
 	}
-	s.thaw()
+	s.continueStopped()
 	for s.isUnwinding() {
-		s.publish(view.Progress{Rung: view.Cancel, Entered: s.began, Allowed: s.ladder.Grace, Left: len(s.roster.living())})
-		s.wait(s.sweepInterval)
-		s.sweep(nil)
+		s.publish(view.Progress{Rung: view.Cancel, Entered: s.began, Allowed: s.ladder.Grace, Left: len(s.members.living())})
+		s.wait(s.lookInterval)
+		s.update(nil)
 		s.endHolds()
 	}
 	s.ladder = s.ladder.after(s.elapsed())
@@ -221,7 +221,7 @@ func (s *Stop) unwind() {
 // isKeepersJob is for a command under an `agtree run` that is being stopped, and will ask it by itself.
 func (s *Stop) isKeepersJob(d *delicate) bool {
 	for a := d.members[0].node.Agent; a != nil; a = a.Parent {
-		if a.Keeper != nil && s.roster.byID[a.Keeper.ID] != nil {
+		if a.Keeper != nil && s.members.byID[a.Keeper.ID] != nil {
 			return true
 		}
 	}
@@ -251,7 +251,7 @@ func (s *Stop) noteHalfDone() {
 			}
 			if leaves := s.halfDone(d, m); leaves != "" {
 				told[m.entry] = true
-				s.notes = appendNew(s.notes, text.Clean(fmt.Sprintf("%s (pid %d) was cut short: %s", m.program, m.node.PID, leaves)))
+				s.note(text.Clean(fmt.Sprintf("%s (pid %d) was cut short: %s", m.program, m.node.PID, leaves)))
 			}
 		}
 	}
@@ -275,7 +275,7 @@ func (s *Stop) noteUnaskedAgents(d *delicate) {
 			saver := d.members[0]
 			note := fmt.Sprintf("%s got no SIGTERM, since on its way out it would have killed %s (pid %d) in mid-save",
 				m.program, saver.program, saver.node.PID)
-			s.notes = appendNew(s.notes, text.Clean(note))
+			s.note(text.Clean(note))
 		}
 	}
 }

@@ -50,7 +50,7 @@ func (p *Plan) plannedExecs() (execs []view.Exec) {
 func (s *Stop) execsLeft() (left []view.Exec) {
 	var running []model.UnattendedExec
 	if s.Execs != nil && (len(s.plan.execs) > 0 || s.plan.couldTakeContainers()) {
-		running = s.latest.forest.Unattended(s.Execs(), func(client *model.Node) bool { return s.scope.standingOf(client) == target })
+		running = s.latest.forest.Unattended(s.Execs(), func(client *model.Node) bool { return s.scope.takes(client) })
 	}
 	for _, planned := range s.plan.execs {
 		at := slices.IndexFunc(running, func(e model.UnattendedExec) bool {
@@ -75,6 +75,6 @@ func (s *Stop) execsLeft() (left []view.Exec) {
 func (s *Stop) mayHaveStarted(e model.UnattendedExec) bool {
 	f := s.plan.forest
 	return slices.ContainsFunc(slices.Concat(f.Agents, f.Leftovers), func(a *model.Agent) bool {
-		return s.scope.coverageOf(a) != 0 && (e.Process == nil || e.Process.Start >= a.ID.Start)
+		return s.scope.covers(a) && (e.Process == nil || e.Process.Start >= a.ID.Start)
 	})
 }

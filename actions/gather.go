@@ -35,7 +35,7 @@ func (s *scope) gather(f *model.Forest, inHeldGroup func(pgid int) bool) *gather
 		g.visit(n)
 	}
 	for _, a := range slices.Concat(f.Agents, f.Leftovers) {
-		if s.coverageOf(a) != 0 {
+		if s.covers(a) {
 			for _, n := range a.Detached {
 				g.visit(n)
 			}
@@ -81,7 +81,8 @@ func (g *gathering) visitScattered(f *model.Forest) {
 }
 
 func (g *gathering) record(n *model.Node, standing standing) {
-	if g.standings[n.ID] = standing; standing != target {
+	g.standings[n.ID] = standing
+	if standing != target {
 		if !n.Zombie() {
 			g.left = append(g.left, n)
 		}
@@ -94,10 +95,12 @@ func (g *gathering) record(n *model.Node, standing standing) {
 		g.follow(a.Aliases(), wholeAgent)
 		g.inBorrowedGroup[n.ID] = true // as a zombie it will not look like an agent
 	}
-	if n.Agent != nil && (n.Parent == nil || n.Parent.Agent != n.Agent || !g.met[n.Parent]) {
+	followsParent := n.Parent != nil && n.Parent.Agent == n.Agent && g.met[n.Parent]
+	if n.Agent != nil && !followsParent {
 		g.touched[n.Agent.ID] = true
 	}
-	if n.PID == n.PGID && !g.inBorrowedGroup[n.ID] && g.coverageOf(n.Agent) == 0 {
+	leadsOwnGroup := n.PID == n.PGID && !g.inBorrowedGroup[n.ID]
+	if leadsOwnGroup && !g.covers(n.Agent) { // an agent that is covered takes its orphans anyway
 		g.leaders[n.PID] = n
 	}
 }

@@ -17,7 +17,7 @@ import (
 
 func TestHandlesRefuseWhatNoPlanShouldHold(t *testing.T) {
 	for _, pid := range []int{0, 1, -1, -20, math.MaxInt32 + 1, 1<<32 + 20, os.Getpid()} {
-		var r roster
+		var r memberList
 		r.begin(sim.New(view.ModeKill), nil, nil, nil)
 		m := r.add(&model.Node{Process: new(table.Process(pid, 1, "x"))})
 		if sent := r.send(m, unix.SIGTERM); sent || !errors.Is(m.denied, view.ErrRefused) {

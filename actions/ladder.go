@@ -20,12 +20,15 @@ type observation struct {
 	headExited, allExited, force bool
 }
 
+// leastBudget stands for no time at all, since a budget of zero means the default.
+const leastBudget = time.Nanosecond
+
 func newLadder(t view.Timing) ladder { return ladder{Timing: t.Fitted()} }
 
 // after returns a ladder that begins only once some time has been spent. Its graces shrink to fit what is left of the budget.
 func (l ladder) after(spent time.Duration) ladder {
 	rest := l.Timing
-	rest.Budget = max(l.Budget-spent, time.Nanosecond) // zero would mean the default
+	rest.Budget = max(l.Budget-spent, leastBudget)
 	rest = rest.Fitted()
 	l.entered = spent
 	l.Grace, l.KillGrace = spent+rest.Grace, rest.KillGrace
@@ -35,27 +38,34 @@ func (l ladder) after(spent time.Duration) ladder {
 // next returns the ladder after an observation. It only ever climbs, and never
 // gives up before it has tried Kill.
 func (l ladder) next(o observation) ladder {
-	expired := l.rung != 0 && o.elapsed >= l.deadline()
-	var rung view.Rung
-	switch {
-	case o.allExited || l.rung == view.Done || l.rung == view.Kill && expired:
-		rung = view.Done
-	case o.force || l.rung == view.Kill || l.rung == view.Term && expired:
-		rung = view.Kill
-	case o.headExited || l.rung == view.Term || expired:
-		rung = view.Term
-	default:
-		rung = view.Cancel
+	hasExpired := l.rung != 0 && o.elapsed >= l.deadline()
+	rung := l.rung
+	if hasExpired {
+		rung = min(rung+1, view.Done)
 	}
+	rung = max(rung, o.calledFor())
 	switch {
 	case rung == l.rung || rung == view.Cancel:
-	case expired: // a slow sweep must not push the later rungs past the budget
+	case hasExpired: // a slow look must not push the later rungs past the budget
 		l.entered = l.deadline()
 	default:
 		l.entered = o.elapsed
 	}
 	l.rung = rung
 	return l
+}
+
+// calledFor returns the lowest rung that fits an observation, whatever the time.
+func (o observation) calledFor() view.Rung {
+	switch {
+	case o.allExited:
+		return view.Done
+	case o.force:
+		return view.Kill
+	case o.headExited:
+		return view.Term
+	}
+	return view.Cancel
 }
 
 // deadline returns when the current rung ends at the latest.

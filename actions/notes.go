@@ -14,15 +14,13 @@ import (
 func (p *planner) explain() {
 	denied := 0
 	for _, n := range p.Targets {
-		if a := n.AsAgent(); a != nil && a.Core == n && a.Daemon != nil && p.scope.coverageOf(a.Daemon) == 0 {
-			p.noteDaemon(a.Daemon)
-		}
-		if n.Agent != nil && n.WakesItsAgent() && p.scope.coverageOf(n.Agent) == 0 {
-			p.note(fmt.Sprintf("this will wake %s %d, which calls its model when one of its background commands ends", text.Clean(n.Agent.Title()), n.Agent.ID.PID))
-		}
+		p.explainTarget(n)
 		if wouldBeDenied(n) {
 			denied++
 		}
+	}
+	if denied > 0 {
+		p.denied = fmt.Sprintf("the stop would be denied for %s of another user; run it as that user", text.Count(denied, "process"))
 	}
 	for _, n := range p.Suspects {
 		if p.scope.guessedThreads[n.Thread] {
@@ -31,21 +29,37 @@ func (p *planner) explain() {
 		}
 	}
 	for _, n := range p.Spared {
-		if a := n.AsAgent(); a != nil && a.Shared {
-			p.noteDaemon(a)
-		} else if command := n.StopsJobsWith(); command != "" && len(n.Children) > 0 {
-			p.note(fmt.Sprintf("%s keeps running with all its jobs, this agent's too, since it would restart them; `%s` ends one", named(n), command))
-		}
+		p.explainSpared(n)
 	}
 	for _, head := range p.heads {
 		p.note(p.whyItWillNotHold(head))
-		if a := head.AsAgent(); a != nil && a.Limits != nil && a.Limits.Describe() != "" && len(p.Spared)+len(p.Suspects) > 0 {
-			p.note(fmt.Sprintf("what is left may stay under its ceilings; `agtree limit %d --off` lifts them", a.ID.PID))
+		if hasCeilings(head.AsAgent()) && len(p.Spared)+len(p.Suspects) > 0 {
+			p.note(fmt.Sprintf("what is left may stay under its ceilings; `agtree limit %d --off` lifts them", head.Agent.ID.PID))
 		}
 	}
-	if denied > 0 {
-		p.denied = fmt.Sprintf("the stop would be denied for %s of another user; run it as that user", text.Count(denied, "process"))
+}
+
+func (p *planner) explainTarget(n *model.Node) {
+	if n.IsCore() && n.Agent.Daemon != nil && !p.scope.covers(n.Agent.Daemon) {
+		p.noteDaemon(n.Agent.Daemon)
 	}
+	if n.WakesItsAgent() && !p.scope.covers(n.Agent) {
+		const format = "this will wake %s %d, which calls its model when one of its background commands ends"
+		p.note(fmt.Sprintf(format, text.Clean(n.Agent.Title()), n.Agent.ID.PID))
+	}
+}
+
+func (p *planner) explainSpared(n *model.Node) {
+	if a := n.AsAgent(); a != nil && a.Shared {
+		p.noteDaemon(a)
+	} else if command := n.StopsJobsWith(); command != "" && len(n.Children) > 0 {
+		const format = "%s keeps running with all its jobs, this agent's too, since it would restart them; `%s` ends one"
+		p.note(fmt.Sprintf(format, named(n), command))
+	}
+}
+
+func hasCeilings(a *model.Agent) bool {
+	return a != nil && a.Limits != nil && a.Limits.Describe() != ""
 }
 
 func wouldBeDenied(n *model.Node) bool {
@@ -67,17 +81,18 @@ func (p *planner) noteDaemon(daemon *model.Agent) {
 // whyItWillNotHold says what is known to restart a process that was named, or "".
 func (p *Plan) whyItWillNotHold(head *model.Node) string {
 	a := head.AsAgent()
-	if a != nil && a.StopWith != "" && (a.Parent == nil || p.scope.coverageOf(a.Parent) == 0) {
+	if a != nil && a.StopWith != "" && !p.scope.covers(a.Parent) {
 		return fmt.Sprintf("this will not hold: its daemon restarts a session that was stopped; `%s` ends it for good", a.StopWith)
 	}
 	for _, starter := range p.startersOf(head) {
 		if command := starter.StopsJobsWith(); command != "" {
 			return fmt.Sprintf("this will not hold: %s restarts what it runs; `%s` ends it for good", named(starter), command)
-		} else if starter.Loops() && !starter.Asker {
+		}
+		if starter.Loops() && !starter.Asker {
 			return fmt.Sprintf("this may not hold: it runs in a loop, %s; %s", named(starter), offer(starter))
 		}
 	}
-	if a != nil || head.Zombie() || p.scope.coverageOf(head.Agent) != 0 {
+	if a != nil || head.Zombie() || p.scope.covers(head.Agent) {
 		return ""
 	}
 	if head.InMidTurn() && !head.WakesItsAgent() { // which has a note of its own

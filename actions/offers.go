@@ -26,9 +26,15 @@ func (t Target) explainAbsence(f *model.Forest, ports map[proctable.ID][]int) er
 
 // goneAgents returns those with leftovers that had this pid or identity.
 func (t Target) goneAgents(f *model.Forest) []*model.Agent {
-	return slices.DeleteFunc(slices.Clone(f.Leftovers), func(a *model.Agent) bool {
-		return (a.TopPID != t.id.PID || t.hasStart) && (a.ID.PID != t.id.PID || t.hasStart && a.ID.Start != 0 && a.ID != t.id)
-	})
+	return slices.DeleteFunc(slices.Clone(f.Leftovers), func(a *model.Agent) bool { return !t.namesGone(a) })
+}
+
+func (t Target) namesGone(a *model.Agent) bool {
+	if !t.hasStart {
+		return a.ID.PID == t.id.PID || a.TopPID == t.id.PID
+	}
+	wasNeverSeen := a.ID.Start == 0
+	return a.ID == t.id || (wasNeverSeen && a.ID.PID == t.id.PID)
 }
 
 func (t Target) leftovers(f *model.Forest) (tops []*model.Node, err error) {
@@ -74,10 +80,13 @@ func (t Target) AsPort(f *model.Forest, ports map[proctable.ID][]int) string {
 // checkAmbiguity refuses to take a stranger for a number that is an agent's port too. For a member it only says so.
 func (p *planner) checkAmbiguity(t Target, n *model.Node) error {
 	other := t.AsPort(p.forest, p.ports)
-	if other != "" && n.Agent == nil {
-		return view.Refuse("%d is ambiguous: %s. It is also the pid of %s, which belongs to no agent; for that, write %s", n.PID, other, n.Program(), n.ID)
-	} else if other != "" {
-		p.remark(fmt.Sprintf("%d is taken as a pid, but %s", n.PID, other))
+	if other == "" {
+		return nil
 	}
+	if n.Agent == nil {
+		const format = "%d is ambiguous: %s. It is also the pid of %s, which belongs to no agent; for that, write %s"
+		return view.Refuse(format, n.PID, other, n.Program(), n.ID)
+	}
+	p.remark(fmt.Sprintf("%d is taken as a pid, but %s", n.PID, other))
 	return nil
 }

@@ -62,12 +62,17 @@ func reachedBy(address netip.Addr, bound map[*model.Node][]netip.Addr) netip.Add
 	return netip.Addr{}
 }
 
-// onlyHolder is for a system that does not tell addresses. Workers that share their master's socket count as one with it.
+// onlyHolder is for a system that does not tell addresses.
 func (t Target) onlyHolder(holders []*model.Node) ([]*model.Node, error) {
-	masters := slices.DeleteFunc(slices.Clone(holders), func(n *model.Node) bool { return slices.Contains(holders, n.Parent) })
+	masters := withoutWorkers(holders)
 	if len(masters) > 1 {
 		return nil, view.Refuse("%s and %s both listen on port %d, and which has that address cannot be told; give a pid",
 			named(masters[0]), named(masters[1]), t.port)
 	}
 	return holders, nil
+}
+
+// withoutWorkers leaves out the holders of a port that only share their master's socket.
+func withoutWorkers(holders []*model.Node) []*model.Node {
+	return slices.DeleteFunc(slices.Clone(holders), func(n *model.Node) bool { return slices.Contains(holders, n.Parent) })
 }

@@ -91,7 +91,7 @@ func (p *protections) find(plan *Plan) map[view.ID]string {
 	p.examineGroups()
 
 	barred := map[view.ID]string{}
-	for _, c := range plan.doomed {
+	for _, c := range plan.containersToStop {
 		if reason := p.whyContainerStays(c); reason != "" {
 			barred[view.ContainerRowID(c.ID)] = reason
 			p.protect(c.Agent.Core, reason)
@@ -177,7 +177,7 @@ func (p *protections) protectIfWanted(job, other *model.Node, reason string) {
 	}
 }
 
-func (p *protections) takes(n *model.Node) bool { return p.plan.scope.standingOf(n) == target }
+func (p *protections) takes(n *model.Node) bool { return p.plan.scope.takes(n) }
 
 func (p *protections) isWanted(n *model.Node) bool {
 	if n.Agent == nil || n.AsAgent() != nil || isShielded(n) {

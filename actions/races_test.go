@@ -59,8 +59,8 @@ func (r *race) once(at sim.Call, holds func() bool, act func()) {
 	})
 }
 
-// betweenSweeps runs an act that only the chase for newcomers can see in time: in the Kill rung, after its sweep.
-func (r *race) betweenSweeps(act func()) { r.once(sim.Pass, nil, act) }
+// betweenLooks runs an act that only the chase for newcomers can see in time: in the Kill rung, after its look.
+func (r *race) betweenLooks(act func()) { r.once(sim.Pass, nil, act) }
 
 func (r *race) plan(request Request) *view.Plan {
 	r.Advance(time.Second)
@@ -131,7 +131,7 @@ var races = map[string]func(*race){
 		var stranger *sim.Proc
 		server := r.start(r.agent, "server")
 		r.agent.OnTerm = func() { r.Exit(r.agent) }
-		r.tool.OnTerm = func() { // the sweep is over, and the server is next
+		r.tool.OnTerm = func() { // the look is over, and the server is next
 			r.Reap(server)
 			stranger = r.SpawnAs(server.PID, r.Init, []string{"stranger"})
 		}
@@ -140,7 +140,7 @@ var races = map[string]func(*race){
 	},
 	"a newcomer is a member, and so are its children": func(r *race) {
 		var job, worker *sim.Proc
-		r.betweenSweeps(func() {
+		r.betweenLooks(func() {
 			job = r.start(r.Init, "job", r.marked, sim.Session)
 			worker = r.start(job, "worker", sim.Env(), sim.Session)
 		})
@@ -149,7 +149,7 @@ var races = map[string]func(*race){
 	},
 	"a newcomer is a shared program": func(r *race) {
 		var daemon, worker *sim.Proc
-		r.betweenSweeps(func() {
+		r.betweenLooks(func() {
 			daemon = r.start(r.tool, "ssh-agent", sim.Session)
 			worker = r.start(daemon, "worker", sim.Session)
 		})
@@ -161,7 +161,7 @@ var races = map[string]func(*race){
 		suspect := r.start(r.Init, "script", r.marked, sim.Session)
 		r.start(suspect, "bash", sim.Session, func(p *sim.Proc) { p.Terminal = true })
 		born := len(r.All)
-		r.betweenSweeps(func() {
+		r.betweenLooks(func() {
 			for _, host := range []*sim.Proc{daemon, suspect} {
 				r.start(r.start(r.start(host, "sh"), "sh", sim.Session), "cc")
 				r.start(host, "job", r.orphaned)
@@ -175,7 +175,7 @@ var races = map[string]func(*race){
 		daemon := r.start(shell, "sccache")
 		r.Reap(shell)
 		var job *sim.Proc
-		r.betweenSweeps(func() { job = r.start(daemon, "job", r.orphaned) })
+		r.betweenLooks(func() { job = r.start(daemon, "job", r.orphaned) })
 		r.stop(r.agent)
 		r.untouched(daemon, job)
 	},
@@ -183,7 +183,7 @@ var races = map[string]func(*race){
 		daemon, early := r.start(r.Init, "sccache", r.marked, sim.Session), r.start(r.Init, "brief")
 		r.Reap(early)
 		var job *sim.Proc
-		r.betweenSweeps(func() { job = r.SpawnAs(early.PID, r.start(daemon, "sh"), []string{"job"}, sim.Session) })
+		r.betweenLooks(func() { job = r.SpawnAs(early.PID, r.start(daemon, "sh"), []string{"job"}, sim.Session) })
 		r.stop(r.agent)
 		r.untouched(job)
 	},
@@ -191,7 +191,7 @@ var races = map[string]func(*race){
 		other := r.start(r.Init, "claude", sim.Session)
 		theirs := sim.Env("CLAUDE_PID=" + strconv.Itoa(other.PID))
 		born := len(r.All)
-		r.betweenSweeps(func() {
+		r.betweenLooks(func() {
 			r.start(other, "tool", theirs)
 			r.start(r.Init, "job", theirs, sim.Session)
 			r.start(r.start(r.Init, "codex", sim.Session), "tool")
@@ -202,7 +202,7 @@ var races = map[string]func(*race){
 	"a newcomer's marker names the new holder of the agent's pid": func(r *race) {
 		var job *sim.Proc
 		sim.Stubborn(r.agent)
-		r.betweenSweeps(func() {
+		r.betweenLooks(func() {
 			r.Reap(r.agent)
 			r.SpawnAs(r.agent.PID, r.Init, []string{"unknown-agent"}, sim.Session)
 			job = r.start(r.Init, "job", r.marked, sim.Session)
@@ -213,7 +213,7 @@ var races = map[string]func(*race){
 	"a newcomer's parent has the pid of a target": func(r *race) {
 		server := r.start(r.agent, "server", sim.Stubborn)
 		var child *sim.Proc
-		r.betweenSweeps(func() {
+		r.betweenLooks(func() {
 			r.Reap(server)
 			child = r.start(r.SpawnAs(server.PID, r.Init, []string{"stranger"}, sim.Session), "child")
 		})
@@ -228,7 +228,7 @@ var races = map[string]func(*race){
 	"another agent's newcomer joins a target's group": func(r *race) {
 		other, server := r.start(r.agent, "codex"), r.start(r.agent, "server", sim.Group, sim.Stubborn)
 		var theirs *sim.Proc
-		r.betweenSweeps(func() { theirs = r.start(other, "tool", func(p *sim.Proc) { p.Group = server }) })
+		r.betweenLooks(func() { theirs = r.start(other, "tool", func(p *sim.Proc) { p.Group = server }) })
 		if r.stop(server); theirs.State != 'S' {
 			r.t.Errorf("it got %v", theirs.Signals)
 		}
@@ -247,7 +247,7 @@ var races = map[string]func(*race){
 			}
 			return nil
 		}
-		r.want(r.stop(r.agent), view.Survivors, "the last sweep failed: no procfs")
+		r.want(r.stop(r.agent), view.Survivors, "the last look failed: no procfs")
 		r.gone(r.agent, r.tool)
 	},
 	"no pass comes back clean": func(r *race) {
@@ -260,7 +260,7 @@ var races = map[string]func(*race){
 			}
 			return nil
 		}
-		r.want(r.stop(r.agent), view.Survivors, "before a sweep came back clean")
+		r.want(r.stop(r.agent), view.Survivors, "before a look came back clean")
 	},
 	"descriptors run out between the freeze and the kill": func(r *race) {
 		server, failures := r.start(r.agent, "server", sim.Stubborn), 0
@@ -294,7 +294,7 @@ var races = map[string]func(*race){
 	},
 	"a newcomer cannot be read at first": func(r *race) {
 		var job *sim.Proc
-		r.betweenSweeps(func() { job = r.start(r.Init, "job", r.marked, sim.Session) })
+		r.betweenLooks(func() { job = r.start(r.Init, "job", r.marked, sim.Session) })
 		r.once(sim.Entry, func() bool { return job != nil }, func() { job.Parent, job.Unreadable = r.tool, true })
 		r.once(sim.Sleep, func() bool { return job != nil }, func() { job.Unreadable = false })
 		r.want(r.stop(r.agent), view.Stopped, "")
@@ -340,7 +340,7 @@ var races = map[string]func(*race){
 // retakeSession gives the pid of a session's leader to a stranger in mid-stop, who leaves an orphan in a session of that number.
 func retakeSession(r *race, head, leader *sim.Proc) {
 	var orphan *sim.Proc
-	r.betweenSweeps(func() {
+	r.betweenLooks(func() {
 		r.Reap(leader)
 		orphan = r.start(r.SpawnAs(leader.PID, r.Init, []string{"stranger"}, sim.Session), "orphan", r.orphaned)
 	})
@@ -356,7 +356,7 @@ func TestAStopLeavesItsPlanAsItWas(t *testing.T) {
 		t.Fatal(err)
 	}
 	before := fmt.Sprint(plan.scope, plan.Targets, plan.Spared)
-	r.betweenSweeps(func() { r.start(r.start(r.tool, "job"), "ssh-agent") })
+	r.betweenLooks(func() { r.start(r.start(r.tool, "job"), "ssh-agent") })
 	if report := Start(plan, Options{Timing: simTiming, Observer: r, Kernel: r}).Wait(); len(report.Processes) != 4 {
 		t.Errorf("got %+v", report)
 	}

@@ -17,7 +17,7 @@ import (
 const whyRelayIsKilled = "it would have passed any other signal on to a container"
 
 func (p *Plan) leaves(c *model.Container) bool {
-	return !slices.ContainsFunc(p.doomed, func(doomed *model.Container) bool { return doomed.ID == c.ID })
+	return !slices.ContainsFunc(p.containersToStop, func(taken *model.Container) bool { return taken.ID == c.ID })
 }
 
 // mayRelayPastPlan reports whether a signal to a process could reach a container that the plan does not take.
@@ -59,7 +59,7 @@ func (p *planner) noteRelays() {
 // killRelays comes before any other signal, since a shell or an agent passes its own on to them.
 // It goes children first: compose takes the death of the docker above it for Ctrl-C.
 func (s *Stop) killRelays() {
-	relays := slices.DeleteFunc(s.roster.living(), func(m *member) bool { return m.rung == view.Kill || !s.plan.mayRelayPastPlan(m.node) })
+	relays := slices.DeleteFunc(s.members.living(), func(m *member) bool { return m.rung == view.Kill || !s.plan.mayRelayPastPlan(m.node) })
 	for _, m := range relays {
 		if s.ladder.rung < view.Kill {
 			s.haltAround(m)
@@ -67,7 +67,7 @@ func (s *Stop) killRelays() {
 	}
 	for _, m := range slices.Backward(relays) {
 		m.isRelay = true
-		s.roster.climb(m, view.Kill)
+		s.members.climb(m, view.Kill)
 	}
 }
 

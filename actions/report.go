@@ -65,7 +65,9 @@ func (s *scope) fateOfLeft(n *model.Node) view.Fate {
 	switch standing := s.standings[n.ID]; {
 	case standing == unplanned:
 		return view.Unplanned
-	case standing == suspect || standing == unsure && n.Suspect():
+	case standing == suspect:
+		return view.Suspect
+	case standing == unsure && n.Suspect():
 		return view.Suspect
 	}
 	return view.Spared
@@ -89,7 +91,7 @@ func (s *scope) leftEntry(n *model.Node) view.Entry {
 		e.Detail = n.SharedAs()
 	case s.isAnotherUsersLeftover(n):
 		e.Detail = "another user's"
-	case n.Agent != nil && n.Agent.Core != nil && s.coverageOf(n.Agent) == 0:
+	case n.Agent != nil && n.Agent.Core != nil && !s.covers(n.Agent):
 		e.Detail = "belongs to " + n.Agent.Title() + ", which keeps running"
 	}
 	return e

@@ -114,7 +114,7 @@ func brokenTies(w *sim.Random, f *model.Forest, goes func(*sim.Proc) bool) (clie
 
 func judgeCautions(w *sim.Random, plan *Plan) string {
 	goes := func(p *sim.Proc) bool { return plan.scope.standings[p.ID] == target }
-	if broken := brokenTies(w, plan.forest, goes); len(broken) > 0 && !strings.Contains(plan.Caution, "is in use by") {
+	if broken := brokenTies(w, plan.forest, goes); len(broken) > 0 && !strings.Contains(strings.Join(plan.Cautions, ";"), "is in use by") {
 		return fmt.Sprintf("%d loses its server, and the plan does not say so", broken[0].PID)
 	}
 	return ""

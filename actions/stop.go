@@ -1,6 +1,7 @@
 package actions
 
 import (
+	"context"
 	"fmt"
 	"slices"
 	"sync"
@@ -9,13 +10,14 @@ import (
 
 	"github.com/agtree/agtree/actions/internal/kernel"
 	"github.com/agtree/agtree/model"
+	"github.com/agtree/agtree/proctable"
 	"github.com/agtree/agtree/view"
 )
 
 const (
-	// pollEvery is how often exits are polled for; sweepEvery how often the table is, at most.
-	pollEvery  = 2 * time.Millisecond
-	sweepEvery = 40 * time.Millisecond
+	// pollEvery is how often exits are polled for; lookEvery how often the table is, at most.
+	pollEvery = 2 * time.Millisecond
+	lookEvery = 40 * time.Millisecond
 )
 
 // Options says how to carry a plan out.
@@ -26,7 +28,7 @@ type Options struct {
 	Kernel Kernel
 	// Record, if set, gets the report before the first signal, and again when it is complete.
 	Record func(*view.Report)
-	// Notify, if set, hears where the stop stands before the first signal and after each sweep.
+	// Notify, if set, hears where the stop stands before the first signal and after each look.
 	Notify func(view.Progress)
 	Force  bool
 	// Cause goes into the report, to say who asked.
@@ -44,6 +46,8 @@ type Options struct {
 	StopContainer ContainerStopper
 	// Execs, if set, asks the engines what `docker exec` has left running.
 	Execs func() []model.Exec
+	// OpenLimiter connects to a manager that can set these ceilings. Only a limit needs it.
+	OpenLimiter func(context.Context, *proctable.Snapshot, view.Ceilings) (Limiter, error)
 
 	// leader and proof are those of a supervisor.Ending.
 	leader *kernel.Handle
@@ -53,24 +57,24 @@ type Options struct {
 // Stop is a plan being carried out: the thin driver of a ladder.
 type Stop struct {
 	Options
-	plan   *Plan
-	scope  *scope
-	began  time.Time
-	ladder ladder
-	roster roster
-	latest sweep
-	// sweepInterval keeps sweeps to a quarter of the time.
-	sweepInterval time.Duration
-	holds         []*hold
-	delicates     []*delicate
-	saving        saving
+	plan    *Plan
+	scope   *scope
+	began   time.Time
+	ladder  ladder
+	members memberList
+	latest  latestLook
+	// lookInterval keeps looks to a quarter of the time.
+	lookInterval time.Duration
+	holds        []*hold
+	delicates    []*delicate
+	saving       saving
 	// left is all that the stop has left running, as it was first met.
 	left     []*model.Node
 	leftByID map[view.ID]bool
 	// notes are what the stop has to add to those of its plan.
 	notes []string
-	// resweeps counts the sweeps that were made only to settle what could not be read.
-	resweeps int
+	// relooks counts the looks that were made only to settle what could not be read.
+	relooks int
 	// failure, if set, is why it cannot be known that nothing is left.
 	failure *view.Doubt
 
@@ -88,8 +92,8 @@ type Stop struct {
 // Begin looks afresh, plans on what it sees, and carries that plan out in the background.
 func Begin(plan func(*model.Forest) (*Plan, error), o Options) (*Stop, error) {
 	s := newStop(o) // the budget covers the look too
-	const weighTime = 20 * time.Millisecond
-	f, err := lookAndWeigh(s.Observer, min(weighTime, s.ladder.Budget/32))
+	const measureTime = 20 * time.Millisecond
+	f, err := lookAndMeasure(s.Observer, min(measureTime, s.ladder.Budget/32))
 	if err != nil {
 		return nil, err
 	}
@@ -113,10 +117,13 @@ func newStop(o Options) *Stop {
 	if o.Kernel == nil {
 		o.Kernel = kernel.Real
 	}
-	return &Stop{Options: o, began: o.Kernel.Now(), ladder: newLadder(o.Timing), leftByID: map[view.ID]bool{}, hurry: make(chan struct{}), done: make(chan struct{})}
+	return &Stop{
+		Options: o, began: o.Kernel.Now(), ladder: newLadder(o.Timing),
+		leftByID: map[view.ID]bool{}, hurry: make(chan struct{}), done: make(chan struct{}),
+	}
 }
 
-// start takes fresh, if there is one, for the first sweep's forest.
+// start takes fresh, if there is one, for the first look's forest.
 func (s *Stop) start(p *Plan, fresh *model.Forest) {
 	s.plan, s.scope, s.latest.forest = p, p.scope.clone(), p.forest
 	s.noteLeft(slices.Concat(p.Spared, p.Suspects)...)
@@ -148,8 +155,8 @@ func (s *Stop) Wait() *view.Report {
 
 func (s *Stop) run(fresh *model.Forest) {
 	defer close(s.done)
-	defer s.roster.unpin()
-	s.roster.begin(s.Kernel, s.leader, s.plan.heads, s.plan.Targets)
+	defer s.members.unpin()
+	s.members.begin(s.Kernel, s.leader, s.plan.heads, s.plan.Targets)
 	s.record(s.intent)
 	stopContainers := sync.OnceValue(s.stopContainers)
 	s.climb(fresh, func() { stopContainers() })
@@ -164,21 +171,26 @@ func (s *Stop) run(fresh *model.Forest) {
 func (s *Stop) climb(fresh *model.Forest, stopContainers func()) {
 	defer func() {
 		if cause := recover(); cause != nil {
-			s.failure = &view.Doubt{Kind: view.DoubtUnfinished, Reason: fmt.Sprintf("members may remain, because agtree failed in mid-stop: %v", cause)}
+			reason := fmt.Sprintf("members may remain, because agtree failed in mid-stop: %v", cause)
+			s.failure = &view.Doubt{Kind: view.DoubtUnfinished, Reason: reason}
 		}
 	}()
-	s.sweep(fresh)
+	s.update(fresh)
 	stopContainers() // only now, since compose may answer the end of one container by stopping the rest
 	s.unwind()
 	s.interrupt()
 	s.passOverWrappers()
-	for ; ; s.sweep(nil) {
+	for {
 		before := s.ladder.rung
 		s.endHolds()
 		s.failure = s.confirmNoneLeft()
-		l := s.ladder.next(observation{headExited: s.headExited(), allExited: s.failure == nil, force: s.forced.Load(), elapsed: s.elapsed()})
+		l := s.ladder.next(observation{
+			headExited: s.headExited(), allExited: s.failure == nil, force: s.forced.Load(), elapsed: s.elapsed(),
+		})
 		s.ladder = l
-		s.publish(view.Progress{Rung: l.rung, Entered: s.began.Add(l.entered), Allowed: l.deadline() - l.entered, Left: len(s.roster.living())})
+		s.publish(view.Progress{
+			Rung: l.rung, Entered: s.began.Add(l.entered), Allowed: l.deadline() - l.entered, Left: len(s.members.living()),
+		})
 		switch l.rung {
 		case view.Cancel:
 			s.cancel(before != view.Cancel)
@@ -189,7 +201,8 @@ func (s *Stop) climb(fresh *model.Forest, stopContainers func()) {
 		case view.Done:
 			return
 		}
-		s.wait(s.sweepInterval)
+		s.wait(s.lookInterval)
+		s.update(nil)
 	}
 }
 
@@ -198,15 +211,16 @@ func (s *Stop) killOverdue() {
 	s.ladder.rung = view.Done
 	s.findWhatIsSaving()
 	isOverdue := func(m *member) bool {
-		return m.rung != view.Kill && (m.frozen || m.halted || m.deferred) && !s.saving.lives[m]
+		isWaiting := m.frozen || m.halted || m.deferred
+		return isWaiting && m.rung != view.Kill && !s.saving.lives[m]
 	}
-	if !slices.ContainsFunc(s.roster.living(), isOverdue) {
+	if !slices.ContainsFunc(s.members.living(), isOverdue) {
 		return
 	}
 	s.killAll()
-	s.Kernel.Sleep(sweepEvery)
+	s.Kernel.Sleep(lookEvery)
 	if s.failure == budgetEnded {
-		s.sweep(nil)
+		s.update(nil)
 		s.failure = s.confirmNoneLeft()
 	}
 }
@@ -214,13 +228,23 @@ func (s *Stop) killOverdue() {
 func (s *Stop) elapsed() time.Duration { return s.Kernel.Now().Sub(s.began) }
 
 func (s *Stop) record(report func() *view.Report) {
-	if s.Record == nil || s.scope.inside.PID != 0 && s.plan.Running+len(s.left)+len(s.plan.Containers) == 0 && len(s.roster.all) <= 1 { // a run that left nothing
+	if s.Record == nil || s.isRunThatLeftNothing() {
 		return
 	}
 	if r := report(); len(r.Processes)+len(r.Containers) > 0 {
 		s.Record(r)
 	}
 }
+
+// isRunThatLeftNothing is for the usual ending of `agtree run`, which is not worth logging.
+func (s *Stop) isRunThatLeftNothing() bool {
+	if s.scope.inside.PID == 0 || len(s.members.all) > 1 {
+		return false
+	}
+	return s.plan.Running+len(s.left)+len(s.plan.Containers) == 0
+}
+
+func (s *Stop) note(note string) { s.notes = appendNew(s.notes, note) }
 
 func (s *Stop) publish(p view.Progress) {
 	if s.progress.Store(&p); s.Notify != nil {
@@ -231,9 +255,9 @@ func (s *Stop) publish(p view.Progress) {
 // wait returns after a while, or as soon as the ladder might move.
 func (s *Stop) wait(most time.Duration) {
 	until := s.Kernel.Now().Add(min(most, s.ladder.deadline()-s.elapsed()))
-	awaited := s.roster.living()
+	awaited := s.members.living()
 	if s.ladder.rung == view.Cancel {
-		awaited = s.roster.heads
+		awaited = s.members.heads
 	}
 	for {
 		s.Kernel.Sleep(pollEvery)
@@ -249,7 +273,7 @@ func (s *Stop) wait(most time.Duration) {
 
 // headExited counts a head that we may not signal too, and one that has to wait for a save below it.
 func (s *Stop) headExited() bool {
-	return !slices.ContainsFunc(s.roster.heads, func(head *member) bool {
+	return !slices.ContainsFunc(s.members.heads, func(head *member) bool {
 		return head.isAwaited() && (!s.saving.waits[head] || head.delicate != nil)
 	})
 }

@@ -6,7 +6,6 @@ import (
 	"math"
 	"net"
 	"net/netip"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -106,28 +105,4 @@ func (t Target) IsPort() bool { return t.port != 0 }
 // CouldBePort reports whether the target is a bare number that somebody may have meant as a port.
 func (t Target) CouldBePort() bool {
 	return t.id.PID != 0 && t.id.PID <= math.MaxUint16 && !t.hasStart && !t.leftOf && t.file == ""
-}
-
-// HasAbsent reports whether a pid file was passed over, so that having no target does not mean that none was given.
-func (r Request) HasAbsent() bool { return len(r.absent) > 0 }
-
-// ParseRequest reads the targets and pid files of a request.
-func ParseRequest(written view.Request) (Request, error) {
-	r := Request{Leftovers: written.Leftovers, Suspects: written.Suspects, SkipGone: written.SkipGone, Leave: written.Leave, SpareAgents: written.SpareAgents}
-	r.Unattended = written.Unattended
-	for i, text := range slices.Concat(written.Targets, written.PIDFiles) {
-		parse := ParseTarget
-		if i >= len(written.Targets) {
-			parse = ReadPIDFile
-		}
-		switch t, err := parse(text); {
-		case r.SkipGone && errors.Is(err, view.ErrNotFound) && len(written.Targets)+len(written.PIDFiles) > 1:
-			r.absent = append(r.absent, err)
-		case err != nil:
-			return r, err
-		default:
-			r.Targets = append(r.Targets, t)
-		}
-	}
-	return r, nil
 }

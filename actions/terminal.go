@@ -1,12 +1,17 @@
 package actions
 
 import (
+	"slices"
 	"strconv"
+	"sync"
 
 	"github.com/charmbracelet/x/term"
 	"golang.org/x/sys/unix"
 
+	"github.com/agtree/agtree/internal/text"
+	"github.com/agtree/agtree/model"
 	"github.com/agtree/agtree/proctable"
+	"github.com/agtree/agtree/view"
 )
 
 const (
@@ -34,4 +39,40 @@ func RestoreTerminal(shell proctable.ID) bool {
 	}
 	_, err = unix.Write(fd, []byte(plainKeys+mainScreen+noReporting+plainText+notice))
 	return err == nil
+}
+
+// restoreTerminals restores the terminal of each stopped agent that could not, or says how to.
+func (s *Stop) restoreTerminals() {
+	awaitShells := sync.OnceFunc(s.letParentsReact)
+	for _, m := range s.members.all {
+		core := s.plan.forest.Lookup(m.node.ID)
+		if !s.hasLeftTerminalBroken(m, core) {
+			continue
+		}
+		starters := core.Agent.Top().Starters()
+		shell := slices.IndexFunc(starters, (*model.Node).IsInteractiveShell)
+		canRestore := shell >= 0 && core.Foreground && s.RestoreTerminal != nil
+		if canRestore {
+			awaitShells()
+		}
+		switch title := text.Clean(core.Agent.Title()); {
+		case canRestore && s.RestoreTerminal(starters[shell].ID):
+			s.notes = append(s.notes, "the terminal of "+title+" was restored; if it still misbehaves, run `reset` there")
+		case m.rung == view.Kill:
+			s.notes = append(s.notes, title+" was killed before it could restore its terminal; run `reset` there")
+		default:
+			s.notes = append(s.notes, title+" does not restore its terminal when it is stopped; run `reset` there")
+		}
+	}
+}
+
+// hasLeftTerminalBroken reports whether a member, which the plan knew as n, was an agent that has died with its screen modes set.
+func (s *Stop) hasLeftTerminalBroken(m *member, n *model.Node) bool {
+	if n == nil || !n.IsCore() || !n.Terminal || !m.dead {
+		return false
+	}
+	if s.scope.covers(n.Agent.Parent) {
+		return false // the terminal is that agent's
+	}
+	return m.rung == view.Kill || n.Agent.KeepsScreen()
 }

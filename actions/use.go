@@ -95,7 +95,7 @@ func (p *planner) cautionOfClients(use Use) {
 	for _, n := range p.Targets {
 		var clients []string
 		for _, peer := range p.forest.PeersOf(n, ties) {
-			if peer.IsClient() && p.scope.standingOf(peer.Node) != target {
+			if peer.IsClient() && !p.scope.takes(peer.Node) {
 				clients = append(clients, peer.Label())
 			}
 		}

@@ -2,9 +2,13 @@ package engine
 
 import (
 	"context"
+	"fmt"
+	"strings"
 
 	"github.com/agtree/agtree/actions"
+	"github.com/agtree/agtree/engine/systemd"
 	"github.com/agtree/agtree/internal/reserve"
+	"github.com/agtree/agtree/proctable"
 	"github.com/agtree/agtree/view"
 )
 
@@ -27,4 +31,16 @@ func (e *Engine) Control(ctx context.Context, c view.Control, dryRun bool) (*vie
 		done()
 	}
 	return actions.Control(s.Forest, s.Ports, r, c, e.stopOptions(e.observer().Fork()), dryRun)
+}
+
+func openLimiter(ctx context.Context, s *proctable.Snapshot, c view.Ceilings) (actions.Limiter, error) {
+	manager, err := systemd.Open(ctx, s)
+	if err != nil {
+		return nil, err
+	}
+	if lacking := systemd.Lacks(c); len(lacking) > 0 {
+		const format = "systemd has not given your manager the controller for %s; Delegate= in user@.service does"
+		return nil, fmt.Errorf(format, strings.Join(lacking, " and "))
+	}
+	return manager, nil
 }

@@ -162,6 +162,7 @@ func (e *Engine) beginChange() error {
 
 func (e *Engine) stopOptions(observer *observe.Observer) actions.Options {
 	o := actions.Options{Timing: *e.timing.Load(), Observer: observer, Record: e.log.RecordStop, RestoreTerminal: actions.RestoreTerminal, HasProved: e.seeing.Store.HasProof}
+	o.OpenLimiter = openLimiter
 	o.Folder, o.UnfinishedInGit = proctable.Cwd, git.Unfinished
 	if e.seeing.Engines != nil {
 		o.StopContainer, o.Execs = e.seeing.Engines.Stop, e.seeing.Engines.Execs

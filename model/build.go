@@ -58,7 +58,7 @@ type builder struct {
 
 // Build makes sense of a snapshot.
 func Build(facts Facts) *Forest {
-	f := &Forest{Snapshot: facts.Snapshot}
+	f := &Forest{Snapshot: facts.Snapshot, Scopes: facts.Scopes}
 	f.judge = &judge{
 		catalog: facts.Catalog, snapshot: facts.Snapshot, memory: cmp.Or(facts.Memory, &Memory{}), exists: facts.Exists, hungUp: facts.HungUp, talksTo: facts.TalksTo,
 		deadKeeper: facts.DeadKeeper, node: f.Node,

@@ -28,6 +28,8 @@ type Forest struct {
 	// Containers are those of all agents, oldest first. Notes say which engines could not be asked.
 	Containers []*Container
 	Notes      []string
+	// Scopes are the cgroups of the agents that have been limited, gone ones too.
+	Scopes []Scope
 
 	engines Engines
 	// containers has strangers' too, and those that have yet to start.
@@ -222,6 +224,9 @@ func (n *Node) AsAgent() *Agent {
 	}
 	return nil
 }
+
+// IsCore reports whether it is an agent's own process, and not one of its launchers.
+func (n *Node) IsCore() bool { return n.link && n == n.Agent.Core }
 
 // Separate reports whether this is an agent that stands alone, wherever it was started.
 func (n *Node) Separate() bool { return n.isTop() && n.Agent.Parent == nil }

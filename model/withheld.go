@@ -35,8 +35,8 @@ func (j *judge) mayBeInBlindTerminal(n *Node, a *Agent) bool {
 	return slices.ContainsFunc(j.blindTerminals, func(t *Node) bool { return t.UID == n.UID && t.Start >= a.ID.Start && t.Start <= n.Start })
 }
 
-// BlindDoubt returns one over the latest orphan of a user, started since then, that could belong to an agent which has gone; or nil.
-func (f *Forest) BlindDoubt(uid int, since uint64, isKnown func(*Node) bool) (doubt *Doubt) {
+// DoubtOverWithheld returns one over the latest orphan of a user, started since then, that could belong to an agent which has gone; or nil.
+func (f *Forest) DoubtOverWithheld(uid int, since uint64, isKnown func(*Node) bool) (doubt *Doubt) {
 	for n := range f.All() {
 		if n.isBlindOrphan() && n.UID == uid && n.Start >= since && (n.class.spare == nil || n.isTerminalByItself()) && !n.Asker && !isKnown(n) && (doubt == nil || doubt.Process.Before(n.ID)) {
 			doubt = &Doubt{Kind: view.DoubtMute, Reason: fmt.Sprintf(doubtReasons[view.DoubtMute], n.PID, n.Program()), Process: n.ID}

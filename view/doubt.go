@@ -42,9 +42,9 @@ const (
 
 // The doubts of a stop, with which it cannot be called Stopped.
 const (
-	// DoubtBlind means that the last sweep failed.
+	// DoubtBlind means that the last look failed.
 	DoubtBlind DoubtKind = "blind"
-	// DoubtUnfinished means that the stop ended before a sweep came back clean.
+	// DoubtUnfinished means that the stop ended before a look came back clean.
 	DoubtUnfinished DoubtKind = "unfinished"
 )
 

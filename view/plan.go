@@ -99,7 +99,7 @@ type StopOptions struct {
 	// Force goes straight to SIGKILL. Closing Hurry does so in mid-stop.
 	Force bool            `json:"force,omitempty"`
 	Hurry <-chan struct{} `json:"-"`
-	// Progress, if set, is called before the first signal and after each sweep. It must not block.
+	// Progress, if set, is called before the first signal and after each look. It must not block.
 	Progress func(Progress) `json:"-"`
 }
 

@@ -8,20 +8,20 @@ import (
 )
 
 // account is the one line that `agtree run` prints, or "" if only the command ended.
-func (w *warden) account(report *view.Report) string {
+func (m *monitor) account(report *view.Report) string {
 	cause := ""
-	if w.cause != "" {
-		cause = "stopped " + string(w.Argv[0]) + " because " + w.cause
+	if m.cause != "" {
+		cause = "stopped " + string(m.Argv[0]) + " because " + m.cause
 	}
-	if w.trouble != nil {
-		return text.Join("; ", cause, "processes may be left: "+w.trouble.Error())
+	if m.trouble != nil {
+		return text.Join("; ", cause, "processes may be left: "+m.trouble.Error())
 	}
 	if report == nil {
 		return cause
 	}
 	others := 0
 	for _, e := range report.Processes {
-		if e.ID != w.command && e.Fate != view.Spared && (len(e.Signals) > 0 || e.Fate != view.Exited) {
+		if e.ID != m.command && e.Fate != view.Spared && (len(e.Signals) > 0 || e.Fate != view.Exited) {
 			others++
 		}
 	}
@@ -31,7 +31,7 @@ func (w *warden) account(report *view.Report) string {
 		return cause
 	}
 	if cause == "" {
-		cause = "cleaned up after " + string(w.Argv[0])
+		cause = "cleaned up after " + string(m.Argv[0])
 	}
 	rest := "no other found"
 	if report.Proven {

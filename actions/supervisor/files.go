@@ -40,18 +40,18 @@ func (c *Containment) prepareFiles() (err error) {
 			*file = target
 		}
 		if info, err := os.Lstat(*file); err == nil && !info.Mode().IsRegular() {
-			return fmt.Errorf("%s cannot be replaced: %w", *file, files.ErrIrregular)
+			return fmt.Errorf("%s cannot be replaced: %m", *file, files.ErrIrregular)
 		}
 	}
 	if c.ReportFile != "" { // and no older report may pass for this run's
 		if err := files.Write(c.ReportFile, nil, 0o600); err != nil {
-			return fmt.Errorf("--report: %w", err)
+			return fmt.Errorf("--report: %m", err)
 		}
 		_ = os.Remove(c.ReportFile)
 	}
 	if c.PIDFile != "" {
 		if err := files.Write(c.PIDFile, pidLine(os.Getpid()), 0o644); err != nil {
-			return fmt.Errorf("--pidfile: %w", err)
+			return fmt.Errorf("--pidfile: %m", err)
 		}
 	}
 	return nil
@@ -60,33 +60,33 @@ func (c *Containment) prepareFiles() (err error) {
 func pidLine(pid int) []byte { return []byte(strconv.Itoa(pid) + "\n") }
 
 // finishFiles is for whichever process sees the end. It adds any trouble to the line that is printed.
-func (w *warden) finishFiles(end *exit, ending string, report *view.Report) {
-	if w.ReportFile != "" {
+func (m *monitor) finishFiles(end *exit, ending string, report *view.Report) {
+	if m.ReportFile != "" {
 		if report == nil {
-			report = &view.Report{Outcome: view.Stopped, Started: time.Now(), Proven: w.subreaper && childless(), FreedPorts: []int{}, Notes: []string{}, Processes: []view.Entry{}}
+			report = &view.Report{Outcome: view.Stopped, Started: time.Now(), Proven: m.subreaper && childless(), FreedPorts: []int{}, Notes: []string{}, Processes: []view.Entry{}}
 		}
-		if w.trouble != nil {
-			report.Outcome, report.Notes = view.Survivors, append(report.Notes, w.trouble.Error())
+		if m.trouble != nil {
+			report.Outcome, report.Notes = view.Survivors, append(report.Notes, m.trouble.Error())
 		}
-		encoded, _ := text.JSON(Account{view.Schema, ending, w.cause, end.Code, unix.SignalName(end.Signal), report}, "", "  ")
-		if err := files.Write(w.ReportFile, append(encoded, '\n'), 0o600); err != nil {
+		encoded, _ := text.JSON(Account{view.Schema, ending, m.cause, end.Code, unix.SignalName(end.Signal), report}, "", "  ")
+		if err := files.Write(m.ReportFile, append(encoded, '\n'), 0o600); err != nil {
 			end.Line = text.Join("; ", end.Line, text.Clean("the report was not written: "+err.Error()))
 		}
 	}
-	if content, _, err := files.Read(w.PIDFile, 64); err == nil && bytes.Equal(content, pidLine(w.Front)) {
-		_ = os.Remove(w.PIDFile)
+	if content, _, err := files.Read(m.PIDFile, 64); err == nil && bytes.Equal(content, pidLine(m.Front)) {
+		_ = os.Remove(m.PIDFile)
 	}
 }
 
-func (w *warden) ending() string {
+func (m *monitor) ending() string {
 	switch {
-	case w.keeperEnd != nil:
+	case m.keeperEnd != nil:
 		return "keeper-died"
-	case w.code == exitDeadline:
+	case m.code == exitDeadline:
 		return "deadline"
-	case w.code == exitLimit:
+	case m.code == exitLimit:
 		return "limit"
-	case w.wasAsked:
+	case m.wasAsked:
 		return "signal"
 	}
 	return "exit"

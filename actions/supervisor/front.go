@@ -31,13 +31,13 @@ func Run(c Containment, connect Connect) (int, error) {
 	}
 	keeper, link, err := startKeeper(o.Terminal) // which starts nothing until it has its orders
 	if err != nil {
-		return exitFailure, fmt.Errorf("starting the keeper: %w", err)
+		return exitFailure, fmt.Errorf("starting the keeper: %m", err)
 	}
-	w := newWarden(o, connect) // idle, unless the keeper dies
+	m := newMonitor(o, connect) // idle, unless the keeper dies
 	signals := catch(unix.SIGTERM, unix.SIGHUP, unix.SIGINT, unix.SIGQUIT, unix.SIGUSR1, unix.SIGUSR2)
-	w.keeper = identify(keeper)
+	m.keeper = identify(keeper)
 
-	end := w.front(link, o, signals)
+	end := m.front(link, o, signals)
 	if end.Line != "" {
 		fmt.Fprintln(os.Stderr, "agtree: "+end.Line)
 	}
@@ -77,53 +77,56 @@ func startKeeper(terminal bool) (pid int, link *os.File, err error) {
 }
 
 // front relays signals until the keeper says how it all ended.
-func (w *warden) front(link *os.File, o orders, signals <-chan os.Signal) exit {
+func (m *monitor) front(link *os.File, o orders, signals <-chan os.Signal) exit {
 	send := json.NewEncoder(link)
 	_ = send.Encode(o) // if the keeper is gone, its end of the socket says so
 	for news := receive(json.NewDecoder(link)); ; {
 		select {
 		case sig := <-signals:
 			_ = send.Encode(message{Signal: sig.(unix.Signal)})
-		case <-w.children:
-			w.reap()
-		case m, open := <-news:
+		case <-m.children:
+			m.reap()
+		case word, open := <-news:
 			switch {
 			case !open:
-				return w.succeed(signals)
-			case m.Started != nil:
+				return m.succeed(signals)
+			case word.Started != nil:
 				// Any earlier, and the keeper and the command would inherit this.
 				signal.Ignore(unix.SIGTSTP, unix.SIGTTIN, unix.SIGTTOU, unix.SIGPIPE)
 				dropDescriptors(0, 1)
-				w.command = *m.Started
-			case m.Ended != nil:
-				w.awaitKeeper()
-				return *m.Ended
+				m.command = *word.Started
+			case word.Ended != nil:
+				m.awaitKeeper()
+				return *word.Ended
 			}
 		}
 	}
 }
 
-func (w *warden) awaitKeeper() {
-	for w.reap(); w.keeperEnd == nil; w.reap() {
-		<-w.children
+func (m *monitor) awaitKeeper() {
+	for m.reap(); m.keeperEnd == nil; m.reap() {
+		<-m.children
 	}
 }
 
 // succeed does the keeper's job after its death: the front is a subreaper too.
-func (w *warden) succeed(signals <-chan os.Signal) exit {
-	w.awaitKeeper()
-	if w.command.PID == 0 && childless() {
-		return *w.keeperEnd
+func (m *monitor) succeed(signals <-chan os.Signal) exit {
+	m.awaitKeeper()
+	if m.command.PID == 0 && childless() {
+		return *m.keeperEnd
 	}
-	w.cause = "its keeper died"
-	w.begin()
-	return w.watch(signals, nil)
+	m.cause = "its keeper died"
+	m.begin()
+	return m.watch(signals, nil)
 }
 
 // reraise dies as the command did, so that the caller can tell: a shell ends a
 // script on Ctrl-C only if its child died of SIGINT. Pid 1 cannot, and returns.
 func reraise(sig unix.Signal) {
-	if os.Getpid() == 1 || sig != unix.SIGKILL && !restoreDefault(sig) {
+	if os.Getpid() == 1 {
+		return
+	}
+	if sig != unix.SIGKILL && !restoreDefault(sig) {
 		return
 	}
 	_ = unix.Setrlimit(unix.RLIMIT_CORE, &unix.Rlimit{}) // ours must not overwrite the command's

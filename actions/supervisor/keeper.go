@@ -39,14 +39,14 @@ func Keep(args []string, connect Connect) int {
 		return exitFailure
 	}
 
-	w := newWarden(o, connect)
+	m := newMonitor(o, connect)
 	signals := catch(unix.SIGTERM, unix.SIGHUP, unix.SIGINT, unix.SIGQUIT)
 	undo := reserve.ExposeChildren()
 	pid, err := startCommand(o, front)
 	if undo(); err != nil {
 		end := failedStart(string(o.Argv[0]), err)
-		w.cause = end.Line
-		w.finishFiles(end, "no-start", nil)
+		m.cause = end.Line
+		m.finishFiles(end, "no-start", nil)
 		_ = send.Encode(message{Ended: end})
 		return 0
 	}
@@ -54,16 +54,16 @@ func Keep(args []string, connect Connect) int {
 		// Out of the job, so that SIGKILL to it spares us. A mere new group would
 		// stop the job from counting as orphaned, and break Ctrl-Z for a session leader.
 		_, _ = unix.Setsid()
-		w.mirror, _ = kernel.NewHandle(kernel.Real, front)
+		m.mirror, _ = kernel.NewHandle(kernel.Real, front)
 	}
 	rename(model.KeeperPrefix + strconv.Itoa(pid))
-	w.adopt(identify(pid))
+	m.adopt(identify(pid))
 	dropDescriptors(0, 1, 2)
-	_ = send.Encode(message{Started: &w.command})
+	_ = send.Encode(message{Started: &m.command})
 
-	end := w.watch(signals, receive(decoder))
-	w.leaveProof()
-	w.signalFront(unix.SIGCONT)
+	end := m.watch(signals, receive(decoder))
+	m.leaveProof()
+	m.signalFront(unix.SIGCONT)
 	_ = send.Encode(message{Ended: &end})
 	return 0
 }

@@ -16,20 +16,20 @@ const memoryChecks, recheckAfter = 4, 30 * time.Millisecond
 const (
 	// limitEvery is how often a contained tree is measured, at most.
 	limitEvery = 200 * time.Millisecond
-	// blindTime is how long measuring may fail before that counts as a breach: a limit must not lapse in silence.
-	blindTime = 3 * time.Second
+	// unmeasuredTime is how long measuring may fail before that counts as a breach: a limit must not lapse in silence.
+	unmeasuredTime = 3 * time.Second
 )
 
 // limits returns what fires when a limit is passed. With none set, nothing polls.
-func (w *warden) limits() (deadline <-chan time.Time, breach <-chan string) {
-	if w.Deadline > 0 {
-		deadline = time.After(w.Deadline)
+func (m *monitor) limits() (deadline <-chan time.Time, breach <-chan string) {
+	if m.Deadline > 0 {
+		deadline = time.After(m.Deadline)
 	}
-	if w.MaxProcs == 0 && w.MaxMem == 0 {
+	if m.MaxProcs == 0 && m.MaxMem == 0 {
 		return deadline, nil
 	}
 	causes := make(chan string, 1)
-	go func(c Containment, connect Connect) { causes <- c.awaitBreach(connect) }(w.Containment, w.connect)
+	go func(c Containment, connect Connect) { causes <- c.awaitBreach(connect) }(m.Containment, m.connect)
 	return deadline, causes
 }
 
@@ -43,7 +43,7 @@ func (c Containment) awaitBreach(connect Connect) string {
 	for measured, over := time.Now(), 0; ; {
 		began := time.Now()
 		switch processes, memory, err := tree.Measure(); {
-		case errors.Is(err, view.ErrRefused) || err != nil && time.Since(measured) > blindTime:
+		case errors.Is(err, view.ErrRefused), err != nil && time.Since(measured) > unmeasuredTime:
 			return unchecked + err.Error()
 		case err != nil:
 		case c.MaxProcs > 0 && processes > c.MaxProcs:

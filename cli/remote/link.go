@@ -81,7 +81,7 @@ func dial(ctx context.Context, command []string, opening wire.Opening) (*link, e
 	cmd := exec.CommandContext(l.ctx, command[0], command[1:]...)
 	cmd.Stdout, cmd.Stderr, cmd.SysProcAttr = theirs, &l.said, &syscall.SysProcAttr{Setsid: true}
 	input, err := cmd.StdinPipe()
-	cmd.Cancel = func() error { return errors.Join(input.Close(), supervisor.Dismiss(cmd)) }
+	cmd.Cancel = func() error { return errors.Join(input.Close(), supervisor.AskToEnd(cmd)) }
 	if err == nil {
 		err = cmd.Start()
 	}

@@ -155,7 +155,7 @@ func (r *rule) tellUser(ctx context.Context, e view.Event) error {
 func (r *rule) run(ctx context.Context, e view.Event) error {
 	cmd, complaint := exec.Command(r.Command[0], r.Command[1:]...), &firstBytes{}
 	cmd.Stdin, cmd.Stderr = bytes.NewReader(Line(e)), complaint
-	switch err := supervisor.RunErrand(ctx, cmd); {
+	switch err := supervisor.RunInGroup(ctx, cmd); {
 	case errors.Is(err, context.DeadlineExceeded):
 		return fmt.Errorf("%s was killed after %s", r.Command[0], r.Timeout)
 	case err != nil && ctx.Err() == nil:

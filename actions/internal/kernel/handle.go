@@ -80,7 +80,8 @@ func (h *Handle) open() (int, error) {
 			h.kernel.Close(fd)
 		}
 		return -1, verifyErr
-	} else if err != nil {
+	}
+	if err != nil {
 		return -1, err
 	}
 	return fd, nil
@@ -127,7 +128,10 @@ func (h *Handle) SignalChild(sig unix.Signal) error { return h.kernel.Kill(h.id.
 
 // ReachesGroup reports whether the group that this process created can be signalled safely.
 func (h *Handle) ReachesGroup() bool {
-	return h.Unreaped || h.fd >= 0 && h.kernel.Mode() == view.ModeGroup
+	if h.Unreaped {
+		return true
+	}
+	return h.fd >= 0 && h.kernel.Mode() == view.ModeGroup
 }
 
 // SignalGroup signals the group that this process created. Through a pidfd that
@@ -148,7 +152,10 @@ func (h *Handle) Exited() bool {
 		return h.kernel.Exited(h.fd)
 	}
 	p, err := h.Verify()
-	return errors.Is(err, proctable.ErrGone) || err == nil && p.Zombie()
+	if err != nil {
+		return errors.Is(err, proctable.ErrGone)
+	}
+	return p.Zombie()
 }
 
 // SetNice sets the niceness of each thread. No pidfd can do that, so it checks the identity just before each.

@@ -169,8 +169,8 @@ func (o *Observer) LearnFrom(fork *Observer) {
 	o.saver.unsaved = o.saver.unsaved || fork.saver.unsaved
 }
 
-// WeighNext makes the next Look read members' memory afresh, for at most so long.
-func (o *Observer) WeighNext(budget time.Duration) {
+// MeasureNext makes the next Look read members' memory afresh, for at most so long.
+func (o *Observer) MeasureNext(budget time.Duration) {
 	o.mutex.Lock()
 	defer o.mutex.Unlock()
 	o.weighFor = budget

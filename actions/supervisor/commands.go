@@ -12,8 +12,8 @@ import (
 	"github.com/agtree/agtree/actions/internal/kernel"
 )
 
-// RunErrand runs a command in a group of its own, and kills that group if the command outlasts the context.
-func RunErrand(ctx context.Context, cmd *exec.Cmd) error {
+// RunInGroup runs a command in a group of its own, and kills that group if the command outlasts the context.
+func RunInGroup(ctx context.Context, cmd *exec.Cmd) error {
 	cmd.SysProcAttr, cmd.WaitDelay = &syscall.SysProcAttr{Setsid: true}, 100*time.Millisecond // what it leaves may hold its pipes
 	if err := cmd.Start(); err != nil {
 		return err
@@ -36,5 +36,5 @@ func RunErrand(ctx context.Context, cmd *exec.Cmd) error {
 	return nil
 }
 
-// Dismiss asks a child of the caller's to end, and never kills it: it may be an agtree in mid-stop.
-func Dismiss(cmd *exec.Cmd) error { return cmd.Process.Signal(unix.SIGTERM) }
+// AskToEnd asks a child of the caller's to end, and never kills it: it may be an agtree in mid-stop.
+func AskToEnd(cmd *exec.Cmd) error { return cmd.Process.Signal(unix.SIGTERM) }

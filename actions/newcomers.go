@@ -14,52 +14,56 @@ const (
 	passClean pass = iota
 	// passSlipped lost some process, perhaps a stranger, before it could be judged.
 	passSlipped
-	// passUndecided met one that only a new sweep can judge.
+	// passUndecided met one that only a new look can judge.
 	passUndecided
 	passFound
-	passBlind
+	passFailed
 )
 
-// chase passes over the processes that the latest sweep lacks, and hands each
+// checkNewcomers reads the processes that the latest look lacks, and hands each
 // new member to act the moment it is seen.
-func (s *Stop) chase(act func(*member)) (result pass) {
+func (s *Stop) checkNewcomers(act func(*member)) (result pass) {
 	if s.latest.err != nil {
-		return passBlind
+		return passFailed
 	}
 	slipped, err := s.Observer.Newcomers(s.hasMet, func(p *proctable.Process) {
-		if s.latest.corpses[p.PID] = p.Zombie(); p.Zombie() || s.roster.byID[p.ID] != nil {
+		s.latest.zombies[p.PID] = p.Zombie()
+		if p.Zombie() || s.members.byID[p.ID] != nil {
 			return
 		}
 		n, outcome := s.admit(p)
-		if result = max(result, outcome); outcome == passFound {
-			act(s.roster.addNewcomer(n))
+		result = max(result, outcome)
+		if outcome == passFound {
+			act(s.members.addNewcomer(n))
 		}
 	})
-	if s.latest.err = err; err != nil {
-		s.roster.makeRoom(err)
-		return passBlind
-	} else if slipped {
+	s.latest.err = err
+	if err != nil {
+		s.members.makeRoom(err)
+		return passFailed
+	}
+	if slipped {
 		return max(result, passSlipped)
 	}
 	return result
 }
 
-// hasMet reports whether a pid needs no reading until the next sweep.
+// hasMet reports whether a pid needs no reading until the next look.
 func (s *Stop) hasMet(pid int) bool {
 	switch n := s.latest.newcomers.Node(pid); {
-	case s.latest.corpses[pid]:
+	case s.latest.zombies[pid]:
 		return true
 	case n == nil:
 		return false
 	case n == s.latest.forest.Node(pid):
 		return !n.Newborn || n.Asker || s.scope.standingOf(n) != outside // on sight, its groups can be checked
 	default:
-		m := s.roster.byID[n.ID]
+		m := s.members.byID[n.ID]
 		return m == nil || !m.dead
 	}
 }
 
-// admit judges a newcomer, by the rules of a sweep. The forest is a moment old,
+// admit judges a newcomer, by the rules of a look. The forest is a moment old,
 // so whatever the judgement leans on is checked again, after the newcomer was read.
 func (s *Stop) admit(p *proctable.Process) (*model.Node, pass) {
 	n, standing, sure := s.judge(p)
@@ -69,11 +73,13 @@ func (s *Stop) admit(p *proctable.Process) (*model.Node, pass) {
 			return nil, passSlipped
 		}
 		now.Details = p.Details
-		if n, standing, sure = s.judge(&now); !sure && n.Parent == nil && now.PPID > 1 {
-			return nil, passSlipped // a later pass has met its parent
-		} else if !sure {
-			return nil, passUndecided
-		}
+		n, standing, sure = s.judge(&now)
+	}
+	if !sure && n.Parent == nil && n.PPID > 1 {
+		return nil, passSlipped // a later pass has met its parent
+	}
+	if !sure {
+		return nil, passUndecided
 	}
 	s.latest.newcomers.Remember(n)
 	if standing != outside {
@@ -85,7 +91,7 @@ func (s *Stop) admit(p *proctable.Process) (*model.Node, pass) {
 	if standing.isLeft() {
 		s.noteLeft(n)
 	}
-	delete(s.roster.groups, n.PGID) // if that was wholly ours, it is not now
+	delete(s.members.groups, n.PGID) // if that was wholly ours, it is not now
 	return n, passClean
 }
 
@@ -111,7 +117,8 @@ func (s *Stop) judge(p *proctable.Process) (_ *model.Node, _ standing, sure bool
 func (s *Stop) parentHolds(n *model.Node) bool {
 	if n.PPID <= 1 {
 		return true
-	} else if n.Parent == nil {
+	}
+	if n.Parent == nil {
 		return s.isHidden(n.PPID)
 	}
 	now, err := s.Kernel.Read(n.PPID)
@@ -135,18 +142,20 @@ func (s *Stop) staysInItsGroups(witness *model.Node) bool {
 
 // pidRetaken reports whether a marker that holds this agent's pid could mean a new holder of it.
 func (s *Stop) pidRetaken(a *model.Agent, p *proctable.Process) bool {
-	ids := []proctable.ID{a.ID}
-	if a.Core != nil {
-		ids = append(ids, a.Top().ID)
+	if s.mayHaveNewHolder(a.ID, p) {
+		return true
 	}
-	for _, id := range ids {
-		if id.PID == 0 {
-			continue
-		}
-		holder, err := s.Kernel.Read(id.PID)
-		if err == nil && holder.ID != id && holder.Start <= p.Start || err != nil && !errors.Is(err, proctable.ErrGone) {
-			return true
-		}
+	return a.Core != nil && s.mayHaveNewHolder(a.Top().ID, p)
+}
+
+// mayHaveNewHolder reports whether an identity's pid may have belonged to another process by the time that p started.
+func (s *Stop) mayHaveNewHolder(id proctable.ID, p *proctable.Process) bool {
+	if id.PID == 0 {
+		return false
 	}
-	return false
+	holder, err := s.Kernel.Read(id.PID)
+	if err != nil {
+		return !errors.Is(err, proctable.ErrGone)
+	}
+	return holder.ID != id && holder.Start <= p.Start
 }

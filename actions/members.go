@@ -41,7 +41,7 @@ type member struct {
 	// delicate is the command that it is part of, and entry the catalog's for this very process.
 	delicate *delicate
 	entry    *model.Delicate
-	// holdings and stdio, its pipes among those, are from the plan. A sweep does not read them.
+	// holdings and stdio, its pipes among those, are from the plan. A look does not read them.
 	holdings *proctable.Holdings
 	stdio    []proctable.Channel
 	// isRelay means that it may get no signal that it could pass on.
@@ -50,8 +50,8 @@ type member struct {
 	wrapper bool
 }
 
-// roster is every target that a stop has seen.
-type roster struct {
+// memberList is every target that a stop has seen.
+type memberList struct {
 	kernel Kernel
 	// all is in the order found, which puts parents first.
 	all   []*member
@@ -60,7 +60,7 @@ type roster struct {
 	byPID map[int]*member
 	// byStdio finds members by the ends of pipes that are their stdio. It is made on first use.
 	byStdio map[proctable.End][]*member
-	// groups are the leaders of the groups that the latest sweep found wholly ours.
+	// groups are the leaders of the groups that the latest look found wholly ours.
 	groups map[int]*member
 	// early is a handle that was taken before the stop began.
 	early *kernel.Handle
@@ -68,8 +68,10 @@ type roster struct {
 	outOfDescriptors bool
 }
 
-func (r *roster) begin(k Kernel, early *kernel.Handle, heads, targets []*model.Node) {
-	r.byID, r.byPID, r.groups = make(map[proctable.ID]*member, len(targets)), make(map[int]*member, len(targets)), map[int]*member{}
+func (r *memberList) begin(k Kernel, early *kernel.Handle, heads, targets []*model.Node) {
+	r.byID = make(map[proctable.ID]*member, len(targets))
+	r.byPID = make(map[int]*member, len(targets))
+	r.groups = map[int]*member{}
 	r.kernel, r.early = k, early
 	if early != nil && !slices.ContainsFunc(targets, func(n *model.Node) bool { return n.ID == early.ID() }) {
 		// It has been reaped, but its pidfd still reaches its group.
@@ -87,8 +89,11 @@ func (r *roster) begin(k Kernel, early *kernel.Handle, heads, targets []*model.N
 	r.pin(r.all)
 }
 
-func (r *roster) add(n *model.Node) *member {
-	m := &member{node: n, command: n.Command(), program: n.Program(), memory: n.Tally(), dead: n.Zombie(), wasZombie: n.Zombie(), wrapper: n.Wrapper}
+func (r *memberList) add(n *model.Node) *member {
+	m := &member{
+		node: n, command: n.Command(), program: n.Program(), memory: n.Tally(),
+		dead: n.Zombie(), wasZombie: n.Zombie(), wrapper: n.Wrapper,
+	}
 	if m.handle, m.denied = kernel.NewHandle(r.kernel, n.ID); r.early != nil && r.early.ID() == n.ID {
 		m.handle = r.early
 	}
@@ -100,7 +105,7 @@ func (r *roster) add(n *model.Node) *member {
 }
 
 // parentOf returns the member that another is a child of, or nil.
-func (r *roster) parentOf(m *member) *member {
+func (r *memberList) parentOf(m *member) *member {
 	if m.node.Parent == nil || m.node.Detached {
 		return nil
 	}
@@ -108,7 +113,7 @@ func (r *roster) parentOf(m *member) *member {
 }
 
 // addNewcomer is add for one that is found in mid-stop.
-func (r *roster) addNewcomer(n *model.Node) *member {
+func (r *memberList) addNewcomer(n *model.Node) *member {
 	m := r.add(n)
 	if n.Forked { // its pages were counted as its parent's
 		m.memory = view.Tally{}
@@ -117,17 +122,25 @@ func (r *roster) addNewcomer(n *model.Node) *member {
 }
 
 // pin spends descriptors on group leaders first: only their pidfds reach a group.
-func (r *roster) pin(members []*member) {
-	for _, leaders := range []bool{true, false} {
-		for _, m := range members {
-			if leads := m.node.PID == m.node.PGID; leads == leaders && (leads || !m.dead) && !r.outOfDescriptors {
-				m.pin()
-			}
+func (r *memberList) pin(members []*member) {
+	if r.outOfDescriptors {
+		return
+	}
+	for _, m := range members {
+		if m.leadsGroup() {
+			m.pin()
+		}
+	}
+	for _, m := range members {
+		if !m.leadsGroup() && !m.dead {
+			m.pin()
 		}
 	}
 }
 
-func (r *roster) unpin() {
+func (m *member) leadsGroup() bool { return m.node.PID == m.node.PGID }
+
+func (r *memberList) unpin() {
 	for _, m := range r.all {
 		if m.handle != nil {
 			m.handle.Unpin()
@@ -136,7 +149,7 @@ func (r *roster) unpin() {
 }
 
 // makeRoom gives up the pidfds that are held, if a lack of descriptors is the trouble. It reports whether it did.
-func (r *roster) makeRoom(trouble error) bool {
+func (r *memberList) makeRoom(trouble error) bool {
 	if r.outOfDescriptors || !reserve.LacksDescriptors(trouble) {
 		return false
 	}
@@ -146,7 +159,7 @@ func (r *roster) makeRoom(trouble error) bool {
 }
 
 // living returns the members that may still run, but for those we may not signal.
-func (r *roster) living() (members []*member) {
+func (r *memberList) living() (members []*member) {
 	for _, m := range r.all {
 		if !m.dead && m.denied == nil {
 			members = append(members, m)
@@ -170,7 +183,7 @@ func (m *member) hasExited() bool {
 
 // send signals a member, and reports whether it did. Only a refusal is final:
 // after any other failure the member is still living, and is tried again.
-func (r *roster) send(m *member, signals ...unix.Signal) bool {
+func (r *memberList) send(m *member, signals ...unix.Signal) bool {
 	if m.dead || m.denied != nil {
 		return false
 	}
@@ -181,7 +194,8 @@ func (r *roster) send(m *member, signals ...unix.Signal) bool {
 	if r.makeRoom(err) {
 		err = m.handle.Signal(signals...)
 	}
-	switch m.failed = nil; {
+	m.failed = nil
+	switch {
 	case err == nil:
 		m.note(signals...)
 	case errors.Is(err, proctable.ErrGone):
@@ -195,7 +209,7 @@ func (r *roster) send(m *member, signals ...unix.Signal) bool {
 }
 
 // climb gives a member the signals of a rung, once.
-func (r *roster) climb(m *member, rung view.Rung) {
+func (r *memberList) climb(m *member, rung view.Rung) {
 	signals := []unix.Signal{unix.SIGTERM, unix.SIGCONT} // a stopped process cannot act on SIGTERM
 	if rung == view.Kill {
 		signals = []unix.Signal{unix.SIGKILL}
