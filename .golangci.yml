@@ -23,7 +23,7 @@ linters:
             - github.com/agtree/agtree/view/identity
             - github.com/agtree/agtree/internal/text
             - github.com/agtree/agtree/internal/reserve
-            - github.com/agtree/agtree/internal/rota
+            - github.com/agtree/agtree/internal/roundrobin
             - github.com/agtree/agtree/proctable/proctable/internal/libproc
             - github.com/agtree/agtree/proctable
             - github.com/agtree/agtree/dev

@@ -18,6 +18,10 @@ import (
 type Observer interface {
 	// Look reads everything afresh.
 	Look() (*model.Forest, error)
+	// LookAndMeasure also reads members' memory, for at most so long. It is for a look whose sizes are acted on, or reported.
+	LookAndMeasure(budget time.Duration) (*model.Forest, error)
+	// Answer reads what the judgement of a newcomer asks for.
+	Answer(model.Question) any
 	// Newcomers is proctable.Reader.Newcomers.
 	Newcomers(skip func(pid int) bool, visit func(*proctable.Process)) (slipped bool, err error)
 }
@@ -27,14 +31,3 @@ type Kernel = kernel.Kernel
 
 // SignalMode returns the strongest mode that works here, found by trying.
 func SignalMode() view.Mode { return kernel.Real.Mode() }
-
-// measurer is an Observer that can be told to read memory afresh in its next Look, for at most so long.
-type measurer interface{ MeasureNext(budget time.Duration) }
-
-// lookAndMeasure is for a look whose sizes are acted on, or reported.
-func lookAndMeasure(o Observer, budget time.Duration) (*model.Forest, error) {
-	if w, can := o.(measurer); can {
-		w.MeasureNext(budget)
-	}
-	return o.Look()
-}

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/agtree/agtree/model"
+	"github.com/agtree/agtree/model/catalog"
 	"github.com/agtree/agtree/proctable"
 	"github.com/agtree/agtree/view"
 )
@@ -26,8 +27,12 @@ func (e ownSession) Look() (*model.Forest, error) {
 	}
 	part := *whole
 	part.Processes = slices.DeleteFunc(slices.Clone(whole.Processes), func(p proctable.Process) bool { return p.SID != e.session })
-	return model.Build(model.Facts{Snapshot: &part, Catalog: model.NewCatalog(nil, nil)}), nil
+	return model.Build(model.Facts{Snapshot: &part, Catalog: catalog.New(nil, nil)}), nil
 }
+
+func (e ownSession) LookAndMeasure(time.Duration) (*model.Forest, error) { return e.Look() }
+
+func (ownSession) Answer(model.Question) any { return nil }
 
 func (e ownSession) Newcomers(skip func(int) bool, visit func(*proctable.Process)) (bool, error) {
 	return e.Reader.Newcomers(func(pid int) bool {

@@ -32,7 +32,7 @@ func (c contained) Prove(keeper view.ID) {
 // Measure counts what the ladder would stop, so a spared daemon cannot trip a limit.
 func (c contained) Measure() (processes int, memory int64, err error) {
 	const measureTime = 2 * time.Second
-	f, err := lookAndMeasure(c.Observer, measureTime)
+	f, err := c.Observer.LookAndMeasure(measureTime)
 	if err != nil {
 		return 0, 0, err
 	}

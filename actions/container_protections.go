@@ -49,6 +49,12 @@ func (p *protections) whyContainerIsInUse(c *model.Container) string {
 	if p.use.Ties == nil { // the action breaks none
 		return ""
 	}
+	if users := p.plan.usersOf(c); len(users) > 0 {
+		return namedContainer(c) + " is in use by " + text.Some(users)
+	}
+	if p.plan.hasExecThatStays(c) {
+		return "a command that was started from outside runs in " + namedContainer(c)
+	}
 	channels := p.use.Connections(c)
 	listens := slices.ContainsFunc(channels, func(channel proctable.Channel) bool { return channel.Kind == proctable.Listener })
 	isClient := !listens && !c.ServesNobody()

@@ -80,6 +80,14 @@ func (p *planner) addContainer(c *model.Container) {
 	}
 	p.scope.namedContainers[c.ID] = true
 	p.titles, p.pinned.Targets = append(p.titles, c.Label()), append(p.pinned.Targets, view.ContainerPrefix+c.ID)
+	if client := c.AttachedClient(); client != nil && aborts(client) && p.wouldAbortOthers(client) {
+		p.addNode(client) // it would exit anyway, and must not take them along
+	}
+}
+
+// wouldAbortOthers reports whether a client is attached to a container that it did not start.
+func (p *planner) wouldAbortOthers(client *model.Node) bool {
+	return slices.ContainsFunc(p.forest.AttachedTo(client), func(c *model.Container) bool { return c.Client != client })
 }
 
 // fateOf is the one rule for a container. It returns Planned if the stop takes it,

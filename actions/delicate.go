@@ -8,7 +8,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/agtree/agtree/internal/text"
-	"github.com/agtree/agtree/model"
+	"github.com/agtree/agtree/model/catalog"
 	"github.com/agtree/agtree/proctable"
 	"github.com/agtree/agtree/view"
 )
@@ -18,7 +18,7 @@ const savingTime = 1500 * time.Millisecond
 
 // delicate is a command that loses work if it is ended the usual way, with all below it that the stop takes.
 type delicate struct {
-	*model.Delicate
+	*catalog.Delicate
 	// members has its top first. They stay its own when their parents exit.
 	members []*member
 	// agents are the cores that it ran below.
@@ -244,7 +244,7 @@ func (s *Stop) isUnwinding() bool {
 func (s *Stop) noteHalfDone() {
 	for _, d := range s.delicates {
 		s.noteUnaskedAgents(d)
-		told := map[*model.Delicate]bool{}
+		told := map[*catalog.Delicate]bool{}
 		for _, m := range d.members {
 			if m.entry == nil || told[m.entry] || !m.dead || len(m.signals) == 0 {
 				continue

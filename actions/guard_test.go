@@ -11,6 +11,7 @@ import (
 	"github.com/agtree/agtree/dev/sim"
 	"github.com/agtree/agtree/dev/table"
 	"github.com/agtree/agtree/model"
+	"github.com/agtree/agtree/model/catalog"
 	"github.com/agtree/agtree/proctable"
 	"github.com/agtree/agtree/view"
 )
@@ -33,7 +34,7 @@ func TestPlansAreGuarded(t *testing.T) {
 		table.Process(30, 1, "codex"),
 	)
 	snapshot.Self = 21
-	forest := model.Build(model.Facts{Snapshot: snapshot, Catalog: model.NewCatalog(nil, nil)})
+	forest := model.Build(model.Facts{Snapshot: snapshot, Catalog: catalog.New(nil, nil)})
 	plan := func(written string, readOnly bool) error {
 		target, err := ParseTarget(written)
 		if err == nil {
@@ -72,7 +73,7 @@ func FuzzTargets(f *testing.F) {
 func TestASuspendedAgentIsKnownOnEitherSystem(t *testing.T) {
 	for stdin, want := range map[string]bool{"/dev/pts/3": true, "/dev/ttys003": true, "pipe:[1]": false} {
 		snapshot := table.Snapshot(table.Process(10, 1, "claude", func(p *proctable.Process) { p.Terminal, p.Stdin = true, stdin }))
-		forest := model.Build(model.Facts{Snapshot: snapshot, Catalog: model.NewCatalog(nil, nil)})
+		forest := model.Build(model.Facts{Snapshot: snapshot, Catalog: catalog.New(nil, nil)})
 		if got := isSuspendedAgent(forest.Node(10)); got != want {
 			t.Errorf("on %s: got %v", stdin, got)
 		}

@@ -10,6 +10,7 @@ import (
 	"github.com/agtree/agtree/actions/internal/kernel"
 	"github.com/agtree/agtree/internal/reserve"
 	"github.com/agtree/agtree/model"
+	"github.com/agtree/agtree/model/catalog"
 	"github.com/agtree/agtree/proctable"
 	"github.com/agtree/agtree/view"
 )
@@ -40,7 +41,7 @@ type member struct {
 	holds int
 	// delicate is the command that it is part of, and entry the catalog's for this very process.
 	delicate *delicate
-	entry    *model.Delicate
+	entry    *catalog.Delicate
 	// holdings and stdio, its pipes among those, are from the plan. A look does not read them.
 	holdings *proctable.Holdings
 	stdio    []proctable.Channel

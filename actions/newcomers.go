@@ -97,7 +97,11 @@ func (s *Stop) admit(p *proctable.Process) (*model.Node, pass) {
 
 // judge returns a newcomer's standing, and whether all that this rests on still holds.
 func (s *Stop) judge(p *proctable.Process) (_ *model.Node, _ standing, sure bool) {
-	n, anchor := s.latest.newcomers.Place(p)
+	var readings model.Readings
+	n, anchor := s.latest.newcomers.Place(p, &readings)
+	for readings.Answer(s.Observer.Answer) {
+		n, anchor = s.latest.newcomers.Place(p, &readings)
+	}
 	standing, leader := s.latest.gathering.decide(n)
 	switch {
 	case standing.isLeft() && standing != unsure:

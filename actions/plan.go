@@ -118,6 +118,7 @@ func (p *planner) plan(r Request) (*Plan, error) {
 	p.noteWhatIsKept()
 	p.cautionsOfRequest = len(p.Cautions)
 	p.cautionOfClients(r.Use)
+	p.cautionOfContainerUsers()
 	if !r.Unattended { // a rule takes a delicate command only if that serves nobody
 		p.cautionOfDelicates()
 	}

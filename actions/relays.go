@@ -40,20 +40,23 @@ func (p *planner) noteRelays() {
 		if !p.mayRelayPastPlan(n) || n.IsBelowClient() {
 			continue
 		}
-		attached := p.forest.AttachedTo(n)
-		var left []string
-		for _, c := range attached {
-			if p.leaves(c) {
-				left = append(left, namedContainer(c))
-			}
-		}
-		switch {
+		switch left := p.leftBehindBy(n); {
 		case len(left) > 0:
 			p.note(fmt.Sprintf("%s gets only SIGKILL, so that it does not stop %s", named(n), text.Some(left)))
-		case len(attached) == 0:
+		case len(p.forest.AttachedTo(n)) == 0:
 			p.note(named(n) + " gets only SIGKILL, and any container that it is attached to goes on running")
 		}
 	}
+}
+
+// leftBehindBy names the containers that a client is attached to, and that the plan leaves.
+func (p *Plan) leftBehindBy(client *model.Node) (left []string) {
+	for _, c := range p.forest.AttachedTo(client) {
+		if p.leaves(c) {
+			left = append(left, namedContainer(c))
+		}
+	}
+	return left
 }
 
 // killRelays comes before any other signal, since a shell or an agent passes its own on to them.

@@ -160,7 +160,7 @@ func simulateRule(w *sim.Random, seed int) (report *view.Report, fault string) {
 	}
 	kept := w.All[seed%len(w.All)]
 	use := Use{Ties: w.Ties, Kept: map[view.ID]bool{kept.ID: true}}
-	sight := present.Sight{Forest: f, Ports: map[view.ID][]int{}, Kept: use.Kept}
+	sight := present.Look{Forest: f, Ports: map[view.ID][]int{}, Kept: use.Kept}
 	where, _ := filter.Parse(when)
 	var limits filter.Limits
 	if a := before.Lookup(w.Agent.ID); a != nil && (when == "live" || where.NamesAgents()) { // other agents are bystanders

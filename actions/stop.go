@@ -93,7 +93,7 @@ type Stop struct {
 func Begin(plan func(*model.Forest) (*Plan, error), o Options) (*Stop, error) {
 	s := newStop(o) // the budget covers the look too
 	const measureTime = 20 * time.Millisecond
-	f, err := lookAndMeasure(s.Observer, min(measureTime, s.ladder.Budget/32))
+	f, err := s.Observer.LookAndMeasure(min(measureTime, s.ladder.Budget/32))
 	if err != nil {
 		return nil, err
 	}

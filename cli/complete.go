@@ -11,7 +11,7 @@ import (
 
 	"github.com/agtree/agtree/engine"
 	"github.com/agtree/agtree/internal/text"
-	"github.com/agtree/agtree/model"
+	"github.com/agtree/agtree/model/catalog"
 	"github.com/agtree/agtree/view"
 	"github.com/agtree/agtree/view/filter"
 )
@@ -77,7 +77,7 @@ func completeProcesses(cmd *cobra.Command, given []string, _ string) ([]cobra.Co
 
 // completeCommand offers the agents that are installed, or else files.
 func completeCommand(_ *cobra.Command, given []string, typed string) (found []cobra.Completion, _ cobra.ShellCompDirective) {
-	for _, kind := range model.NewCatalog(nil, nil).Kinds {
+	for _, kind := range catalog.New(nil, nil).Kinds {
 		if len(given) == 0 && strings.HasPrefix(kind.Name, typed) {
 			if _, err := exec.LookPath(kind.Name); err == nil {
 				found = append(found, kind.Name)

@@ -12,7 +12,6 @@ import (
 	"github.com/agtree/agtree/cli/demo"
 	"github.com/agtree/agtree/engine"
 	"github.com/agtree/agtree/engine/config"
-	"github.com/agtree/agtree/internal/garbage"
 	"github.com/agtree/agtree/internal/reserve"
 	"github.com/agtree/agtree/ui"
 	"github.com/agtree/agtree/view"
@@ -110,7 +109,6 @@ func (v *consoleFlags) show(cmd *cobra.Command, seeing engine.Options, o ui.Opti
 	if !isTerminal(os.Stdout) || os.Getenv("TERM") == "dumb" {
 		return s.list(cmd, listFlags{all: v.all})
 	}
-	garbage.Expect()
 	reserve.Shelter()
 	if reserve.Hold(consoleCalls); reserve.HasThreads() && reserve.Slots() > 4*consoleCalls {
 		o.Self, _ = supervisor.Self()

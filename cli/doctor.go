@@ -77,7 +77,7 @@ func checkTable() []finding {
 		hidden = finding{limited, "hidepid", s.Restricted + "; verdicts can be live or unknown, but not settled"}
 	}
 	ports := finding{works, "ports", "listening TCP ports can be read"}
-	if _, err := reader.Ports(func(func(*proctable.Process) bool) {}); err != nil {
+	if _, err := proctable.NewPortFinder(proctable.NewDescriptors()).Ports(&proctable.Snapshot{}, func(func(*proctable.Process) bool) {}); err != nil {
 		ports = finding{limited, "ports", err.Error()}
 	}
 	return []finding{table, hidden, ports, checkEngines(s), checkCeilings(s)}

@@ -45,7 +45,7 @@ func historyCommand() *cobra.Command {
 					Agents []*view.Span `json:"agents"`
 				}{view.Schema, spans})
 			case len(spans) == 0:
-				return printLines("Nothing was recorded in that time. `agtree watch` records, and `agtree watch install` keeps it running.")
+				return printLines(view.NothingRecorded)
 			default:
 				return printHistory(spans)
 			}
@@ -58,18 +58,18 @@ func historyCommand() *cobra.Command {
 }
 
 func printHistory(spans []*view.Span) error {
-	const steps, minute = 40, "Jan _2 15:04"
+	const steps = 40
 	levels := text.Levels(!speaksUTF8())
 	out := bufio.NewWriter(os.Stdout)
 	line := func(format string, args ...any) { _, _ = fmt.Fprintln(out, text.Clean(fmt.Sprintf(format, args...))) }
 	from, to := view.Extent(spans)
-	line("From %s to %s", from.Local().Format(minute), to.Local().Format(minute))
+	line("%s", view.DescribeExtent(spans))
 	for _, s := range spans {
 		memory, load := s.Curves(from, to, steps)
 		line("")
 		line("%s", text.Join("  ", owner(&s.Owner), s.Branch))
-		line("  memory %s  peak %s at %s: %s", text.Curve(memory, levels), text.Size(s.Peak), s.PeakAt.Local().Format(minute), s.Programs())
-		line("  CPU    %s  %s in all", text.Curve(load, levels), text.Age(time.Duration(s.CPU*float64(time.Second))))
+		line("  memory %s  %s", text.Curve(memory, levels), s.DescribePeak())
+		line("  CPU    %s  %s", text.Curve(load, levels), s.DescribeCPU())
 	}
 	return out.Flush()
 }

@@ -39,7 +39,7 @@ func logCommand() *cobra.Command {
 				}{view.Schema, stops})
 			}
 			if len(stops) == 0 {
-				fmt.Fprintln(os.Stderr, "Nothing has been stopped yet.")
+				fmt.Fprintln(os.Stderr, view.NothingStopped)
 			}
 			return printLog(stops)
 		},
@@ -54,22 +54,20 @@ func printLog(stops []*view.Report) error {
 		_, _ = fmt.Fprintln(out, text.Clean(strings.TrimRight(fmt.Sprintf(format, args...), " ")))
 	}
 	for _, r := range stops {
-		summary := fmt.Sprintf("%s, in %s", r.Summary(), time.Duration(r.Millis)*time.Millisecond)
-		if r.Outcome == view.Unfinished {
-			summary = "it is under way, or agtree was killed during it"
+		account := r.Account()
+		if r.Outcome != view.Unfinished {
+			account += fmt.Sprint(", in ", time.Duration(r.Millis)*time.Millisecond)
 		}
-		line("%s  %s  %s: %s", r.Started.Local().Format(time.DateTime), r.Outcome, r.Target, summary)
-		if r.Cause != "" {
-			line("  By %s.", text.Join(", in ", r.Cause, homePath(r.Cwd)))
+		line("%s  %s  %s: %s", r.Started.Local().Format(time.DateTime), r.Outcome, r.Target, account)
+		if requester := r.Requester(os.Getenv("HOME")); requester != "" {
+			line("  By %s.", requester)
 		}
-		for _, e := range r.Processes {
-			line("  %-8s %7d  %-24s %s", e.Fate, e.PID, e.Command, text.Join("  ", strings.Join(e.Signals, " "), e.Detail))
+		rows, omitted := r.Rows(0)
+		for _, row := range rows {
+			line("  %-8s %7s  %-24s %s", row.Fate, row.PID, row.Command, text.Join("  ", row.Signals, row.Detail))
 		}
-		for _, c := range r.Containers {
-			line("  %-8s %7s  %-24s %s", c.Fate, "-", c.Row().Command, c.Detail)
-		}
-		if r.Omitted > 0 {
-			line("  and %d more", r.Omitted)
+		if omitted > 0 {
+			line("  and %d more", omitted)
 		}
 		for _, note := range r.Notes {
 			line("  Note: %s.", note)

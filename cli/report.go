@@ -33,25 +33,16 @@ func headline(plan *view.Plan, r *view.Report) string {
 func printReport(w io.Writer, r *view.Report, summary string) error {
 	const commandWidth = 60
 	out := bufio.NewWriter(w)
-	for _, e := range r.Processes {
-		command := ansi.Truncate(text.Clean(e.Command), commandWidth, "...")
-		if r.Host == "" && e.Host != "" {
-			command += "  on " + e.Host
+	rows, _ := r.Rows(0)
+	for _, row := range rows {
+		about := ansi.Truncate(text.Clean(row.Command), commandWidth, "...")
+		if r.Host == "" && row.Host != "" {
+			about += "  on " + row.Host
 		}
-		if e.Detail != "" {
-			command += "  (" + text.Clean(e.Detail) + ")"
+		if row.Detail != "" {
+			about += "  (" + row.Detail + ")"
 		}
-		_, _ = fmt.Fprintf(out, "%-8s %7d  %s\n", text.Clean(string(e.Fate)), e.PID, command)
-	}
-	for _, c := range r.Containers {
-		about := ansi.Truncate(text.Clean(c.Row().Command), commandWidth, "...")
-		if detail := text.Join(", ", text.Ports(c.Ports), c.Detail); detail != "" {
-			about += "  (" + text.Clean(detail) + ")"
-		}
-		_, _ = fmt.Fprintf(out, "%-8s %7s  %s\n", text.Clean(string(c.Fate)), "-", about)
-	}
-	for _, e := range r.Execs {
-		_, _ = fmt.Fprintf(out, "%-8s %7s  %s  (%s)\n", "left", "-", ansi.Truncate(text.Clean(e.Command), commandWidth, "..."), text.Clean(e.Where()))
+		_, _ = fmt.Fprintln(out, text.Clean(fmt.Sprintf("%-8s %7s  %s", row.Fate, row.PID, about)))
 	}
 	if summary != "" {
 		_, _ = fmt.Fprintln(out, text.Clean(summary))

@@ -170,46 +170,75 @@ func (p treePrinter) print(t tree) {
 }
 
 func (p treePrinter) describe(n *view.Process, at place) (state, name, tags string) {
-	state, name, tags = cmp.Or(string(n.Mark), "-"), n.Command, text.Ports(n.Ports)
-	tag := func(when bool, word string) {
-		if when {
-			tags = text.Join("  ", tags, word)
-		}
+	state, name = cmp.Or(string(n.Mark), "-"), n.Command
+	var words []string
+	if p.severalUsers && n.User != at.user {
+		words = append(words, "("+n.User+")")
 	}
-	switch a := p.agents[n.ID]; {
-	case a != nil:
+	a := p.agents[n.ID]
+	if a != nil {
 		state, name = string(a.Verdict), text.Join("  ", a.Title, homePath(a.Cwd))
-		if tags = ""; a.Branch != "" {
+		if a.Branch != "" {
 			name += " " + p.gitBranch + a.Branch
 		}
-		tag(!a.Paused, text.Join(": ", a.Status, a.WaitingFor))
-		tag(a.Abandoned, "abandoned")
-		tag(a.Contained, "contained")
-		tag(a.Shared, "shared")
-		tag(a.Limits.Summary() != "", a.Limits.Summary())
-		tag(a.Daemon != view.ID{}, "works through the daemon")
-		tag(a.Daemon == view.ID{}, "(turn: "+string(a.Source)+")")
-		tag(len(n.Ports) > 0, "own port "+text.Ports(n.Ports))
-	case at.group != nil:
-		tag(n.Spared, "spared")
-		tag(n.Detached || n.Container != nil, "from "+text.Join(" ", at.group.Title, homePath(at.group.Cwd)))
-	case at.agent != nil:
-		tag(n.Spared, "spared")
-		tag(at.agent.Shared && n.Thread != at.thread && n.Mark != view.MarkService, threadTag(at.agent, n.Thread))
-		tag(n.Detached, "detached")
+		words = append(words, agentTags(a)...)
+	} else {
+		words = append(words, memberTags(n, at)...)
 	}
-	if p.severalUsers && n.User != at.user {
-		tags = text.Join("  ", "("+n.User+")", tags)
+	if n.Kept {
+		words = append(words, view.KeptTag.Long)
 	}
-	if quiet := n.NotablyQuiet(p.now); quiet > 0 && n.Below == 0 && p.agents[n.ID] == nil {
-		tag(true, "quiet "+text.Age(quiet))
+	for _, tag := range n.UseTags(p.now, n.Below == 0 && a == nil) {
+		words = append(words, tag.Long)
 	}
 	if n.Paused {
 		state = "paused"
 	}
-	tag(n.Kept, "kept")
-	tag(len(n.InUseBy) > 0, "in use by "+text.Some(n.InUseBy))
-	return state, name, tags
+	return state, name, text.Join("  ", words...)
+}
+
+func agentTags(a *view.Agent) (words []string) {
+	if !a.Paused {
+		words = append(words, text.Join(": ", a.Status, a.WaitingFor))
+	}
+	if a.Abandoned {
+		words = append(words, "abandoned")
+	}
+	for _, tag := range a.Tags() {
+		words = append(words, tag.Long)
+	}
+	if a.Daemon != (view.ID{}) {
+		words = append(words, "works through the daemon")
+	} else {
+		words = append(words, "(turn: "+string(a.Source)+")")
+	}
+	if len(a.Core.Ports) > 0 {
+		words = append(words, "own port "+text.Ports(a.Core.Ports))
+	}
+	return words
+}
+
+func memberTags(n *view.Process, at place) []string {
+	words := []string{text.Ports(n.Ports)}
+	if at.group == nil && at.agent == nil {
+		return words
+	}
+	if n.Spared {
+		words = append(words, "spared")
+	}
+	if at.group != nil {
+		if n.Detached || n.Container != nil {
+			words = append(words, at.group.OriginTag(os.Getenv("HOME")).Long)
+		}
+		return words
+	}
+	if at.agent.Shared && n.Thread != at.thread && n.Mark != view.MarkService {
+		words = append(words, threadTag(at.agent, n.Thread))
+	}
+	if n.Detached {
+		words = append(words, view.DetachedTag.Long)
+	}
+	return words
 }
 
 // threadTag names a thread as stop takes it, with its folder and its console where those are known.

@@ -11,15 +11,7 @@ import (
 	"github.com/agtree/agtree/view/filter"
 )
 
-const filterHelp = `A filter is words that must all match; !word negates one:
-
-  text, a pid, :3000
-  live settled unknown service zombie leftover suspect spared paused
-  in-use detached kept
-  agent abandoned busy waiting idle     an agent, with its whole tree
-  kind:claude user:bob dir:. branch:main host:dev
-  older:2h quiet:30m mem:2G cpu:90      at least that
-  mine                                  the work of the agent that asks`
+var filterHelp = "A filter is words that must all match; !word negates one:\n\n" + filter.Help()
 
 // words is a flag whose every use adds to it, as the words of a filter add up.
 type words string

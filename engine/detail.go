@@ -51,18 +51,19 @@ func (i *inspected) holdsFor(n *model.Node, full bool) bool {
 	return !full && time.Since(i.at) < inspectionLife
 }
 
-// Detail reads more of one process from the latest Glance: what it waits on and, with full, what it holds.
+// Detail reads more of one process from the latest Refresh: what it waits on and, with full, what it holds.
 func (e *Engine) Detail(_ context.Context, id view.ID, full bool) (*view.Detail, error) {
-	n, err := e.glanced(id)
+	n, err := e.refreshed(id)
 	if err != nil {
 		return nil, err
 	}
-	d := &view.Detail{ID: id, Argv: n.Argv, Cwd: proctable.Cwd(id.PID), State: cmp.Or(stateNames[n.State], string(rune(n.State))), Threads: int(n.Threads)}
+	state := cmp.Or(stateNames[n.State], string(rune(n.State)))
+	d := &view.Detail{ID: id, Argv: n.Argv, Cwd: proctable.Cwd(id.PID), State: state, Threads: int(n.Threads)}
 	if !full && n.AsAgent() != nil { // which waits on dozens of things, and says for itself whether it is stuck
 		return d, nil
 	}
 	if !e.inspected.Load().holdsFor(n, full) {
-		e.inspected.Store(&inspected{id, n.CPUClock(), n.State, full, time.Now(), inspect(e.glance.Load().Forest, n, full)})
+		e.inspected.Store(&inspected{id, n.CPUClock(), n.State, full, time.Now(), inspect(e.latest.Load().Forest, n, full)})
 	}
 	if latest := e.inspected.Load(); latest.id == id {
 		d.Insides = latest.insides
@@ -77,7 +78,8 @@ func inspect(f *model.Forest, n *model.Node, full bool) view.Insides {
 	inspection, err := inTime(func() (*proctable.Inspection, error) { return proctable.Inspect(f.Snapshot, n.ID, full) })
 	if errors.Is(err, fs.ErrPermission) {
 		return view.Insides{Unread: "it is another user's, or forbids a look inside"}
-	} else if err != nil {
+	}
+	if err != nil {
 		return view.Insides{Unread: err.Error()}
 	}
 	insides := present.Insides(f, n, inspection)
@@ -89,7 +91,7 @@ func inspect(f *model.Forest, n *model.Node, full bool) view.Insides {
 
 // Variable returns the value that one variable had when a process started.
 func (e *Engine) Variable(_ context.Context, id view.ID, name string) (string, error) {
-	if _, err := e.glanced(id); err != nil {
+	if _, err := e.refreshed(id); err != nil {
 		return "", err
 	}
 	return inTime(func() (string, error) { return proctable.Variable(id, name) })

@@ -34,6 +34,7 @@ import (
 	"github.com/agtree/agtree/engine/present"
 	"github.com/agtree/agtree/engine/store"
 	"github.com/agtree/agtree/model"
+	"github.com/agtree/agtree/model/catalog"
 	"github.com/agtree/agtree/proctable"
 	"github.com/agtree/agtree/view"
 	"github.com/agtree/agtree/view/filter"
@@ -47,7 +48,7 @@ var ErrClosed = errors.New("agtree is closing")
 type Options struct {
 	// ReadOnly refuses every plan.
 	ReadOnly bool
-	// Tag makes Glance and Subscribe tag the agents that they see, unless ReadOnly or the config forbids it.
+	// Tag makes Refresh and Subscribe tag the agents that they see, unless ReadOnly or the config forbids it.
 	Tag bool
 	// Roots, each a PID or PID@START, are taken for agents whatever they are, and only they are listed.
 	Roots []string
@@ -66,7 +67,7 @@ type Scene struct {
 	// Marker, as NAME=VALUE, is in the environment of its processes and no others.
 	Marker string
 	// Status stands in for the agents' own files.
-	Status func(*model.Kind, *proctable.Process) model.Status
+	Status func(*catalog.Kind, *proctable.Process) model.Status
 	// Repos stands in for the files of git.
 	Repos func(folder string) (project, branch string)
 }
@@ -76,16 +77,16 @@ type Engine struct {
 	readOnly bool
 	// host is this machine's name among others. Home is the user's, if it has one.
 	host, home string
-	catalog    atomic.Pointer[model.Catalog]
+	catalog    atomic.Pointer[catalog.Catalog]
 	timing     atomic.Pointer[view.Timing]
 	rules      atomic.Pointer[[]*config.Rule]
 	mayTag     bool
-	seeing     observe.Options
+	observing  observe.Options
 	observer   func() *observe.Observer
 	log        stopLog
 
-	// glance is the latest, which Preview and Detail answer from.
-	glance atomic.Pointer[glance]
+	// latest is the refresh that Preview and Detail answer from.
+	latest atomic.Pointer[refresh]
 	// inspected is the latest inspection for a Detail.
 	inspected atomic.Pointer[inspected]
 	// presenting guards presenter.
@@ -113,19 +114,21 @@ func Open(ctx context.Context, o Options) (*Engine, error) {
 		return nil, err
 	}
 	e := &Engine{
-		host: o.Host, readOnly: o.ReadOnly, mayTag: o.Tag && !o.ReadOnly && o.Scene == nil, seeing: observe.Options{Catalog: c.Catalog()},
+		host: o.Host, readOnly: o.ReadOnly, mayTag: o.Tag && !o.ReadOnly && o.Scene == nil,
 		marks: map[view.ID]time.Duration{}, kept: map[view.ID]bool{}, subscribers: map[chan *view.Report]bool{},
 	}
 	e.configure(c)
 	if o.Host != "" {
 		e.home = filter.RealPath(os.Getenv("HOME"))
 	}
-	if o.Scene != nil {
-		e.seeing.Marker, e.seeing.Status, e.seeing.Repos, e.log = o.Scene.Marker, o.Scene.Status, o.Scene.Repos, &memoryLog{}
+	if scene := o.Scene; scene != nil {
+		e.observing = observe.Options{Catalog: c.Catalog(), Marker: scene.Marker, Status: scene.Status, Repos: scene.Repos}
+		e.log = &memoryLog{}
 	} else {
-		e.seeing.Store, e.seeing.Tag, e.seeing.Engines = store.Open(o.warn), e.mayTag && c.Tag, new(docker.Engines)
-		if e.log = e.seeing.Store; c.CodexLink {
-			e.seeing.Link = codex.New()
+		e.observing = observe.Options{Catalog: c.Catalog(), Store: store.Open(o.warn), Tag: e.mayTag && c.Tag, Engines: new(docker.Engines)}
+		e.log = e.observing.Store
+		if c.CodexLink {
+			e.observing.Link = codex.New()
 		}
 	}
 	for _, written := range o.Roots {
@@ -133,10 +136,10 @@ func Open(ctx context.Context, o Options) (*Engine, error) {
 		if err != nil {
 			return nil, err
 		}
-		e.seeing.Roots = append(e.seeing.Roots, id)
+		e.observing.Roots = append(e.observing.Roots, id)
 	}
 	e.observer = sync.OnceValue(func() *observe.Observer {
-		observer := observe.New(e.seeing)
+		observer := observe.New(e.observing)
 		e.mutex.Lock()
 		defer e.mutex.Unlock()
 		e.looked = true
@@ -164,7 +167,7 @@ func (e *Engine) configure(c *config.Config) {
 
 // separateOptions are for an observer of its own, which goes by the latest config and tags nothing.
 func (e *Engine) separateOptions() observe.Options {
-	options := e.seeing
+	options := e.observing
 	options.Catalog, options.Tag = e.catalog.Load(), false
 	return options
 }
@@ -200,7 +203,7 @@ func (e *Engine) Close() {
 	if e.stops.Wait(); looked {
 		e.observer().Save()
 	}
-	if e.seeing.Engines != nil {
-		e.seeing.Engines.Close()
+	if e.observing.Engines != nil {
+		e.observing.Engines.Close()
 	}
 }

@@ -3,10 +3,8 @@ package engine
 import (
 	"context"
 	"maps"
-	"time"
 
 	"github.com/agtree/agtree/engine/store"
-	"github.com/agtree/agtree/engine/store/history"
 	"github.com/agtree/agtree/view"
 )
 
@@ -18,8 +16,8 @@ func (e *Engine) Keep(_ context.Context, written string, keep bool) (view.ID, er
 		return id, err
 	case e.readOnly:
 		return id, view.Refuse("agtree is read-only")
-	case e.seeing.Marker == "":
-		return id, e.seeing.Store.Keep(id, keep)
+	case e.observing.Marker == "":
+		return id, e.observing.Store.Keep(id, keep)
 	}
 	e.mutex.Lock()
 	defer e.mutex.Unlock()
@@ -29,11 +27,11 @@ func (e *Engine) Keep(_ context.Context, written string, keep bool) (view.ID, er
 
 // keptNow stores again what the state has lost, so that deleting that does not hand a kept job to a rule.
 func (e *Engine) keptNow() (map[view.ID]bool, error) {
-	stored, err := e.seeing.Store.Kept()
+	stored, err := e.observing.Store.Kept()
 	e.mutex.Lock()
 	var lost []view.ID
 	for id := range e.kept {
-		if _, isStored := stored[id]; !isStored && err == nil && e.seeing.Store != nil {
+		if _, isStored := stored[id]; !isStored && err == nil && e.observing.Store != nil {
 			lost = append(lost, id)
 		}
 	}
@@ -54,14 +52,6 @@ func (e *Engine) restoreKept(id view.ID) {
 		defer e.mutex.Unlock()
 		delete(e.kept, id)
 	} else if !e.readOnly {
-		_ = e.seeing.Store.Keep(id, true) // it is still kept here, and the next look tries again
+		_ = e.observing.Store.Keep(id, true) // it is still kept here, and the next look tries again
 	}
-}
-
-// History returns what a watcher has recorded between two times, the highest peak of memory first.
-func (e *Engine) History(ctx context.Context, from, to time.Time) ([]*view.Span, error) {
-	if e.seeing.Store == nil {
-		return []*view.Span{}, nil
-	}
-	return history.Read(ctx, e.seeing.Store.HistoryDir(), from, to)
 }

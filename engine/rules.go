@@ -14,24 +14,24 @@ import (
 )
 
 // Ruling says what a rule that changes processes would take, and what it must leave alone.
-// It goes by the latest look of Glance or Subscribe. A Request that is Unattended then checks that afresh.
+// It goes by the latest look of Refresh or Subscribe. A Request that is Unattended then checks that afresh.
 func (e *Engine) Ruling(ctx context.Context, where filter.Filter, action view.Action) (actions.Ruling, error) {
-	g := e.glance.Load()
+	g := e.latest.Load()
 	if err := ctx.Err(); err != nil || g == nil {
-		return actions.Ruling{}, errors.Join(err, errNoGlance)
+		return actions.Ruling{}, errors.Join(err, errNoRefresh)
 	}
 	return actions.Rule{Where: where, Action: action}.Apply(g.Forest, g.listing, g.use().For(action)), nil
 }
 
 // leftAlone returns the rules of the config that match a job or a container, or the agent that it is part of, but must leave it.
-func (e *Engine) leftAlone(s sight, a *model.Agent, job view.ID) (reasons []view.LeftAlone) {
+func (e *Engine) leftAlone(s look, a *model.Agent, job view.ID) (reasons []view.LeftAlone) {
 	var l *view.Listing
 	for _, rule := range *e.rules.Load() {
 		if !rule.ChangesProcesses() || a == nil {
 			continue
 		}
 		if l == nil {
-			l = e.listing(&present.Presenter{}, s.Sight, view.Query{})
+			l = e.listing(&present.Presenter{}, s.Look, view.Query{})
 		}
 		if reason := whyLeftAlone(rule, s, l, job, a.ID); reason != "" {
 			reasons = append(reasons, view.LeftAlone{Rule: rule.Name, Reason: reason})
@@ -40,7 +40,7 @@ func (e *Engine) leftAlone(s sight, a *model.Agent, job view.ID) (reasons []view
 	return reasons
 }
 
-func whyLeftAlone(rule *config.Rule, s sight, l *view.Listing, jobs ...view.ID) string {
+func whyLeftAlone(rule *config.Rule, s look, l *view.Listing, jobs ...view.ID) string {
 	action := view.Action(rule.Do)
 	ruling := actions.Rule{Where: rule.Filter, Action: action}.Apply(s.Forest, l, s.use().For(action))
 	for _, left := range ruling.LeftAlone {

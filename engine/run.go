@@ -58,10 +58,10 @@ func connect(config []byte, deadKeeper view.ID) (supervisor.Tree, error) {
 	if err != nil {
 		return nil, err
 	}
-	e.seeing.DeadKeeper, e.seeing.Engines.NoCommands = deadKeeper, true
+	e.observing.DeadKeeper, e.observing.Engines.NoCommands = deadKeeper, true
 	ports := func(f *model.Forest) map[view.ID][]int {
 		ports, _, _ := e.observer().Ports(f, false) // they only adorn the report
 		return ports
 	}
-	return actions.Contained(e.stopOptions(e.observer()), e.seeing.Store.RecordProof, ports), nil
+	return actions.Contained(e.stopOptions(e.observer()), e.observing.Store.RecordProof, ports), nil
 }

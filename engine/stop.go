@@ -27,36 +27,36 @@ func (e *Engine) PlanFor(ctx context.Context, written view.Request, action view.
 	if err != nil {
 		return nil, err
 	}
-	p, err := plan(s.Sight, r, 0)
+	p, err := plan(s.Look, r, 0)
 	if err == nil && p.Report.Cwd == "" && len(p.Targets) > 0 {
 		p.Report.Cwd = proctable.Cwd(p.Targets[0].PID)
 	}
 	return p, err
 }
 
-// weighToAct is how long memory is read for a filter that asks about it. Forks of a large program can take seconds.
-const weighToAct = 20 * time.Second
+// measureToAct is how long memory is read for a filter that asks about it. Forks of a large program can take seconds.
+const measureToAct = 20 * time.Second
 
 // planOvertime is how much longer a plan reads memory on a machine that keeps it from a core.
 const planOvertime = 400 * time.Millisecond
 
-// careFor takes time only over what a filter asks, since a stop is most wanted on a busy machine.
-func careFor(where filter.Filter) observe.Care {
-	care := observe.Care{Weigh: proctable.Budget{Time: attentive.Weigh.Time, Overtime: planOvertime, Samples: !where.NeedsMemory()}}
+// effortFor takes time only over what a filter asks, since a stop is most wanted on a busy machine.
+func effortFor(where filter.Filter) observe.Effort {
+	effort := observe.Effort{Memory: proctable.Budget{Time: forReader.Memory.Time, Overtime: planOvertime, Samples: true}}
 	if where.NeedsMemory() {
-		care.Weigh.Time = weighToAct
+		effort.Memory.Time, effort.Memory.Samples = measureToAct, false
 	}
 	if where.NeedsLoad() {
-		care.Sample = sampleTime
+		effort.Load = sampleTime
 	}
 	if !where.IsEmpty() {
-		care.Titles = attentive.Titles
+		effort.AsksTitles, effort.TitleWait = true, titleWait
 	}
-	return care
+	return effort
 }
 
 // prepare looks afresh, and turns a request's filter into targets.
-func (e *Engine) prepare(ctx context.Context, written view.Request, action view.Action) (s sight, r actions.Request, err error) {
+func (e *Engine) prepare(ctx context.Context, written view.Request, action view.Action) (s look, r actions.Request, err error) {
 	if r, err = e.parse(written); err != nil {
 		return s, r, err
 	}
@@ -68,15 +68,15 @@ func (e *Engine) prepare(ctx context.Context, written view.Request, action view.
 	if written.Unattended { // beside a subscription, whose details only a display should trust
 		observer = observer.Fork()
 	}
-	f, err := look(ctx, observer, careFor(where))
+	f, err := takeLook(ctx, observer, effortFor(where))
 	if err != nil {
 		return s, r, err
 	}
-	if s, err = e.sightFor(observer, f, r.Targets); err != nil {
+	if s, err = e.completeLookFor(observer, f, r.Targets); err != nil {
 		return s, r, err
 	}
 	r.Use = s.use().For(action)
-	r, err = narrow(r, written, action, s.Sight, func() *view.Listing { return e.listing(&present.Presenter{}, s.Sight, view.Query{}) })
+	r, err = narrow(r, written, action, s.Look, func() *view.Listing { return e.listing(&present.Presenter{}, s.Look, view.Query{}) })
 	return s, r, err
 }
 
@@ -86,7 +86,7 @@ func (e *Engine) parse(written view.Request) (actions.Request, error) {
 	return r, err
 }
 
-func plan(s present.Sight, r actions.Request, entries int) (*view.Plan, error) {
+func plan(s present.Look, r actions.Request, entries int) (*view.Plan, error) {
 	p, err := actions.NewPlan(s.Forest, s.Ports, r)
 	if err != nil {
 		return nil, err
@@ -106,7 +106,9 @@ func (e *Engine) Stop(ctx context.Context, agreed *view.Plan, o view.StopOptions
 	observer := e.observer().Fork()
 	defer e.observer().LearnFrom(observer)
 	options := e.stopOptions(observer)
-	if options.Force, options.Notify, options.Cause = o.Force, o.Progress, o.Cause; o.Timing != nil {
+	options.Force, options.Cause = o.Force, o.Cause
+	options.Notify = o.Progress
+	if o.Timing != nil {
 		options.Timing = *o.Timing
 	}
 
@@ -115,7 +117,7 @@ func (e *Engine) Stop(ctx context.Context, agreed *view.Plan, o view.StopOptions
 		if err != nil {
 			return nil, err
 		}
-		s, _ := e.sightFor(observer, f, r.Targets) // the ports only adorn the report
+		s, _ := e.completeLookFor(observer, f, r.Targets) // the ports only adorn the report
 		if err := ctx.Err(); err != nil {
 			return nil, err
 		}
@@ -161,14 +163,21 @@ func (e *Engine) beginChange() error {
 }
 
 func (e *Engine) stopOptions(observer *observe.Observer) actions.Options {
-	o := actions.Options{Timing: *e.timing.Load(), Observer: observer, Record: e.log.RecordStop, RestoreTerminal: actions.RestoreTerminal, HasProved: e.seeing.Store.HasProof}
-	o.OpenLimiter = openLimiter
-	o.Folder, o.UnfinishedInGit = proctable.Cwd, git.Unfinished
-	if e.seeing.Engines != nil {
-		o.StopContainer, o.Execs = e.seeing.Engines.Stop, e.seeing.Engines.Execs
+	o := actions.Options{
+		Timing:          *e.timing.Load(),
+		Observer:        observer,
+		Record:          e.log.RecordStop,
+		RestoreTerminal: actions.RestoreTerminal,
+		HasProved:       e.observing.Store.HasProof,
+		Folder:          proctable.Cwd,
+		UnfinishedInGit: git.Unfinished,
+		OpenLimiter:     openLimiter,
 	}
-	if e.seeing.Link != nil {
-		o.Interrupt = e.seeing.Link.Interrupt
+	if engines := e.observing.Engines; engines != nil {
+		o.StopContainer, o.Execs = engines.Stop, engines.Execs
+	}
+	if e.observing.Link != nil {
+		o.Interrupt = e.observing.Link.Interrupt
 	}
 	return o
 }

@@ -17,7 +17,7 @@ import (
 func TestAStopWaitsForMemoryOnlyIfItsFilterAsks(t *testing.T) {
 	for written, waits := range map[string]bool{"": false, "agent cpu:90": false, "agent mem:2G": true, "leftover !mem:2G": true} {
 		where, err := filter.Parse(written)
-		if budget := careFor(where).Weigh; err != nil || budget.Time+budget.Overtime > time.Second != waits {
+		if budget := effortFor(where).Memory; err != nil || budget.Time+budget.Overtime > time.Second != waits {
 			t.Errorf("%q: %+v, %v", written, budget, err)
 		}
 	}
@@ -33,14 +33,14 @@ func TestAnEstimateOfMemoryMatchesNothing(t *testing.T) {
 			asked := view.Request{Where: written}
 			seen, _, err := e.prepare(context.Background(), asked, "")
 			s.Must(err)
-			for i, weighed := range []bool{true, false} {
-				seen.Forest.Node(s.PID("slow")).Weighed = weighed
-				r, err := narrow(actions.Request{}, asked, "", seen.Sight, func() *view.Listing { return e.listing(&present.Presenter{}, seen.Sight, view.Query{}) })
+			for i, measured := range []bool{true, false} {
+				seen.Forest.Node(s.PID("slow")).Measured = measured
+				r, err := narrow(actions.Request{}, asked, "", seen.Look, func() *view.Listing { return e.listing(&present.Presenter{}, seen.Look, view.Query{}) })
 				s.Must(err)
-				p, err := plan(seen.Sight, r, 0)
+				p, err := plan(seen.Look, r, 0)
 				s.Must(err)
-				if says := strings.Contains(strings.Join(p.Report.Notes, ""), "could not be read in time"); p.Running != want[i] || says == weighed {
-					s.Fatalf("%q, with all weighed %v: it takes %d, and notes %q", written, weighed, p.Running, p.Report.Notes)
+				if says := strings.Contains(strings.Join(p.Report.Notes, ""), "could not be read in time"); p.Running != want[i] || says == measured {
+					s.Fatalf("%q, with all measured %v: it takes %d, and notes %q", written, measured, p.Running, p.Report.Notes)
 				}
 			}
 		}

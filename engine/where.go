@@ -1,7 +1,6 @@
 package engine
 
 import (
-	"context"
 	"errors"
 	"strings"
 
@@ -14,17 +13,19 @@ import (
 )
 
 // narrow replaces a request's targets by what a filter takes of them or, with none, of everything.
-func narrow(r actions.Request, asked view.Request, action view.Action, s present.Sight, listing func() *view.Listing) (actions.Request, error) {
+func narrow(r actions.Request, asked view.Request, action view.Action, s present.Look, listing func() *view.Listing) (actions.Request, error) {
 	written := asked.Where
 	if written == "" && asked.Unattended {
 		return r, errors.New("a rule needs a filter")
-	} else if written == "" {
+	}
+	if written == "" {
 		return r, nil
 	}
 	where, err := filter.Parse(written)
 	if err != nil {
 		return r, err
-	} else if where.IsEmpty() {
+	}
+	if where.IsEmpty() {
 		return r, errors.New("the filter has no word")
 	}
 	l := listing()
@@ -39,7 +40,7 @@ func narrow(r actions.Request, asked view.Request, action view.Action, s present
 		}
 	}
 	if where.NeedsMemory() {
-		limits.Unsure = unweighed(s.Forest, l)
+		limits.Unsure = unmeasured(s.Forest, l)
 	}
 	var selection filter.Selection
 	if asked.Unattended {
@@ -54,11 +55,11 @@ func narrow(r actions.Request, asked view.Request, action view.Action, s present
 	return r, nil
 }
 
-// unweighed returns the members whose memory is only an estimate, and the agents whose totals rest on that.
-func unweighed(f *model.Forest, l *view.Listing) map[view.ID]bool {
+// unmeasured returns the members whose memory is only an estimate, and the agents whose totals rest on that.
+func unmeasured(f *model.Forest, l *view.Listing) map[view.ID]bool {
 	unsure := map[view.ID]bool{}
 	for s := range filter.Subjects(l) {
-		if n := f.Node(s.PID); n == nil || n.ID != s.ID || n.Agent == nil || n.Weighed {
+		if n := f.Lookup(s.ID); n == nil || n.Agent == nil || n.Measured {
 			continue
 		}
 		for above := s; above != nil; above = above.Parent {
@@ -71,10 +72,13 @@ func unweighed(f *model.Forest, l *view.Listing) map[view.ID]bool {
 }
 
 // named returns the processes that a person gave as targets.
-func named(r actions.Request, s present.Sight) map[view.ID]bool {
+func named(r actions.Request, s present.Look) map[view.ID]bool {
 	ids := map[view.ID]bool{}
-	for i := 0; i < len(r.Targets) && !r.Unattended; i++ {
-		nodes, _ := r.Targets[i].Resolve(s.Forest, s.Ports)
+	if r.Unattended {
+		return ids
+	}
+	for _, t := range r.Targets {
+		nodes, _ := t.Resolve(s.Forest, s.Ports)
 		for _, n := range nodes {
 			ids[n.ID] = true
 		}
@@ -82,53 +86,49 @@ func named(r actions.Request, s present.Sight) map[view.ID]bool {
 	return ids
 }
 
-func covered(r actions.Request, s present.Sight) (map[view.ID]bool, error) {
+// covered returns the processes and containers that a request's targets lead to.
+func covered(r actions.Request, s present.Look) (map[view.ID]bool, error) {
 	within := map[view.ID]bool{}
-	var failures []error
+	var gone []error
 	for _, t := range r.Targets {
-		nodes, err := t.Covers(s.Forest, s.Ports)
-		if c, failure := t.FindContainer(s.Forest, s.Ports); c != nil || failure != nil {
-			nodes, err = nil, failure
-		}
-		for _, id := range t.CoveredContainers(s.Forest, s.Ports, nodes) {
-			within[id] = true
-		}
-		if err != nil && (!r.SkipGone || !t.IsGone(s.Forest, err)) {
+		switch err := addCovered(within, t, s); {
+		case err == nil:
+		case r.SkipGone && t.IsGone(s.Forest, err):
+			gone = append(gone, err)
+		default:
 			return nil, err
-		} else if err != nil {
-			failures = append(failures, err)
-		}
-		for _, n := range nodes {
-			within[n.ID] = true
 		}
 	}
-	for i := 0; r.Leftovers && i < len(s.Leftovers); i++ {
-		for _, c := range s.Leftovers[i].Containers {
-			within[view.ContainerRowID(c.ID)] = true
-		}
-		for n := range s.Leftovers[i].Members() {
-			within[n.ID] = n.Agent.Gone
-		}
-	}
-	if len(failures) > 0 && len(failures) == len(r.Targets) && !r.Leftovers {
-		return nil, failures[0]
+	if r.Leftovers {
+		addLeftovers(within, s.Forest)
+	} else if len(gone) > 0 && len(gone) == len(r.Targets) {
+		return nil, gone[0]
 	}
 	return within, nil
 }
 
-// LookWhere is Look, narrowed to what a filter shows.
-func (e *Engine) LookWhere(ctx context.Context, q view.Query, written string) (*view.Listing, error) {
-	where, err := filter.Parse(written)
-	if err != nil {
-		return nil, err
+func addCovered(within map[view.ID]bool, t actions.Target, s present.Look) error {
+	var nodes []*model.Node
+	c, err := t.FindContainer(s.Forest, s.Ports)
+	if c == nil && err == nil {
+		nodes, err = t.Covers(s.Forest, s.Ports)
 	}
-	q.Sample = q.Sample || where.NeedsLoad()
-	whole, err := e.Look(ctx, q)
-	if err == nil {
-		err = where.Check(whole)
+	for _, n := range nodes {
+		within[n.ID] = true
 	}
-	if err != nil {
-		return nil, err
+	for _, id := range t.CoveredContainers(s.Forest, s.Ports, nodes) {
+		within[id] = true
 	}
-	return where.Narrow(whole), nil
+	return err
+}
+
+func addLeftovers(within map[view.ID]bool, f *model.Forest) {
+	for _, a := range f.Leftovers {
+		for _, c := range a.Containers {
+			within[view.ContainerRowID(c.ID)] = true
+		}
+		for n := range a.Members() {
+			within[n.ID] = n.Agent.Gone
+		}
+	}
 }

@@ -118,9 +118,6 @@ var defaults = []struct {
 	{"More", Quit, "q f10 ctrl+c", "quit"},
 }
 
-// yielding are the default keys that the first release left free, or gave another meaning. A config that binds one keeps it.
-var yielding = strings.Fields("f9 z A ctrl+a w v f3 u t f5 P M T f7 f8 ctrl+z K H")
-
 // Keymap is the bindings in force.
 type Keymap struct {
 	Bindings []Binding
@@ -136,7 +133,8 @@ type Error struct {
 func (e *Error) Error() string { return e.reason }
 
 // New returns the default keymap, with some actions' keys replaced. An empty
-// list unbinds an action. Its errors are of type *Error.
+// list unbinds an action, and a key that is given is taken from whichever action has it by default.
+// Its errors are of type *Error.
 func New(rebound map[Action][]string) (*Keymap, error) {
 	k := &Keymap{actions: map[string]Action{}}
 	var names []string
@@ -151,13 +149,14 @@ func New(rebound map[Action][]string) (*Keymap, error) {
 		names = append(names, string(d.action))
 		keys, custom := rebound[d.action]
 		if !custom {
-			keys = slices.DeleteFunc(strings.Fields(d.keys), func(key string) bool { return taken[key] && slices.Contains(yielding, key) })
+			keys = slices.DeleteFunc(strings.Fields(d.keys), func(key string) bool { return taken[key] })
 		}
-		keys, err := k.bind(d.action, keys, custom)
+		keys, err := k.bind(d.action, keys)
 		if err != nil {
 			return nil, err
 		}
-		k.Bindings = append(k.Bindings, Binding{key.NewBinding(key.WithKeys(keys...), key.WithHelp(strings.Join(keys, " "), d.help)), d.action, d.group})
+		binding := key.NewBinding(key.WithKeys(keys...), key.WithHelp(strings.Join(keys, " "), d.help))
+		k.Bindings = append(k.Bindings, Binding{binding, d.action, d.group})
 	}
 	for _, action := range slices.Sorted(maps.Keys(rebound)) {
 		if !slices.Contains(names, string(action)) {
@@ -170,18 +169,14 @@ func New(rebound map[Action][]string) (*Keymap, error) {
 	return k, nil
 }
 
-func (k *Keymap) bind(action Action, keys []string, custom bool) (names []string, err error) {
+func (k *Keymap) bind(action Action, keys []string) (names []string, err error) {
 	for _, written := range keys {
 		name, ok := canonical(written)
 		if !ok {
 			return nil, &Error{action, fmt.Sprintf(`%q is not a key; write one character, or a name such as "f5", "space" or "ctrl+k"`, written)}
 		}
 		if other, taken := k.actions[name]; taken {
-			blamed := other
-			if custom {
-				blamed = action
-			}
-			return nil, &Error{blamed, fmt.Sprintf("the key %q is bound twice, to %s and to %s; give one of them another key", name, other, action)}
+			return nil, &Error{action, fmt.Sprintf("the key %q is bound twice, to %s and to %s; give one of them another key", name, other, action)}
 		}
 		k.actions[name], names = action, append(names, name)
 	}

@@ -14,12 +14,12 @@ func TestAProgramIsNamedWithoutItsArguments(t *testing.T) {
 		"node -pe secret": "node", "node --eval=x secret": "node", "node -r hook app.js secret": "node app.js", "deno run -A app.ts": "deno app.ts",
 		"node --test-name-pattern secret app.js": "node app.js", "node --watch app.js secret": "node app.js",
 	} {
-		if got := build(Facts{}, proc(20, 1, command)).Node(20).Program(); got != want {
+		if got := build(given{}, proc(20, 1, command)).Node(20).Program(); got != want {
 			t.Errorf("%s: got %q, want %q", command, got, want)
 		}
 	}
 	for _, title := range []string{"/opt/server token/secret", "redis://:secret@db:6379"} {
-		if got := build(Facts{}, proc(20, 1, "x", argv(title), exe("/opt/server"))).Node(20).Program(); got != "server" {
+		if got := build(given{}, proc(20, 1, "x", argv(title), exe("/opt/server"))).Node(20).Program(); got != "server" {
 			t.Errorf("%s is named %q", title, got)
 		}
 	}

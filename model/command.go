@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"github.com/agtree/agtree/model/agents"
+	"github.com/agtree/agtree/model/catalog"
+	"github.com/agtree/agtree/model/cmdline"
 )
 
 // Command returns the command that a person would recognise: the one inside a
@@ -19,14 +21,14 @@ func (n *Node) Command() string {
 	if n.Wrapper {
 		return "agtree run"
 	}
-	if script := shellScript(n.Argv); script != "" {
+	if script := cmdline.ShellScript(n.Argv); script != "" {
 		return unwrap(script)
 	}
-	argv := slices.Clone(words(n.Argv))
-	argv[0] = base(argv[0])
-	if i := scriptIndex(argv); i > 0 && path.IsAbs(argv[i]) {
+	argv := slices.Clone(cmdline.Words(n.Argv))
+	argv[0] = cmdline.Base(argv[0])
+	if i := cmdline.ScriptIndex(argv); i > 0 && path.IsAbs(argv[i]) {
 		argv[i] = scriptName(argv[i])
-		if n.Mark == MarkService || n.class.by == byScript {
+		if n.Mark == MarkService || n.class.By == catalog.ByScript {
 			argv = argv[i:]
 		} else {
 			argv = slices.Delete(argv, 1, i)
@@ -37,22 +39,22 @@ func (n *Node) Command() string {
 
 // Shell returns the name of the shell whose script Command shows, or "".
 func (n *Node) Shell() string {
-	if shellScript(n.Argv) == "" {
+	if cmdline.ShellScript(n.Argv) == "" {
 		return ""
 	}
-	return program(n.Argv)
+	return cmdline.Program(n.Argv)
 }
 
 // Program names the process without its arguments, which may be secret.
 func (n *Node) Program() string {
-	argv := words(n.Argv)
-	if script := invocationOf(argv).script; script != "" {
-		return program(argv) + " " + scriptName(script)
+	argv := cmdline.Words(n.Argv)
+	if script := cmdline.Script(argv); script != "" {
+		return cmdline.Program(argv) + " " + scriptName(script)
 	}
 	if n.hasTitle(argv) {
-		return cmp.Or(base(n.Exe), n.Name)
+		return cmp.Or(cmdline.Base(n.Exe), n.Name)
 	}
-	if name, _, _ := strings.Cut(program(argv), " "); name != "" && !n.Wrapper {
+	if name, _, _ := strings.Cut(cmdline.Program(argv), " "); name != "" && !n.Wrapper {
 		return name
 	}
 	return n.Name
@@ -63,18 +65,18 @@ func (n *Node) hasTitle(argv []string) bool {
 	if len(argv) != 1 || argv[0] == n.Exe {
 		return false
 	}
-	return strings.Contains(argv[0], " ") || strings.Contains(argv[0], "://") || strings.ContainsAny(base(argv[0]), "=@")
+	return strings.Contains(argv[0], " ") || strings.Contains(argv[0], "://") || strings.ContainsAny(cmdline.Base(argv[0]), "=@")
 }
 
 // scriptName names a script by its file, or by its package if the file says nothing.
 func scriptName(script string) string {
 	dull := []string{"index", "cli", "main", "__main__", "bin", "dist", "build", "lib", "src", "out"}
 	for dir := script; len(dir) > 1; dir = path.Dir(dir) {
-		if name := base(dir); !slices.Contains(dull, strings.TrimSuffix(name, path.Ext(name))) {
+		if name := cmdline.Base(dir); !slices.Contains(dull, strings.TrimSuffix(name, path.Ext(name))) {
 			return name
 		}
 	}
-	return base(script)
+	return cmdline.Base(script)
 }
 
 // unwrap finds the user's command in the script that an agent or npm wraps around it.

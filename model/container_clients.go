@@ -125,8 +125,8 @@ func (k *client) runsProjectOf(c *Container) bool {
 	switch {
 	case c.Compose.Project == "":
 		return false
-	case k.Project() != "":
-		return k.Project() == c.Compose.Project
+	case k.ComposeProject != "":
+		return k.ComposeProject == c.Compose.Project
 	case k.ComposeFolder != "":
 		return k.ComposeFolder == c.Compose.Folder
 	case k.Folder == "":

@@ -43,6 +43,8 @@ type ContainerFacts struct {
 	// Addresses are its own on the engine's networks. UsesHostNetwork means that it has no network of its own.
 	Addresses       []string
 	UsesHostNetwork bool
+	// Joins are the ids or names of the containers whose processes, network or shared memory it has joined.
+	Joins []string
 	// Mounts are the folders of this machine that are bound into it.
 	Mounts  []string
 	Compose ComposeFacts
@@ -75,6 +77,8 @@ type ClientFacts struct {
 	Address string
 	// Folder is its working directory, and ComposeFolder the project's, if it names one. Either is "" if it cannot be read.
 	Folder, ComposeFolder string
+	// ComposeProject is the name that it gives to its project, or "".
+	ComposeProject string
 }
 
 // ContainerUsage is what a container holds, and has used since it started.
@@ -85,6 +89,8 @@ type ContainerUsage struct {
 	CPU  time.Duration
 	// These are bytes: on its networks, and to its disks.
 	Sent, Received, Written uint64
+	// Execs counts the commands that have been started in it from outside, and still run.
+	Execs int
 }
 
 // Exec is a command that `docker exec` started, and that still runs.

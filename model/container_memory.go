@@ -87,9 +87,8 @@ func (m *Memory) forgetContainers(now time.Duration) {
 		if s.Ended != 0 && now-s.Ended > goneAgentMemory {
 			delete(m.Containers, id)
 		}
-		if origin, isKnown := m.Origins[s.Agent]; isKnown && s.Ended == 0 {
-			origin.Needed = now
-			m.Origins[s.Agent] = origin
+		if s.Ended == 0 {
+			m.noteNeeded(s.Agent, now)
 		}
 	}
 }

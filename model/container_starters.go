@@ -106,10 +106,26 @@ func (s *starters) couldStart(k *client, c *Container) bool {
 		return false
 	case k.Detaches() || k.Watches():
 		return true
+	case k.IsCompose && s.hadBegunStarting(k, c):
+		return false
 	}
 	// A client that stays starts each container once, so a later start is somebody else's.
 	hasRunSince := !c.Finished.IsZero() && s.forest.ToBoot(c.Finished) > k.node.Started+c.ClockError
 	return !hasRunSince && c.earlier.Client != k.Process
+}
+
+// hadBegunStarting reports whether compose had started a container by the time that c was created.
+// From version 2, which is known by its labels, it creates them all before it starts any.
+func (s *starters) hadBegunStarting(k *client, c *Container) bool {
+	if c.Compose.Needs == nil {
+		return false
+	}
+	return slices.ContainsFunc(s.forest.containers, func(other *Container) bool {
+		if other.Started.IsZero() || !other.Started.Before(c.Created) {
+			return false
+		}
+		return k.lead(other, s.forest.Clock) >= 0 && k.describes(other, s.forest.containers)
+	})
 }
 
 func (c *Container) isInFirstRun() bool {
@@ -193,7 +209,7 @@ func (s *starters) sighting(c *Container, k *client) ContainerSighting {
 func (s *starters) isProof(k *client, c *Container) bool {
 	lead := k.lead(c, s.forest.Clock)
 	switch {
-	case k.node.Suspect() || k.node.Spared != nil || k.node.rough:
+	case k.node.Suspect() || k.node.Spared != nil:
 		return false
 	case k.mayBePulling(c, lead):
 		return false

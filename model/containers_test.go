@@ -12,7 +12,7 @@ func TestAContainerThatIsListedBeforeItsEventWaitsForThat(t *testing.T) {
 	snapshot.Began = snapshot.Now
 	run := snapshot.Find(20)
 	clients := []ClientFacts{{Process: run.ID, Command: ClientCommand(run)}}
-	heard := map[string]Witness{"1": Witness{}.With(build(Facts{Snapshot: snapshot, Engines: Engines{Clients: clients}}))}
+	heard := map[string]Witness{"1": Witness{}.With(build(given{Facts: Facts{Snapshot: snapshot, Engines: Engines{Clients: clients}}}))}
 	for name, c := range map[string]struct {
 		announced bool
 		age       time.Duration
@@ -26,7 +26,7 @@ func TestAContainerThatIsListedBeforeItsEventWaitsForThat(t *testing.T) {
 	} {
 		created := snapshot.Wall.Add(-c.age)
 		web := ContainerFacts{ID: "1", Name: "web", Image: "busybox", Created: created, Started: created, Announced: c.announced}
-		facts := Facts{Snapshot: snapshot, Witnesses: c.witnesses, Engines: Engines{Containers: []ContainerFacts{web}, Clients: clients}}
+		facts := given{Facts: Facts{Snapshot: snapshot, Witnesses: c.witnesses, Engines: Engines{Containers: []ContainerFacts{web}, Clients: clients}}}
 		got := ""
 		for _, container := range build(facts).Node(10).AsAgent().Containers {
 			got += container.Evidence.String()

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/agtree/agtree/model/agents"
+	"github.com/agtree/agtree/model/cmdline"
 	"github.com/agtree/agtree/proctable"
 	"github.com/agtree/agtree/view"
 )
@@ -21,12 +22,12 @@ const (
 )
 
 // findDaemons links each console to the shared daemon that may do its work.
-func (b *builder) findDaemons() {
-	for _, daemon := range b.forest.Agents {
+func (f *Forest) findDaemons() {
+	for _, daemon := range f.Agents {
 		if !daemon.Shared {
 			continue
 		}
-		for _, a := range b.forest.Agents {
+		for _, a := range f.Agents {
 			if a.mayWorkThrough(daemon) {
 				a.Daemon = daemon
 			}
@@ -39,14 +40,14 @@ func (a *Agent) mayWorkThrough(daemon *Agent) bool {
 	case k != daemon.spec || a.Shared || a.Core.UID != daemon.Core.UID:
 		return false
 	case len(k.ClientCommands) > 0:
-		return hasCommand(a.Core.Argv, k.ClientCommands)
+		return cmdline.HasCommand(a.Core.Argv, k.ClientCommands)
 	default:
-		return !a.hasOwnSession && !hasArg(a.Core.Argv, k.StandaloneArgs)
+		return !a.hasOwnSession && !cmdline.HasArg(a.Core.Argv, k.StandaloneArgs)
 	}
 }
 
 // findThreads lists a daemon's conversations: those that it has open, and those that have a member.
-func (b *builder) findThreads(a *Agent) {
+func (v verdictGiver) findThreads(a *Agent) {
 	ids := slices.Clone(a.status.Sessions)
 	for id, thread := range a.status.Threads {
 		if isInTurn(thread.Says) {
@@ -56,36 +57,34 @@ func (b *builder) findThreads(a *Agent) {
 	live := map[string]bool{}
 	for n := range a.Members() {
 		if n.Thread != "" && n.Agent == a && n.Mark != MarkService {
-			ids, live[n.Thread] = append(ids, n.Thread), live[n.Thread] || n.Mark == MarkLive
+			ids = append(ids, n.Thread)
+			live[n.Thread] = live[n.Thread] || n.Mark == MarkLive
 		}
 	}
 	slices.Sort(ids)
 	for _, id := range slices.Compact(ids) {
 		known := a.settle(a.status.Threads[id], id)
-		t := &Thread{ID: id, Says: known.Says, Activity: known, Cwd: known.Cwd, Turn: b.turnOf(a, id), Verdict: Settled}
+		t := &Thread{ID: id, Says: known.Says, Activity: known, Cwd: known.Cwd, Turn: v.turns.of(a, id), Verdict: Settled}
 		if live[id] {
 			t.Verdict = Live
-		} else if b.forest.unsettling(a, t.Turn) != nil {
+		} else if v.forest.unsettling(a, t.Turn) != nil {
 			t.Verdict = Unknown
 		}
 		if id != "" {
 			a.Threads = append(a.Threads, t)
 		}
 	}
-	b.pairThreads(a)
+	v.pairThreads(a)
 }
 
-func (b *builder) pairThreads(daemon *Agent) {
-	consoles := slices.DeleteFunc(slices.Clone(b.forest.Agents), func(a *Agent) bool { return a.Daemon != daemon })
+func (v verdictGiver) pairThreads(daemon *Agent) {
+	consoles := v.forest.ConsolesOf(daemon)
 	if len(consoles) == 0 || len(daemon.Threads) == 0 {
 		return
 	}
-	var linked map[string]proctable.ID
-	if b.Consoles != nil {
-		linked = b.Consoles(daemon, consoles)
-	}
+	linked := ask[map[string]proctable.ID](v.judge.readings, ConsolesOf{daemon.ID})
 	for _, t := range daemon.Threads {
-		if core := b.forest.Lookup(linked[t.ID]); core != nil && core.link {
+		if core := v.forest.Lookup(linked[t.ID]); core != nil && core.isAgent {
 			t.Console, t.Paired = core.Agent, PairedByLink
 		} else if console := consoleByFolder(t, daemon.Threads, consoles); linked == nil && console != nil {
 			t.Console, t.Paired = console, PairedByFolder
@@ -93,11 +92,16 @@ func (b *builder) pairThreads(daemon *Agent) {
 	}
 }
 
+// ConsolesOf returns the agents whose work may run under a shared daemon.
+func (f *Forest) ConsolesOf(daemon *Agent) []*Agent {
+	return slices.DeleteFunc(slices.Clone(f.Agents), func(a *Agent) bool { return a.Daemon != daemon })
+}
+
 // consoleByFolder returns the only console that a thread can be shown in, or nil.
 func consoleByFolder(t *Thread, threads []*Thread, consoles []*Agent) (only *Agent) {
 	for _, console := range consoles {
 		switch {
-		case console.Cwd == "" || hasArg(console.Core.Argv, agents.Find(console.spec.Name).FolderArgs):
+		case console.Cwd == "" || cmdline.HasArg(console.Core.Argv, agents.Find(console.spec.Name).FolderArgs):
 			return nil // its threads could be in any folder
 		case console.Cwd == t.Cwd && only != nil:
 			return nil
@@ -138,16 +142,21 @@ func (a *Agent) consoleVerdict() (Verdict, string) {
 	if i := slices.IndexFunc(threads, func(t *Thread) bool { return t.Verdict == Live }); i >= 0 {
 		return Live, fmt.Sprintf("its thread %s has work running under %s", view.ShortThread(threads[i].ID), daemon)
 	}
-	// A process that names no thread could be any thread's.
-	unnamed := false
-	for n := range a.Daemon.Members() {
-		unnamed = unnamed || n.Mark == MarkLive && n.Thread == "" && !n.link
-	}
-	certain := func(t *Thread) bool { return t.Paired == PairedByLink && t.Verdict == Settled }
-	if len(threads) > 0 && !unnamed && !slices.ContainsFunc(threads, func(t *Thread) bool { return !certain(t) }) {
+	isUnsure := func(t *Thread) bool { return t.Paired != PairedByLink || t.Verdict != Settled }
+	if len(threads) > 0 && !slices.ContainsFunc(threads, isUnsure) && !a.Daemon.hasWorkOfNoThread() {
 		return Settled, "its threads have no work from this turn under " + daemon
 	}
 	return Unknown, "its work runs under " + daemon
+}
+
+// hasWorkOfNoThread reports whether a daemon has a live member that names no thread, and so could be any thread's.
+func (a *Agent) hasWorkOfNoThread() bool {
+	for n := range a.Members() {
+		if n.Mark == MarkLive && n.Thread == "" && !n.isAgent {
+			return true
+		}
+	}
+	return false
 }
 
 // ThreadOf returns the conversation of a shared daemon that started a process, or nil.
@@ -171,9 +180,27 @@ func (n *Node) Console() *Agent {
 	for a := n.Agent; a != nil; a = a.outer {
 		if a.Shared {
 			return nil
-		} else if a.Parent == nil {
+		}
+		if a.Parent == nil {
 			break
 		}
 	}
 	return n.Agent
+}
+
+// threadOf returns the conversation that started a member, where its agent has several.
+func (a *Agent) threadOf(n *Node) string {
+	hasThreads := a.Shared || len(a.status.Threads) > 0
+	if a.Core == nil || !hasThreads {
+		return ""
+	}
+	if above := n.memberAbove(); above != nil && above.Thread != "" {
+		return above.Thread
+	}
+	for _, marker := range a.spec.SessionMarkers {
+		if id := n.Markers.Get(marker); id != "" && id != a.Core.Markers.Get(marker) {
+			return id
+		}
+	}
+	return ""
 }

@@ -29,51 +29,79 @@ var doubtReasons = map[view.DoubtKind]string{
 	view.DoubtMultiplexer: "a terminal multiplexer has started pid %d (%s) in the agent's folder, perhaps for the agent",
 }
 
-// findDoubts lists what this snapshot could not show.
-func (f *Forest) findDoubts() {
-	if f.doubtOver = map[*Node]int{}; f.Restricted != "" {
-		f.Doubts = append(f.Doubts, Doubt{Kind: view.DoubtRestricted, Reason: "other users' processes may be missed: " + f.Restricted})
+// doubtFinder lists what a snapshot could not show, and which agents that could affect.
+type doubtFinder struct {
+	forest *Forest
+	judge  *judge
+	turns  turns
+	// places has the place in the forest's Doubts of the one over each process.
+	places map[*Node]int
+}
+
+func newDoubtFinder(f *Forest, t turns) doubtFinder {
+	return doubtFinder{forest: f, judge: f.judge, turns: t, places: map[*Node]int{}}
+}
+
+func (d doubtFinder) find(order []*Node) {
+	d.forest.Doubts = d.forest.generalDoubts()
+	d.doubtUnread()
+	d.doubtStrays()
+	d.doubtOutsiders(order)
+}
+
+// generalDoubts could affect every agent.
+func (f *Forest) generalDoubts() (doubts []Doubt) {
+	if f.Restricted != "" {
+		doubts = append(doubts, Doubt{Kind: view.DoubtRestricted, Reason: "other users' processes may be missed: " + f.Restricted})
 	}
 	if f.Churn {
-		f.Doubts = append(f.Doubts, Doubt{Kind: view.DoubtChurn, Reason: "processes came and went too fast to be read"})
+		doubts = append(doubts, Doubt{Kind: view.DoubtChurn, Reason: "processes came and went too fast to be read"})
 	}
 	for _, note := range f.Notes {
-		f.Doubts = append(f.Doubts, Doubt{Kind: view.DoubtEngine, Reason: note})
+		doubts = append(doubts, Doubt{Kind: view.DoubtEngine, Reason: note})
 	}
+	return doubts
+}
+
+// doubtUnread records the members whose program is unknown and, for each agent, the latest unread orphan that could be its own.
+func (d doubtFinder) doubtUnread() {
 	var orphans []unseen
-	for n := range f.All() {
-		kind := f.judge.unseenAs(n)
-		switch {
+	for n := range d.forest.All() {
+		switch kind := d.unseenAs(n); {
 		case kind == "":
-		case (n.Agent == nil || n.Detached && kind != view.DoubtProgram && n.Tag.PID != 0) && n.mayBeOrphan():
+		case n.mayBeAnotherAgents(kind) && n.mayBeOrphan():
 			orphans = append(orphans, unseen{n, kind, n.youngestInTree()})
-		case n.Agent != nil && kind == view.DoubtProgram:
+		case kind == view.DoubtProgram:
 			for a := n.Agent; a != nil; a = a.Parent {
-				f.doubt(kind, n, a)
+				d.add(kind, n, a)
 			}
 		}
 	}
 	slices.SortFunc(orphans, latestFirst)
-	for _, a := range f.Agents {
-		if o, found := f.judge.latestThatMayBelongTo(a, orphans); found {
-			f.doubt(o.kind, o.Node, a)
+	for _, a := range d.forest.Agents {
+		if o, found := d.latestThatMayBelongTo(a, orphans); found {
+			d.add(o.kind, o.Node, a)
 		}
 	}
-	f.doubtStrays()
+}
+
+// mayBeAnotherAgents is for a stranger, and for a member that only a tag places, which an inner agent may have passed on.
+func (n *Node) mayBeAnotherAgents(unread view.DoubtKind) bool {
+	return n.Agent == nil || (n.Detached && n.hasTag() && unread != view.DoubtProgram)
 }
 
 // doubtStrays records, for each agent, the latest suspect that could be its own but is listed apart.
-func (f *Forest) doubtStrays() {
+func (d doubtFinder) doubtStrays() {
 	var strays []unseen
-	for _, group := range f.Strays {
+	for _, group := range d.forest.Strays {
 		for _, n := range group.Detached {
 			strays = append(strays, unseen{n, view.DoubtOwner, n.youngestInTree()})
 		}
 	}
 	slices.SortFunc(strays, latestFirst)
-	for _, a := range f.Agents {
-		if i := slices.IndexFunc(strays, func(s unseen) bool { return f.judge.isCandidate(a, s.Node) }); i >= 0 {
-			f.doubt(strays[i].kind, strays[i].Node, a)
+	for _, a := range d.forest.Agents {
+		if i := slices.IndexFunc(strays, func(s unseen) bool { return d.judge.markers.isCandidate(a, s.Node) }); i >= 0 {
+			d.add(strays[i].kind, strays[i].Node, a)
 		}
 	}
 }
@@ -81,24 +109,22 @@ func (f *Forest) doubtStrays() {
 func latestFirst(x, y unseen) int { return byAge(y.latest, x.latest) }
 
 // unseenAs says what could not be read of a process, or "".
-func (j *judge) unseenAs(n *Node) view.DoubtKind {
+func (d doubtFinder) unseenAs(n *Node) view.DoubtKind {
 	switch {
 	case n.Zombie() || n.Asker:
 		return ""
 	case n.Stuck:
 		return view.DoubtProgram
-	case n.EnvironUnread && n.class.spare == nil:
+	case n.EnvironUnread && n.class.Spare == nil:
 		return view.DoubtEnvironment
-	case (n.Agent == nil || n.Detached) && j.isMuteOrphan(n) || n.Agent == nil && n.isBlindOrphan() && n.isTerminalByItself():
+	case n.Agent != nil && !n.Detached:
+		return ""
+	case n.mayResemble() && d.judge.isMute(n):
+		return view.DoubtMute
+	case n.Agent == nil && n.isWithheldOrphan() && n.isTerminalByItself():
 		return view.DoubtMute
 	}
 	return ""
-}
-
-// mayBeOrphan is orphaned for a process whose markers are unknown. A shell on a terminal is not one.
-func (n *Node) mayBeOrphan() bool {
-	parent := n.Parent
-	return n.PID != 1 && (parent == nil || parent.PID == 1 || parent.SID != n.SID && !n.Terminal)
 }
 
 func (n *Node) youngestInTree() *Node {
@@ -112,32 +138,50 @@ func (n *Node) youngestInTree() *Node {
 }
 
 // latestThatMayBelongTo picks the orphan that matters most to a verdict, so that doubts stay few.
-func (j *judge) latestThatMayBelongTo(a *Agent, orphans []unseen) (latest unseen, found bool) {
+func (d doubtFinder) latestThatMayBelongTo(a *Agent, orphans []unseen) (latest unseen, found bool) {
 	for _, o := range orphans {
 		if o.latest.Before(a.Top().ID) {
 			break
 		}
-		unknownUser := o.UID < 0 || a.Core.UID < 0
-		// Another agent's orphan by its tag may be this one's, if this one passed that tag on.
-		open := o.Agent == nil || o.Agent != a && (o.Tag == a.Core.Tag || o.Tag == j.memory.Origins[a.ID].Inherited)
-		if open && (unknownUser && a.Top().Before(o.ID) && a.mayOwn(o.Node) || j.mayHaveLeft(a, o.Node)) {
+		if d.mayBelongTo(a, o.Node) {
 			return o, true
 		}
 	}
 	return latest, false
 }
 
-// doubt records that what could not be read of a process could affect an agent.
-func (f *Forest) doubt(kind view.DoubtKind, n *Node, a *Agent) {
-	i, known := f.doubtOver[n]
-	if !known {
-		reason := fmt.Sprintf(doubtReasons[kind], n.PID, n.Program())
-		i, f.Doubts = len(f.Doubts), append(f.Doubts, Doubt{Kind: kind, Reason: reason, Process: n.ID})
-		f.doubtOver[n] = i
+func (d doubtFinder) mayBelongTo(a *Agent, n *Node) bool {
+	// Another agent's orphan by its tag may be this one's, if this one passed that tag on.
+	hasItsTag := n.Tag == a.Core.Tag || n.Tag == d.judge.memory.Origins[a.ID].Inherited
+	if n.Agent == a || (n.Agent != nil && !hasItsTag) {
+		return false
 	}
-	own := f.Doubts[i]
-	own.Agents = []proctable.ID{a.ID}
-	f.Doubts[i].Agents, a.doubts = append(f.Doubts[i].Agents, a.ID), append(a.doubts, own)
+	isUserUnknown := n.UID < 0 || a.Core.UID < 0
+	if isUserUnknown && a.Top().Before(n.ID) && a.mayOwn(n) {
+		return true
+	}
+	return d.judge.resemblances.mayHaveLeft(a, n)
+}
+
+// add records that what could not be read of a process could affect some agents.
+func (d doubtFinder) add(kind view.DoubtKind, n *Node, agents ...*Agent) {
+	f := d.forest
+	for _, a := range agents {
+		at, isKnown := d.places[n]
+		if !isKnown {
+			at = len(f.Doubts)
+			d.places[n] = at
+			f.Doubts = append(f.Doubts, doubtOver(n, kind))
+		}
+		own := f.Doubts[at]
+		own.Agents = []proctable.ID{a.ID}
+		a.doubts = append(a.doubts, own)
+		f.Doubts[at].Agents = append(f.Doubts[at].Agents, a.ID)
+	}
+}
+
+func doubtOver(n *Node, kind view.DoubtKind) Doubt {
+	return Doubt{Kind: kind, Reason: fmt.Sprintf(doubtReasons[kind], n.PID, n.Program()), Process: n.ID}
 }
 
 // DoubtsOf returns the doubts that could affect an agent. None of them names any other agent.

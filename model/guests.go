@@ -10,62 +10,63 @@ const guestDelay = time.Second
 
 // hostsGuest is for a shared daemon that the catalog does not know. A detached
 // tree is judged whole, since its daemon may sit below a wrapper.
-func (j *judge) hostsGuest(n *Node) bool {
-	return !n.link && len(n.Children) > 0 && (!n.inDetachedTree || n.Detached) && j.findsGuest(n, n.Agent, n.Detached && !j.wasStranded(n))
+func (r *shieldRules) hostsGuest(n *Node) bool {
+	if n.isAgent || len(n.Children) == 0 {
+		return false
+	}
+	if n.inDetachedTree && !n.Detached {
+		return false // its top has been judged
+	}
+	mayBeDaemon := n.Detached && !r.wasStranded(n)
+	return r.hasGuestBelow(n, n.Agent, mayBeDaemon)
 }
 
-func (j *judge) findsGuest(host *Node, a *Agent, detached bool) bool {
+func (r *shieldRules) hasGuestBelow(host *Node, a *Agent, mayBeDaemon bool) bool {
 	for _, child := range host.Children {
-		if j.isGuestOf(a, child, host, detached) || detached && !child.link && child.class.spare == nil && j.findsGuest(child, a, true) {
+		if r.isGuestOf(a, child, host, mayBeDaemon) {
+			return true
+		}
+		mayWrapDaemon := mayBeDaemon && !child.isAgent && child.class.Spare == nil
+		if mayWrapDaemon && r.hasGuestBelow(child, a, true) {
 			return true
 		}
 	}
 	return false
 }
 
-func (j *judge) isGuest(n, host *Node, detached bool) bool {
-	return j.isGuestOf(host.Agent, n, host, detached && host.Agent.Core != nil || host.suspicion == suspectHost)
+func (r *shieldRules) isGuest(n, host *Node) bool {
+	hasLeftRunningAgent := host.inDetachedTree && host.Agent.Core != nil
+	return r.isGuestOf(host.Agent, n, host, hasLeftRunningAgent || host.suspicion == suspectHost)
 }
 
-// isGuestOf reports whether a marked member's child looks like somebody else's job. Under
-// `agtree run` none does: there the user has asked that nothing outlive the command.
-func (j *judge) isGuestOf(a *Agent, n, host *Node, detached bool) bool {
+// isGuestOf reports whether a marked member's child looks like somebody else's job.
+func (r *shieldRules) isGuestOf(a *Agent, n, host *Node, mayBeDaemon bool) bool {
 	switch {
-	case host.Markers == "" || n.Started-host.Started <= guestDelay || n.Zombie() || n.class.asTool || a.IsContained():
+	case host.Markers == "" || n.Started-host.Started <= guestDelay:
 		return false
-	case n.Markers != host.Markers && j.isMarkedByAnother(n, host, a):
+	case n.Zombie() || n.class.AsTool:
+		return false
+	case a.IsContained():
+		return false // the user has asked that nothing outlive the command
+	case n.Markers != host.Markers && r.isMarkedByAnother(n, host, a):
 		return true
-	case !detached || n.PID != n.SID:
+	case !mayBeDaemon || n.PID != n.SID:
 		return false
+	case n.isAgent:
+		return true
 	}
-	return n.link || !j.isMute(n) && !j.sharesMarker(n, host)
+	return !r.isMute(n) && !r.sharesMarker(n, host)
 }
 
 // isMarkedByAnother leaves out an agent that the host started itself.
-func (j *judge) isMarkedByAnother(n, host *Node, a *Agent) bool {
-	other := j.byMarker(n).agent
-	return other != nil && other != a && other != j.byMarker(host).agent && (other.Core == nil || !other.Core.descendsFrom(host))
-}
-
-func (j *judge) sharesMarker(n, host *Node) bool {
-	return slices.ContainsFunc(j.markingsOf(host), func(m marking) bool { return j.markingOf(n, m.kind).kind != nil })
-}
-
-// isMute reports whether a process's environment is silent on who started it:
-// overwritten, cleared, unreadable, or from another PID namespace.
-func (j *judge) isMute(n *Node) bool {
-	return !n.HasPWD || n.Namespace != j.snapshot.Namespace
-}
-
-// wasStranded is for a member that was still in its agent's tree when that was last seen.
-func (j *judge) wasStranded(n *Node) bool { return n.Agent.Gone && j.memory.Members[n.ID].Attached }
-
-// IsContained reports whether it, or an agent that it nests in, runs under `agtree run`.
-func (a *Agent) IsContained() bool {
-	for ; a != nil; a = a.Parent {
-		if a.Keeper != nil {
-			return true
-		}
+func (r *shieldRules) isMarkedByAnother(n, host *Node, a *Agent) bool {
+	other := r.byMarker(n).agent
+	if other == nil || other == a || other == r.byMarker(host).agent {
+		return false
 	}
-	return false
+	return other.Core == nil || !other.Core.descendsFrom(host)
+}
+
+func (r *shieldRules) sharesMarker(n, host *Node) bool {
+	return slices.ContainsFunc(r.markingsOf(host), func(m marking) bool { return r.markingOf(n, m.kind).kind != nil })
 }

@@ -5,13 +5,15 @@ import (
 	"strings"
 	"syscall"
 
+	"github.com/agtree/agtree/model/catalog"
+	"github.com/agtree/agtree/model/cmdline"
 	"github.com/agtree/agtree/proctable"
 )
 
 // Job returns the top of the job that a process is in. A job is one command that an agent
 // ran, with everything below it. An agent is a job by itself, whose top is its core.
 func (n *Node) Job() *Node {
-	if n.link {
+	if n.isAgent {
 		return n.Agent.Core
 	}
 	for n.memberAbove() != nil {
@@ -22,7 +24,7 @@ func (n *Node) Job() *Node {
 
 // HasOwnGroup reports whether a member's process group is a command's, and not the one that its agent runs in.
 func (n *Node) HasOwnGroup() bool {
-	if n.Agent == nil || n.link {
+	if n.Agent == nil || n.isAgent {
 		return false
 	}
 	return n.Agent.Core == nil || n.PGID != n.Agent.Core.PGID
@@ -38,7 +40,7 @@ func (f *Forest) KeptJobs(kept map[proctable.ID]bool) map[*Node][]*Node {
 			continue
 		}
 		top := n.Job()
-		if top.link {
+		if top.isAgent {
 			top = top.Agent.Top()
 		}
 		jobs[n] = slices.Collect(top.Tree())
@@ -60,10 +62,10 @@ func (f *Forest) KeptJobs(kept map[proctable.ID]bool) map[*Node][]*Node {
 }
 
 // IsSleep reports whether it is sleep(1).
-func (n *Node) IsSleep() bool { return program(n.Argv) == "sleep" }
+func (n *Node) IsSleep() bool { return cmdline.Program(n.Argv) == "sleep" }
 
 // OnlyPolls reports whether it is a program whose timer is only its way of waiting for input.
-func (n *Node) OnlyPolls() bool { return program(n.Argv) == "tail" }
+func (n *Node) OnlyPolls() bool { return cmdline.Program(n.Argv) == "tail" }
 
 // SleepsWithMoreToDo reports whether this is a sleep(1) after which its job goes on.
 func (n *Node) SleepsWithMoreToDo() bool {
@@ -83,7 +85,7 @@ func (n *Node) isTimedSleep() bool { return n.IsSleep() && !slices.Contains(n.Ar
 // endsWith reports whether a command below this process is known to be the last that it runs.
 func (n *Node) endsWith(command *Node) bool {
 	if n.Shell() == "" {
-		return program(n.Argv) == "timeout"
+		return cmdline.Program(n.Argv) == "timeout"
 	}
 	script, last := strings.TrimSpace(n.Command()), command.Command()
 	return strings.HasSuffix(script, last) && strings.Count(script, last) == 1
@@ -91,15 +93,15 @@ func (n *Node) endsWith(command *Node) bool {
 
 // IsAgentProgram reports whether it is the core or a launcher of a real agent, unlike any command that `agtree run` or --pid has made one.
 func (n *Node) IsAgentProgram() bool {
-	return n.link && n.Agent.Kind != kindRun && n.Agent.Kind != kindRoot
+	return n.isAgent && n.Agent.Kind != kindRun && n.Agent.Kind != kindRoot
 }
 
 // IsShell reports whether it is a shell, interactive or not.
-func (n *Node) IsShell() bool { return isShell(program(n.Argv)) }
+func (n *Node) IsShell() bool { return cmdline.IsShell(cmdline.Program(n.Argv)) }
 
 // ListensOnlyForInterrupt reports whether a process would clean up on SIGINT, but die at once of SIGTERM.
 func (n *Node) ListensOnlyForInterrupt() bool {
-	if n.link || n.Wrapper {
+	if n.isAgent || n.Wrapper {
 		return false // SIGTERM is an agent's clean exit
 	}
 	if n.IsShell() {
@@ -109,11 +111,11 @@ func (n *Node) ListensOnlyForInterrupt() bool {
 }
 
 // Delicate returns the catalog's entry for a program that loses work if it is ended the usual way, or nil.
-func (n *Node) Delicate() *Delicate {
+func (n *Node) Delicate() *catalog.Delicate {
 	if n.IsAgentProgram() || n.Zombie() {
 		return nil
 	}
-	return n.class.delicate
+	return n.class.Delicate
 }
 
 // SaysBusy reports whether an agent says that it is at work, and whether it says anything.

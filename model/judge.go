@@ -1,54 +1,61 @@
 package model
 
 import (
-	"slices"
-
-	"github.com/agtree/agtree/proctable"
+	"cmp"
+	"maps"
 )
 
-// judge decides whose each process is. It holds all that one decision may lean
-// on, so that a snapshot and a newcomer in mid-stop meet the same rules.
+// judge decides whose each process is, by weighing the kinds of evidence against each other.
+// It holds all that one decision may lean on, so that a snapshot and a newcomer in mid-stop meet the same rules.
 type judge struct {
-	catalog     *Catalog
-	snapshot    *proctable.Snapshot
-	memory      *Memory
-	exists      func(pid int) bool
-	hungUp      func(pid, fd int) bool
-	talksTo     func(pid, other int) bool
-	around      func(*proctable.Process) proctable.Surroundings
-	descriptors Descriptors
-	// holders are the members that are shared by what they hold.
-	holders map[*Node]*Spare
-	// deadKeeper is Facts.DeadKeeper.
-	deadKeeper proctable.ID
-	// node finds a process that has been met, by pid.
-	node func(pid int) *Node
-	// outside are the markers that came into this PID namespace from another.
-	outside []proctable.Vars
+	*registry
+	markers      *markerRules
+	tags         *tagRules
+	groups       *groupRules
+	resemblances *resemblanceRules
+	shields      *shieldRules
+}
 
-	agents []*Agent
-	roll   roll
-	// origins is made on first use.
-	origins map[originKey][]proctable.ID
-	// gone and strays find the core-less agents made so far, by alias.
-	gone, strays map[string]*Agent
-	// anchors has, for each session and group that a member created, a member in it.
-	anchors map[group]*Node
-	// terminals has each agent's oldest spared terminal or editor.
-	terminals map[*Agent]*Node
-	// daemons has the oldest spared daemon of each session that has lost its leader.
-	daemons  map[int]*Node
-	markings markings
-	// carriers has, for each tag, the oldest shared program or host that passes it on to other people's jobs.
-	carriers map[proctable.ID]*Node
-	// blindTerminals is made on first use.
-	blindTerminals []*Node
-	// scopes has, by pid, the agent whose cgroup a process is in.
-	scopes map[int]proctable.ID
-	// contested has, for each orphan that several agents could have left, those agents.
-	contested map[*Node][]*Agent
-	// streams has the stdio of each agent's tree, once that has been asked for.
-	streams map[*Agent][]string
+func newJudge(f *Forest, facts Facts) *judge {
+	t := processTable{
+		snapshot: facts.Snapshot, catalog: facts.Catalog, forest: f,
+		readings: cmp.Or(facts.Readings, &Readings{}), deadKeeper: facts.DeadKeeper,
+	}
+	r := newRegistry(t, cmp.Or(facts.Memory, &Memory{}))
+	markers := newMarkerRules(r, f.markersFromOutside())
+	return &judge{
+		registry:     r,
+		markers:      markers,
+		tags:         newTagRules(markers, facts.Scopes),
+		groups:       &groupRules{registry: r, anchors: map[group]*Node{}},
+		resemblances: newResemblanceRules(r),
+		shields:      newShieldRules(markers, facts.Devices),
+	}
+}
+
+// clone returns a judge that can meet more processes, and leave this one as it is.
+func (j *judge) clone() *judge {
+	r := j.registry.clone()
+	markers := newMarkerRules(r, j.markers.outside)
+	shields := *j.shields
+	shields.markerRules, shields.terminals = markers, maps.Clone(shields.terminals)
+	return &judge{
+		registry:     r,
+		markers:      markers,
+		tags:         &tagRules{markerRules: markers, scopes: j.tags.scopes, carriers: maps.Clone(j.tags.carriers)},
+		groups:       &groupRules{registry: r, anchors: j.groups.anchors},
+		resemblances: newResemblanceRules(r),
+		shields:      &shields,
+	}
+}
+
+// seal leaves a judge with nothing that its forest's maker goes on changing.
+func (j *judge) seal() {
+	j.memory = &Memory{Origins: maps.Clone(j.memory.Origins)}
+	j.readings = nil
+	for _, a := range j.gone {
+		a.sealed = true
+	}
 }
 
 // claim is an agent's title to a process.
@@ -68,24 +75,26 @@ func (c claim) isProvenByMarker() bool { return c.evidence == EvidenceMarker && 
 // anything shields it. Its parent must have been placed. It changes only n and,
 // if n is an agent, where that nests.
 func (j *judge) place(n *Node) claim {
-	if n.link && !n.isTop() {
+	if n.isAgent && !n.isTop() {
 		return claim{}
 	}
 	c := j.bestClaim(n)
-	if n.link && c.agent != nil && !c.agent.mayOwn(n) {
+	if n.isAgent && c.agent != nil && !c.agent.mayOwn(n) {
 		c = claim{}
 	}
-	if n.Detached = c.detached; n.link {
-		n.Agent.outer = c.agent
-	} else {
-		n.Agent = c.agent
-	}
+	n.Detached = c.detached
 	n.Evidence, n.suspicion = c.evidence, c.suspicion
-	j.shield(n)
-	if n.link {
+	if n.isAgent {
+		n.Agent.outer = c.agent
+		j.shields.shield(n)
 		n.Agent.nest()
-	} else if n.Thread = ""; n.Agent != nil {
-		n.apart, n.Thread = j.isApart(n), n.Agent.threadOf(n)
+		return c
+	}
+	n.Agent, n.Thread = c.agent, ""
+	j.shields.shield(n)
+	if n.Agent != nil {
+		n.apart = j.isApart(n)
+		n.Thread = n.Agent.threadOf(n)
 	}
 	return c
 }
@@ -107,16 +116,16 @@ func (j *judge) bestClaim(n *Node) claim {
 		return j.byAdoption(n, own)
 	case inherited != nil:
 		return claim{agent: inherited, evidence: EvidenceChild}
-	case n.link:
+	case n.isAgent:
 		return claim{}
 	}
-	if c := j.byGroup(n); c.agent != nil {
+	if c := j.groups.byGroup(n); c.agent != nil {
 		return c
 	}
-	if c := j.byKind(n); c.agent != nil {
+	if c := j.markers.byKindMarker(n); c.agent != nil {
 		return c
 	}
-	return j.byResemblance(n)
+	return j.resemblances.byResemblance(n)
 }
 
 // byAdoption judges a child of an agent that is pid 1, to which every orphan of its namespace falls.
@@ -131,7 +140,7 @@ func (j *judge) byAdoption(n *Node, own claim) claim {
 	case j.comesFromParent(n):
 		return child(0)
 	}
-	if grouped := j.byGroup(n); grouped.agent == a {
+	if grouped := j.groups.byGroup(n); grouped.agent == a {
 		return child(grouped.suspicion)
 	}
 	return child(suspectAdopted)
@@ -143,10 +152,10 @@ func (j *judge) comesFromParent(n *Node) bool {
 	if core.SID == core.PID && n.SID == core.SID {
 		return true // only a descendant can be in its session
 	}
-	if m := j.markingOf(n, kind); m.kind != nil && m != j.markingOf(core, kind) {
+	if m := j.markers.markingOf(n, kind); m.kind != nil && m != j.markers.markingOf(core, kind) {
 		return true
 	}
-	return n.OnPipe() && j.talksTo != nil && j.talksTo(n.PID, core.PID)
+	return n.OnPipe() && j.readings.talksTo(n, core)
 }
 
 // inherited returns the agent that a process belongs to through its parent.
@@ -155,7 +164,7 @@ func (j *judge) inherited(n *Node) *Agent {
 	switch {
 	case parent == nil || parent.Agent == nil:
 		return nil
-	case parent.link && parent != parent.Agent.Core && !parent.holdsOrphans():
+	case parent.isLauncher() && !parent.holdsOrphans():
 		return nil // a launcher had this child before its exec, as from the shell's >(tee log)
 	case parent.PID == j.snapshot.Self && n.Before(j.deadKeeper):
 		return nil // likewise
@@ -165,19 +174,20 @@ func (j *judge) inherited(n *Node) *Agent {
 
 // mayHaveOwnClaim is false for most processes: they carry nothing that their parent does not, and were never seen elsewhere.
 func (j *judge) mayHaveOwnClaim(n *Node, inherited *Agent) bool {
-	s, seen := j.memory.Members[n.ID]
-	if inherited == nil || n.Parent.Wrapper || j.scopes != nil {
-		return seen || n.isSigned() || j.scopes != nil
+	s, wasSeen := j.memory.Members[n.ID]
+	switch {
+	case len(j.tags.scopes) > 0:
+		return true // any process may be in one
+	case inherited == nil || n.Parent.Wrapper:
+		return wasSeen || n.isSigned()
+	case n.PPID == 1:
+		return true // its parent may only have adopted it
+	case wasSeen && s.Agent != inherited.ID:
+		return true
+	case n.hasTag() && n.Tag != n.Parent.Tag && n.Tag != inherited.ID:
+		return true
 	}
-	hasOwnTag := n.Tag != (proctable.ID{}) && n.Tag != n.Parent.Tag && n.Tag != inherited.ID
-	return seen && s.Agent != inherited.ID || hasOwnTag || n.PPID == 1 || n.hasOwnMarkers() && !j.namesOnly(n, inherited)
-}
-
-// namesOnly reports whether a process's markers can mean no running agent but this one.
-func (j *judge) namesOnly(n *Node, a *Agent) bool {
-	return !slices.ContainsFunc(j.markingsOf(n), func(m marking) bool {
-		return m.pid != 0 && (a.Core == nil || m.pid != a.ID.PID) || slices.ContainsFunc(j.roll.bySession[m.session], func(other *Agent) bool { return other != a })
-	})
+	return n.hasOwnMarkers() && j.markers.mayNameAnother(n, inherited)
 }
 
 // ownClaim returns the claim that a process carries with it, wherever it hangs.
@@ -185,38 +195,39 @@ func (j *judge) ownClaim(n *Node) claim {
 	if n.PID == 1 || n.Kernel || n.Zombie() {
 		return claim{}
 	}
-	var named claim
+	var signed claim
 	if n.hasOwnMarkers() {
-		named = j.byMarker(n)
+		signed = j.markers.byMarker(n)
 	}
-	named = j.withScope(n, j.withTag(n, named))
+	signed = j.tags.withScope(n, j.tags.withTag(n, signed))
 	seen := j.bySighting(n)
-	if j.memory.Members[n.ID].LackedMarkers && named.isProvenByMarker() && named.agent == seen.agent {
+	if j.memory.Members[n.ID].LackedMarkers && signed.isProvenByMarker() && signed.agent == seen.agent {
 		seen = claim{} // a fork of the agent gets its markers only when it execs
 	}
-	c := named
-	if seen.agent != nil && (named.agent == nil || named.suspicion != 0 || !named.agent.startedAfter(seen.agent)) {
-		c = seen
-		if seen.agent == named.agent && (named.evidence != EvidenceTag && named.evidence != EvidenceCgroup || named.suspicion == 0) {
-			c.evidence = named.evidence
-		}
-	}
+	c := signed.orSeen(seen)
 	if c.agent == nil || !c.agent.mayOwn(n) {
 		return claim{}
 	}
-	if seen.agent == nil && c.suspicion == 0 && (n.Parent != nil && n.Parent.isTerminalHost() || j.mayBeInBlindTerminal(n, c.agent)) {
-		c.suspicion = suspectTerminal // a terminal that was running already took a client's environment
+	if seen.agent == nil && c.suspicion == 0 && j.shields.mayBeInRunningTerminal(n, c.agent) {
+		c.suspicion = suspectTerminal
 	}
 	c.detached = true
 	return c
 }
 
-// isSigned reports whether a process carries a marker or a tag.
-func (n *Node) isSigned() bool { return n.Markers != "" || n.Tag != (proctable.ID{}) }
-
-// hasOwnMarkers reports whether a process's markers say something that its parent's do not.
-func (n *Node) hasOwnMarkers() bool {
-	return n.Markers != "" && (n.Parent == nil || n.Parent.Markers != n.Markers || n.Parent.Wrapper)
+// orSeen weighs what a process's signs claim against where it was seen.
+func (c claim) orSeen(seen claim) claim {
+	if seen.agent == nil {
+		return c
+	}
+	if c.agent != nil && c.suspicion == 0 && c.agent.startedAfter(seen.agent) {
+		return c // of an inner agent, which the sighting did not know
+	}
+	isDoubtfulLineage := c.suspicion != 0 && (c.evidence == EvidenceTag || c.evidence == EvidenceCgroup)
+	if c.agent == seen.agent && !isDoubtfulLineage {
+		seen.evidence = c.evidence // which a person can check
+	}
+	return seen
 }
 
 // preferCheckable gives a remembered member, or one with a doubtful tag, the evidence of its group, if that holds too.
@@ -224,7 +235,7 @@ func (j *judge) preferCheckable(n *Node, c claim) claim {
 	if c.evidence != EvidenceSeen && !c.suspicion.yieldsToGroup() {
 		return c
 	}
-	now := j.byGroup(n)
+	now := j.groups.byGroup(n)
 	switch {
 	case now.agent != c.agent || now.suspicion != 0 || now.anchor.descendsFrom(n):
 	case c.evidence == EvidenceSeen:
@@ -235,44 +246,24 @@ func (j *judge) preferCheckable(n *Node, c claim) claim {
 	return c
 }
 
-// mayOwn keeps the forest free of cycles, and running agents out of leftovers.
-func (a *Agent) mayOwn(n *Node) bool {
-	if a.Core == nil {
-		return !n.link
-	}
-	if n.link && !a.Top().Before(n.ID) {
-		return false
-	}
-	return !a.Core.descendsFrom(n)
-}
-
-func (a *Agent) startedAfter(other *Agent) bool {
-	return a.Core != nil && a != other && (other.Core == nil || other.Top().Before(a.Top().ID))
-}
-
 // isApart reports whether a member is known to be outside the session that its agent was started in.
 func (j *judge) isApart(n *Node) bool {
 	if a := n.Agent; a.Core != nil {
 		return n.SID != a.Core.SID && n.SID != a.Top().SID
 	}
-	above := n.memberAbove()
-	return j.memory.Members[n.ID].Apart || above != nil && (above.apart || above.SID != n.SID)
-}
-
-// memberAbove returns the member that a process hangs from: nil below a core, or when detached.
-func (n *Node) memberAbove() *Node {
-	if n.Detached || n.Parent == nil || n.Parent.link || n.Parent.Agent == nil {
-		return nil
+	if j.memory.Members[n.ID].Apart {
+		return true
 	}
-	return n.Parent
+	above := n.memberAbove()
+	return above != nil && (above.apart || above.SID != n.SID)
 }
 
 // nest puts an agent inside the one that started it, unless something shields it.
 func (a *Agent) nest() {
-	top, below := a.Top(), EvidenceChild
-	above := top.memberAbove()
+	top := a.Top()
 	a.Parent = a.outer
-	if a.outer == nil || a.Shared || top.Suspect() || above != nil && above.Spared != nil {
+	below := EvidenceChild
+	if a.standsAlone() {
 		a.Parent, below = nil, EvidenceNone
 		if !top.Suspect() {
 			top.Evidence = EvidenceNone
@@ -283,46 +274,39 @@ func (a *Agent) nest() {
 	}
 }
 
+func (a *Agent) standsAlone() bool {
+	if a.outer == nil || a.Shared || a.Top().Suspect() {
+		return true
+	}
+	above := a.Top().memberAbove()
+	return above != nil && above.Spared != nil
+}
+
 // placeAll places every process, parents first. Anchors and shields are
 // themselves members, so it goes round again while either has news.
 func (j *judge) placeAll(order []*Node) {
-	for again := true; again; {
+	for {
 		for _, n := range order {
 			j.place(n)
 		}
-		if again = j.noteShields(order); again {
-			clear(j.anchors) // some of them may now be suspects
-		} else {
-			again = j.findAnchors(order)
+		if j.findShields(order) {
+			clear(j.groups.anchors) // some of them may now be suspects
+		} else if !j.groups.findAnchors(order) {
+			return
 		}
 	}
 }
 
-// owner returns the agent that a process is a member of: for an agent's top, the one that started it.
-func (n *Node) owner() *Agent {
-	if n.link {
-		return n.Agent.outer
-	}
-	return n.Agent
-}
-
-// gatherDetached lists each detached tree under its agent, and each core-less agent that has any.
-func (f *Forest) gatherDetached(order []*Node) {
-	var owners []*Agent
+// findShields reports whether a terminal, a daemon or another shared program has turned up that could shield more.
+func (j *judge) findShields(order []*Node) (hasNews bool) {
 	for _, n := range order {
-		if a := n.owner(); n.Detached {
-			if len(a.Detached) == 0 {
-				owners = append(owners, a)
-			}
-			a.Detached = append(a.Detached, n)
+		if n.Agent == nil && n.suspicion == 0 && n.Spared == nil {
+			continue
 		}
+		isHolder := j.shields.noteHolder(n, order)
+		isCarrier := j.tags.noteCarrier(n)
+		isShield := j.shields.note(n)
+		hasNews = hasNews || isHolder || isCarrier || isShield
 	}
-	for _, a := range owners {
-		if slices.SortFunc(a.Detached, byAge); a.Gone {
-			f.Leftovers = append(f.Leftovers, a)
-		} else if a.Core == nil {
-			f.Strays = append(f.Strays, a)
-		}
-	}
-	slices.SortFunc(f.Leftovers, func(x, y *Agent) int { return byAge(x.Detached[0], y.Detached[0]) })
+	return hasNews
 }

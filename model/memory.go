@@ -11,9 +11,7 @@ import (
 const (
 	// goneAgentMemory is how long an agent with no member left is remembered, in case one turns up.
 	goneAgentMemory = time.Minute
-	// sweepEvery is how often a display looks for what it can forget.
-	sweepEvery  = 10 * time.Second
-	maxSessions = 32
+	maxSessions     = 32
 )
 
 // Memory is what earlier forests showed: the source of `seen`. Its JSON is stored.
@@ -21,8 +19,6 @@ type Memory struct {
 	Members    map[proctable.ID]Sighting    `json:"members"`
 	Origins    map[proctable.ID]Origin      `json:"origins"`
 	Containers map[string]ContainerSighting `json:"containers,omitempty"`
-
-	swept time.Duration
 }
 
 // Sighting records that a process was a member.
@@ -70,59 +66,84 @@ type Origin struct {
 	SharedUntil time.Duration `json:"shared_until_ns,omitempty"`
 }
 
-// Learn records a forest's members and forgets those that have exited. It
-// reports whether there is anything new to store.
+// Learn records a forest's members. It reports whether there is anything new to store.
 func (m *Memory) Learn(f *Forest) (news bool) {
 	m.allocate()
 	for _, a := range f.Agents {
-		old, known := m.Origins[a.ID]
-		origin := old
-		origin.Kind, origin.Cwd, origin.TopPID, origin.Needed, origin.ByBehaviour, origin.UID = a.Kind, a.Cwd, a.Top().PID, f.Now, a.ByBehaviour, a.Core.UID
-		if a.outer != nil {
-			origin.Outer = a.outer.ID
-		}
-		if !a.hasOwnTag() {
-			origin.Inherited = a.Core.Tag
-		}
-		if !a.Shared {
-			origin.Terminals, origin.Hosts = a.terminals(multiplexerVariables), a.terminals(hostVariables)
-		}
-		for _, session := range a.sessions[max(0, len(a.sessions)-maxSessions):] {
-			if !slices.Contains(origin.Sessions, session) {
-				origin.Sessions = slices.Concat(origin.Sessions[max(0, len(origin.Sessions)-maxSessions+1):], []string{session})
-				known = false
-			}
-		}
-		m.Origins[a.ID], news = origin, news || !known
-		if a.hasOwnTag() {
-			news = m.NoteTagged(a, a.Core.Tag, f.Now) || news
-		}
+		news = m.learnAgent(a, f.Now) || news
 	}
 	for n := range f.All() {
-		a := n.Agent
-		if n.link && n == a.Core {
-			a = a.Parent
-		}
-		if a == nil || a.ID.Start == 0 || n.isGuess() || n.Zombie() {
-			continue
-		}
-		shielded := n.Suspect() || n.Spared != nil && !n.Spared.OnlyDetached
-		was := m.Members[n.ID]
-		attached := a.Gone && was.Attached || !a.Gone && !n.inDetachedTree
-		s := Sighting{Agent: a.ID, Suspect: shielded, Apart: n.apart, Attached: attached}
-		s.Resembles = n.OnlyResembles() || n.suspicion == suspectKind
-		s.LackedMarkers = n.lacksOnlyMarkers(was)
-		s.Service = was.Service || n.Mark == MarkService
-		if was != s {
-			m.Members[n.ID], news = s, true
+		if n.Agent != nil {
+			news = m.learnMember(n) || news
 		}
 	}
 	news = m.learnCarriers(f) || news
-	news = m.learnContainers(f) || news
-	if !f.Refreshed || f.Now-m.swept >= sweepEvery {
-		m.forget(f.Snapshot)
+	return m.learnContainers(f) || news
+}
+
+func (m *Memory) learnAgent(a *Agent, now time.Duration) (news bool) {
+	origin, isKnown := m.Origins[a.ID]
+	origin.Kind, origin.ByBehaviour = a.Kind, a.ByBehaviour
+	origin.Cwd, origin.UID = a.Cwd, a.Core.UID
+	origin.TopPID = a.Top().PID
+	origin.Needed = now
+	if a.outer != nil {
+		origin.Outer = a.outer.ID
+	}
+	if !a.hasOwnTag() {
+		origin.Inherited = a.Core.Tag
+	}
+	if !a.Shared {
+		origin.Terminals, origin.Hosts = a.terminals(multiplexerVariables), a.terminals(hostVariables)
+	}
+	news = origin.addSessions(a.sessions) || !isKnown
+	m.Origins[a.ID] = origin
+	if a.hasOwnTag() {
+		news = m.NoteTagged(a, a.Core.Tag, now) || news
 	}
 	return news
+}
+
+// addSessions keeps only the latest, and leaves the list that other copies of the origin share as it is.
+func (o *Origin) addSessions(sessions []string) (news bool) {
+	latest := func(list []string, most int) []string { return list[max(0, len(list)-most):] }
+	for _, session := range latest(sessions, maxSessions) {
+		if !slices.Contains(o.Sessions, session) {
+			o.Sessions = slices.Concat(latest(o.Sessions, maxSessions-1), []string{session})
+			news = true
+		}
+	}
+	return news
+}
+
+func (m *Memory) learnMember(n *Node) (news bool) {
+	a := n.Agent
+	if n.IsCore() {
+		a = a.Parent
+	}
+	if a == nil || a.ID.Start == 0 {
+		return false
+	}
+	if n.isGuess() || n.Zombie() {
+		return false
+	}
+	was := m.Members[n.ID]
+	s := Sighting{
+		Agent:         a.ID,
+		Suspect:       n.Suspect() || n.isInSharedProgram(),
+		Apart:         n.apart,
+		Attached:      !n.inDetachedTree,
+		Resembles:     n.OnlyResembles() || n.suspicion == suspectKind,
+		LackedMarkers: n.lacksOnlyMarkers(was),
+		Service:       was.Service || n.Mark == MarkService,
+	}
+	if a.Gone {
+		s.Attached = was.Attached
+	}
+	if s != was {
+		m.Members[n.ID] = s
+	}
+	return s != was
 }
 
 // lacksOnlyMarkers reports whether a tagged process is a suspect just for want of markers, now or when it became one.
@@ -138,7 +159,7 @@ func (n *Node) lacksOnlyMarkers(was Sighting) bool {
 
 // isGuess reports whether a process's standing is made afresh each time, and never remembered.
 func (n *Node) isGuess() bool {
-	return n.suspicion == suspectAdopted || n.suspicion == suspectDeadPipes || n.Unsure() || n.rough
+	return n.suspicion == suspectAdopted || n.suspicion == suspectDeadPipes || n.Unsure()
 }
 
 func (m *Memory) allocate() {
@@ -150,26 +171,27 @@ func (m *Memory) allocate() {
 	}
 }
 
-func (m *Memory) forget(s *proctable.Snapshot) {
-	m.swept = s.Now
+// Forget drops the members that have exited, and the gone agents that have had no member for a while.
+func (m *Memory) Forget(s *proctable.Snapshot) {
 	m.forgetContainers(s.Now)
 	var last proctable.ID
 	for id, sighting := range m.Members {
-		// One that another agtree saw after this snapshot is not gone.
-		if p := s.Find(id.PID); (p == nil || p.ID != id) && time.Duration(id.Start+1)*s.Resolution < s.Now {
+		isYounger := time.Duration(id.Start+1)*s.Resolution >= s.Now // another agtree saw it after this snapshot
+		if !s.Has(id) && !isYounger {
 			delete(m.Members, id)
 		} else if sighting.Agent != last {
-			if origin, ok := m.Origins[sighting.Agent]; ok {
-				origin.Needed = s.Now
-				m.Origins[sighting.Agent] = origin
-			}
+			m.noteNeeded(sighting.Agent, s.Now)
 			last = sighting.Agent
 		}
 	}
-	maps.DeleteFunc(m.Origins, func(id proctable.ID, o Origin) bool {
-		p := s.Find(id.PID)
-		return s.Now-o.Needed > goneAgentMemory && (p == nil || p.ID != id)
-	})
+	maps.DeleteFunc(m.Origins, func(id proctable.ID, o Origin) bool { return s.Now-o.Needed > goneAgentMemory && !s.Has(id) })
+}
+
+func (m *Memory) noteNeeded(agent proctable.ID, now time.Duration) {
+	if origin, isKnown := m.Origins[agent]; isKnown {
+		origin.Needed = now
+		m.Origins[agent] = origin
+	}
 }
 
 // Absorb adds what another memory knows and this one does not. Given a
@@ -186,19 +208,25 @@ func (m *Memory) Absorb(other *Memory, s *proctable.Snapshot) {
 		switch ours, known := m.Origins[id]; {
 		case !known:
 			m.Origins[id] = origin
-		case origin.Tagged > 0 && (ours.Tagged == 0 || origin.MembersTagged && !ours.MembersTagged):
-			ours.Tag, ours.Tagged, ours.MembersTagged = origin.Tag, origin.Tagged, origin.MembersTagged
+		case origin.knowsMoreOfTagThan(ours):
+			ours.Tag, ours.Tagged = origin.Tag, origin.Tagged
+			ours.MembersTagged = origin.MembersTagged
 			m.Origins[id] = ours
 		}
 	}
 	if s != nil {
-		m.forget(s)
+		m.Forget(s)
 	}
+}
+
+// Clone returns a copy.
+func (m *Memory) Clone() *Memory {
+	return &Memory{Members: maps.Clone(m.Members), Origins: maps.Clone(m.Origins), Containers: maps.Clone(m.Containers)}
 }
 
 // Lasting returns a copy without the --pid roots, which are agents for one run only.
 func (m *Memory) Lasting() *Memory {
-	lasting := &Memory{Members: maps.Clone(m.Members), Origins: maps.Clone(m.Origins), Containers: maps.Clone(m.Containers)}
+	lasting := m.Clone()
 	maps.DeleteFunc(lasting.Containers, func(_ string, s ContainerSighting) bool { return m.Origins[s.Agent].Kind == kindRoot })
 	maps.DeleteFunc(lasting.Members, func(_ proctable.ID, s Sighting) bool { return m.Origins[s.Agent].Kind == kindRoot })
 	maps.DeleteFunc(lasting.Origins, func(_ proctable.ID, o Origin) bool { return o.Kind == kindRoot })
@@ -208,72 +236,4 @@ func (m *Memory) Lasting() *Memory {
 func (m *Memory) vouchesFor(id proctable.ID) bool {
 	s, seen := m.Members[id]
 	return seen && !s.Suspect
-}
-
-func (j *judge) bySighting(n *Node) claim {
-	s, seen := j.memory.Members[n.ID]
-	if !seen || s.Resembles {
-		return claim{}
-	} else if _, described := j.memory.Origins[s.Agent]; !described {
-		return claim{}
-	}
-	c := claim{evidence: EvidenceSeen}
-	if s.Suspect {
-		c.suspicion = suspectRemembered
-	}
-	c.agent = j.knownAgent(s.Agent)
-	if n.link && c.agent == n.Agent {
-		return claim{}
-	}
-	return c
-}
-
-// knownAgent returns the agent whose core this is or, if that is remembered and gone, was.
-func (j *judge) knownAgent(id proctable.ID) *Agent {
-	if core := j.lookup(id); core != nil && core.link {
-		return core.Agent
-	} else if _, described := j.memory.Origins[id]; described && j.exited(id) {
-		return j.goneAgent(id)
-	}
-	return nil
-}
-
-func (j *judge) lookup(id proctable.ID) *Node {
-	if n := j.node(id.PID); n != nil && n.ID == id {
-		return n
-	}
-	return nil
-}
-
-// exited reports whether an identity is provably gone.
-func (j *judge) exited(id proctable.ID) bool {
-	if n := j.lookup(id); n != nil {
-		return n.Zombie()
-	}
-	return !j.hidden(id.PID)
-}
-
-// rememberedOrigin finds the latest gone agent that a marking names.
-func (j *judge) rememberedOrigin(n *Node, m marking) (latest proctable.ID, found bool) {
-	for _, id := range slices.Concat(j.originsBy(originKey{session: m.session}), j.originsBy(originKey{pid: m.pid})) {
-		o := j.memory.Origins[id]
-		bySession := m.session != "" && slices.Contains(o.Sessions, m.session)
-		byPID := m.pid != 0 && (m.pid == id.PID || m.pid == o.TopPID) && o.Kind == m.kind.Name
-		if holder := j.node(m.pid); byPID && holder != nil && holder.ID != id && holder.Start <= n.Start && holder.Start > id.Start {
-			byPID = false // the pid's new holder could be what the marker names
-		}
-		if (bySession || byPID) && id.Start <= n.Start && j.exited(id) && latest.Before(id) {
-			latest, found = id, true
-		}
-	}
-	return latest, found
-}
-
-func (j *judge) goneAgent(id proctable.ID) *Agent {
-	alias := id.String()
-	if j.gone[alias] == nil {
-		o := j.memory.Origins[id]
-		j.gone[alias] = &Agent{ID: id, TopPID: o.TopPID, Kind: o.Kind, Cwd: o.Cwd, Gone: true, spec: rootKind, aliases: []string{alias}}
-	}
-	return j.gone[alias]
 }

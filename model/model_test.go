@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/agtree/agtree/dev/table"
+	"github.com/agtree/agtree/model/catalog"
 	"github.com/agtree/agtree/proctable"
 )
 
@@ -21,18 +22,52 @@ var (
 	proc    = table.Process
 	env     = table.Env
 	session = table.Session
-	catalog = NewCatalog(nil, nil)
+	builtin = catalog.New(nil, nil)
 )
 
-func build(facts Facts, processes ...process) *Forest {
-	if facts.Snapshot == nil {
-		facts.Snapshot = table.Snapshot(processes...)
-	}
-	facts.Catalog = catalog
-	return Build(facts)
+// given is Facts, with what a test answers to the questions of a build.
+type given struct {
+	Facts
+	Status       func(*catalog.Kind, *process) Status
+	Surroundings func(*process) proctable.Surroundings
+	HungUp       func(pid, fd int) bool
+	TalksTo      func(pid, other int) bool
+	Consoles     map[string]proctable.ID
 }
 
-func since(d time.Duration) Facts { return Facts{Since: &d} }
+func (g given) answer(q Question) any {
+	switch q := q.(type) {
+	case StatusOf:
+		if g.Status != nil {
+			return g.Status(q.Kind, g.Snapshot.Find(q.Process.PID))
+		}
+	case SurroundingsOf:
+		if g.Surroundings != nil {
+			return g.Surroundings(g.Snapshot.Find(q.Process.PID))
+		}
+	case HasHungUp:
+		return g.HungUp != nil && g.HungUp(q.Process.PID, q.FD)
+	case TalksTo:
+		return g.TalksTo != nil && g.TalksTo(q.Process.PID, q.Other.PID)
+	case ConsolesOf:
+		return g.Consoles
+	}
+	return nil
+}
+
+func build(g given, processes ...process) *Forest {
+	if g.Snapshot == nil {
+		g.Snapshot = table.Snapshot(processes...)
+	}
+	g.Catalog, g.Readings = builtin, &Readings{}
+	f := Build(g.Facts)
+	for g.Readings.Answer(g.answer) {
+		f = Build(g.Facts)
+	}
+	return f
+}
+
+func since(d time.Duration) given { return given{Facts: Facts{Since: &d}} }
 
 func exe(path string) table.Option { return func(p *process) { p.Exe = path } }
 
@@ -70,9 +105,9 @@ func TestVerdict(t *testing.T) {
 	churning.Churn = true
 	asking := table.Snapshot(agent, proc(20, 10, "sh"), proc(21, 20, "agtree"))
 	asking.Self = 21
-	root := Facts{Roots: []proctable.ID{{PID: 10, Start: 10}}}
+	root := given{Facts: Facts{Roots: []proctable.ID{{PID: 10, Start: 10}}}}
 	for name, c := range map[string]struct {
-		facts Facts
+		facts given
 		scene scene
 		want  Verdict
 	}{
@@ -86,19 +121,19 @@ func TestVerdict(t *testing.T) {
 		"a piped tool is no service":                {since(0), scene{agent, proc(20, 10, "x", stdin("pipe:[1]"), session(20))}, Live},
 		"a suspect counts":                          {since(0), scene{agent, proc(20, 1, "x", env("CLAUDECODE=1"))}, Live},
 		"a nested agent counts":                     {since(0), scene{agent, proc(20, 10, "codex")}, Live},
-		"the asker and its ancestors never count":   {Facts{Snapshot: asking}, nil, Settled},
+		"the asker and its ancestors never count":   {given{Facts: Facts{Snapshot: asking}}, nil, Settled},
 		"a zombie root":                             {root, scene{proc(10, 1, "x", table.Zombie)}, Unknown},
-		"a restricted snapshot":                     {Facts{Snapshot: restricted}, nil, Unknown},
-		"a stranger that cannot be read":            {Facts{}, scene{agent, proc(20, 1, "x", func(p *process) { p.Stuck = true })}, Unknown},
-		"an orphan whose environment is unreadable": {Facts{}, scene{agent, proc(20, 1, "x", environUnread)}, Unknown},
+		"a restricted snapshot":                     {given{Facts: Facts{Snapshot: restricted}}, nil, Unknown},
+		"a stranger that cannot be read":            {given{}, scene{agent, proc(20, 1, "x", func(p *process) { p.Stuck = true })}, Unknown},
+		"an orphan whose environment is unreadable": {given{}, scene{agent, proc(20, 1, "x", environUnread)}, Unknown},
 		"such an orphan from before the turn":       {since(time.Second), scene{agent, proc(20, 1, "x", environUnread)}, Settled},
-		"such an orphan of another user":            {Facts{}, scene{agent, proc(20, 1, "x", environUnread, func(p *process) { p.UID = 7 })}, Settled},
-		"an agent that cannot be read":              {Facts{}, scene{proc(10, 1, "claude", func(p *process) { p.Details = &proctable.Details{UID: -1, Stuck: true} })}, Unknown},
-		"a scan that did not converge":              {Facts{Snapshot: churning}, nil, Unknown},
+		"such an orphan of another user":            {given{}, scene{agent, proc(20, 1, "x", environUnread, func(p *process) { p.UID = 7 })}, Settled},
+		"an agent that cannot be read":              {given{}, scene{proc(10, 1, "claude", func(p *process) { p.Details = &proctable.Details{UID: -1, Stuck: true} })}, Unknown},
+		"a scan that did not converge":              {given{Facts: Facts{Snapshot: churning}}, nil, Unknown},
 		"a cycle of parents ends":                   {root, scene{proc(10, 11, "x"), proc(11, 10, "y", table.Start(10))}, Live},
 		"a child is never older than its parent":    {since(0), scene{agent, proc(20, 10, "x", table.Start(5))}, Settled},
 		"the operator's mark": {
-			Facts{Marks: map[proctable.ID]time.Duration{agent.ID: time.Second}}, scene{agent, proc(20, 10, "x")}, Settled,
+			given{Facts: Facts{Marks: map[proctable.ID]time.Duration{agent.ID: time.Second}}}, scene{agent, proc(20, 10, "x")}, Settled,
 		},
 	} {
 		if a := build(c.facts, c.scene...).Node(10).AsAgent(); a.Verdict != c.want || a.Reason == "" {
@@ -109,7 +144,7 @@ func TestVerdict(t *testing.T) {
 
 func TestEachThreadHasItsOwnTurn(t *testing.T) {
 	threads := map[string]Activity{"a": {Turn: Turn{time.Minute, SourceStatus}}, "b": {Turn: Turn{200 * time.Millisecond, SourceStatus}}}
-	facts := Facts{Status: func(*Kind, *process) Status { return Status{Threads: threads} }}
+	facts := given{Status: func(*catalog.Kind, *process) Status { return Status{Threads: threads} }}
 	a := build(facts, proc(10, 1, "codex app-server --managed-daemon"),
 		proc(30, 10, "x", env("CODEX_THREAD_ID=a")), proc(31, 10, "x", env("CODEX_THREAD_ID=b"))).Agents[0]
 	if got := fmt.Sprint(a.Verdict, " ", a.Threads[0].Verdict, " ", a.Threads[1].Verdict); got != "live settled live" {
@@ -155,7 +190,7 @@ func TestRecognition(t *testing.T) {
 	} {
 		for _, p := range processes {
 			got := ""
-			if a := build(Facts{}, p).Node(10).AsAgent(); a != nil {
+			if a := build(given{}, p).Node(10).AsAgent(); a != nil {
 				got = a.Kind
 			}
 			if got != want {
@@ -182,7 +217,7 @@ func TestChains(t *testing.T) {
 		},
 	} {
 		var got []string
-		for _, a := range build(Facts{}, processes...).Agents {
+		for _, a := range build(given{}, processes...).Agents {
 			launchers := []int{}
 			for _, n := range a.Launchers {
 				launchers = append(launchers, n.PID)
@@ -252,7 +287,7 @@ func TestEvidence(t *testing.T) {
 		"an ssh master":                       {scene{agent, proc(50, 1, "", argv("ssh: /run/socket [mux]"), marked)}, "spared"},
 		"a plain ssh":                         {scene{agent, proc(50, 10, "ssh -N host")}, "10 child"},
 	} {
-		n := build(Facts{}, c.scene...).Node(50)
+		n := build(given{}, c.scene...).Node(50)
 		if got := standing(n); got != c.want || n.Why() == "" {
 			t.Errorf("%s: %s, want %s", name, got, c.want)
 		}
@@ -277,8 +312,8 @@ func TestMemory(t *testing.T) {
 		"in the gone agent's own":    {scene{agent, proc(21, 10, "x")}, scene{proc(21, 1, "x"), orphan}, "stranger"},
 	} {
 		memory := &Memory{}
-		memory.Learn(build(Facts{}, c.before...))
-		if got := standing(build(Facts{Memory: memory}, c.after...).Node(50)); got != c.want {
+		memory.Learn(build(given{}, c.before...))
+		if got := standing(build(given{Facts: Facts{Memory: memory}}, c.after...).Node(50)); got != c.want {
 			t.Errorf("%s: %s, want %s", name, got, c.want)
 		}
 	}
@@ -291,7 +326,7 @@ func TestCommand(t *testing.T) {
 		"node server-github":    {"node", "/n/@modelcontextprotocol/server-github/dist/index.js"},
 		"python -m http.server": {"/usr/bin/python", "-m", "http.server"},
 	} {
-		if got := build(Facts{}, proc(10, 1, "", argv(words...))).Node(10).Command(); got != want {
+		if got := build(given{}, proc(10, 1, "", argv(words...))).Node(10).Command(); got != want {
 			t.Errorf("got %q, want %q", got, want)
 		}
 	}
@@ -318,7 +353,7 @@ func FuzzForest(f *testing.F) {
 		}
 		memory := &Memory{}
 		for _, part := range []scene{processes, processes[len(processes)/3:]} {
-			forest, met := build(Facts{Memory: memory}, part...), map[*Node]int{}
+			forest, met := build(given{Facts: Facts{Memory: memory}}, part...), map[*Node]int{}
 			memory.Learn(forest)
 			for _, a := range forest.Standing() {
 				for n := range a.Members() {
@@ -336,13 +371,13 @@ func FuzzForest(f *testing.F) {
 
 func TestAForestIsSafeToShare(t *testing.T) {
 	memory := &Memory{}
-	f := build(Facts{Memory: memory}, proc(10, 1, "claude"), proc(20, 1, "x", env("CLAUDE_PID=7")))
+	f := build(given{Facts: Facts{Memory: memory}}, proc(10, 1, "claude"), proc(20, 1, "x", env("CLAUDE_PID=7")))
 	var placers sync.WaitGroup
 	for lane := range 4 {
 		placers.Go(func() {
 			for pid := 100; pid < 300; pid++ {
 				p := proc(pid, 1, "x", env("CLAUDE_PID=7", fmt.Sprint("CLAUDE_CODE_SESSION_ID=", lane, pid)))
-				if n, _ := f.Newcomers().Place(&p); n.Agent != f.Leftovers[0] {
+				if n, _ := f.Newcomers().Place(&p, &Readings{}); n.Agent != f.Leftovers[0] {
 					t.Errorf("pid %d is %s", pid, standing(n))
 				}
 			}
@@ -368,9 +403,9 @@ func TestNewcomersAreJudgedAsASnapshotIs(t *testing.T) {
 		{proc(50, 1, "codex", marked), proc(51, 50, "x"), proc(52, 1, "opencode"), proc(53, 1, "y", env("OPENCODE_PID=52"))},
 		{proc(50, 49, "x", marked), proc(51, 20, "y", func(p *process) { p.Details = &proctable.Details{Stuck: true} }), proc(52, 51, "z")},
 	} {
-		whole, newcomers := build(Facts{}, slices.Concat(before, later)...), build(Facts{}, before...).Newcomers()
+		whole, newcomers := build(given{}, slices.Concat(before, later)...), build(given{}, before...).Newcomers()
 		for _, p := range later {
-			n, _ := newcomers.Place(&p)
+			n, _ := newcomers.Place(&p, &Readings{})
 			if newcomers.Remember(n); standing(n) != standing(whole.Node(p.PID)) {
 				t.Errorf("%v: on sight it is %s, in a snapshot %s", p.Argv, standing(n), standing(whole.Node(p.PID)))
 			}
@@ -379,7 +414,7 @@ func TestNewcomersAreJudgedAsASnapshotIs(t *testing.T) {
 }
 
 func TestUnlessPathsRulesOutAnAgent(t *testing.T) {
-	mine := NewCatalog([]*Kind{{Name: "bot", Match: Match{Programs: []string{"bot"}, UnlessPaths: []string{"/games/"}}}}, nil)
+	mine := catalog.New([]*catalog.Kind{{Name: "bot", Match: catalog.Match{Programs: []string{"bot"}, UnlessPaths: []string{"/games/"}}}}, nil)
 	f := Build(Facts{Catalog: mine, Snapshot: table.Snapshot(proc(10, 1, "/usr/bin/bot"), proc(20, 1, "bot", exe("/usr/games/bot")))})
 	if got := standings(f, 10, 20); got != "10, stranger" {
 		t.Errorf("got %s", got)

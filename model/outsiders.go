@@ -3,6 +3,7 @@ package model
 import (
 	"slices"
 
+	"github.com/agtree/agtree/model/cmdline"
 	"github.com/agtree/agtree/view"
 )
 
@@ -10,40 +11,34 @@ import (
 const multiplexer = "terminal multiplexer"
 
 // doubtOutsiders records the processes that are no members, but may be doing an agent's work.
-func (b *builder) doubtOutsiders() {
-	for _, n := range b.order {
-		if n.Zombie() || n.Asker || n.link {
+func (d doubtFinder) doubtOutsiders(order []*Node) {
+	for _, n := range order {
+		if n.Zombie() || n.Asker || n.isAgent {
 			continue
 		}
 		if n.Agent == nil {
-			b.doubtFor(view.DoubtUser, n, b.namedAcrossUsers(n))
+			d.add(view.DoubtUser, n, d.namedAcrossUsers(n)...)
 		}
-		if n.Agent == nil && !b.isMute(n) { // a mute one has its doubts already
-			b.doubtFor(view.DoubtOwner, n, b.contested[n])
+		if n.Agent == nil && !d.judge.isMute(n) { // a mute one has its doubts already
+			d.add(view.DoubtOwner, n, d.judge.resemblances.contested[n]...)
 		}
-		if n.isMultiplexersCommand() && b.around != nil {
-			b.doubtFor(view.DoubtMultiplexer, n, b.mayHaveHandedOver(n))
+		if n.isMultiplexersCommand() {
+			d.add(view.DoubtMultiplexer, n, d.mayHaveHandedOver(n)...)
 		}
-	}
-}
-
-func (b *builder) doubtFor(kind view.DoubtKind, n *Node, agents []*Agent) {
-	for _, a := range agents {
-		b.forest.doubt(kind, n, a)
 	}
 }
 
 // namedAcrossUsers returns the agents of other users that a process's markers name, as they do after su.
-func (b *builder) namedAcrossUsers(n *Node) (named []*Agent) {
+func (d doubtFinder) namedAcrossUsers(n *Node) (named []*Agent) {
 	if n.Markers == "" {
 		return nil
 	}
 	if !n.hasOwnMarkers() && n.Parent.UID == n.UID {
 		return nil // its parent stands for it
 	}
-	for _, m := range b.markingsOf(n) {
-		named = append(named, b.roll.bySession[m.session]...)
-		if holder := b.node(m.pid); holder != nil && holder.link && !slices.Contains(named, holder.Agent) {
+	for _, m := range d.judge.markers.markingsOf(n) {
+		named = append(named, d.judge.bySession[m.session]...)
+		if holder := d.judge.node(m.pid); holder != nil && holder.isAgent && !slices.Contains(named, holder.Agent) {
 			named = append(named, holder.Agent)
 		}
 	}
@@ -53,16 +48,16 @@ func (b *builder) namedAcrossUsers(n *Node) (named []*Agent) {
 // isMultiplexersCommand is for what tmux or its like was asked to run, unless that is something for a person to sit at.
 func (n *Node) isMultiplexersCommand() bool {
 	host := n.Parent
-	if host == nil || host.class.spare == nil || host.class.spare.Name != multiplexer {
+	if host == nil || host.class.Spare == nil || host.class.Spare.Name != multiplexer {
 		return false
 	}
 	for below := range n.Tree() {
-		if below.Asker || program(below.Argv) == "agtree" {
+		if below.Asker || cmdline.Program(below.Argv) == "agtree" {
 			return false
 		}
 	}
 	for ; n != nil; n = n.onlyChild() {
-		if n.link || n.IsInteractiveShell() || n.class.spare != nil {
+		if n.isAgent || n.IsInteractiveShell() || n.class.Spare != nil {
 			return false
 		}
 		if !n.Wraps() {
@@ -73,12 +68,12 @@ func (n *Node) isMultiplexersCommand() bool {
 }
 
 // mayHaveHandedOver returns the agents in whose turn and folder a command has started.
-func (b *builder) mayHaveHandedOver(n *Node) (agents []*Agent) {
-	for _, a := range b.forest.Agents {
+func (d doubtFinder) mayHaveHandedOver(n *Node) (agents []*Agent) {
+	for _, a := range d.forest.Agents {
 		if a == n.Agent || len(a.Cwd) <= 1 || n.Parent.UID != a.Core.UID {
 			continue
 		}
-		if b.forest.inTurn(n, b.turnOf(a, "")) && b.worksIn(n, a.Cwd) {
+		if d.forest.inTurn(n, d.turns.of(a, "")) && d.worksIn(n, a.Cwd) {
 			agents = append(agents, a)
 		}
 	}
@@ -86,9 +81,9 @@ func (b *builder) mayHaveHandedOver(n *Node) (agents []*Agent) {
 }
 
 // worksIn reports whether any of a tree has its working directory in a folder.
-func (b *builder) worksIn(top *Node, folder string) bool {
+func (d doubtFinder) worksIn(top *Node, folder string) bool {
 	for n := range top.Tree() {
-		if isWithin(b.around(n.Process).Cwd, folder) {
+		if isWithin(d.judge.readings.surroundings(n).Cwd, folder) {
 			return true
 		}
 	}

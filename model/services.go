@@ -6,6 +6,7 @@ import (
 
 	"github.com/agtree/agtree/internal/text"
 	"github.com/agtree/agtree/model/agents"
+	"github.com/agtree/agtree/model/cmdline"
 )
 
 // startUp is how long a server is given to start its helpers.
@@ -13,15 +14,15 @@ const startUp = 5 * time.Second
 
 // markServices marks the stdio servers of an agent's core, through their
 // launchers. What a server starts later is work, and so is anything in doubt.
-func (j *judge) markServices(a *Agent, core *Node) {
+func (a *Agent) markServices(core *Node, readings *Readings) {
 	for _, n := range core.Children {
 		switch {
 		case a.isOwnWorker(n):
 			n.Mark = MarkService
-			j.markServices(a, n)
+			a.markServices(n, readings)
 		case a.isPlumbing(n):
 			markPlumbing(n)
-		case a.servesOnStdio(n, core) && !j.hasDeadStdin(n): // a user's hook looks the same, until its input ends
+		case a.servesOnStdio(n, core) && !readings.hasDeadStdin(n): // a user's hook looks the same, until its input ends
 			markServer(n)
 		}
 	}
@@ -29,7 +30,7 @@ func (j *judge) markServices(a *Agent, core *Node) {
 
 // isPlumbing is for a helper that an agent needs for its tools, and does not speak to on stdio.
 func (a *Agent) isPlumbing(n *Node) bool {
-	return !n.link && !n.Zombie() && !n.IsShell() && hasArg(n.Argv, agents.Find(a.spec.Name).PlumbingArgs)
+	return !n.isAgent && !n.Zombie() && !n.IsShell() && cmdline.HasArg(n.Argv, agents.Find(a.spec.Name).PlumbingArgs)
 }
 
 // markPlumbing takes in the forks in which it serves each connection.
@@ -44,12 +45,18 @@ func markPlumbing(n *Node) {
 
 // isOwnWorker is for a daemon's own binary, which holds a terminal for a session or waits to become one.
 func (a *Agent) isOwnWorker(n *Node) bool {
-	return a.Shared && !n.link && !n.Zombie() && n.Exe != "" && n.Exe == a.Core.Exe && hasArg(n.Argv, agents.Find(a.spec.Name).WorkerArgs)
+	if !a.Shared || n.isAgent || n.Zombie() {
+		return false
+	}
+	return n.Exe != "" && n.Exe == a.Core.Exe && cmdline.HasArg(n.Argv, agents.Find(a.spec.Name).WorkerArgs)
 }
 
 // servesOnStdio tells a server from a tool, where the kind of agent allows that.
 func (a *Agent) servesOnStdio(n, core *Node) bool {
-	return n.isOnPipeFrom(core) && (a.spec.PipedServices || a.spec.ToolSessions && n.SID == core.SID)
+	if !n.isOnPipeFrom(core) {
+		return false
+	}
+	return a.spec.PipedServices || (a.spec.ToolSessions && n.SID == core.SID)
 }
 
 // isOnPipeFrom is false at the end of a pipeline, whose group is led by its first command.
@@ -58,8 +65,8 @@ func (n *Node) isOnPipeFrom(parent *Node) bool {
 }
 
 func markServer(n *Node) {
-	for ; n != nil && !n.link && !n.Zombie(); n = n.onlyChild() {
-		if n.Mark = MarkService; !isRunner(n.Argv) && n.Shell() == "" {
+	for ; n != nil && !n.isAgent && !n.Zombie(); n = n.onlyChild() {
+		if n.Mark = MarkService; !cmdline.IsRunner(n.Argv) && n.Shell() == "" {
 			markHelpers(n)
 			return
 		}
@@ -75,27 +82,29 @@ func markHelpers(server *Node) {
 	}
 }
 
-// findDeafServers marks the stdio servers that nobody can speak to any more.
-func (b *builder) findDeafServers() {
-	for _, a := range slices.Concat(b.forest.Agents, b.forest.Leftovers, b.forest.Strays) {
+// markUnreachableServers marks the stdio servers that nobody can speak to any more.
+func (f *Forest) markUnreachableServers() {
+	j := f.judge
+	for _, a := range slices.Concat(f.Agents, f.Leftovers, f.Strays) {
 		for _, n := range a.Detached {
-			n.ServesNobody = n.OnPipe() && b.isStdioServer(n) && b.hasDeadStdin(n)
+			n.ServesNobody = n.OnPipe() && n.isStdioServer(j.memory) && j.readings.hasDeadStdin(n)
 		}
 	}
 }
 
-var languageServerWord = text.Pattern(`(?i)language-?server|langserver|(^|[^a-z])lsp([^a-z]|$)|^--stdio$|(^|/)(gopls|rust-analyzer|clangd|pylsp|tsserver(\.js)?)$`)
+var languageServerWord = text.Pattern(`(?i)language-?server|langserver|(^|[^a-z])lsp([^a-z]|$)|^--stdio$|` +
+	`(^|/)(gopls|rust-analyzer|clangd|pylsp|tsserver(\.js)?)$`)
 
 // isStdioServer reports whether a process was seen as a service, or looks like an MCP or language server.
-func (j *judge) isStdioServer(n *Node) bool {
+func (n *Node) isStdioServer(memory *Memory) bool {
 	if n.Delicate() != nil {
 		return false // psql at the end of a pipe has read its script, and is still at work on it
 	}
-	if j.memory.Members[n.ID].Service {
+	if memory.Members[n.ID].Service {
 		return true
 	}
 	for ; n != nil; n = n.onlyChild() {
-		argv := words(n.Argv)
+		argv := cmdline.Words(n.Argv)
 		if n.looksLikeServer() || slices.ContainsFunc(argv[:min(len(argv), 4)], languageServerWord().MatchString) {
 			return true
 		}

@@ -3,17 +3,16 @@ package model
 import (
 	"slices"
 
+	"github.com/agtree/agtree/model/catalog"
 	"github.com/agtree/agtree/proctable"
 )
 
-// learnSessions finds the session ids that name an agent: those in its status
-// files, and those that it gave to its children.
-func (b *builder) learnSessions(a *Agent) {
-	if b.Status != nil {
-		a.status = b.Status(a.spec, a.Core.Process)
-	}
-	if a.Says, a.StopWith = a.status.Says, a.status.StopWith; !a.Shared { // a daemon's folder is that of whoever started it
-		a.Cwd = a.status.Cwd
+// takeStatus also finds the session ids that name an agent: those in its status files, and those that it gave to its children.
+func (a *Agent) takeStatus(status Status) {
+	a.status = status
+	a.Says, a.StopWith = status.Says, status.StopWith
+	if !a.Shared { // a daemon's folder is that of whoever started it
+		a.Cwd = status.Cwd
 	}
 	for _, session := range slices.Concat(a.status.HookedSessions, a.status.Sessions) {
 		a.addSession(session)
@@ -47,16 +46,16 @@ func (a *Agent) addSession(session string) {
 }
 
 // takeFolderTurns gives the turn start of a folder to the agent that is alone of its kind there.
-func (b *builder) takeFolderTurns() {
+func (f *Forest) takeFolderTurns() {
 	type place struct {
-		kind *Kind
+		kind *catalog.Kind
 		cwd  string
 	}
 	count := map[place]int{}
-	for _, a := range b.forest.Agents {
+	for _, a := range f.Agents {
 		count[place{a.spec, a.Cwd}]++
 	}
-	for _, a := range b.forest.Agents {
+	for _, a := range f.Agents {
 		if count[place{a.spec, a.Cwd}] == 1 {
 			a.status.Turn = a.status.Turn.Later(a.status.FolderTurn)
 		}

@@ -16,8 +16,10 @@ var urgency = []string{"", agents.Idle, agents.Busy, agents.MidTurn, agents.Wait
 
 // TakeIfMorePressing takes on another conversation's state, if somebody would rather hear of that.
 func (a *Activity) TakeIfMorePressing(other Activity) {
-	if order := cmp.Compare(slices.Index(urgency, other.Says), slices.Index(urgency, a.Says)); order > 0 || order == 0 && other.Since > a.Since {
-		a.Says, a.Since, a.For, a.Hooked = other.Says, other.Since, other.For, other.Hooked
+	byUrgency := cmp.Compare(slices.Index(urgency, other.Says), slices.Index(urgency, a.Says))
+	if cmp.Or(byUrgency, cmp.Compare(other.Since, a.Since)) > 0 {
+		a.Says, a.Since = other.Says, other.Since
+		a.For, a.Hooked = other.For, other.Hooked
 	}
 }
 
@@ -36,34 +38,44 @@ func isAtWork(says string) bool { return says == agents.Busy || says == agents.M
 
 // settle ends a hook's wait once the agent has started a tool, in this thread if one is given.
 func (a *Agent) settle(activity Activity, thread string) Activity {
+	if !activity.Hooked {
+		return activity
+	}
 	for _, n := range a.Core.Children {
-		if activity.Hooked && n.Started > activity.Since+answerTime && n.Mark != MarkService && (thread == "" || n.Thread == thread) {
-			activity.Says, activity.Since, activity.For, activity.Hooked = agents.Busy, n.Started, "", false
+		isTool := n.Mark != MarkService && (thread == "" || n.Thread == thread)
+		if isTool && n.Started > activity.Since+answerTime {
+			activity.Says, activity.Since = agents.Busy, n.Started
+			activity.For, activity.Hooked = "", false
+			break
 		}
 	}
 	return activity
 }
 
 // shareActivity lets a console speak for the threads that it shows, and a daemon only for the rest, so that one prompt counts once.
-func (b *builder) shareActivity() {
-	for _, daemon := range b.roll.shared {
-		if len(daemon.Threads) == 0 {
-			continue
-		}
-		var rest Activity
-		for _, t := range daemon.Threads {
-			switch console := t.Console; {
-			case console == nil:
-				rest.TakeIfMorePressing(t.Activity)
-			case console.Says == "" || console.Says == t.Says:
-				console.Activity = t.Activity
-			default: // its title
-				console.Activity.Name, t.Activity.Says, t.Activity.Since = t.Activity.Name, console.Says, console.Activity.Since
-			}
-			if t.Says = t.Activity.Says; t.Console != nil {
-				t.Console.Says = t.Console.Activity.Says
-			}
-		}
-		daemon.Activity, daemon.Says = rest, rest.Says
+func (a *Agent) shareActivity() {
+	if len(a.Threads) == 0 {
+		return
 	}
+	var rest Activity
+	for _, t := range a.Threads {
+		if t.Console == nil {
+			rest.TakeIfMorePressing(t.Activity)
+		} else {
+			t.agreeWithConsole()
+		}
+	}
+	a.Activity, a.Says = rest, rest.Says
+}
+
+// agreeWithConsole goes by the thread's word, unless its console's title says something else.
+func (t *Thread) agreeWithConsole() {
+	console := t.Console
+	if console.Says == "" || console.Says == t.Says {
+		console.Activity = t.Activity
+	} else {
+		console.Activity.Name = t.Activity.Name
+		t.Activity.Says, t.Activity.Since = console.Says, console.Activity.Since
+	}
+	t.Says, console.Says = t.Activity.Says, console.Activity.Says
 }

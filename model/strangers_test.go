@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/agtree/agtree/dev/table"
+	"github.com/agtree/agtree/model/catalog"
 	"github.com/agtree/agtree/proctable"
 )
 
@@ -43,7 +44,7 @@ func TestHostsAndGuests(t *testing.T) {
 		"a named manager, whatever its job": {scene{proc(20, 1, "pueued", mark, session(20)), proc(300, 20, "app", mark)}, "spared, spared"},
 		"evidence does not flow upward":     {scene{proc(20, 1, "jobd", session(15)), proc(300, 20, "job", session(15), mark)}, "stranger, 10 marker"},
 	} {
-		if got := standings(build(Facts{}, append(c.scene, agent)...), 20, 300); got != c.want {
+		if got := standings(build(given{}, append(c.scene, agent)...), 20, 300); got != c.want {
 			t.Errorf("%s: got %s, want %s", name, got, c.want)
 		}
 	}
@@ -59,7 +60,7 @@ func TestAShieldOutlivesItsTerminal(t *testing.T) {
 		"the agent's own tmux":          {inTmux("a"), inTmux("a"), "10 marker"},
 		"a missing value proves naught": {inTmux("a"), fromShell, "10 marker"},
 	} {
-		if got := standings(build(Facts{}, proc(10, 1, "claude", c.agent), proc(20, 1, "job", env("CLAUDE_PID=10"), c.job)), 20); got != c.want {
+		if got := standings(build(given{}, proc(10, 1, "claude", c.agent), proc(20, 1, "job", env("CLAUDE_PID=10"), c.job)), 20); got != c.want {
 			t.Errorf("%s: got %s, want %s", name, got, c.want)
 		}
 	}
@@ -69,19 +70,19 @@ func TestGoneMustBeProved(t *testing.T) {
 	server := func(parent int) process {
 		return proc(20, parent, "mcp", env("CLAUDE_CODE_SESSION_ID=old"), stdin("pipe:[1]"))
 	}
-	talks, hungUp := Facts{TalksTo: func(int, int) bool { return true }}, Facts{HungUp: func(int, int) bool { return true }}
+	talks, hungUp := given{TalksTo: func(int, int) bool { return true }}, given{HungUp: func(int, int) bool { return true }}
 	for name, c := range map[string]struct {
-		facts Facts
+		facts given
 		scene scene
 		want  string
 	}{
-		"no agent of the kind runs":        {Facts{}, scene{server(1)}, "leftover marker"},
-		"one runs that may have had it":    {Facts{}, scene{proc(10, 1, "claude"), server(1)}, "10 suspect"},
+		"no agent of the kind runs":        {given{}, scene{server(1)}, "leftover marker"},
+		"one runs that may have had it":    {given{}, scene{proc(10, 1, "claude"), server(1)}, "10 suspect"},
 		"but the server's stdin is dead":   {hungUp, scene{proc(10, 1, "claude"), server(1)}, "leftover marker"},
-		"only a younger one runs":          {Facts{}, scene{proc(30, 1, "claude"), server(1)}, "leftover marker"},
+		"only a younger one runs":          {given{}, scene{proc(30, 1, "claude"), server(1)}, "leftover marker"},
 		"its parent holds the other end":   {talks, scene{proc(10, 1, "unheard-of"), server(10)}, "stranger"},
-		"a fork sets its forebear's marks": {Facts{}, scene{proc(10, 1, ".kilo"), proc(20, 1, "job", env("KILO_PID=10", "OPENCODE=1"))}, "10 marker"},
-		"a child names its parent":         {Facts{}, scene{proc(10, 1, "unheard-of"), proc(20, 10, "job", env("OPENCODE_PID=10"))}, "10 child"},
+		"a fork sets its forebear's marks": {given{}, scene{proc(10, 1, ".kilo"), proc(20, 1, "job", env("KILO_PID=10", "OPENCODE=1"))}, "10 marker"},
+		"a child names its parent":         {given{}, scene{proc(10, 1, "unheard-of"), proc(20, 10, "job", env("OPENCODE_PID=10"))}, "10 child"},
 	} {
 		if got := standings(build(c.facts, c.scene...), 20); got != c.want {
 			t.Errorf("%s: got %s, want %s", name, got, c.want)
@@ -91,13 +92,11 @@ func TestGoneMustBeProved(t *testing.T) {
 
 func TestAThreadIsPairedOnlyWhereThatIsUnambiguous(t *testing.T) {
 	at := func(cwd string) Activity { return Activity{Cwd: cwd, Turn: Turn{time.Minute, SourceStatus}} }
-	link := func(*Agent, []*Agent) map[string]proctable.ID {
-		return map[string]proctable.ID{"a": {PID: 11, Start: 11}}
-	}
+	link := map[string]proctable.ID{"a": {PID: 11, Start: 11}}
 	for name, c := range map[string]struct {
 		folders [2]string
 		threads map[string]Activity
-		link    func(*Agent, []*Agent) map[string]proctable.ID
+		link    map[string]proctable.ID
 		want    string
 	}{
 		"a folder each":           {[2]string{"/a", "/b"}, map[string]Activity{"a": at("/a"), "b": at("/b")}, nil, "a:10 b:11 unknown unknown"},
@@ -105,13 +104,13 @@ func TestAThreadIsPairedOnlyWhereThatIsUnambiguous(t *testing.T) {
 		"two threads in one":      {[2]string{"/a", "/b"}, map[string]Activity{"a": at("/a"), "b": at("/a")}, nil, "unknown unknown"},
 		"the link beats a folder": {[2]string{"/a", "/b"}, map[string]Activity{"a": at("/a"), "b": at("/b")}, link, "a:11 unknown settled"},
 	} {
-		status := func(_ *Kind, p *process) Status {
+		status := func(_ *catalog.Kind, p *process) Status {
 			if p.PID == 20 {
 				return Status{Threads: c.threads, Sessions: []string{"a", "b"}}
 			}
 			return Status{Cwd: c.folders[p.PID-10]}
 		}
-		f := build(Facts{Status: status, Consoles: c.link}, proc(10, 1, "codex"), proc(11, 1, "codex"), proc(20, 10, "codex app-server --managed-daemon"))
+		f := build(given{Status: status, Consoles: c.link}, proc(10, 1, "codex"), proc(11, 1, "codex"), proc(20, 10, "codex app-server --managed-daemon"))
 		got := ""
 		for _, thread := range f.Node(20).Agent.Threads {
 			if thread.Console != nil {
@@ -125,7 +124,7 @@ func TestAThreadIsPairedOnlyWhereThatIsUnambiguous(t *testing.T) {
 }
 
 func TestSparePatterns(t *testing.T) {
-	mine := NewCatalog(nil, []*Spare{{Name: "mine", Match: Match{Programs: []string{"job[!x]"}, Scripts: []string{"/home/u/d.py"}}}})
+	mine := catalog.New(nil, []*catalog.Spare{{Name: "mine", Match: catalog.Match{Programs: []string{"job[!x]"}, Scripts: []string{"/home/u/d.py"}}}})
 	for command, want := range map[string]bool{"jobd": true, "jobx": false, "python3 ./d.py": true, "python3 /srv/d.py": false} {
 		f := Build(Facts{Catalog: mine, Snapshot: table.Snapshot(proc(10, 1, "claude"), proc(20, 10, command))})
 		if got := f.Node(20).Spared != nil; got != want {

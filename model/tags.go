@@ -2,161 +2,160 @@ package model
 
 import (
 	"cmp"
-	"slices"
-	"time"
 
 	"github.com/agtree/agtree/proctable"
 )
 
-// withTag weighs a process's tag against what its markers say.
-func (j *judge) withTag(n *Node, named claim) claim {
-	tagged := j.taggedAgent(n)
-	switch a := named.agent; {
-	case tagged == nil || a == tagged && named.suspicion != suspectKind:
-		return named
-	case a == nil || named.suspicion == suspectKind || a.ID.Start == 0 && a.Kind == tagged.Kind || j.nestsIn(tagged, a):
-		return claim{agent: tagged, evidence: EvidenceTag, suspicion: j.suspectTag(n, tagged)}
-	case j.nestsIn(a, tagged) || a.Core != nil && a.Core.Tag == n.Tag || j.memory.Origins[a.ID].Inherited == n.Tag:
-		return named // which only passed the tag on
+// tagRules weighs what shows that a process descends from an agent, whatever it has become: its tag, or its cgroup.
+type tagRules struct {
+	*markerRules
+	// scopes has, by pid, the agent whose cgroup a process is in.
+	scopes map[int]proctable.ID
+	// carriers has, for each tag, the oldest shared program or host that passes it on to other people's jobs.
+	carriers map[proctable.ID]*Node
+}
+
+func newTagRules(markers *markerRules, scopes []Scope) *tagRules {
+	r := &tagRules{markerRules: markers, scopes: map[int]proctable.ID{}, carriers: map[proctable.ID]*Node{}}
+	for _, scope := range scopes {
+		for _, pid := range scope.PIDs {
+			r.scopes[pid] = scope.Agent
+		}
 	}
-	named.suspicion = suspectTagDisagreement
-	return named
+	return r
+}
+
+// lineage is a process's tag, or else the agent whose cgroup it is in.
+func (r *tagRules) lineage(n *Node) proctable.ID { return cmp.Or(n.Tag, r.scopes[n.PID]) }
+
+// withTag weighs a process's tag against what its markers say.
+func (r *tagRules) withTag(n *Node, marked claim) claim {
+	tagged := r.taggedAgent(n)
+	switch {
+	case tagged == nil:
+		return marked
+	case !marked.namesOneAgent():
+		return r.claimBy(EvidenceTag, n, tagged)
+	case marked.agent == tagged:
+		return marked
+	case r.isBetterThan(tagged, marked.agent):
+		return r.claimBy(EvidenceTag, n, tagged)
+	case r.hasPassedOn(marked.agent, tagged, n.Tag):
+		return marked
+	}
+	marked.suspicion = suspectTagDisagreement
+	return marked
+}
+
+func (c claim) namesOneAgent() bool { return c.agent != nil && c.suspicion != suspectKind }
+
+func (r *tagRules) claimBy(evidence Evidence, n *Node, a *Agent) claim {
+	return claim{agent: a, evidence: evidence, suspicion: r.suspectLineage(n, a)}
+}
+
+// isBetterThan reports whether a tag's agent is the marked one, only better known, or an agent inside that.
+func (r *tagRules) isBetterThan(tagged, marked *Agent) bool {
+	wasNeverSeen := marked.ID.Start == 0
+	return (wasNeverSeen && marked.Kind == tagged.Kind) || r.nestsIn(tagged, marked)
+}
+
+// hasPassedOn reports whether an agent had inherited another's tag, so that its own members have it too.
+func (r *tagRules) hasPassedOn(a, tagged *Agent, tag proctable.ID) bool {
+	if a.Core != nil && a.Core.Tag == tag {
+		return true
+	}
+	return r.nestsIn(a, tagged) || r.memory.Origins[a.ID].Inherited == tag
+}
+
+// withScope takes a cgroup for what a tag is, under the same shields.
+func (r *tagRules) withScope(n *Node, signed claim) claim {
+	id, isInScope := r.scopes[n.PID]
+	if !isInScope || n.isAgent || n.Start < id.Start {
+		return signed
+	}
+	if n.PPID != 1 && r.scopes[n.PPID] == id {
+		return signed // its parent stands for it
+	}
+	a := r.knownAgent(id)
+	if a == nil || a.Shared {
+		return signed
+	}
+	hasOnlyItsTag := signed.agent == a && signed.evidence == EvidenceTag
+	if signed.namesOneAgent() && !hasOnlyItsTag {
+		return signed
+	}
+	return r.claimBy(EvidenceCgroup, n, a)
 }
 
 // taggedAgent returns the agent that a process's own tag names, or nil. A tag
 // from another PID or time namespace names no agent that is known here.
-func (j *judge) taggedAgent(n *Node) (a *Agent) {
-	if n.Tag == (proctable.ID{}) || n.Start < n.Tag.Start || n.Parent != nil && n.Parent.Tag == n.Tag && n.PPID != 1 {
+func (r *tagRules) taggedAgent(n *Node) *Agent {
+	if !n.hasTag() || n.Start < n.Tag.Start {
 		return nil
 	}
-	if link := j.lookup(n.Tag); link != nil && link.link {
-		a = link.Agent
-	} else {
-		a = j.recordedAsTagged(n.Tag)
+	if n.Parent != nil && n.Parent.Tag == n.Tag && n.PPID != 1 {
+		return nil // its parent stands for it
 	}
-	if a == nil || a.Shared || a.Kind == kindRoot || a == n.AsAgent() || !a.mayOwn(n) {
+	a := r.agentWithTag(n.Tag)
+	if a == nil || a.Shared || a.Kind == kindRoot {
+		return nil
+	}
+	if a == n.AsAgent() || !a.mayOwn(n) {
 		return nil
 	}
 	return a
 }
 
-func (j *judge) recordedAsTagged(tag proctable.ID) *Agent {
-	for _, id := range j.originsBy(originKey{tag: tag}) {
-		if a := j.knownAgent(id); a != nil {
+func (r *tagRules) agentWithTag(tag proctable.ID) *Agent {
+	if n := r.lookup(tag); n != nil && n.isAgent {
+		return n.Agent
+	}
+	for _, id := range r.originsBy(originKey{tag: tag}) {
+		if a := r.knownAgent(id); a != nil {
 			return a
 		}
 	}
 	return nil
 }
 
-// suspectTag is for the cases in which ancestry, which is all that a tag shows, may not be purpose.
-func (j *judge) suspectTag(n *Node, a *Agent) suspicion {
-	o := j.memory.Origins[a.ID]
-	if carrier := j.carriers[j.lineage(n)]; carrier != nil && carrier.Before(n.ID) || o.wasSharedAt(n.Started) {
-		return suspectTagShared
-	}
-	user := o.UID
+// suspectLineage is for the cases in which ancestry, which is all that a tag shows, may not be purpose.
+func (r *tagRules) suspectLineage(n *Node, a *Agent) suspicion {
+	origin := r.memory.Origins[a.ID]
+	user := origin.UID
 	if a.Core != nil {
 		user = a.Core.UID
 	}
-	kind := j.catalog.kind(a.Kind)
-	marks := kind != nil && kind.setsMarkers()
-	if n.UID != user && user >= 0 || marks && !j.isMute(n) && j.markingOf(n, kind).kind == nil {
+	carrier := r.carriers[r.lineage(n)]
+	switch {
+	case carrier != nil && carrier.Before(n.ID), origin.wasSharedAt(n.Started):
+		return suspectTagShared
+	case user >= 0 && n.UID != user, r.lacksMarkersOf(a, n):
 		return suspectTagAlone
 	}
 	return 0
 }
 
-// noteTagCarrier leaves out databases, which run nobody's jobs.
-func (j *judge) noteTagCarrier(n *Node) (news bool) {
-	shared := n.Spared != nil && !n.Spared.OnlyDetached || n.suspicion == suspectHost
-	if !shared || j.lineage(n) == (proctable.ID{}) {
-		return false
-	} else if was := j.carriers[j.lineage(n)]; was != nil && !n.Before(was.ID) {
+// lacksMarkersOf reports whether a process's environment is whole, and has none of the markers that an agent sets.
+func (r *tagRules) lacksMarkersOf(a *Agent, n *Node) bool {
+	kind := r.catalog.Kind(a.Kind)
+	if kind == nil || !kind.SetsMarkers() {
 		return false
 	}
-	j.carriers[j.lineage(n)] = n
+	return !r.isMute(n) && r.markingOf(n, kind).kind == nil
+}
+
+// noteCarrier reports whether a process is now the oldest that passes its tag on to other people's jobs.
+func (r *tagRules) noteCarrier(n *Node) (isNews bool) {
+	if n.suspicion != suspectHost && !n.isInSharedProgram() {
+		return false
+	}
+	lineage := r.lineage(n)
+	if lineage == (proctable.ID{}) || !n.isOlderThan(r.carriers[lineage]) {
+		return false
+	}
+	r.carriers[lineage] = n
 	return true
 }
 
-// learnCarriers lets the shield of a shared program outlive it.
-func (m *Memory) learnCarriers(f *Forest) (news bool) {
-	for id, was := range m.Origins {
-		o := was
-		if carrier := f.judge.carriers[cmp.Or(o.Tag, id)]; carrier != nil {
-			o.SharedFrom, o.SharedUntil = cmp.Or(o.SharedFrom, carrier.Started), 0
-		} else if o.SharedFrom != 0 {
-			o.SharedUntil = cmp.Or(o.SharedUntil, f.Now)
-		}
-		m.Origins[id], news = o, news || o.SharedFrom != was.SharedFrom || o.SharedUntil != was.SharedUntil
-	}
-	return news
-}
-
-func (o Origin) wasSharedAt(t time.Duration) bool {
-	return o.SharedFrom != 0 && t >= o.SharedFrom && (o.SharedUntil == 0 || t <= o.SharedUntil)
-}
-
-// nestsIn reports whether one agent was started, at any depth, by another.
-func (j *judge) nestsIn(inner, outer *Agent) bool {
-	for a := inner.outer; a != nil; a = a.outer {
-		if a == outer {
-			return true
-		}
-	}
-	id := inner.ID
-	for range len(j.memory.Origins) {
-		if id = j.memory.Origins[id].Outer; id == outer.ID || id.Start == 0 {
-			return id.Start != 0
-		}
-	}
-	return false
-}
-
-// Tag returns the identity with which an agent's processes are to be tagged, if they may be.
-func (a *Agent) Tag() (tag proctable.ID, may bool) {
-	if a.Core == nil || a.Shared || a.ByBehaviour || a.Kind == kindRoot {
-		return tag, false
-	} else if a.hasOwnTag() {
-		return a.Core.Tag, true // as from `agtree run`, which tags before there is a core
-	}
-	return a.ID, true
-}
-
-func (a *Agent) hasOwnTag() bool {
-	return a.Core.Tag == a.ID || slices.ContainsFunc(a.Launchers, func(n *Node) bool { return n.ID == a.Core.Tag })
-}
-
-// ShouldCarryTag reports whether a process is its agent's core, or a proven member.
-func (n *Node) ShouldCarryTag() bool {
-	if n.Agent == nil || n.link {
-		return n.link && n == n.Agent.Core
-	}
-	return n.Spared == nil && !n.Suspect() && !n.Zombie() && !n.Asker && !n.Newborn && !n.rough
-}
-
-// NoteTagged records that a running agent's core has had a tag since some time on the boot clock.
-func (m *Memory) NoteTagged(a *Agent, tag proctable.ID, at time.Duration) (news bool) {
-	m.allocate()
-	o, known := m.Origins[a.ID]
-	if !known {
-		o = Origin{Kind: a.Kind, Cwd: a.Cwd, TopPID: a.Top().PID, Needed: at, UID: a.Core.UID}
-	}
-	if o.Tag == tag {
-		return false
-	}
-	o.Tag, o.Tagged = tag, at
-	m.Origins[a.ID] = o
-	return true
-}
-
-// NoteMembersTagged records that an agent's proven members have its tag, as of now at the latest.
-func (m *Memory) NoteMembersTagged(a *Agent, now time.Duration) (news bool) {
-	o := m.Origins[a.ID]
-	if o.Tagged == 0 || o.MembersTagged {
-		return false
-	}
-	o.Tagged, o.MembersTagged = now, true
-	m.Origins[a.ID] = o
-	return true
-}
+// isInSharedProgram leaves out databases, which run nobody's jobs.
+func (n *Node) isInSharedProgram() bool { return n.Spared != nil && !n.Spared.OnlyDetached }

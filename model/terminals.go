@@ -8,11 +8,13 @@ import (
 )
 
 var (
-	multiplexerVariables = []string{"TMUX", "STY", "ZELLIJ_SESSION_NAME", "ABDUCO_SESSION", "WEZTERM_UNIX_SOCKET", "KITTY_PID", "HERDR_SOCKET_PATH", "NVIM"}
+	multiplexerVariables = []string{
+		"TMUX", "STY", "ZELLIJ_SESSION_NAME", "ABDUCO_SESSION", "WEZTERM_UNIX_SOCKET", "KITTY_PID", "HERDR_SOCKET_PATH", "NVIM",
+	}
 	// hostVariables are set by terminal emulators, and by the managers that run other people's jobs.
 	hostVariables = []string{
-		"WINDOWID", "XTERM_VERSION", "TERM_PROGRAM", "VSCODE_GIT_IPC_HANDLE", "GNOME_TERMINAL_SCREEN", "VTE_VERSION", "KONSOLE_DBUS_SESSION",
-		"ALACRITTY_WINDOW_ID", "TERM_SESSION_ID", "TERMINAL_EMULATOR", "INSIDE_EMACS", "VIM_TERMINAL",
+		"WINDOWID", "XTERM_VERSION", "TERM_PROGRAM", "VSCODE_GIT_IPC_HANDLE", "GNOME_TERMINAL_SCREEN", "VTE_VERSION",
+		"KONSOLE_DBUS_SESSION", "ALACRITTY_WINDOW_ID", "TERM_SESSION_ID", "TERMINAL_EMULATOR", "INSIDE_EMACS", "VIM_TERMINAL",
 		"pm_id", "PUEUE_WORKER_ID", "SUPERVISOR_PROCESS_NAME",
 	}
 	// TerminalVariables are set by a terminal for all that runs in it. A snapshot must keep them among its Places.
@@ -37,7 +39,7 @@ func (a *Agent) terminals(variables []string) []uint32 { return hashesOf(a.Core.
 
 // cameThroughOtherTerminal is for the user's job from a terminal that the agent
 // started, which may have closed since. A missing value proves nothing.
-func (j *judge) cameThroughOtherTerminal(n *Node) bool {
+func (r *shieldRules) cameThroughOtherTerminal(n *Node) bool {
 	a := n.owner()
 	if n.Places == "" || a.Shared || a.IsContained() { // a daemon's tools have the terminal of whichever console asked
 		return false
@@ -45,7 +47,7 @@ func (j *judge) cameThroughOtherTerminal(n *Node) bool {
 	if a.Core != nil && n.Places == a.Core.Places {
 		return false
 	}
-	multiplexers, hosts := j.memory.Origins[a.ID].Terminals, j.memory.Origins[a.ID].Hosts
+	multiplexers, hosts := r.memory.Origins[a.ID].Terminals, r.memory.Origins[a.ID].Hosts
 	if a.Core != nil {
 		multiplexers, hosts = a.terminals(multiplexerVariables), a.terminals(hostVariables)
 	}
@@ -56,4 +58,12 @@ func (j *judge) cameThroughOtherTerminal(n *Node) bool {
 func (n *Node) hasValueBeyond(known []uint32, variables []string) bool {
 	isNew := func(hash uint32) bool { return !slices.Contains(known, hash) }
 	return known != nil && slices.ContainsFunc(hashesOf(n.Process, variables), isNew)
+}
+
+// mayBeInRunningTerminal is for a process that bears an agent's mark only because a terminal took a client's environment.
+func (r *shieldRules) mayBeInRunningTerminal(n *Node, a *Agent) bool {
+	if n.Parent != nil && n.Parent.isTerminalHost() {
+		return true
+	}
+	return r.mayBeInWithheldTerminal(n, a)
 }

@@ -48,7 +48,7 @@ var AllKinds = []proctable.ChannelKind{
 // PeersOf returns those to whom a process is tied. An agent's own channels are
 // for its consoles, editors and tools, and tie it to nobody.
 func (f *Forest) PeersOf(n *Node, ties Ties) (peers []Peer) {
-	if n.link {
+	if n.isAgent {
 		return nil
 	}
 	for _, tie := range ties[n.ID] {
@@ -76,7 +76,7 @@ func (f *Forest) isTie(n, other *Node, c proctable.Channel) bool {
 	if c.Kind == proctable.Accepted && other.Agent != n.Agent {
 		return true // also an editor above the agent, which forwards a port for its user
 	}
-	if c.IsInherited() && other.link && other.Agent == n.Agent {
+	if c.IsInherited() && other.isAgent && other.Agent == n.Agent {
 		return false // a process that has detached still has the pipes that its agent gave it
 	}
 	return !n.descendsFrom(other)
@@ -101,18 +101,11 @@ func (n *Node) sharesTree(server *Node) bool {
 	if n.Agent == nil || server.Agent == nil || n.Agent.outermost() != server.Agent.outermost() {
 		return false
 	}
-	if n.link {
+	if n.isAgent {
 		return true
 	}
 	if n.Spared != nil && n.Spared != server.Spared {
 		return false
 	}
 	return !n.Suspect() || server.Suspect()
-}
-
-func (a *Agent) outermost() *Agent {
-	for a.Parent != nil {
-		a = a.Parent
-	}
-	return a
 }

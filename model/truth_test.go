@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/agtree/agtree/dev/table"
+	"github.com/agtree/agtree/model/catalog"
 	"github.com/agtree/agtree/proctable"
 )
 
@@ -20,9 +21,9 @@ func inAgentsGroup(p *process) { p.PGID = 10 }
 func ofUser(uid int) table.Option { return func(p *process) { p.UID = uid } }
 
 // inFolder has every agent work in /src, and every other process in a folder.
-func inFolder(folder string) Facts {
-	return Facts{
-		Status:       func(*Kind, *process) Status { return Status{Cwd: "/src"} },
+func inFolder(folder string) given {
+	return given{
+		Status:       func(*catalog.Kind, *process) Status { return Status{Cwd: "/src"} },
 		Surroundings: func(*process) proctable.Surroundings { return proctable.Surroundings{Cwd: folder} },
 	}
 }
@@ -37,9 +38,9 @@ func TestWhatMayBeAnAgentsIsAtLeastShown(t *testing.T) {
 	pane := func(command string) process { return proc(30, 5, command, session(30), onTerminal, home) }
 	here, away, laterTurn := inFolder("/src/web"), inFolder("/elsewhere"), inFolder("/src")
 	laterTurn.Since = new(time.Minute)
-	failedEngine := Facts{Engines: Engines{Notes: []string{"Docker could not be asked"}}}
+	failedEngine := given{Facts: Facts{Engines: Engines{Notes: []string{"Docker could not be asked"}}}}
 	for name, c := range map[string]struct {
-		facts Facts
+		facts given
 		scene scene
 		want  string
 	}{
@@ -79,7 +80,7 @@ func TestWhatMayBeAnAgentsIsAtLeastShown(t *testing.T) {
 }
 
 func TestAnAgentThatIsPID1(t *testing.T) {
-	facts := Facts{TalksTo: func(pid, _ int) bool { return pid == 23 }}
+	facts := given{TalksTo: func(pid, _ int) bool { return pid == 23 }}
 	f := build(facts, proc(1, 0, "claude", session(1)),
 		proc(20, 1, "users-job", session(20), fromShell), proc(21, 1, "tool", session(21), env("CLAUDE_PID=1")), proc(22, 1, "helper", session(1)),
 		proc(23, 1, "server", session(23), stdin("pipe:[1]")), proc(24, 1, "orphan-of-tool", session(21)), proc(25, 20, "its-child", session(20)))
@@ -89,7 +90,7 @@ func TestAnAgentThatIsPID1(t *testing.T) {
 }
 
 func TestAServiceCanStillBeSpokenTo(t *testing.T) {
-	facts := Facts{HungUp: func(pid, _ int) bool { return pid == 21 }}
+	facts := given{HungUp: func(pid, _ int) bool { return pid == 21 }}
 	f := build(facts, proc(10, 1, "claude"), proc(20, 10, "server", stdin("pipe:[1]")), proc(21, 10, "hook", stdin("socket:[2]")),
 		proc(22, 10, "socat UNIX-LISTEN:/tmp/claude-http-1f.sock,fork TCP:localhost:1"), proc(23, 10, "socat UNIX-LISTEN:/tmp/db.sock TCP:localhost:1"))
 	if got := fmt.Sprint(f.Node(20).Mark, f.Node(21).Mark, f.Node(22).Mark, f.Node(23).Mark); got != "service live service live" {
@@ -102,12 +103,12 @@ func TestAGlimpseIsNotTheLastWord(t *testing.T) {
 	fork := proc(12, 1, "claude", session(12), tagged(10), fromShell, func(p *process) { p.Forked = true })
 	for marker, want := range map[string]string{"CLAUDE_PID=10": "10 marker", "CLAUDECODE=1": "10 suspect"} {
 		execed := proc(12, 1, "server", session(12), tagged(10), fromShell, env(marker))
-		if got := standings(build(remembering(Facts{}, agent, fork), agent, execed), 12); got != want {
+		if got := standings(build(remembering(given{}, agent, fork), agent, execed), 12); got != want {
 			t.Errorf("with %s: got %s, want %s", marker, got, want)
 		}
 	}
 	contained := proc(12, 1, "server", session(12), namespace(7), env("CLAUDECODE=1"))
-	facts := remembering(Facts{}, proc(10, 1, "claude", namespace(7)), contained)
+	facts := remembering(given{}, proc(10, 1, "claude", namespace(7)), contained)
 	if got := standings(build(facts, contained), 12); got != "leftover suspect" {
 		t.Errorf("a suspect in a container, once its agent has gone, is %s", got)
 	}
@@ -119,7 +120,7 @@ func TestAClientIsNotItsDaemon(t *testing.T) {
 		"watchman --foreground --logfile=x": true, "watchman -j -p": false, "watchman watch .": false, "clickhouse server": true, "clickhouse client": false,
 		"ssh -4fNTqL 80:h:80 h": true, "ssh -oStrictHostKeyChecking=no -lRob h": false, "ssh -fMN h": true, "ssh -iMy.key h": false,
 	} {
-		f := build(Facts{}, proc(10, 1, "claude"), proc(20, 1, command, session(20), env("CLAUDE_PID=10")))
+		f := build(given{}, proc(10, 1, "claude"), proc(20, 1, command, session(20), env("CLAUDE_PID=10")))
 		if got := f.Node(20).Spared != nil; got != isSpared {
 			t.Errorf("%s: spared is %t", command, got)
 		}
@@ -129,7 +130,7 @@ func TestAClientIsNotItsDaemon(t *testing.T) {
 func TestOnlyTheUsersOwnCommandLoops(t *testing.T) {
 	const setUp = "source snap.sh && while read x; do :; done && eval "
 	for command, loops := range map[string]bool{`'npm run dev'`: false, `'while :; do node x; done'`: true} {
-		if n := build(Facts{}, proc(20, 1, "bash", argv("bash", "-c", setUp+command))).Node(20); n.Loops() != loops {
+		if n := build(given{}, proc(20, 1, "bash", argv("bash", "-c", setUp+command))).Node(20); n.Loops() != loops {
 			t.Errorf("%s: loops is %t", command, n.Loops())
 		}
 	}
@@ -137,7 +138,7 @@ func TestOnlyTheUsersOwnCommandLoops(t *testing.T) {
 
 func TestAJobFromJustBeforeATerminalIsTheAgents(t *testing.T) {
 	marked, sameTick := env("CLAUDE_PID=10"), table.Start(20)
-	f := build(Facts{}, proc(10, 1, "claude"),
+	f := build(given{}, proc(10, 1, "claude"),
 		proc(20, 1, "before", session(20), marked), proc(21, 1, "tmux", session(21), marked, sameTick), proc(22, 1, "after", session(22), marked, sameTick))
 	if got := standings(f, 20, 22); got != "10 marker, 10 suspect" {
 		t.Errorf("got %s", got)

@@ -73,18 +73,24 @@ type Status struct {
 	Threads map[string]Activity
 }
 
-// turnOf returns the turn start of an agent, or of one of its threads. With
+// turns knows when each turn began. Its fields are those of Facts.
+type turns struct {
+	since *time.Duration
+	marks map[proctable.ID]time.Duration
+}
+
+// of returns the turn start of an agent, or of one of its threads. With
 // nothing better it is the agent's start, which can only err towards live.
-func (b *builder) turnOf(a *Agent, thread string) Turn {
-	if b.Since != nil {
-		return Turn{*b.Since, SourceSince}
+func (t turns) of(a *Agent, thread string) Turn {
+	if t.since != nil {
+		return Turn{*t.since, SourceSince}
 	}
 	known := a.status.Turn
 	if thread != "" {
 		known = a.status.Threads[thread].Turn
 	}
 	turn := Turn{a.Top().Started, SourceStart}.Later(known)
-	if mark, marked := b.Marks[a.ID]; marked {
+	if mark, marked := t.marks[a.ID]; marked {
 		turn = turn.Later(Turn{mark, SourceMark})
 	}
 	return turn

@@ -7,6 +7,7 @@ import (
 
 	"github.com/agtree/agtree/internal/text"
 	"github.com/agtree/agtree/model/agents"
+	"github.com/agtree/agtree/model/cmdline"
 	"github.com/agtree/agtree/view"
 )
 
@@ -39,81 +40,121 @@ func (m Mark) String() string {
 	return [...]string{"", "live", "settled", "zombie", "service", "launcher", "leftover"}[m]
 }
 
-func (b *builder) giveVerdicts() {
-	for n := range b.forest.All() {
+// verdictGiver marks the members of a forest whose processes have been placed, and gives each agent its verdict.
+type verdictGiver struct {
+	forest *Forest
+	judge  *judge
+	turns  turns
+}
+
+func (v verdictGiver) give() {
+	for n := range v.forest.All() {
 		if n.Zombie() {
 			n.Mark = MarkZombie
 		}
 	}
 	// Youngest first, since an adapter goes by the agents inside it.
-	for _, a := range slices.Backward(b.forest.Agents) {
-		a.Turn = b.turnOf(a, "")
-		b.markServices(a, a.Core)
+	for _, a := range slices.Backward(v.forest.Agents) {
+		a.Turn = v.turns.of(a, "")
+		a.markServices(a.Core, v.judge.readings)
 		a.Activity = a.settle(a.status.Activity, "")
-		b.followInnerAgents(a)
+		a.followInnerAgents()
 		a.Says = a.Activity.Says
-		if b.markMembers(a); a.Shared {
-			b.findThreads(a)
+		v.markMembers(a)
+		if a.Shared {
+			v.findThreads(a)
 		}
 	}
-	b.shareActivity()
-	for _, a := range slices.Concat(b.forest.Leftovers, b.forest.Strays) {
-		b.markMembers(a)
+	for _, daemon := range v.judge.shared {
+		daemon.shareActivity()
 	}
-	b.markContainers()
-	for _, a := range slices.Backward(b.forest.Agents) {
-		a.Verdict, a.Reason = b.verdict(a)
-		a.Abandoned = b.whyAbandoned(a)
+	for _, a := range slices.Concat(v.forest.Leftovers, v.forest.Strays) {
+		v.markMembers(a)
+	}
+	v.markContainers()
+	for _, a := range slices.Backward(v.forest.Agents) {
+		a.Verdict, a.Reason = v.verdict(a)
+		a.Abandoned = v.judge.whyAbandoned(a)
 	}
 }
 
-func (b *builder) verdict(a *Agent) (Verdict, string) {
+// verdict tries the reasons for Live first, and then those for Unknown.
+func (v verdictGiver) verdict(a *Agent) (Verdict, string) {
 	if a.Core.Zombie() {
 		return Unknown, "the process has exited, and is a zombie"
 	}
-	count, newest := 0, a.Core
-	var unsure *Agent
-	for n := range a.Members() {
-		// The daemon's updater is a console's child, but says nothing of its work.
-		if b.counts(a, n) && (a.Daemon == nil || n.Spared == nil) {
-			if count++; count == 1 || newest.Before(n.ID) {
-				newest = n
-			}
-		} else if n.link && n.Agent != a && n.Agent.Verdict != Settled && a.hostsAgents() {
-			unsure = n.Agent
-		}
+	if reason := v.describeWork(a); reason != "" {
+		return Live, reason
 	}
-	since := a.Turn.Describe(b.Snapshot.Clock)
-	if count > 0 && a.hostsAgents() {
-		since = newest.Turn().Describe(b.Snapshot.Clock)
+	since := a.Turn.Describe(v.forest.Clock)
+	if c := v.workingContainer(a); c != nil {
+		return Live, fmt.Sprintf("%s started after %s", c.Label(), since)
 	}
-	switch d := b.forest.unsettling(a, a.Turn); {
-	case count == 1:
-		return Live, fmt.Sprintf("%s started after %s", newest.Program(), since)
-	case count > 1:
-		return Live, fmt.Sprintf("%s started after %s, the newest being %s", text.Count(count, "process"), since, newest.Program())
-	case b.workingContainer(a) != nil:
-		return Live, fmt.Sprintf("%s started after %s", b.workingContainer(a).Label(), since)
-	case unsure != nil:
-		return unsure.Verdict, unsure.Reason
-	case d != nil && a.Daemon == nil:
+	if inner := a.unsettledConversation(); inner != nil {
+		return inner.Verdict, inner.Reason
+	}
+	verdict, reason := Settled, "nothing that started after "+since+" is running"
+	if a.Daemon != nil {
+		verdict, reason = a.consoleVerdict()
+	}
+	if verdict != Settled {
+		return verdict, reason
+	}
+	if d := v.forest.unsettling(a, a.Turn); d != nil {
 		return Unknown, "no work is visible, but " + d.Reason
-	case a.Daemon != nil:
-		if verdict, reason := a.consoleVerdict(); verdict != Settled || d == nil {
-			return verdict, reason
-		}
-		return Unknown, "no work is visible, but " + d.Reason
-	case hasArg(a.Core.Argv, a.spec.RemoteArgs):
+	}
+	if a.Daemon == nil && cmdline.HasArg(a.Core.Argv, a.spec.RemoteArgs) {
 		return Unknown, "its work runs in a server that it is connected to"
 	}
-	return Settled, "nothing that started after " + since + " is running"
+	return Settled, reason
+}
+
+// describeWork names the processes that make an agent live, or returns "".
+func (v verdictGiver) describeWork(a *Agent) string {
+	var newest *Node
+	count := 0
+	for n := range a.Members() {
+		isDaemonsUpdater := a.Daemon != nil && n.Spared != nil // which is a console's child, but says nothing of its work
+		if isDaemonsUpdater || !v.counts(a, n) {
+			continue
+		}
+		count++
+		if newest == nil || newest.Before(n.ID) {
+			newest = n
+		}
+	}
+	if count == 0 {
+		return ""
+	}
+	turn := a.Turn
+	if a.hostsAgents() {
+		turn = newest.Turn()
+	}
+	since := turn.Describe(v.forest.Clock)
+	if count == 1 {
+		return fmt.Sprintf("%s started after %s", newest.Program(), since)
+	}
+	return fmt.Sprintf("%s started after %s, the newest being %s", text.Count(count, "process"), since, newest.Program())
+}
+
+// unsettledConversation returns the last agent that this one hosts and that is not settled, or nil.
+func (a *Agent) unsettledConversation() (inner *Agent) {
+	if !a.hostsAgents() {
+		return nil
+	}
+	for n := range a.Members() {
+		if n.isAgent && n.Agent != a && n.Agent.Verdict != Settled {
+			inner = n.Agent
+		}
+	}
+	return inner
 }
 
 // hostsAgents reports whether the agents inside this one are its conversations, and not its work.
 func (a *Agent) hostsAgents() bool { return a.spec.Adapter || a.Shared }
 
 // followInnerAgents gives an adapter the earliest turn of the agents inside it, and their word.
-func (b *builder) followInnerAgents(a *Agent) {
+func (a *Agent) followInnerAgents() {
 	if !a.spec.Adapter {
 		return
 	}
@@ -134,25 +175,30 @@ func (b *builder) followInnerAgents(a *Agent) {
 }
 
 // counts reports whether a member makes this agent live.
-func (b *builder) counts(a *Agent, n *Node) bool {
+func (v verdictGiver) counts(a *Agent, n *Node) bool {
 	switch {
-	case n.link && n.Agent == a || n.Asker || n.Mark == MarkZombie || n.Mark == MarkService:
+	case n.AsAgent() == a || n.Asker:
+		return false
+	case n.Mark == MarkZombie || n.Mark == MarkService:
 		return false
 	case n.Agent != a && a.hostsAgents() && n.Agent.isSessionOf(a):
-		return !n.link && n.Mark == MarkLive
+		return !n.isAgent && n.Mark == MarkLive
 	case n.Agent == a && n.Thread != "":
-		return b.forest.inTurn(n, b.turnOf(a, n.Thread))
+		return v.forest.inTurn(n, v.turns.of(a, n.Thread))
 	}
-	return b.forest.inTurn(n, a.Turn)
+	return v.forest.inTurn(n, a.Turn)
 }
 
 // isSessionOf is for an agent that a host runs itself, unlike one that a tool has started.
 func (a *Agent) isSessionOf(host *Agent) bool {
-	if a.Parent != host {
-		return false
-	}
 	parent := a.Top().Parent
-	return parent == host.Core && (host.spec.Adapter || a.spec == host.spec) || parent != nil && parent.Mark == MarkService
+	switch {
+	case a.Parent != host || parent == nil:
+		return false
+	case parent.Mark == MarkService:
+		return true
+	}
+	return parent == host.Core && (host.spec.Adapter || a.spec == host.spec)
 }
 
 // inTurn truncates the turn start to the resolution of start times, so that a
@@ -161,19 +207,19 @@ func (f *Forest) inTurn(n *Node, turn Turn) bool {
 	return n.Started >= turn.Start.Truncate(max(f.Resolution, time.Nanosecond))
 }
 
-func (b *builder) markMembers(a *Agent) {
+func (v verdictGiver) markMembers(a *Agent) {
 	for _, n := range a.Launchers {
 		n.Mark = MarkLauncher
 	}
 	a.visit(func(n *Node) {
-		if n.link {
+		if n.isAgent {
 			n = n.Agent.Core // a nested agent is marked as the member that it is
 		}
 		switch {
 		case n.Mark != MarkNone:
-		case a.Gone && !n.link:
+		case a.Gone && !n.isAgent:
 			n.Mark = MarkLeftover
-		case a.Core == nil || b.counts(a, n):
+		case a.Core == nil || v.counts(a, n):
 			n.Mark = MarkLive
 		default:
 			n.Mark = MarkSettled
@@ -185,11 +231,12 @@ func (b *builder) markMembers(a *Agent) {
 func (a *Agent) visit(do func(*Node)) {
 	var descend func(*Node)
 	descend = func(n *Node) {
-		if do(n); n.link {
+		do(n)
+		if n.isAgent {
 			return
 		}
 		for _, c := range n.Children {
-			if n.Carries(c) && (!c.link || c.Agent.outer == a) {
+			if n.Carries(c) && (!c.isAgent || c.Agent.outer == a) {
 				descend(c)
 			}
 		}
@@ -201,20 +248,4 @@ func (a *Agent) visit(do func(*Node)) {
 	for n := range tops {
 		descend(n)
 	}
-}
-
-// threadOf returns the conversation that started a member, where its agent has several.
-func (a *Agent) threadOf(n *Node) string {
-	if a.Core == nil || !a.Shared && len(a.status.Threads) == 0 {
-		return ""
-	}
-	if above := n.memberAbove(); above != nil && above.Thread != "" {
-		return above.Thread
-	}
-	for _, marker := range a.spec.SessionMarkers {
-		if id := n.Markers.Get(marker); id != "" && id != a.Core.Markers.Get(marker) {
-			return id
-		}
-	}
-	return ""
 }

@@ -3,6 +3,7 @@ package model
 import (
 	"testing"
 
+	"github.com/agtree/agtree/model/catalog"
 	"github.com/agtree/agtree/proctable"
 )
 
@@ -12,7 +13,7 @@ func TestWhatAMacShields(t *testing.T) {
 		d.Known, d.Argv, d.HasPWD = true, []string{d.Exe}, !d.Withheld
 		return proctable.Process{ID: proctable.ID{PID: pid, Start: uint64(pid)}, PPID: ppid, PGID: pid, SID: pid, State: 'S', Details: &d}
 	}
-	f := Build(Facts{Catalog: NewCatalog(nil, nil), Snapshot: &proctable.Snapshot{Began: 1 << 40, Processes: []proctable.Process{
+	f := Build(Facts{Catalog: catalog.New(nil, nil), Snapshot: &proctable.Snapshot{Began: 1 << 40, Processes: []proctable.Process{
 		entry(1, 0, proctable.Details{Exe: "/sbin/launchd"}),
 		entry(10, 1, proctable.Details{Exe: "/opt/claude"}),
 		entry(11, 1, proctable.Details{Exe: "/opt/Python.app/Contents/MacOS/Python", Markers: marked}),
@@ -34,10 +35,10 @@ func TestWhatAMacShields(t *testing.T) {
 
 func TestAnAgentInsideAnAppOwnsItsOrphans(t *testing.T) {
 	const bundled = "/Users/me/Library/Application Support/Claude/claude-code/2.1.0/claude.app/Contents/MacOS/claude"
-	facts := Facts{Surroundings: func(p *proctable.Process) proctable.Surroundings {
+	facts := given{Surroundings: func(p *proctable.Process) proctable.Surroundings {
 		return proctable.Surroundings{Cwd: "/src", IsSystemsOwn: proctable.IsLaunchdJob(p.Exe)}
 	}}
-	facts.Status = func(*Kind, *proctable.Process) Status { return Status{Cwd: "/src"} }
+	facts.Status = func(*catalog.Kind, *proctable.Process) Status { return Status{Cwd: "/src"} }
 	withheld := func(p *proctable.Process) { p.Withheld = true }
 	for _, parent := range []int{5, 1} {
 		f := build(facts,

@@ -53,14 +53,14 @@ func TCPInside(int) []Channel { return nil }
 // NetworkBytes is unavailable here.
 func NetworkBytes(int) (sent, received uint64, _ error) { return 0, 0, ErrUnsupported }
 
-// readSketch would save nothing here, where one call gives all the details.
-func (r *Reader) readSketch(*Process, []byte) bool { return false }
+// readArgv would save nothing here, where one call gives all the details.
+func (*detailReader) readArgv(int, []byte) *Details { return nil }
 
 // eachNewPID has no way to list fewer than all.
-func (r *Reader) eachNewPID(visit func(pid int)) error { return r.eachPID(visit) }
+func (r *scanner) eachNewPID(visit func(pid int)) error { return r.eachPID(visit) }
 
-// habit is never learned here, where each snapshot reads every process.
-type habit struct{ measured, skipped, ran bool }
+// checks are never made here, where each snapshot reads every process.
+type checks struct{ isBystander, skipped, ran bool }
 
 // ListeningAddresses is unavailable here.
 func ListeningAddresses(_, _ int) ([]netip.Addr, error) { return nil, ErrUnsupported }

@@ -24,11 +24,34 @@ var stuck = struct {
 	ids map[ID]bool
 }{ids: map[ID]bool{}}
 
+// detailReader reads what processes were started with. It never changes, so Readers share it.
+type detailReader struct {
+	root string
+	// markers and places name the variables that are kept.
+	markers, places map[string]bool
+}
+
+// carryOver gives a process the details that it had in the last snapshot, if they still hold.
+func (r *detailReader) carryOver(p, was *Process) {
+	switch {
+	case p.Zombie(), p.exiting && p.State != 'Z':
+		p.Details = was.Details
+	case was.putOff:
+		p.Details = unread
+	case was.image == p.image && was.Name == p.Name:
+		p.Details = was.Details
+		hasRun := p.clock != was.clock || p.CPU != was.CPU
+		if hasRun && p.OnPipe() && !p.isBystander {
+			r.followStdin(p)
+		}
+	}
+}
+
 // batch is one round of detail reads. Reading cmdline or environ takes the
 // target's memory lock and can block for ever, so workers do it on copies and
 // the caller can walk away from them.
 type batch struct {
-	reader *Reader
+	reader *detailReader
 	// needsWhole is that of a Focus.
 	needsWhole func(*Process) bool
 	jobs       []job
@@ -42,8 +65,8 @@ type job struct {
 	image      uint64
 	early      bool
 	leaderless bool
-	// sketch, if set, is the process with borrowed details, of which only Argv needs to be read.
-	sketch *Process
+	// brief, if set, is a copy of a process of which the command line may be enough.
+	brief *Process
 	// program is what is known while the environment is being read, in case that blocks.
 	program atomic.Pointer[program]
 	result  atomic.Pointer[Details]
@@ -65,23 +88,22 @@ func (j *job) outcome(before *Details) *Details {
 	case before.Known:
 		return before
 	case program != nil:
-		return &Details{Argv: program.argv, Exe: program.exe, UID: program.uid, Tag: program.tag, Known: true, EnvironUnread: true, partial: true}
+		return &Details{
+			Argv: program.argv, Exe: program.exe, UID: program.uid, Tag: program.tag,
+			Known: true, EnvironUnread: true, partial: true,
+		}
 	}
 	return blocked
 }
 
 // describe fills in the details of those processes that lack them.
-func (r *Reader) describe(table []Process, now time.Duration) {
-	r.describeOrSketch(table, now, nil, nil)
-}
-
-// describeOrSketch is given the details that some may borrow, by pid.
-func (r *Reader) describeOrSketch(table []Process, now time.Duration, lent map[int]*Details, needsWhole func(*Process) bool) {
+func (r *detailReader) describe(table []Process, now time.Duration, brief brief) {
 	var wanted []*Process
 	stuck.Lock()
 	for i := range table {
 		p := &table[i]
-		due := !p.Known || p.partial || p.early && now-p.Started >= settleTime
+		hasSettled := p.early && now-p.Started >= settleTime
+		due := !p.Known || p.partial || hasSettled
 		switch {
 		case !due || p.Kernel || p.Zombie():
 		case !stuck.ids[p.ID] && len(stuck.ids) < maxStuck:
@@ -95,13 +117,12 @@ func (r *Reader) describeOrSketch(table []Process, now time.Duration, lent map[i
 		return
 	}
 
-	b := &batch{reader: r, needsWhole: needsWhole, jobs: make([]job, len(wanted)), done: make(chan struct{})}
+	b := &batch{reader: r, needsWhole: brief.needsWhole, jobs: make([]job, len(wanted)), done: make(chan struct{})}
 	for i, p := range wanted {
 		j := &b.jobs[i]
 		j.id, j.image, j.early, j.leaderless = p.ID, p.image, now-p.Started < settleTime, p.isLeaderless()
-		if borrowed := lent[p.PID]; borrowed != nil {
-			j.sketch = new(*p)
-			j.sketch.Details = &Details{Markers: borrowed.Markers, Places: borrowed.Places, UID: borrowed.UID, Namespace: borrowed.Namespace, Tag: borrowed.Tag, HasPWD: borrowed.HasPWD, Known: true, sketched: true}
+		if brief.pids[p.PID] {
+			j.brief = new(*p)
 		}
 	}
 	b.left.Store(int64(len(wanted)))
@@ -160,14 +181,8 @@ func (b *batch) work() {
 			return
 		}
 		j := &b.jobs[i]
-		var d *Details
-		if j.sketch != nil && b.reader.readSketch(j.sketch, *buffer) && !b.needsWhole(j.sketch) {
-			d = j.sketch.Details
-		} else if d = b.reader.readDetails(j, buffer); d.Known {
-			d.early = j.early
-		}
-		before = d.sharing(before)
-		d = before
+		d := b.read(j, buffer).sharing(before)
+		before = d
 		stuck.Lock()
 		j.result.Store(d)
 		j.program.Store(nil)
@@ -177,4 +192,18 @@ func (b *batch) work() {
 			close(b.done)
 		}
 	}
+}
+
+func (b *batch) read(j *job, buffer *[]byte) *Details {
+	if p := j.brief; p != nil {
+		p.Details = b.reader.readArgv(p.PID, *buffer)
+		if p.Details != nil && !b.needsWhole(p) {
+			return p.Details
+		}
+	}
+	d := b.reader.readDetails(j, buffer)
+	if d.Known {
+		d.early = j.early
+	}
+	return d
 }

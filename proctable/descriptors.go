@@ -96,14 +96,9 @@ func (d *Descriptors) current(s *Snapshot, p *Process) *Holdings {
 		return was.Holdings
 	}
 	if len(d.known) > 2*len(s.Processes) {
-		maps.DeleteFunc(d.known, func(id ID, _ reading) bool { return !s.has(id) })
+		maps.DeleteFunc(d.known, func(id ID, _ reading) bool { return !s.Has(id) })
 	}
 	held := d.source.holdings(p.PID)
 	d.known[p.ID] = reading{held, clock}
 	return held
-}
-
-func (s *Snapshot) has(id ID) bool {
-	p := s.Find(id.PID)
-	return p != nil && p.ID == id
 }

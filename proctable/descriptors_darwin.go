@@ -9,19 +9,25 @@ import (
 
 func thisMac() mac { return mac{libproc.System()} }
 
+// PortFinder finds the ports of processes.
+type PortFinder struct{ descriptors *Descriptors }
+
+// NewPortFinder returns one for a single goroutine.
+func NewPortFinder(d *Descriptors) *PortFinder { return &PortFinder{d} }
+
 // Ports returns the TCP ports, v4 and v6, on which these processes listen.
-func (r *Reader) Ports(processes iter.Seq[*Process]) (map[ID][]int, error) {
-	return macPorts(r.descriptors, r.last, processes)
+func (f *PortFinder) Ports(s *Snapshot, processes iter.Seq[*Process]) (map[ID][]int, error) {
+	return macPorts(f.descriptors, s, processes)
 }
 
 // Listens reports whether a process listens, on TCP or on a Unix socket.
-func (r *Reader) Listens(p *Process) bool {
-	return slices.ContainsFunc(r.descriptors.now(r.last, p).sockets, func(c Channel) bool { return c.Kind == Listener })
+func (f *PortFinder) Listens(s *Snapshot, p *Process) bool {
+	return slices.ContainsFunc(f.descriptors.now(s, p).sockets, func(c Channel) bool { return c.Kind == Listener })
 }
 
 func newDescriptorSource() descriptorSource { return thisMac() }
 
-func (r *Reader) followStdin(p *Process) {
+func (r *detailReader) followStdin(p *Process) {
 	if stdio, err := thisMac().Stdio(p.PID); err == nil && stdio[0].Link() != p.Stdin {
 		p.setStdin(stdio[0].Link())
 	}

@@ -7,14 +7,22 @@ import (
 	"time"
 )
 
+// PortFinder finds the ports of processes.
+type PortFinder struct{ descriptors *Descriptors }
+
+// NewPortFinder returns one for a single goroutine.
+func NewPortFinder(d *Descriptors) *PortFinder { return &PortFinder{d} }
+
 // Ports needs a view of other processes' descriptors, which this system does not give.
-func (r *Reader) Ports(iter.Seq[*Process]) (map[ID][]int, error) { return nil, ErrUnsupported }
+func (*PortFinder) Ports(*Snapshot, iter.Seq[*Process]) (map[ID][]int, error) {
+	return nil, ErrUnsupported
+}
 
 // OpenFiles finds nothing, for the same reason as Ports.
 func OpenFiles(int) []string { return nil }
 
 // Listens finds no listener, for the same reason as Ports.
-func (r *Reader) Listens(*Process) bool { return false }
+func (*PortFinder) Listens(*Snapshot, *Process) bool { return false }
 
 type noSource struct{}
 
@@ -38,4 +46,4 @@ func ReadFootprint(int) (Footprint, bool) { return Footprint{}, false }
 // Inspect finds nothing on this system.
 func Inspect(*Snapshot, ID, bool) (*Inspection, error) { return nil, ErrUnsupported }
 
-func (r *Reader) followStdin(*Process) {}
+func (r *detailReader) followStdin(*Process) {}

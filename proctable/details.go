@@ -27,16 +27,16 @@ type Details struct {
 	// Known means that the command line was read. If not, the process had exited,
 	// or the read is Stuck: it blocked or failed, and a later snapshot tries again.
 	Known, Stuck bool
-	// EnvironUnread means that its environment is denied or blocked, which is not the same as unmarked.
+	// EnvironUnread means that its environment is denied, blocked or put off, which is not the same as unmarked.
 	EnvironUnread bool
 	// Withheld means that it is one of macOS's own programs, whose environment reads as empty.
 	Withheld bool
 	// HasPWD means that its environment shows a shell behind it, and so is neither cleared nor overwritten.
 	HasPWD bool
 
-	early    bool // read so soon after the start that the process may yet retitle itself
-	partial  bool // the read blocked after the command line
-	sketched bool // only Argv, if even that, was read
+	early   bool // read so soon after the start that the process may yet retitle itself
+	partial bool // the read blocked after the command line
+	putOff  bool // all but Argv, if even that, was left to the next refresh
 
 	// UID ends the one cache line that each refresh reads of every process.
 	UID  int
@@ -52,6 +52,9 @@ var (
 	unread  = &Details{UID: -1}
 	blocked = &Details{UID: -1, Stuck: true}
 )
+
+// IsPutOff reports whether a refresh has left most of them to the next one. Until then they are unknown.
+func (d *Details) IsPutOff() bool { return d.putOff }
 
 // OnPipe reports whether its stdin is a pipe or a socket.
 func (d *Details) OnPipe() bool {
@@ -75,7 +78,8 @@ func (d *Details) sharing(other *Details) *Details {
 		return d
 	}
 	isLike := keep(&d.Exe, other.Exe)+keep(&d.Stdin, other.Stdin)+keep(&d.Markers, other.Markers)+keep(&d.Places, other.Places) == 4
-	if isLike && slices.Equal(d.Argv, other.Argv) && d.UID == other.UID && d.Namespace == other.Namespace && d.Tag == other.Tag && d.flags() == other.flags() {
+	hasSameOrigin := d.UID == other.UID && d.Namespace == other.Namespace && d.Tag == other.Tag
+	if isLike && hasSameOrigin && slices.Equal(d.Argv, other.Argv) && d.flags() == other.flags() {
 		return other
 	}
 	return d
@@ -91,7 +95,7 @@ func keep[S ~string](own *S, other S) int {
 }
 
 func (d *Details) flags() [8]bool {
-	return [...]bool{d.Known, d.Stuck, d.EnvironUnread, d.Withheld, d.HasPWD, d.early, d.partial, d.sketched}
+	return [...]bool{d.Known, d.Stuck, d.EnvironUnread, d.Withheld, d.HasPWD, d.early, d.partial, d.putOff}
 }
 
 // Vars is a few environment variables, each as NAME=VALUE and a NUL.

@@ -17,7 +17,7 @@ import (
 // errMidExec means that the process is between two programs.
 var errMidExec = errors.New("in the middle of an exec")
 
-func (r *Reader) readDetails(j *job, shared *[]byte) *Details {
+func (r *detailReader) readDetails(j *job, shared *[]byte) *Details {
 	const tries = 4
 	dir, err := openProc(r.root + "/" + strconv.Itoa(j.id.PID))
 	if err != nil {
@@ -50,24 +50,23 @@ func (r *Reader) readDetails(j *job, shared *[]byte) *Details {
 	}
 }
 
-// readSketch reads just a command line, and reports whether it could and the process still has its parent's user.
-func (r *Reader) readSketch(p *Process, buffer []byte) bool {
-	file, err := procDir(unix.AT_FDCWD).open(r.root+"/"+strconv.Itoa(p.PID)+"/cmdline", 0)
+// readArgv reads just a command line and its owner. It returns nil if it cannot.
+func (r *detailReader) readArgv(pid int, buffer []byte) *Details {
+	file, err := procDir(unix.AT_FDCWD).open(r.root+"/"+strconv.Itoa(pid)+"/cmdline", 0)
 	if err != nil {
-		return false
+		return nil
 	}
 	defer file.close()
 	var owner unix.Stat_t
 	n, err := unix.Read(int(file), buffer)
-	if err != nil || n == 0 || unix.Fstat(int(file), &owner) != nil || int(owner.Uid) != p.UID {
-		return false
+	if err != nil || n == 0 || unix.Fstat(int(file), &owner) != nil {
+		return nil
 	}
-	p.Argv = splitArgv(buffer[:n])
-	return true
+	return &Details{Argv: splitArgv(buffer[:n]), UID: int(owner.Uid), Known: true, EnvironUnread: true, putOff: true}
 }
 
 // followStdin notices that a process has let go of its pipe, as a server does that goes on by itself.
-func (r *Reader) followStdin(p *Process) {
+func (r *detailReader) followStdin(p *Process) {
 	var buffer [256]byte
 	link, err := procDir(unix.AT_FDCWD).readLink(r.root+"/"+strconv.Itoa(p.PID)+"/fd/0", buffer[:])
 	if string(link) == p.Stdin || err != nil && !isGone(err) {
@@ -87,7 +86,7 @@ func unreadFor(err error) *Details {
 }
 
 // readImage reads what the process's latest exec gave it.
-func (r *Reader) readImage(dir procDir, j *job, d *Details, buffer []byte) error {
+func (r *detailReader) readImage(dir procDir, j *job, d *Details, buffer []byte) error {
 	exe, exeErr := dir.readLink("exe", buffer)
 	d.Exe = string(bytes.TrimSuffix(exe, []byte(" (deleted)")))
 	block, err := dir.read("cmdline", buffer, maxArgv)

@@ -1,14 +1,14 @@
 package proctable
 
-// Focus says what a display cares about, so that a refresh can be rough about the rest. The zero value cares about all.
+// Focus says what a display cares about, so that a refresh can read less of the rest. The zero value cares about all.
 type Focus struct {
 	// Bystanders are the pids, in order, that matter only if they become another program.
+	// Each is checked in every second refresh, and of many that have run most are read only if they may have exec'd.
 	Bystanders []int
-	// Followers are the pids, in order, of members on which no other's place depends. Of a crowd, those that sleep take turns.
-	Followers []int
 	// IsMember reports whether a child of this process is a member for that reason alone.
+	// Of a burst of such children only the command lines are read, until the next refresh.
 	IsMember func(ID) bool
-	// NeedsWhole reports whether a command line makes the rest of a process's details matter.
+	// NeedsWhole reports whether a command line makes the rest of a process's details matter at once.
 	NeedsWhole func(*Process) bool
 	// Matters, if set, is Options.Matters for a first refresh of very many processes. The second reads the rest.
 	Matters func(*Process) bool
@@ -17,37 +17,39 @@ type Focus struct {
 const (
 	// burst is how many new children of members are read whole in one refresh.
 	burst = 16
-	// crowd is how many processes a display can afford to be exact about.
+	// crowd is how many processes a first refresh can afford to read whole.
 	crowd = 500
 )
 
-// IsRough reports whether this entry is good enough only to be shown: it may be out
-// of date, or its details partly guessed. Only RefreshFor makes such entries.
-func (p *Process) IsRough() bool { return p.skipped || p.ran || p.sketched }
+// MayBeStale reports whether this is a bystander's entry from an earlier refresh, although the process may have run since.
+func (p *Process) MayBeStale() bool { return p.skipped || p.ran }
 
-func (d *Details) canLend() bool { return d.Known && !d.EnvironUnread && !d.Withheld }
+// brief names the processes of which only the command line is read, unless that shows them to need more.
+type brief struct {
+	pids       map[int]bool
+	needsWhole func(*Process) bool
+}
 
-// sketchable returns, by pid, the details that each process of a burst may borrow from the member above it.
-func (r *Reader) sketchable(s *Snapshot, focus Focus) map[int]*Details {
-	if focus.IsMember == nil {
-		return nil
+// briefFor picks the members' children that have started since the last snapshot, if they are a burst.
+func (f Focus) briefFor(s, last *Snapshot) brief {
+	if f.IsMember == nil {
+		return brief{}
 	}
-	lent := map[int]*Details{}
+	pids := map[int]bool{}
 	for i := range s.Processes {
 		p := &s.Processes[i]
-		if p.Known || p.Stuck || p.Started < r.last.Began-s.Resolution || p.Zombie() {
+		if p.Known || p.Stuck || p.Zombie() {
 			continue
 		}
-		switch parent, was := s.Find(p.PPID), r.last.Find(p.PID); {
-		case parent == nil || was != nil && was.ID == p.ID:
-		case lent[parent.PID] != nil:
-			lent[p.PID] = lent[parent.PID]
-		case parent.canLend() && focus.IsMember(parent.ID):
-			lent[p.PID] = parent.Details
+		if p.Started < last.Began-s.Resolution || last.Has(p.ID) {
+			continue
+		}
+		if parent := s.Find(p.PPID); parent != nil && (pids[parent.PID] || f.IsMember(parent.ID)) {
+			pids[p.PID] = true
 		}
 	}
-	if len(lent) <= burst {
-		return nil
+	if len(pids) <= burst {
+		return brief{}
 	}
-	return lent
+	return brief{pids, f.NeedsWhole}
 }

@@ -14,7 +14,7 @@ import (
 	"github.com/agtree/agtree/dev/stage/scene"
 )
 
-// focused is a display to which every leaf is a bystander, but for the children of one member, which are followers.
+// focused is a display to which every leaf is a bystander, but for the children of one member.
 type focused struct {
 	*stage.Stage
 	reader *Reader
@@ -40,14 +40,12 @@ func (f *focused) refresh() *Snapshot {
 		parents[p.PPID] = true
 	}
 	for _, p := range f.last.Processes {
-		if !parents[p.PID] && p.PPID == f.member {
-			focus.Followers = append(focus.Followers, p.PID)
-		} else if !parents[p.PID] {
+		if !parents[p.PID] && p.PPID != f.member {
 			focus.Bystanders = append(focus.Bystanders, p.PID)
 		}
 	}
 	var err error
-	f.last, err = f.reader.RefreshFor(focus)
+	f.last, err = f.reader.Refresh(focus)
 	f.Must(err)
 	return f.last
 }
@@ -103,9 +101,9 @@ func nextPID(s *stage.Stage, pid int) {
 
 // The kernel's count covers every namespace, so a real one cannot be held still.
 func TestACountThatNoPidExplainsCallsForAListing(t *testing.T) {
-	last, was := &Snapshot{Processes: []Process{{ID: ID{PID: 1}}, {ID: ID{PID: 7}}}}, census{lastPID: 9, processes: 42}
+	last, was := &Snapshot{Processes: []Process{{ID: ID{PID: 1}}, {ID: ID{PID: 7}}}}, pidCounters{lastPID: 9, processes: 42}
 	for processes, want := range map[int]bool{41: true, 42: true, 43: false} {
-		r := roll{earlier: was, latest: census{lastPID: 9, processes: processes}, elsewhere: 40}
+		r := pidLister{earlier: was, latest: pidCounters{lastPID: 9, processes: processes}, elsewhere: 40}
 		if r.infer(last, was) != want {
 			t.Errorf("with %d processes, whether the pids are inferred: %v", processes, !want)
 		}
@@ -114,7 +112,7 @@ func TestACountThatNoPidExplainsCallsForAListing(t *testing.T) {
 
 func TestAnExecShowsAmongMoreWakersThanAreRead(t *testing.T) {
 	stage.Run(t, func(s *stage.Stage) {
-		s.Start(scene.Proc{Name: "crowd", Wakers: 20 * mostStirred})
+		s.Start(scene.Proc{Name: "crowd", Wakers: 20 * mostAwake})
 		var shells []int
 		for range 4 {
 			shells = append(shells, cued(s, "exec sleep 99"))
@@ -124,7 +122,7 @@ func TestAnExecShowsAmongMoreWakersThanAreRead(t *testing.T) {
 			s.Await("wakers to be passed over", func() bool {
 				time.Sleep(300 * time.Millisecond) // so that each wakes between two checks
 				f.refresh()
-				return f.reader.stirred > 3*mostStirred
+				return f.reader.scanner.awake > 3*mostAwake
 			})
 			s.Must(syscall.Kill(pid, syscall.SIGUSR1))
 			f.wantInTwo("an exec", pid, func(p *Process) bool { return len(p.Argv) > 0 && p.Argv[0] == "sleep" })
@@ -132,14 +130,14 @@ func TestAnExecShowsAmongMoreWakersThanAreRead(t *testing.T) {
 	})
 }
 
-func TestAHabitExplainsNoMoreThanTheLeastThatWasUsed(t *testing.T) {
-	h := habit{}.after(time.Second).after(40 * time.Microsecond).after(time.Second)
+func TestAnExecIsRuledOutOnlyByTheLeastThatWasUsed(t *testing.T) {
+	h := checks{}.after(time.Second).after(40 * time.Microsecond).after(time.Second)
 	for used, want := range map[time.Duration]bool{0: true, 100 * time.Microsecond: true, 400 * time.Microsecond: false, -1: false} {
-		if h.explains(used) != want {
+		if h.rulesOutExec(used) != want {
 			t.Errorf("whether it explains %s: %v", used, !want)
 		}
 	}
-	if (habit{}).after(time.Second).explains(2 * time.Millisecond) {
+	if (checks{}).after(time.Second).rulesOutExec(2 * time.Millisecond) {
 		t.Error("a busy process could hide an exec")
 	}
 }
@@ -161,7 +159,7 @@ func TestAThreadIsNeverTakenForANewProcess(t *testing.T) {
 	})
 }
 
-func TestABurstIsSketchedForOneRefresh(t *testing.T) {
+func TestABurstIsPutOffForOneRefresh(t *testing.T) {
 	stage.Run(t, func(s *stage.Stage) {
 		parent := cued(s, "for i in $(seq 30); do MARK=1 sleep 99 & done; MARK=1 sleep 77 &")
 		f := focusOn(s, parent)
@@ -174,31 +172,17 @@ func TestABurstIsSketchedForOneRefresh(t *testing.T) {
 			}
 			return n
 		}
-		isWhole := func(p *Process) bool { return p.Markers != "" && !p.IsRough() }
+		isWhole := func(p *Process) bool { return p.Markers != "" && !p.IsPutOff() }
 		s.Await("the burst", func() bool {
 			table, _ := NewReader(Options{Markers: []string{"MARK"}}).Snapshot()
 			return count(table, isWhole) == 31
 		})
-		if f.refresh(); count(f.last, (*Process).IsRough) != 30 || count(f.last, func(p *Process) bool { return isWhole(p) && p.Argv[1] == "77" }) != 1 {
-			s.Fatalf("%d are rough, and %d whole", count(f.last, (*Process).IsRough), count(f.last, isWhole))
+		if f.refresh(); count(f.last, (*Process).IsPutOff) != 30 || count(f.last, func(p *Process) bool { return isWhole(p) && p.Argv[1] == "77" }) != 1 {
+			s.Fatalf("%d are put off, and %d whole", count(f.last, (*Process).IsPutOff), count(f.last, isWhole))
 		}
 		if whole := count(f.refresh(), isWhole); whole != 31 {
 			s.Fatalf("then %d are whole", whole)
 		}
-	})
-}
-
-func TestAFollowerInACrowdShowsWithinTwoRefreshes(t *testing.T) {
-	stage.Run(t, func(s *stage.Stage) {
-		s.Start(scene.Proc{Name: "member", Sleepers: crowd + 100})
-		f := focusOn(s, s.PID("member"))
-		i := slices.IndexFunc(f.last.Processes, func(p Process) bool { return p.PPID == f.member && p.skipped })
-		if i < 0 {
-			s.Fatalf("none takes turns")
-		}
-		pid := f.last.Processes[i].PID
-		s.Must(syscall.Kill(pid, syscall.SIGSTOP))
-		f.wantInTwo("a pause", pid, func(p *Process) bool { return p.State == 'T' })
 	})
 }
 
@@ -215,7 +199,7 @@ func TestAProcessThatLeavesItsPipeIsSeenTo(t *testing.T) {
 	})
 }
 
-func TestAMomentWeighsLittleInALoad(t *testing.T) {
+func TestAMomentCountsLittleInALoad(t *testing.T) {
 	const ms = time.Millisecond
 	refreshed, fresh := &Snapshot{Refreshed: true}, &Snapshot{}
 	for _, c := range []struct{ got, least, most float32 }{
@@ -232,12 +216,12 @@ func TestAMomentWeighsLittleInALoad(t *testing.T) {
 
 func TestAPortShowsThoughItsHolderWasWalkedBefore(t *testing.T) {
 	stage.Run(t, func(s *stage.Stage) {
-		reader := NewReader(Options{})
+		reader, finder := NewReader(Options{}), NewPortFinder(NewDescriptors())
 		ownPorts := func() []int {
-			table, err := reader.Refresh()
+			table, err := reader.Refresh(Focus{})
 			s.Must(err)
 			self := table.Find(os.Getpid())
-			ports, err := reader.Ports(slices.Values([]*Process{self}))
+			ports, err := finder.Ports(table, slices.Values([]*Process{self}))
 			s.Must(err)
 			return ports[self.ID]
 		}

@@ -56,7 +56,7 @@ func (p *Process) setMacTerminal(flags, device, foregroundGroup int32) {
 }
 
 // details makes those of a process from its kern.procargs2, which is nil if that was refused.
-func (m mac) details(r *Reader, pid int, procargs []byte) *Details {
+func (m mac) details(r *detailReader, pid int, procargs []byte) *Details {
 	d := &Details{Known: true, EnvironUnread: true}
 	if exe, argv, environ, err := parseProcArgs(procargs); err == nil {
 		d.Exe, d.Argv, d.EnvironUnread = exe, argv, false

@@ -171,7 +171,7 @@ func TestAMacIsRead(t *testing.T) {
 	task, _ := m.Task(2)
 	footprint, _ := m.Footprint(2)
 	image, _ := m.Image(2)
-	details := m.details(NewReader(Options{}), 2, []byte("\x01\x00\x00\x00./link\x00\x00node\x00"))
+	details := m.details(&detailReader{}, 2, []byte("\x01\x00\x00\x00./link\x00\x00node\x00"))
 	inspection, _ := m.inspect(2)
 	for got, want := range map[string]string{
 		fmt.Sprint("ports ", ports, err):                                                    "map[2@0:[3000]] <nil>",
@@ -220,7 +220,7 @@ func TestAnotherLayoutIsADoubt(t *testing.T) {
 	if task, err := fake.mac().Task(2); task != (libproc.Task{}) || err == nil {
 		t.Errorf("the task is %v", task)
 	}
-	if d := fake.mac().details(NewReader(Options{}), 2, nil); !d.Stuck {
+	if d := fake.mac().details(&detailReader{}, 2, nil); !d.Stuck {
 		t.Errorf("the details are %+v", d)
 	}
 }
@@ -248,7 +248,7 @@ func FuzzMac(f *testing.F) {
 			t.Fatalf("%d bytes gave a port", len(raw))
 		}
 		m.surroundings(2)
-		m.details(NewReader(Options{}), 2, raw)
+		m.details(&detailReader{}, 2, raw)
 		_, _ = m.inspect(2)
 		_, _ = m.Task(2)
 		_, _ = m.Footprint(2)

@@ -14,7 +14,7 @@ const convergeTime = 250 * time.Millisecond
 // that it is listed: one that forks and exits every millisecond is gone before
 // a whole snapshot is. It reports whether any slipped away before it was read.
 func (r *Reader) Newcomers(skip func(pid int) bool, visit func(*Process)) (slipped bool, err error) {
-	return r.meet(r.eachPID, skip, visit)
+	return r.meet(r.scanner.eachPID, skip, visit)
 }
 
 func (r *Reader) meet(each func(func(pid int)) error, skip func(pid int) bool, visit func(*Process)) (slipped bool, err error) {
@@ -23,10 +23,10 @@ func (r *Reader) meet(each func(func(pid int)) error, skip func(pid int) bool, v
 		if skip(pid) {
 			return
 		}
-		switch p, err := readUnder(r.root, pid); {
+		switch p, err := readUnder(r.scanner.root, pid); {
 		case err == nil:
 			one := []Process{p}
-			r.describe(one, p.Started)
+			r.details.describe(one, p.Started, brief{})
 			slipped = slipped || one[0].DiedUnread()
 			visit(&one[0])
 		case errors.Is(err, ErrGone):
@@ -41,14 +41,19 @@ func (r *Reader) meet(each func(func(pid int)) error, skip func(pid int) bool, v
 // converge adds what a process may have forked just before it died unread. It
 // lists again, reading on sight, until one pass loses nothing.
 func (r *Reader) converge(s *Snapshot) error {
-	// The census misses a fork that had its pid already, if an exit evens the count. Only a display, whose next refresh finds that one, may go by it.
-	if s.Churn = (s.Churn || r.lostAny(s)) && (!s.Refreshed || r.forkedSince()); !s.Churn {
+	s.Churn = s.Churn || r.lostAny(s)
+	// The kernel's counters miss a fork that had its pid already, if an exit evens the count.
+	// Only a display, whose next refresh finds that one, may go by them.
+	if s.Churn && s.Refreshed {
+		s.Churn = r.scanner.forkedSince()
+	}
+	if !s.Churn {
 		return nil
 	}
 	var added []Process
-	each, tried := r.eachPID, map[int]bool{}
+	each, tried := r.scanner.eachPID, map[int]bool{}
 	if s.Refreshed {
-		each = r.eachNewPID
+		each = r.scanner.eachNewPID
 	}
 	skip := func(pid int) bool {
 		known := s.Find(pid) != nil || tried[pid]
@@ -95,13 +100,13 @@ func (r *Reader) checkYoungParents(s *Snapshot) {
 			continue
 		}
 		parent := s.Find(p.PPID)
-		holder, err := readUnder(r.root, p.PPID)
+		holder, err := readUnder(r.scanner.root, p.PPID)
 		if parent != nil && err == nil && holder.ID == parent.ID && !holder.Zombie() {
 			continue
 		}
 		if parent != nil && err == nil && holder.ID != parent.ID {
 			stale = append(stale, p.PPID)
-		} else if now, err := readUnder(r.root, p.PID); err == nil && now.ID == p.ID && (parent == nil || !parent.Known) {
+		} else if now, err := readUnder(r.scanner.root, p.PID); err == nil && now.ID == p.ID && (parent == nil || !parent.Known) {
 			p.PPID = now.PPID
 		}
 	}

@@ -9,22 +9,28 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/agtree/agtree/internal/rota"
+	"github.com/agtree/agtree/internal/roundrobin"
 )
 
 // firstWalk is how long the first refresh of very many processes waits for their ports. The second finds the rest.
 const firstWalk = 5 * time.Millisecond
 
-// portCache spares the walk through a process's descriptors, unless the process
-// has run since, and either a listener has appeared or it holds one.
-type portCache struct {
+// PortFinder finds the ports of processes, from one snapshot to the next. It spares the walk through a process's
+// descriptors, unless the process has run since, and either a listener has appeared or it holds one.
+type PortFinder struct {
+	descriptors *Descriptors
 	// listeners has the port of each listening socket, which is 0 for a Unix socket.
 	listeners map[End]int
 	held      map[ID]holding
-	// appeared is the latest round in which a listener did.
-	appeared int
-	holders  rota.Rota
-	buffer   []byte
+	// round counts the calls, and appeared is the latest in which a listener did.
+	round, appeared int
+	holders         roundrobin.Turns
+	buffer          []byte
+}
+
+// NewPortFinder returns one for a single goroutine.
+func NewPortFinder(d *Descriptors) *PortFinder {
+	return &PortFinder{descriptors: d, held: map[ID]holding{}}
 }
 
 type holding struct {
@@ -36,68 +42,80 @@ type holding struct {
 	round int
 }
 
-// Ports returns the TCP ports, v4 and v6, on which these processes listen in
-// our network namespace.
-func (r *Reader) Ports(processes iter.Seq[*Process]) (map[ID][]int, error) {
-	c := &r.ports
-	if c.buffer == nil {
-		c.buffer, c.held = make([]byte, 32<<10), map[ID]holding{}
-	}
-	now, err := readListeners(c.buffer)
-	if err != nil {
+// Ports returns the TCP ports, v4 and v6, on which some processes of a snapshot listen in our network namespace.
+func (f *PortFinder) Ports(s *Snapshot, processes iter.Seq[*Process]) (map[ID][]int, error) {
+	if err := f.beginRound(s); err != nil {
 		return nil, err
 	}
-	for end := range now {
-		if _, known := c.listeners[end]; !known {
-			c.appeared = r.round
-		}
-	}
-	c.listeners = now
-
 	ports := map[ID][]int{}
-	if len(now) == 0 {
-		clear(c.held)
+	if len(f.listeners) == 0 {
+		clear(f.held)
 		return ports, nil
 	}
-	// A listener that was opened just after a process's clock was read shows as movement only in the next round.
-	appeared, asked := r.round-c.appeared <= 1, 0
-	c.holders.Begin(!r.last.Refreshed)
-	isFirstFrame, began := r.last.Refreshed && r.round == 1, time.Now()
+	isFirstFrame, began := s.Refreshed && f.round == 1, time.Now()
+	asked := 0
 	for p := range processes {
-		h, known := c.held[p.ID]
-		if p.sketched && !appeared { // whatever it has inherited shows on its parent
-			continue
-		} else if isFirstFrame && asked > crowd/4 && time.Since(began) > firstWalk {
+		if p.putOff && !f.hasNewListener() {
+			continue // whatever it has inherited shows on its parent
+		}
+		if isFirstFrame && asked > crowd/4 && time.Since(began) > firstWalk {
 			break
 		}
-		ran := p.clock == 0 || p.clock != h.clock
-		h.isDue = h.isDue || ran
-		if !known || (h.isDue && (appeared || (h.ends != nil && c.holders.Next()))) {
-			h.ends = r.listenersOf(p)
-			h.isDue = false
-		}
-		h.clock, h.round = p.clock, r.round
-		c.held[p.ID] = h
 		asked++
-		for _, end := range h.ends {
-			if port := now[end]; port != 0 && !slices.Contains(ports[p.ID], port) {
+		for _, end := range f.update(s, p) {
+			if port := f.listeners[end]; port != 0 && !slices.Contains(ports[p.ID], port) {
 				ports[p.ID] = append(ports[p.ID], port)
 				slices.Sort(ports[p.ID])
 			}
 		}
 	}
-	if len(c.held) > asked {
-		maps.DeleteFunc(c.held, func(_ ID, h holding) bool { return h.round != r.round })
+	if len(f.held) > asked {
+		maps.DeleteFunc(f.held, func(_ ID, h holding) bool { return h.round != f.round })
 	}
 	return ports, nil
 }
 
-// Listens reports whether the latest call of Ports found a process listening, on TCP or on a Unix socket.
-func (r *Reader) Listens(p *Process) bool { return r.ports.held[p.ID].ends != nil }
+func (f *PortFinder) beginRound(s *Snapshot) error {
+	if f.buffer == nil {
+		f.buffer = make([]byte, 32<<10)
+	}
+	now, err := readListeners(f.buffer)
+	if err != nil {
+		return err
+	}
+	f.round++
+	for end := range now {
+		if _, isKnown := f.listeners[end]; !isKnown {
+			f.appeared = f.round
+		}
+	}
+	f.listeners = now
+	f.holders.Begin(!s.Refreshed)
+	return nil
+}
 
-func (r *Reader) listenersOf(p *Process) (ends []End) {
-	for _, socket := range r.descriptors.now(r.last, p).sockets {
-		if _, listens := r.ports.listeners[socket.End]; listens {
+// hasNewListener holds for two rounds: one that was opened just after a process's clock was read shows as movement only in the next.
+func (f *PortFinder) hasNewListener() bool { return f.round-f.appeared <= 1 }
+
+// update returns the listeners that a process holds.
+func (f *PortFinder) update(s *Snapshot, p *Process) []End {
+	h, isKnown := f.held[p.ID]
+	h.isDue = h.isDue || p.clock == 0 || p.clock != h.clock
+	mayHaveChanged := func() bool { return f.hasNewListener() || (h.ends != nil && f.holders.Next()) }
+	if !isKnown || (h.isDue && mayHaveChanged()) {
+		h.ends, h.isDue = f.listenersOf(s, p), false
+	}
+	h.clock, h.round = p.clock, f.round
+	f.held[p.ID] = h
+	return h.ends
+}
+
+// Listens reports whether the latest call of Ports found a process listening, on TCP or on a Unix socket.
+func (f *PortFinder) Listens(_ *Snapshot, p *Process) bool { return f.held[p.ID].ends != nil }
+
+func (f *PortFinder) listenersOf(s *Snapshot, p *Process) (ends []End) {
+	for _, socket := range f.descriptors.now(s, p).sockets {
+		if _, listens := f.listeners[socket.End]; listens {
 			ends = append(ends, socket.End)
 		}
 	}

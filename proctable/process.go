@@ -59,7 +59,7 @@ type Process struct {
 	// Details is never nil; see Details.Known.
 	*Details
 
-	habit
+	checks
 	reapedCPU time.Duration // of all the children that it has reaped
 	image     uint64        // changes with each exec
 	clock     time.Duration // the CPU clock just before this entry was read; 0 if unreadable
@@ -166,4 +166,10 @@ type Host struct {
 	SwapUsed, SwapTotal int64
 	// Load is the load average over a minute.
 	Load float64
+}
+
+// Has reports whether an identity is in the table.
+func (s *Snapshot) Has(id ID) bool {
+	p := s.Find(id.PID)
+	return p != nil && p.ID == id
 }

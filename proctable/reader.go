@@ -16,34 +16,28 @@ type Options struct {
 	// Matters, if set, makes snapshots quick, and fit only for a summary: the details of most
 	// childless processes are not read, unless it picks them by their name, or one of their ancestors.
 	Matters func(*Process) bool
-	// Descriptors, if set, are shared with other Readers.
-	Descriptors *Descriptors
 }
 
 // Reader takes snapshots, and carries details from one to the next. It is for
 // one goroutine at a time; the snapshots that it returns are never changed.
 type Reader struct {
-	system
-	root            string
-	markers, places map[string]bool
-	matters         func(*Process) bool
-	descriptors     *Descriptors
-	last            *Snapshot
+	scanner scanner
+	details *detailReader
+	matters func(*Process) bool
+	last    *Snapshot
 	// beforeLast is the time of the snapshot before that.
 	beforeLast time.Duration
 }
 
 // NewReader returns a Reader. It holds no descriptor between calls.
 func NewReader(o Options) *Reader {
-	r := &Reader{root: o.Root, markers: set(o.Markers), places: set(o.Places), matters: o.Matters, last: &Snapshot{}}
-	r.descriptors = o.Descriptors
-	if r.descriptors == nil {
-		r.descriptors = NewDescriptors()
+	root := cmp.Or(o.Root, "/proc")
+	return &Reader{
+		scanner: scanner{root: root},
+		details: &detailReader{root: root, markers: set(o.Markers), places: set(o.Places)},
+		matters: o.Matters,
+		last:    &Snapshot{},
 	}
-	if r.root == "" {
-		r.root = "/proc"
-	}
-	return r
 }
 
 func set(names []string) map[string]bool {
@@ -55,28 +49,30 @@ func set(names []string) map[string]bool {
 }
 
 // Snapshot reads every process afresh.
-func (r *Reader) Snapshot() (*Snapshot, error) { return r.take(false, Focus{}) }
+func (r *Reader) Snapshot() (*Snapshot, error) { return r.take(&Snapshot{}, Focus{}) }
 
-// Refresh is Snapshot for a display: it still covers the whole table, but
-// reuses the entries of processes that have not run since the last call.
-func (r *Reader) Refresh() (*Snapshot, error) { return r.take(true, Focus{}) }
+// Refresh is Snapshot for a display: it still covers the whole table, but reuses the entries of processes
+// that have not run since the last call. A focus lets it read less of what the display does not show.
+func (r *Reader) Refresh(focus Focus) (*Snapshot, error) {
+	return r.take(&Snapshot{Refreshed: true}, focus)
+}
 
-// RefreshFor is Refresh for a display that does not show everything. A bystander is checked in every second call,
-// and of many that have run most are read only if they may have exec'd. Of a burst of members' children only the command lines are read until the next call.
-func (r *Reader) RefreshFor(focus Focus) (*Snapshot, error) { return r.take(true, focus) }
-
-func (r *Reader) take(cheap bool, focus Focus) (*Snapshot, error) {
-	s := &Snapshot{Resolution: resolution, Self: os.Getpid(), Began: bootClock(), Refreshed: cheap}
-	if err := r.scan(s, focus); err != nil {
+func (r *Reader) take(s *Snapshot, focus Focus) (*Snapshot, error) {
+	s.Resolution, s.Self = resolution, os.Getpid()
+	s.Began = bootClock()
+	if r.matters != nil {
+		focus = Focus{Matters: r.matters}
+	}
+	if err := r.scanner.scan(s, r.last, focus); err != nil {
 		return nil, err
 	}
 	s.Clock = Now()
-	if r.carry(s); r.matters != nil {
-		r.skim(s, Focus{Matters: r.matters})
-	} else if focus.Matters != nil && len(r.last.Processes) == 0 && len(s.Processes) > crowd {
-		r.skim(s, focus)
+	r.carryOver(s)
+	isFirstOfCrowd := len(r.last.Processes) == 0 && len(s.Processes) > crowd
+	if r.matters != nil || (focus.Matters != nil && isFirstOfCrowd) {
+		r.details.describeWhatMatters(s, focus)
 	} else {
-		r.describeOrSketch(s.Processes, s.Now, r.sketchable(s, focus), focus.NeedsWhole)
+		r.details.describe(s.Processes, s.Now, focus.briefFor(s, r.last))
 	}
 	if err := r.converge(s); err != nil {
 		return nil, err
@@ -89,11 +85,11 @@ func (r *Reader) take(cheap bool, focus Focus) (*Snapshot, error) {
 
 // Fork returns a Reader for another goroutine, which starts from the details that this one has.
 func (r *Reader) Fork() *Reader {
-	return &Reader{root: r.root, markers: r.markers, places: r.places, descriptors: r.descriptors, last: r.last, beforeLast: r.beforeLast}
+	return &Reader{scanner: scanner{root: r.scanner.root}, details: r.details, last: r.last, beforeLast: r.beforeLast}
 }
 
-// carry brings details over from the last snapshot, and measures the load since.
-func (r *Reader) carry(s *Snapshot) {
+// carryOver brings details over from the last snapshot, and measures the load since.
+func (r *Reader) carryOver(s *Snapshot) {
 	old, elapsed := r.last.Processes, s.Now-r.last.Now
 	var reapers []*Process
 	for i := range s.Processes {
@@ -107,52 +103,30 @@ func (r *Reader) carry(s *Snapshot) {
 			}
 			continue
 		}
-		switch was := &old[0]; {
-		case p.Zombie() || p.exiting && p.State != 'Z':
-			p.Details = was.Details
-		case was.sketched:
-			p.Details = unread
-		case was.image == p.image && was.Name == p.Name:
-			if p.Details = was.Details; !p.measured && (p.clock != was.clock || p.CPU != was.CPU) && p.OnPipe() {
-				r.followStdin(p)
-			}
-		}
-		switch was := &old[0]; {
-		case p.skipped:
-		case p.clock > 0 && was.clock > 0 && was.skipped:
-			p.Load = s.load(was.Load, p.clock-was.clock, s.Now-r.beforeLast)
-		case p.clock > 0 && was.clock > 0:
-			p.Load = s.load(was.Load, p.clock-was.clock, elapsed)
-		default:
-			p.Load = s.load(was.Load, p.CPU-was.CPU, elapsed)
-		}
-		if p.reapedCPU > old[0].reapedCPU {
+		was := &old[0]
+		r.details.carryOver(p, was)
+		r.measureLoad(s, p, was)
+		if p.reapedCPU > was.reapedCPU {
 			reapers = append(reapers, p)
 		}
 	}
 	if s.Refreshed {
 		elapsed = max(elapsed, loadWindow)
 	}
-	addReapedLoad(reapers, r.last, s.has, elapsed)
+	addReapedLoad(reapers, r.last, s.Has, elapsed)
 }
 
-// loadWindow is the least time that a refresh measures load over.
-const loadWindow = 500 * time.Millisecond
-
-// load makes up a moment, as between two keys, with the load before it. Alone it would say little, and most about the reader itself.
-func (s *Snapshot) load(before float32, used, elapsed time.Duration) float32 {
-	const window, negligible = loadWindow, time.Microsecond
-	if earlier := time.Duration(before * float32(window-elapsed)); s.Refreshed && elapsed < window {
-		if earlier > negligible {
-			used += earlier
-		}
-		elapsed = window
+func (r *Reader) measureLoad(s *Snapshot, p, was *Process) {
+	hasClocks := p.clock > 0 && was.clock > 0
+	switch {
+	case p.skipped:
+	case hasClocks && was.skipped:
+		p.Load = s.load(was.Load, p.clock-was.clock, s.Now-r.beforeLast)
+	case hasClocks:
+		p.Load = s.load(was.Load, p.clock-was.clock, s.Now-r.last.Now)
+	default:
+		p.Load = s.load(was.Load, p.CPU-was.CPU, s.Now-r.last.Now)
 	}
-	return share(used, elapsed)
-}
-
-func share(used, elapsed time.Duration) float32 {
-	return float32(max(used, 0)) / float32(max(elapsed, time.Millisecond))
 }
 
 // Ancestry returns the calling process and its ancestors. It is the one
@@ -170,7 +144,7 @@ func (r *Reader) Ancestry() (*Snapshot, error) {
 		s.Processes = slices.Insert(s.Processes, i, p)
 		pid = p.PPID
 	}
-	r.describe(s.Processes, s.Now)
+	r.details.describe(s.Processes, s.Now, brief{})
 	return s, nil
 }
 
@@ -185,8 +159,9 @@ func (r *Reader) findTracers(s *Snapshot) {
 		}
 		if was := r.last.Find(p.PID); was != nil && was.ID == p.ID && was.Tracer < 0 {
 			p.Tracer = -1
-		} else if asked++; asked <= most {
-			p.Tracer = cmp.Or(tracerOf(r.root, p.PID), -1)
+		} else if asked < most {
+			asked++
+			p.Tracer = cmp.Or(tracerOf(r.scanner.root, p.PID), -1)
 		}
 	}
 }

@@ -39,7 +39,7 @@ func TestASnapshotIsWholeOrAnError(t *testing.T) {
 		t.Errorf("got %+v, %v", s, err)
 	}
 	entry("44", "garbage")
-	if s, err := reader.Refresh(); err == nil || !strings.Contains(err.Error(), "pid 44") {
+	if s, err := reader.Refresh(Focus{}); err == nil || !strings.Contains(err.Error(), "pid 44") {
 		t.Errorf("got %+v, %v", s, err)
 	}
 }
@@ -62,18 +62,19 @@ func TestTheCheapSnapshotEqualsAFullOneAfterAStorm(t *testing.T) {
 	stage.Run(t, func(s *stage.Stage) {
 		options := Options{Markers: []string{"MARK"}}
 		cheap, random := NewReader(options), rand.New(rand.NewPCG(7, 7))
+		refresh := func() (*Snapshot, error) { return cheap.Refresh(Focus{}) }
 		var freed []int
 		for range 60 {
 			for range 1 + random.IntN(8) {
 				freed = gust(s, random, freed)
 				if random.IntN(3) == 0 {
-					outline(s, cheap.Refresh)
+					outline(s, refresh)
 				}
 			}
 			// One refresh must do: the rotation is not there to cover for a missed change.
 			var before, got, after []string
 			s.Await("the storm to rest", func() bool {
-				before, got, after = outline(s, NewReader(options).Snapshot), outline(s, cheap.Refresh), outline(s, NewReader(options).Snapshot)
+				before, got, after = outline(s, NewReader(options).Snapshot), outline(s, refresh), outline(s, NewReader(options).Snapshot)
 				return slices.Equal(before, after) && !slices.ContainsFunc(after, restless)
 			})
 			if diff := cmp.Diff(after, got); diff != "" {
@@ -123,14 +124,14 @@ func TestMarkersOfALaterHolderOfThePidAreNotKept(t *testing.T) {
 			_ = os.WriteFile(filepath.Join(root, "42", name), []byte(content), 0o600)
 		}
 		reader := NewReader(Options{Root: root, Markers: []string{"MARK"}})
-		got := reader.readDetails(&job{id: listed.ID, image: listed.image}, new(make([]byte, maxArgv)))
+		got := reader.details.readDetails(&job{id: listed.ID, image: listed.image}, new(make([]byte, maxArgv)))
 		if (got.Markers != "") != same || got.Known != same {
 			t.Errorf("with the start %s afterwards: %+v", start, got)
 		}
 	}
 }
 
-func TestAScanThatLostAProcessListsAgainWhateverTheCensusSays(t *testing.T) {
+func TestAScanThatLostAProcessListsAgainWhateverTheCountersSay(t *testing.T) {
 	root := t.TempDir()
 	add := func(pid string) {
 		_ = os.Mkdir(filepath.Join(root, pid), 0o700)
@@ -146,8 +147,8 @@ func TestAScanThatLostAProcessListsAgainWhateverTheCensusSays(t *testing.T) {
 	}
 	_ = os.RemoveAll(filepath.Join(root, "42"))
 	add("43")
-	if snapshot.Churn = true; reader.forkedSince() || reader.converge(snapshot) != nil || snapshot.Find(43) == nil {
-		t.Errorf("the census has moved: %v; the table: %+v", reader.forkedSince(), snapshot.Processes)
+	if snapshot.Churn = true; reader.scanner.forkedSince() || reader.converge(snapshot) != nil || snapshot.Find(43) == nil {
+		t.Errorf("the counters have moved: %v; the table: %+v", reader.scanner.forkedSince(), snapshot.Processes)
 	}
 }
 

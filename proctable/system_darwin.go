@@ -24,12 +24,13 @@ const (
 	flagExeced   = 0x4000 // P_EXEC
 )
 
-type system struct {
+type scanner struct {
+	root string
 	// kept is how many entries the last snapshot had.
 	kept int
 }
 
-func (r *Reader) scan(s *Snapshot, _ Focus) error {
+func (r *scanner) scan(s, _ *Snapshot, _ Focus) error {
 	entries, err := unix.SysctlKinfoProcSlice("kern.proc.all")
 	if err != nil {
 		return fmt.Errorf("reading kern.proc.all: %w", err)
@@ -124,9 +125,9 @@ func Read(pid int) (Process, error) {
 func readUnder(_ string, pid int) (Process, error) { return Read(pid) }
 
 // forkedSince cannot tell here, and so says yes.
-func (r *Reader) forkedSince() bool { return true }
+func (r *scanner) forkedSince() bool { return true }
 
-func (r *Reader) eachPID(visit func(pid int)) error {
+func (r *scanner) eachPID(visit func(pid int)) error {
 	entries, err := unix.SysctlKinfoProcSlice("kern.proc.all")
 	for i := range entries {
 		if pid := int(entries[i].Proc.P_pid); pid != 0 {
@@ -136,7 +137,7 @@ func (r *Reader) eachPID(visit func(pid int)) error {
 	return err
 }
 
-func (r *Reader) readDetails(j *job, _ *[]byte) *Details {
+func (r *detailReader) readDetails(j *job, _ *[]byte) *Details {
 	// This is refused for other users, and omits the environment of Apple's own binaries.
 	procargs, _ := unix.SysctlRaw("kern.procargs2", j.id.PID)
 	d := thisMac().details(r, j.id.PID, procargs)

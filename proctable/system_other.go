@@ -10,16 +10,16 @@ import (
 
 const resolution = time.Second
 
-type system struct{}
+type scanner struct{ root string }
 
 var errPlatform = fmt.Errorf("the process table of %s: %w", runtime.GOOS, ErrUnsupported)
 
-func (r *Reader) scan(*Snapshot, Focus) error        { return errPlatform }
-func (r *Reader) eachPID(func(int)) error            { return errPlatform }
-func (r *Reader) readDetails(*job, *[]byte) *Details { return unread }
-func (r *Reader) forkedSince() bool                  { return true }
-func readUnder(string, int) (Process, error)         { return Process{}, errPlatform }
-func bootClock() time.Duration                       { return time.Duration(time.Now().UnixNano()) }
+func (r *scanner) scan(_, _ *Snapshot, _ Focus) error      { return errPlatform }
+func (r *scanner) eachPID(func(int)) error                 { return errPlatform }
+func (r *detailReader) readDetails(*job, *[]byte) *Details { return unread }
+func (r *scanner) forkedSince() bool                       { return true }
+func readUnder(string, int) (Process, error)               { return Process{}, errPlatform }
+func bootClock() time.Duration                             { return time.Duration(time.Now().UnixNano()) }
 
 // Read fails: there is no back end for this system.
 func Read(int) (Process, error) { return Process{}, errPlatform }

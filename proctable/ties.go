@@ -136,7 +136,7 @@ func unheldEnds(channels map[*Process][]Channel, holders map[End][]ID) map[End]u
 // findStrangers adds one holder of each wanted end, if it finds one in time. It tries the latest pids first.
 func (d *Descriptors) findStrangers(s *Snapshot, wanted map[End]uint64, holders map[End][]ID) {
 	maps.DeleteFunc(d.holders, func(_ End, was strangerSearch) bool {
-		return s.Now-was.at > searchLife || (was.holder != ID{} && !s.has(was.holder))
+		return s.Now-was.at > searchLife || (was.holder != ID{} && !s.Has(was.holder))
 	})
 	oldest := ^uint64(0)
 	for end, start := range wanted {

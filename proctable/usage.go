@@ -77,3 +77,22 @@ func addReapedLoad(reapers []*Process, earlier *Snapshot, stillRuns func(ID) boo
 
 // mostAncestors bounds a walk up a table in which pids may have changed hands.
 const mostAncestors = 64
+
+// loadWindow is the least time that a refresh measures load over.
+const loadWindow = 500 * time.Millisecond
+
+// load makes up a moment, as between two keys, with the load before it. Alone it would say little, and most about the reader itself.
+func (s *Snapshot) load(before float32, used, elapsed time.Duration) float32 {
+	const window, negligible = loadWindow, time.Microsecond
+	if earlier := time.Duration(before * float32(window-elapsed)); s.Refreshed && elapsed < window {
+		if earlier > negligible {
+			used += earlier
+		}
+		elapsed = window
+	}
+	return share(used, elapsed)
+}
+
+func share(used, elapsed time.Duration) float32 {
+	return float32(max(used, 0)) / float32(max(elapsed, time.Millisecond))
+}

@@ -9,8 +9,6 @@ import (
 	tea "charm.land/bubbletea/v2"
 	"github.com/charmbracelet/colorprofile"
 
-	"github.com/agtree/agtree/internal/garbage"
-	"github.com/agtree/agtree/keymap"
 	"github.com/agtree/agtree/view"
 )
 
@@ -93,7 +91,7 @@ func (m *console) awaitWarning() tea.Msg { return warningMsg{<-m.Warnings} }
 func (m *console) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 	command := m.handle(msg)
 	m.table.reveal(m.layout().rows)
-	m.detailInFull.Store(m.mode == reading && m.page.opener == keymap.Detail)
+	m.detailInFull.Store(m.mode == reading && m.page.showsPlan)
 	if m.quitting && !m.stops.busy() {
 		return m, tea.Quit
 	}
@@ -103,7 +101,6 @@ func (m *console) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 func (m *console) handle(msg tea.Msg) tea.Cmd {
 	switch msg := msg.(type) {
 	case tea.KeyPressMsg:
-		garbage.Expect()
 		return m.onKey(msg)
 	case tea.PasteMsg:
 		m.onPaste(msg.Content)

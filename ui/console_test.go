@@ -17,19 +17,20 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/agtree/agtree/actions"
+	"github.com/agtree/agtree/dev/sim"
 	madeup "github.com/agtree/agtree/dev/table"
 	"github.com/agtree/agtree/engine/config"
 	"github.com/agtree/agtree/engine/git"
 	"github.com/agtree/agtree/engine/present"
 	"github.com/agtree/agtree/model"
+	"github.com/agtree/agtree/model/catalog"
 	"github.com/agtree/agtree/proctable"
 	"github.com/agtree/agtree/view"
 )
 
 var (
-	update  = flag.Bool("update", false, "rewrite the golden screens")
-	proc    = madeup.Process
-	catalog = model.NewCatalog(nil, nil)
+	update = flag.Bool("update", false, "rewrite the golden screens")
+	proc   = madeup.Process
 )
 
 func uses(load float32, megabytes int64) madeup.Option {
@@ -58,7 +59,7 @@ func machine() []proctable.Process {
 // madeUpEngine answers from made-up tables. Its views go through JSON, as another machine's would.
 type madeUpEngine struct {
 	Engine
-	present.Sight
+	present.Look
 	presenter present.Presenter
 	glances   uint64
 }
@@ -74,9 +75,9 @@ func throughJSON[T any](value *T) (decoded *T) {
 	return decoded
 }
 
-func (e *madeUpEngine) Glance(context.Context, view.Query) (*view.Listing, error) {
+func (e *madeUpEngine) Refresh(context.Context, view.Query) (*view.Listing, error) {
 	e.glances++
-	l := e.presenter.Listing(e.Sight, e.Standing(), true)
+	l := e.presenter.Listing(e.Look, e.Standing(), true)
 	l.Machine = view.Machine{Cores: 4, BusyTicks: 30 * e.glances, TotalTicks: 100 * e.glances, MemUsed: 9 << 30, MemTotal: 32 << 30}
 	return throughJSON(l), nil
 }
@@ -128,11 +129,11 @@ func sit(width, height int, profile colorprofile.Profile, settings string, proce
 }
 
 func (o *operator) see(processes ...proctable.Process) {
-	status := func(kind *model.Kind, _ *proctable.Process) model.Status {
+	status := func(kind *catalog.Kind, _ *proctable.Process) model.Status {
 		says := map[string]string{"claude": "busy", "gemini": "waiting for you"}[kind.Name]
 		return model.Status{Cwd: "/home/u/src/api", Activity: model.Activity{Says: says, Turn: model.Turn{Start: 59 * time.Minute, Source: model.SourceStatus}}}
 	}
-	o.engine.Forest = model.Build(model.Facts{Snapshot: madeup.Snapshot(processes...), Catalog: catalog, Status: status})
+	o.engine.Forest = sim.BuildWithStatus(madeup.Snapshot(processes...), status)
 	o.engine.Ports = map[proctable.ID][]int{{PID: 120, Start: 120}: {3001}, {PID: 300, Start: 300}: {3000}}
 	o.Update(o.refresh(0)())
 	o.Update(o.fetchDetail())
@@ -360,10 +361,10 @@ func worktrees(o *operator) {
 		places[fmt.Sprint("/wt/", pid)] = git.Place{Project: "storefront", Branch: fmt.Sprintf("feature/checkout-redesign-step%d-of-many", i)}
 		ports[proctable.ID{PID: pid + 5, Start: uint64(pid + 5)}], ports[proctable.ID{PID: pid, Start: uint64(pid)}] = []int{3000 + i}, []int{45000}
 	}
-	status := func(_ *model.Kind, p *proctable.Process) model.Status {
+	status := func(_ *catalog.Kind, p *proctable.Process) model.Status {
 		return model.Status{Cwd: fmt.Sprint("/wt/", p.PID)}
 	}
-	o.engine.Sight = present.Sight{Forest: model.Build(model.Facts{Snapshot: madeup.Snapshot(processes...), Catalog: catalog, Status: status}), Places: places, Ports: ports}
+	o.engine.Look = present.Look{Forest: sim.BuildWithStatus(madeup.Snapshot(processes...), status), Places: places, Ports: ports}
 	o.Update(o.refresh(0)())
 }
 

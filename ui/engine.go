@@ -10,7 +10,7 @@ import (
 // Engine is all that the console asks of a machine; package engine has the
 // meanings. Only Preview is called from the console's own goroutine, and must not block.
 type Engine interface {
-	Glance(context.Context, view.Query) (*view.Listing, error)
+	Refresh(context.Context, view.Query) (*view.Listing, error)
 	Detail(ctx context.Context, id view.ID, full bool) (*view.Detail, error)
 	Variable(ctx context.Context, id view.ID, name string) (string, error)
 	Control(ctx context.Context, c view.Control, dryRun bool) (*view.Report, error)

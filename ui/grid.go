@@ -1,16 +1,12 @@
 package ui
 
 import (
-	"slices"
 	"strings"
-	"time"
 
 	"github.com/agtree/agtree/keymap"
+	"github.com/agtree/agtree/view/columns"
 	"github.com/agtree/agtree/view/filter"
 )
-
-// newFor is how long a new process stands out.
-const newFor = 2500 * time.Millisecond
 
 // tableLines returns the column titles and then box.rows lines.
 func (m *console) tableLines(box layout) []*line {
@@ -27,7 +23,7 @@ func (m *console) tableLines(box layout) []*line {
 	}
 	titles.padTo(workWidth+g.numbers()).add(t.faint, " WORK").padTo(g.numbers())
 	for _, c := range g.columns {
-		titles.number(styleOf(c.order), c.title, c.width)
+		titles.number(styleOf(c.Order), c.Title, c.Width)
 	}
 
 	lines := []*line{titles}
@@ -114,15 +110,15 @@ func (m *console) drawNumbers(l *line, r *row, g grid) {
 	}
 	for _, c := range g.columns {
 		var cell span
-		ofProcess := slices.Contains([]string{"pid", "age", "user", "state"}, c.name)
 		switch {
-		case ofProcess && n == nil, r.kind == runRow && (c.name == "pid" || c.name == "state"), r.ghost && c.name != "pid":
-		case ofProcess || n == nil || !n.Zombie():
-			cell = c.cell(m, n, use)
+		case c.OfProcess && n == nil, r.kind == runRow && (c.Name == "pid" || c.Name == "state"), r.ghost && c.Name != "pid":
+		case c.OfProcess || n == nil || !n.Zombie():
+			words, tone := c.Cell(columns.Row{Process: n, Use: use, Now: m.listing.Time.Time})
+			cell = span{m.theme.tone(tone), words}
 		}
-		if r.kind == agentRow && c.name == "mem" {
+		if r.kind == agentRow && c.Name == "mem" {
 			cell.style += m.theme.strong
 		}
-		l.number(cell.style, cell.text, c.width)
+		l.number(cell.style, cell.text, c.Width)
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/agtree/agtree/view/columns"
 	"github.com/agtree/agtree/view/filter"
 )
 
@@ -41,6 +42,11 @@ func (m *console) helpLines(width int) []string {
 		lines = append(lines, t.line(width).add(st, glyph+" "+word).padTo(width-helpKeysWidth).add(t.plain, entry[1]).String())
 	}
 	lines = slices.Concat(lines, []string{""}, sideBySide(blocks[1:], min(max(width/helpBlockWidth, 1), 2)))
+	lines = append(lines, t.line(width).add(t.strong, "Columns").String())
+	for _, c := range columns.All {
+		lines = append(lines, t.line(width).add(t.key, c.Title).padTo(width-helpKeysWidth).add(t.plain, c.Help).String())
+	}
+	lines = append(lines, "")
 	return append(lines, m.typeset([]paragraph{
 		{span: span{t.strong, "Filter"}},
 		{span: span{t.plain, "Text, a pid, :port, or any of these. All must match, and !word negates one."}},

@@ -20,27 +20,26 @@ func (m *console) fetchHistory() tea.Msg {
 }
 
 func (m *console) historyLines(width int) (lines []string) {
-	const mostShown, minute = 200, "Jan _2 15:04"
+	const mostShown = 200
 	t, spans := m.theme, m.page.spans
 	if len(spans) == 0 {
 		if spans == nil {
 			return nil
 		}
-		return m.typeset([]paragraph{{span: span{t.faint, "Nothing has been recorded. `agtree watch` does that, and `agtree watch install` keeps it running."}}}, width, 0)
+		return m.typeset([]paragraph{{span: span{t.faint, view.NothingRecorded}}}, width, 0)
 	}
 	from, to := view.Extent(spans)
 	steps := max(width/3, 1)
-	lines = append(lines, t.line(width).add(t.faint, "From "+from.Local().Format(minute)+" to "+to.Local().Format(minute)+", the highest peak first").String())
+	lines = append(lines, t.line(width).add(t.faint, view.DescribeExtent(spans)).String())
 	for _, s := range spans[:min(len(spans), mostShown)] {
 		memory, load := s.Curves(from, to, steps)
 		title := t.line(width).add(t.title, s.Title).add(t.plain, "  "+text.Path(s.Cwd, m.home)).add(t.calm, "  "+s.Branch)
 		if s.Gone {
 			title.add(t.warn, "  leftovers")
 		}
-		lines = append(lines, "", title.String(),
-			t.line(width).add(t.faint, "  memory ").add(t.accent, text.Curve(memory, t.spark)).add(t.strong, "  "+text.Size(s.Peak)).
-				add(t.plain, " at "+s.PeakAt.Local().Format("15:04")+": "+s.Programs()).String(),
-			t.line(width).add(t.faint, "  CPU    ").add(t.good, text.Curve(load, t.spark)).add(t.plain, "  "+text.Age(time.Duration(s.CPU*float64(time.Second)))+" in all").String())
+		peak := t.line(width).add(t.faint, "  memory ").add(t.accent, text.Curve(memory, t.spark)).add(t.plain, "  "+s.DescribePeak())
+		used := t.line(width).add(t.faint, "  CPU    ").add(t.good, text.Curve(load, t.spark)).add(t.plain, "  "+s.DescribeCPU())
+		lines = append(lines, "", title.String(), peak.String(), used.String())
 	}
 	return lines
 }

@@ -49,6 +49,9 @@ func (m *console) onKey(key tea.KeyPressMsg) tea.Cmd {
 }
 
 func (m *console) act(action keymap.Action) tea.Cmd {
+	if opensPage(action) {
+		return m.open(action)
+	}
 	if m.holdsBack(action) {
 		return nil
 	}
@@ -95,8 +98,6 @@ func (m *console) act(action keymap.Action) tea.Cmd {
 		return m.jump()
 	case keymap.Keep:
 		return m.toggleKeep()
-	case keymap.Detail, keymap.Help, keymap.Log, keymap.History:
-		return m.open(action)
 	case keymap.Suspend:
 		return m.suspend()
 	case keymap.Quit:

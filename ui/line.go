@@ -7,6 +7,7 @@ import (
 	"github.com/charmbracelet/x/ansi"
 
 	"github.com/agtree/agtree/internal/text"
+	"github.com/agtree/agtree/view"
 )
 
 // span is a piece of text in one style.
@@ -173,11 +174,4 @@ func (t *theme) sparkline(samples []float32, width int) []span {
 }
 
 // heat colours a share from 0 to 1.
-func (t *theme) heat(share float64) style {
-	if share >= 0.85 {
-		return t.bad
-	} else if share >= 0.5 {
-		return t.warn
-	}
-	return t.good
-}
+func (t *theme) heat(share float64) style { return t.tone(view.Heat(share)) }

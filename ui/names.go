@@ -8,6 +8,7 @@ import (
 
 	"github.com/agtree/agtree/internal/text"
 	"github.com/agtree/agtree/view"
+	"github.com/agtree/agtree/view/columns"
 )
 
 // leastCommand is the room that a command keeps from its tags.
@@ -113,41 +114,42 @@ func (m *console) tags(r *row, g grid) (tags []span) {
 			tags = append(tags, span{st, "  " + word})
 		}
 	}
+	shared := func(all ...view.Tag) {
+		for _, each := range all {
+			tag(true, t.tone(each.Tone), each.Short)
+		}
+	}
 	if r.kind == runRow && !r.isServices() {
 		tags = append(tags, span{t.accent, " " + t.times + strconv.Itoa(len(r.below))})
 	}
 	tag(!r.ghost, t.port, text.Ports(r.ports()))
 	tag(m.table.flat, t.odd, r.host())
-	tag(r.isKept(), t.accent, "kept")
+	if r.isKept() {
+		shared(view.KeptTag)
+	}
 	tag(r.folded && r.kind != runRow && r.hidden() > 0, t.accent, "+"+strconv.Itoa(r.hidden()))
 	switch r.kind {
 	case threadRow:
 		return tags
 	case agentRow:
-		if limits := r.agent.Limits; limits != nil {
-			tag(limits.OOMKills > 0, t.bad, text.Count(limits.OOMKills, "OOM kill"))
-			tag(limits.TasksRefused > 0, t.bad, "out of tasks")
-			tag(limits.Describe() != "", t.accent, "limited")
-		}
-		tag(r.agent.Contained, t.faint, "contained")
-		tag(r.agent.Shared && !r.agent.Contained, t.faint, "shared")
+		shared(r.agent.Tags()...)
 		return tags
 	}
 	isAnothers := r.parent == nil || r.parent.process == nil || r.parent.process.User != n.User
 	tag(m.table.severalUsers && isAnothers && !g.has("user"), t.odd, n.User)
 	if r.kind == processRow && !r.ghost {
-		tag(len(n.InUseBy)+len(r.subject().InUseBy) > 0, t.accent, "in use")
-		quiet := r.subject().NotablyQuiet(m.listing.Time.Time)
-		tag(quiet > 0 && len(r.below) == 0, t.warn, "quiet "+text.Age(quiet))
+		subject := *r.subject()
+		subject.InUseBy = slices.Concat(subject.InUseBy, n.InUseBy) // a row stands for a whole chain of wrappers
+		shared(subject.UseTags(m.listing.Time.Time, len(r.below) == 0)...)
 		tag(n.Nice != 0 && !g.has("state"), t.faint, "nice "+strconv.Itoa(int(n.Nice)))
 	}
 	switch {
 	case r.group != nil && (r.parent == nil || r.parent.kind == runRow && n.Detached):
-		tag(true, t.faint, "from "+r.group.Title)
+		shared(r.group.OriginTag(m.home))
 	case r.agent != nil && m.table.flat:
 		tag(true, t.faint, text.Join(" ", "of", r.agent.Title, cmp.Or(r.agent.Branch, strconv.Itoa(r.agent.PID))))
-	case r.agent != nil:
-		tag(n.Detached, t.faint, "detached")
+	case r.agent != nil && n.Detached:
+		shared(view.DetachedTag)
 	}
 	return tags
 }
@@ -191,7 +193,7 @@ func (m *console) nameStyle(n *view.Process) style {
 	switch {
 	case n.Zombie() || n.Mark == view.MarkService:
 		return m.theme.faint
-	case m.age(n) < newFor:
+	case m.age(n) < columns.NewFor:
 		return m.theme.strong + m.theme.good
 	}
 	return m.theme.plain

@@ -3,7 +3,6 @@ package ui
 import (
 	"fmt"
 	"slices"
-	"strings"
 
 	tea "charm.land/bubbletea/v2"
 
@@ -15,8 +14,29 @@ import (
 // pageChrome is the lines around a page: the header, two rules and the hints.
 const pageChrome = 4
 
+// pageKind is all that tells one page from another. The keymap has the key and the help of the action that opens it.
+type pageKind struct {
+	title string
+	// fetch, if set, gets what the page shows.
+	fetch func(*console) tea.Msg
+	lines func(m *console, width int) []string
+	// showsPlan means that it is about the selected row, so that the keys which act on that work on it.
+	showsPlan bool
+}
+
+// pageKinds are by the actions that open them.
+var pageKinds = map[keymap.Action]pageKind{
+	keymap.Detail:  {title: "Detail", fetch: (*console).fetchFullDetail, lines: (*console).detailLines, showsPlan: true},
+	keymap.Help:    {title: "Help", lines: (*console).helpLines},
+	keymap.Log:     {title: "Past stops", fetch: (*console).fetchLog, lines: (*console).logLines},
+	keymap.History: {title: "History", fetch: (*console).fetchHistory, lines: (*console).historyLines},
+}
+
+func opensPage(action keymap.Action) bool { return pageKinds[action].lines != nil }
+
 // page is a screen of text in place of the table: help, the full detail, or the log.
 type page struct {
+	pageKind
 	// opener is the action that opened it.
 	opener keymap.Action
 	offset int
@@ -27,27 +47,27 @@ type page struct {
 }
 
 func (m *console) open(opener keymap.Action) tea.Cmd {
-	if opener == keymap.Detail && m.table.selected() == nil {
+	kind := pageKinds[opener]
+	if kind.showsPlan && m.table.selected() == nil {
 		m.notice = "Select a row first."
 		return nil
 	}
-	m.mode, m.page = reading, page{opener: opener}
-	switch opener {
-	case keymap.Detail:
-		m.detailInFull.Store(true)
-		return func() tea.Msg { return m.fetchDetail() }
-	case keymap.History:
-		return m.fetchHistory
-	case keymap.Help:
+	m.mode, m.page = reading, page{pageKind: kind, opener: opener}
+	m.detailInFull.Store(kind.showsPlan)
+	if kind.fetch == nil {
 		return nil
 	}
-	return func() tea.Msg {
-		stops, err := m.Engine.Log(m.ctx)
-		if err != nil {
-			return noticeMsg("Cannot read the log: " + err.Error())
-		}
-		return logMsg(append([]*view.Report{}, stops...))
+	return func() tea.Msg { return kind.fetch(m) }
+}
+
+func (m *console) fetchFullDetail() tea.Msg { return m.fetchDetail() }
+
+func (m *console) fetchLog() tea.Msg {
+	stops, err := m.Engine.Log(m.ctx)
+	if err != nil {
+		return noticeMsg("Cannot read the log: " + err.Error())
 	}
+	return logMsg(append([]*view.Report{}, stops...))
 }
 
 // scrollStep returns how many lines an action moves in a list, or 0.
@@ -59,13 +79,13 @@ func scrollStep(action keymap.Action, page int) int {
 }
 
 func (m *console) onPageKey(action keymap.Action) tea.Cmd {
+	worksAnywhere := action == keymap.Quit || action == keymap.Variables || action == keymap.Suspend
 	switch step := scrollStep(action, m.height-pageChrome); {
 	case step != 0:
 		m.scrollPage(step)
 	case action == keymap.Back || action == keymap.Detail || action == m.page.opener:
 		m.mode = browsing
-	case action == keymap.Quit || action == keymap.Help || action == keymap.Log || action == keymap.History || action == keymap.Variables || action == keymap.Suspend,
-		m.page.opener == keymap.Detail && changesProcesses(action): // only that page shows the plan
+	case worksAnywhere, opensPage(action), m.page.showsPlan && changesProcesses(action):
 		m.mode = browsing
 		return m.act(action)
 	default:
@@ -81,22 +101,23 @@ func (m *console) scrollPage(by int) {
 
 func (m *console) pageLines() (title string, lines []string) {
 	width := max(m.width-2, 1)
-	switch r := m.table.selected(); {
-	case m.mode == choosing:
+	if m.mode == choosing {
 		return m.menu.title, m.menuLines(width, m.height-pageChrome)
-	case m.page.opener == keymap.Help:
-		return "Help", m.helpLines(width)
-	case m.page.opener == keymap.History:
-		return "History", m.historyLines(width)
-	case m.page.opener == keymap.Log:
-		return "Past stops", m.logLines(width)
-	case r != nil:
-		lines = m.typeset(slices.Concat(m.planParagraphs(), []paragraph{{}}, m.facts(r), m.meaning(r), m.insides()), width, 0)
-		if next := m.stops.next; next != nil {
-			lines = slices.Concat(lines, []string{""}, m.entryLines(next.plan.Report, width, 200))
-		}
 	}
-	return "Detail", lines
+	return m.page.title, m.page.lines(m, width)
+}
+
+func (m *console) detailLines(width int) []string {
+	const mostEntries = 200
+	r := m.table.selected()
+	if r == nil {
+		return nil
+	}
+	lines := m.typeset(slices.Concat(m.planParagraphs(), []paragraph{{}}, m.facts(r), m.meaning(r), m.insides()), width, 0)
+	if next := m.stops.next; next != nil {
+		lines = slices.Concat(lines, []string{""}, m.entryLines(next.plan.Report, width, mostEntries))
+	}
+	return lines
 }
 
 func (m *console) pageScreen() []string {
@@ -124,12 +145,13 @@ func (m *console) logLines(width int) (lines []string) {
 	const perStop = 12
 	t := m.theme
 	if m.page.reports != nil && len(m.page.reports) == 0 {
-		return []string{t.line(width).add(t.faint, "Nothing has been stopped yet.").String()}
+		return []string{t.line(width).add(t.faint, view.NothingStopped).String()}
 	}
 	for _, r := range slices.Backward(m.page.reports) {
 		l := t.line(width).add(t.faint, r.Started.Local().Format("Jan 2 15:04:05  "))
-		if m.drawResult(l, r); r.Cause != "" {
-			l.add(t.faint, "  by "+text.Join(", in ", r.Cause, text.Path(r.Cwd, m.home)))
+		m.drawResult(l, r)
+		if requester := r.Requester(m.home); requester != "" {
+			l.add(t.faint, "  by "+requester)
 		}
 		lines = append(append(append(lines, l.String()), m.entryLines(r, width, perStop)...), "")
 	}
@@ -137,27 +159,15 @@ func (m *console) logLines(width int) (lines []string) {
 }
 
 func (m *console) entryLines(r *view.Report, width, most int) (lines []string) {
-	t, entries := m.theme, r.Processes
-	for _, e := range entries[:min(len(entries), most)] {
-		st := t.faint
-		if e.Survived() {
-			st = t.bad
-		} else if e.Fate == view.Spared || e.Fate == view.Suspect {
-			st = t.warn
-		}
-		l := t.line(width).add(st, fmt.Sprintf("  %-8s", e.Fate)).add(t.faint, fmt.Sprintf("%7d  ", e.PID)).add(t.plain, t.fit(e.Command, width/2))
-		lines = append(lines, l.add(t.faint, "  "+strings.TrimSpace(strings.Join(e.Signals, " ")+" "+e.Detail)).String())
+	t := m.theme
+	rows, omitted := r.Rows(most)
+	for _, row := range rows {
+		l := t.line(width).add(t.tone(row.Tone), fmt.Sprintf("  %-8s", row.Fate)).add(t.faint, fmt.Sprintf("%7s  ", row.PID))
+		l.add(t.plain, t.fit(row.Command, width/2)).add(t.faint, "  "+text.Join(" ", row.Signals, row.Detail))
+		lines = append(lines, l.String())
 	}
-	for _, c := range r.Containers[:min(len(r.Containers), most)] {
-		st := map[bool]style{false: t.faint, true: t.bad}[c.Survived()]
-		lines = append(lines, t.line(width).add(st, fmt.Sprintf("  %-8s%9s", c.Fate, "")).add(t.plain, t.fit(c.Row().Command, width/2)).add(t.faint, "  "+c.Detail).String())
-	}
-	for _, e := range r.Execs[:min(len(r.Execs), most)] {
-		l := t.line(width).add(t.warn, fmt.Sprintf("  %-8s%9s", "left", "")).add(t.plain, t.fit(e.Command, width/2))
-		lines = append(lines, l.add(t.faint, "  "+e.Where()).String())
-	}
-	if more := max(len(entries)-most, 0) + r.Omitted; more > 0 {
-		lines = append(lines, t.line(width).add(t.faint, fmt.Sprintf("  and %d more", more)).String())
+	if omitted > 0 {
+		lines = append(lines, t.line(width).add(t.faint, fmt.Sprintf("  and %d more", omitted)).String())
 	}
 	return lines
 }

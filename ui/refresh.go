@@ -8,7 +8,6 @@ import (
 
 	tea "charm.land/bubbletea/v2"
 
-	"github.com/agtree/agtree/internal/garbage"
 	"github.com/agtree/agtree/internal/text"
 	"github.com/agtree/agtree/view"
 )
@@ -47,10 +46,9 @@ func (m *console) refresh(delay time.Duration) tea.Cmd {
 			return nil
 		}
 		if delay > 0 { // so nobody is waiting
-			garbage.BetweenRounds()
 		}
 		began, msg := time.Now(), refreshMsg{generation: generation}
-		if msg.listing, msg.err = m.Engine.Glance(m.ctx, query); msg.err == nil {
+		if msg.listing, msg.err = m.Engine.Refresh(m.ctx, query); msg.err == nil {
 			msg.detail = m.fetchDetail()
 		}
 		msg.took = time.Since(began)

@@ -123,7 +123,7 @@ func (m *console) drawResult(l *line, r *view.Report) {
 	case view.Failed:
 		l.add(t.bad, t.fit(t.failed+" "+r.Target, l.room/2)).add(t.plain, ": "+r.Summary())
 	case view.Unfinished:
-		l.add(t.warn, t.stopping+" Unfinished "+r.Target).add(t.plain, ": "+text.Count(r.Count(view.Planned), "process")+" planned")
+		l.add(t.warn, t.stopping+" Unfinished "+r.Target).add(t.plain, ": "+r.Account())
 	default:
 		l.add(t.bad, t.failed+" Survivors of "+r.Target).add(t.plain, ": "+r.Summary())
 	}
@@ -154,7 +154,7 @@ func (m *console) hintList() []hint {
 		return []hint{{pair(keymap.Up, keymap.Down), "move", 1}, {"enter", "choose", 0}, {key(keymap.Back), "back", 0}}
 	case reading:
 		hints := []hint{{pair(keymap.Up, keymap.Down), "scroll", 1}, {key(keymap.Back), "back", 0}, {key(keymap.Quit), "quit", 0}}
-		if m.page.opener == keymap.Detail {
+		if m.page.showsPlan {
 			return slices.Insert(hints, 1, hint{key(keymap.Variables), "variables", 2})
 		}
 		return hints

@@ -83,3 +83,24 @@ func Extent(spans []*Span) (from, to time.Time) {
 	}
 	return from, to
 }
+
+// NothingRecorded is what an empty history says.
+const NothingRecorded = "Nothing was recorded in that time. `agtree watch` records, and `agtree watch install` keeps it running."
+
+const toTheMinute = "Jan _2 15:04"
+
+// DescribeExtent heads a list of spans.
+func DescribeExtent(spans []*Span) string {
+	from, to := Extent(spans)
+	return "From " + from.Local().Format(toTheMinute) + " to " + to.Local().Format(toTheMinute) + ", the highest peak first"
+}
+
+// DescribePeak says how large it was at most, when, and with which programs.
+func (s *Span) DescribePeak() string {
+	return "peak " + text.Size(s.Peak) + " at " + s.PeakAt.Local().Format(toTheMinute) + ": " + s.Programs()
+}
+
+// DescribeCPU says how much it has used.
+func (s *Span) DescribeCPU() string {
+	return text.Age(time.Duration(s.CPU*float64(time.Second))) + " in all"
+}

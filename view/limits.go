@@ -39,13 +39,17 @@ type Limits struct {
 // Enforced says what the kernel has done, or "".
 func (l *Limits) Enforced() (words string) {
 	if l != nil && l.OOMKills > 0 {
-		words = text.Count(l.OOMKills, "process") + " killed for memory"
+		words = l.killed()
 	}
 	if l != nil && l.TasksRefused > 0 {
-		words = text.Join(", ", words, text.Count(l.TasksRefused, "fork")+" refused")
+		words = text.Join(", ", words, l.refused())
 	}
 	return words
 }
+
+func (l *Limits) killed() string { return text.Count(l.OOMKills, "process") + " killed for memory" }
+
+func (l *Limits) refused() string { return text.Count(l.TasksRefused, "fork") + " refused" }
 
 // Summary says the ceilings and what they have done, or "".
 func (l *Limits) Summary() string {

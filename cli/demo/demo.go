@@ -18,6 +18,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/agtree/agtree/model"
+	"github.com/agtree/agtree/model/catalog"
 	"github.com/agtree/agtree/proctable"
 )
 
@@ -111,7 +112,7 @@ func (d *Demo) Close() {
 }
 
 // Status stands in for the agents' status files.
-func (d *Demo) Status(_ *model.Kind, core *proctable.Process) model.Status {
+func (d *Demo) Status(_ *catalog.Kind, core *proctable.Process) model.Status {
 	r := d.roles[core.PID]
 	return model.Status{
 		Activity: model.Activity{Turn: model.Turn{Start: d.turn, Source: model.SourceStatus}, Says: r.says, Since: d.turn, For: r.about},

@@ -2,6 +2,7 @@ package hook
 
 import (
 	"bytes"
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -104,24 +105,31 @@ func (p place) install(text, program string) (string, error) {
 	if _, err := p.uninstall(text); err != nil {
 		return "", err
 	}
-	return p.own.Texts[0](program), nil
+	return p.own.Text(program), nil
 }
 
 func (p place) uninstall(text string) (string, error) {
 	if p.own == nil {
 		return removeEntries(text, p.Events)
 	}
-	// The file is ours to replace only if it is as some release wrote it, but for the program's path.
-	program := regexp.MustCompile(`(?m)("bash": |^const agtree = )".*"|^('.*'|[\w./+-]+) hook --event`)
-	bare := strings.NewReplacer(bom, "", agents.NeverFails, "", agents.Quietly, "")
-	shape := func(s string) string {
-		return strings.Join(strings.Fields(program.ReplaceAllString(bare.Replace(s), "")), " ")
-	}
-	written := func(release func(string) string) bool { return shape(text) == shape(release("agtree")) }
-	if strings.TrimSpace(text) != "" && !slices.ContainsFunc(p.own.Texts, written) {
+	isEmpty := strings.TrimSpace(text) == ""
+	if !isEmpty && !wasWrittenByAgtree(text, p.own) {
 		return "", errors.New("it holds something that agtree did not write")
 	}
 	return "", nil
+}
+
+// wasWrittenByAgtree reports whether a file is as some release wrote it, and so is ours to replace.
+func wasWrittenByAgtree(text string, own *agents.File) bool {
+	digest := digestOf(text)
+	return digest == digestOf(own.Text("agtree")) || slices.Contains(own.Earlier, digest)
+}
+
+// digestOf is the same wherever agtree was installed, and however an editor has saved the file.
+func digestOf(file string) string {
+	pathOfAgtree := regexp.MustCompile(`(?m)("bash": |^const agtree = )".*"|('.*'|[\w./+-]+) hook --event`)
+	words := strings.Fields(pathOfAgtree.ReplaceAllString(string(files.UTF8([]byte(file))), ""))
+	return fmt.Sprintf("%.8x", sha256.Sum256([]byte(strings.Join(words, " "))))
 }
 
 // open returns an Edit that holds the file as it is.
@@ -140,7 +148,7 @@ func (p place) open() (e *Edit, err error) {
 	if len(text) > maxSettings {
 		return e, errors.New("it is too large for a settings file")
 	}
-	if !bytes.Equal(files.UTF8(text), bytes.TrimPrefix(text, []byte(bom))) {
+	if bytes.Contains(text, []byte{0}) {
 		return e, errors.New("it is in UTF-16, which agents cannot read either; save it as UTF-8")
 	}
 	e.Before, e.info = string(text), info

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
@@ -131,31 +132,52 @@ func FuzzSettings(f *testing.F) {
 	})
 }
 
+// Each folder of testdata is a home in which that release has installed all its hooks.
 func TestWhatAnyReleaseWroteIsUpgradedAndRemoved(t *testing.T) {
-	for _, kind := range Kinds() {
-		home := t.TempDir()
-		t.Setenv("HOME", home)
-		t.Setenv(agents.Find(kind).Home.Variable, "")
-		for _, file := range agents.Find(kind).Hook.Files {
-			path := filepath.Join(agents.Find(kind).Home.Path(os.Getenv), file.Name)
-			for _, release := range file.Texts {
-				must(t, os.MkdirAll(filepath.Dir(path), 0o700))
-				must(t, os.WriteFile(path, []byte(release("/old place/agtree")), 0o600))
-				edits, err := Install(kind, "/new/agtree")
+	releases, _ := filepath.Glob("testdata/*")
+	if len(releases) < 2 {
+		t.Fatalf("the releases are %v", releases)
+	}
+	for _, release := range releases {
+		for _, upgrades := range []bool{true, false} {
+			home := t.TempDir()
+			t.Setenv("HOME", home)
+			must(t, os.CopyFS(home, os.DirFS(release)))
+			for _, kind := range Kinds() {
+				t.Setenv(agents.Find(kind).Home.Variable, "")
+				if upgrades {
+					upgrade(t, kind)
+				}
+				edits, err := Uninstall(kind)
 				must(t, err)
 				must(t, edits.Apply())
-				if now, _ := os.ReadFile(path); string(now) != file.Texts[0]("/new/agtree") {
-					t.Errorf("%s was not upgraded: %s", path, now)
-				} else if info, _ := os.Stat(path); (info.Mode()&0o100 != 0) != file.Executable {
-					t.Errorf("%s has mode %v", path, info.Mode())
-				}
-				edits, err = Uninstall(kind)
-				must(t, err)
-				must(t, edits.Apply())
-				if _, err := os.Stat(path); err == nil {
-					t.Errorf("%s was not removed", path)
-				}
 			}
+			must(t, filepath.WalkDir(home, func(path string, _ fs.DirEntry, err error) error {
+				if content, _ := os.ReadFile(path); strings.Contains(string(content), "agtree") {
+					t.Errorf("%s is left of %s: %s", path, release, content)
+				}
+				return err
+			}))
+		}
+	}
+}
+
+func upgrade(t *testing.T, kind string) {
+	folder := agents.Find(kind).Home.Path(os.Getenv)
+	edits, err := Install(kind, "/new/agtree")
+	for _, file := range agents.Find(kind).Hook.Files {
+		if old, _ := os.ReadFile(filepath.Join(folder, file.Name)); err != nil {
+			t.Logf("the digest of %s is %s", file.Name, digestOf(string(old)))
+		}
+	}
+	must(t, err)
+	must(t, edits.Apply())
+	for _, file := range agents.Find(kind).Hook.Files {
+		path := filepath.Join(folder, file.Name)
+		if now, _ := os.ReadFile(path); string(now) != file.Text("/new/agtree") {
+			t.Errorf("%s was not upgraded: %s", path, now)
+		} else if info, _ := os.Stat(path); file.Executable && info.Mode()&0o100 == 0 {
+			t.Errorf("%s has mode %v", path, info.Mode())
 		}
 	}
 }

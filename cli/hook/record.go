@@ -15,6 +15,7 @@ import (
 	"github.com/agtree/agtree/engine/store"
 	"github.com/agtree/agtree/model"
 	"github.com/agtree/agtree/model/agents"
+	"github.com/agtree/agtree/model/catalog"
 	"github.com/agtree/agtree/proctable"
 )
 
@@ -86,10 +87,10 @@ func tagCore(agent *model.Agent, store *store.Store) {
 	}
 }
 
-func nearestAgent(catalog *model.Catalog) *model.Agent {
-	ancestry, err := proctable.NewReader(proctable.Options{Markers: catalog.Markers()}).Ancestry()
+func nearestAgent(programs *catalog.Catalog) *model.Agent {
+	ancestry, err := proctable.NewReader(proctable.Options{Markers: programs.Markers()}).Ancestry()
 	if err != nil {
 		return nil
 	}
-	return model.Build(model.Facts{Snapshot: ancestry, Catalog: catalog}).Node(ancestry.Self).Agent
+	return model.Build(model.Facts{Snapshot: ancestry, Catalog: programs}).Node(ancestry.Self).Agent
 }

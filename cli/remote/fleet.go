@@ -10,12 +10,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"sync"
 	"time"
 
 	"github.com/agtree/agtree/cli/remote/wire"
-	"github.com/agtree/agtree/engine"
 	"github.com/agtree/agtree/engine/config"
 	"github.com/agtree/agtree/view"
 )
@@ -40,35 +38,46 @@ type Fleet struct {
 	hosts []*host
 	// Planned is sent on when a preview has arrived, and Changed when a host has come, gone or been acted on.
 	Planned, Changed chan struct{}
-	// Interval is how often Glance expects to be called.
+	// Interval is how often Refresh expects to be called.
 	Interval time.Duration
 
-	ctx       context.Context
-	close     context.CancelFunc
-	following sync.Once
+	ctx   context.Context
+	close context.CancelFunc
 }
 
 // New names hosts, and connects to none yet. The one called local has this engine.
-func New(names []string, c *config.Config, local *engine.Engine, opening wire.Opening) (*Fleet, error) {
+func New(names []string, c *config.Config, local Engine, opening wire.Opening) (*Fleet, error) {
 	f := &Fleet{Planned: make(chan struct{}, 1), Changed: make(chan struct{}, 1), Interval: c.Interval}
 	f.ctx, f.close = context.WithCancel(context.Background())
 	for _, name := range names {
-		if slices.ContainsFunc(f.hosts, func(h *host) bool { return h.name == name }) {
+		if f.hostNamed(name) != nil {
 			continue
-		} else if len(f.hosts) == mostHosts {
+		}
+		if len(f.hosts) == mostHosts {
 			return nil, fmt.Errorf("that is over %d hosts; the metrics of `agtree watch` are for so many", mostHosts)
 		}
-		h := &host{fleet: f, name: name, number: uint64(len(f.hosts) + 1), opening: opening, wake: make(chan struct{}, 1), previews: map[string]*preview{}}
-		if h.opening.Host = name; name == view.Local {
-			h.local, h.number = local, 0
-		} else if command, err := c.HostCommand(name); err != nil {
-			return nil, err
-		} else {
-			h.command = command
+		if name == view.Local {
+			f.hosts = append(f.hosts, &host{Engine: local, name: name})
+			continue
 		}
-		f.hosts = append(f.hosts, h)
+		command, err := c.HostCommand(name)
+		if err != nil {
+			return nil, err
+		}
+		opening.Host = name
+		number := hostNumber(len(f.hosts) + 1)
+		f.hosts = append(f.hosts, &host{Engine: newFar(f, number, command, opening), name: name, number: number})
 	}
 	return f, nil
+}
+
+func (f *Fleet) hostNamed(name string) *host {
+	for _, h := range f.hosts {
+		if h.name == name {
+			return h
+		}
+	}
+	return nil
 }
 
 // Close cuts every link. A far stop that has begun goes on.
@@ -97,26 +106,19 @@ func isSilence(err error) bool {
 	return silent
 }
 
-func (h *host) own(id view.ID) view.ID {
-	return view.ID{PID: id.PID, Start: bare(id).Start | h.number<<hostShift}
-}
-
-// bare returns an identity as its own host knows it. That of a container's row is the same everywhere.
-func bare(id view.ID) view.ID {
-	if id.PID != 0 {
-		id.Start &= 1<<hostShift - 1
-	}
-	return id
-}
-
 func (f *Fleet) hostOf(id view.ID) (*host, error) {
 	for _, h := range f.hosts {
-		if h.number == id.Start>>hostShift {
+		if h.number == numberIn(id) {
 			return h, nil
 		}
 	}
 	return nil, view.NotFound("it is no process of any host")
 }
 
-// Bare gives a value from Look the identities that its hosts know, for printing.
-func Bare(l *view.Listing) { _ = wire.Rewrite(l, wire.Rewriting{ID: bare}) }
+// withoutSilence returns why a host was silent, for a place that names the host already.
+func withoutSilence(err error) error {
+	if silence, isSilent := errors.AsType[*Silence](err); isSilent {
+		return silence.Cause
+	}
+	return err
+}

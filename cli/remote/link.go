@@ -9,6 +9,7 @@ import (
 	"io"
 	"os"
 	"os/exec"
+	"slices"
 	"strings"
 	"sync"
 	"syscall"
@@ -126,14 +127,17 @@ func dial(ctx context.Context, command []string, opening wire.Opening) (*link, e
 // explainExit goes by the last words of a command that ended without a greeting.
 func explainExit(said string) error {
 	last := strings.TrimSpace(said[strings.LastIndexByte(said, '\n')+1:])
+	has := func(pieces ...string) bool {
+		return slices.ContainsFunc(pieces, func(piece string) bool { return strings.Contains(last, piece) })
+	}
 	switch {
 	case strings.Contains(said, `unknown command "serve"`):
 		return errors.New("its agtree is too old to be reached; install this release there")
 	case strings.Contains(said, "needs pipes"):
 		return errors.New("its command gives agtree a terminal; leave -t out")
-	case strings.Contains(last, "agtree") && (strings.Contains(last, "not found") || strings.Contains(last, "No such file") || strings.Contains(last, "Unknown command")):
+	case has("agtree") && has("not found", "No such file", "Unknown command"):
 		return errors.New("it has no agtree in the PATH of a command; install it there, or give its path in a [[host]]")
-	case strings.Contains(last, "Permission denied") && (strings.Contains(last, "password") || strings.Contains(last, "keyboard-interactive")):
+	case has("Permission denied") && has("password", "keyboard-interactive"):
 		return fmt.Errorf("%w (%.200s)", errPrompt, last)
 	}
 	return fmt.Errorf("%.200s", cmp.Or(last, "its command ended without a word"))

@@ -21,9 +21,9 @@ const backlog = 256
 type server struct {
 	*engine.Engine
 	answers chan wire.Answer
-	// glancing guards encoder.
-	glancing sync.Mutex
-	encoder  wire.Encoder
+	// refreshing guards encoder.
+	refreshing sync.Mutex
+	encoder    wire.Encoder
 	// hurries has a function for each stop that is under way, by the Seq of its call.
 	hurries sync.Map
 }
@@ -93,11 +93,11 @@ func (s *server) take(ctx context.Context, call wire.Call, readOnly bool) {
 
 func (s *server) answer(ctx context.Context, call wire.Call, hurry <-chan struct{}) (a wire.Answer, err error) {
 	switch call.Op {
-	case wire.Glance:
-		s.glancing.Lock()
-		defer s.glancing.Unlock()
+	case wire.Refresh:
+		s.refreshing.Lock()
+		defer s.refreshing.Unlock()
 		var l *view.Listing
-		if l, err = s.Glance(ctx, call.Query); err == nil {
+		if l, err = s.Refresh(ctx, call.Query); err == nil {
 			a.Delta = s.encoder.Encode(l)
 		}
 	case wire.Look:
@@ -110,13 +110,13 @@ func (s *server) answer(ctx context.Context, call wire.Call, hurry <-chan struct
 	case wire.Stop:
 		return oneReport(s.stop(ctx, call, hurry))
 	default:
-		return Answer(ctx, s.Engine, call)
+		return answerPlainly(ctx, s.Engine, call)
 	}
 	return a, err
 }
 
-// Answer does a call that needs no memory of its link.
-func Answer(ctx context.Context, e *engine.Engine, call wire.Call) (a wire.Answer, err error) {
+// answerPlainly does a call that needs no memory of its link.
+func answerPlainly(ctx context.Context, e Engine, call wire.Call) (a wire.Answer, err error) {
 	switch {
 	case call.Op == wire.Why:
 		a.Why, err = e.Why(ctx, call.Text)

@@ -8,7 +8,6 @@ import (
 	"context"
 	"os"
 	"sync"
-	"syscall"
 	"time"
 
 	"github.com/agtree/agtree/cli/watch/metrics"
@@ -43,7 +42,7 @@ type watcher struct {
 	Options
 	store *store.Store
 	// lead is held by the one watcher that applies rules.
-	lead     *os.File
+	lead     *store.Lead
 	rules    []*rule
 	workers  sync.WaitGroup
 	recorder history.Recorder
@@ -150,7 +149,7 @@ func (w *watcher) sayOnce(topic, message string) {
 
 // leads takes over from a watcher that has ended.
 func (w *watcher) leads() bool {
-	if w.lead != nil && isInPlace(w.lead) {
+	if w.lead != nil && w.lead.IsInPlace() {
 		return true
 	}
 	if w.lead != nil { // the state has been deleted, so another watcher would not see this lock
@@ -165,11 +164,6 @@ func (w *watcher) leads() bool {
 		w.Say("this one applies the rules from now on")
 	}
 	return true
-}
-
-func isInPlace(file *os.File) bool {
-	info, err := file.Stat()
-	return err != nil || info.Sys().(*syscall.Stat_t).Nlink > 0
 }
 
 func (w *watcher) record(lines []byte) {

@@ -14,8 +14,17 @@ import (
 	"github.com/agtree/agtree/dev/stage"
 )
 
-// pastCountdown is how long to watch for a stop that must not come.
+// pastCountdown is longer than the countdown before a stop.
 const pastCountdown = 2 * time.Second
+
+// awaitPastCountdown returns once the console has run for longer than a countdown, by the age that it shows of a new agent.
+// It types nothing, since a key would call a countdown off.
+func awaitPastCountdown(s *stage.Stage, t *stage.Terminal) {
+	s.Helper()
+	s.Start(running(proc{Name: "canary"}, "aider"))
+	t.See(`aider .* ([3-9]|\d\d)s `)
+	s.Agtree("log", "--json").Want(0, `"stops": []`)
+}
 
 func console(s *stage.Stage, args ...string) *stage.Terminal {
 	return s.Terminal(120, 32, append([]string{"agtree", "--interval", "100ms"}, args...)...)
@@ -46,6 +55,13 @@ func TestConsole(t *testing.T) {
 			t.Type("q")
 			equal(s, "the exit code", t.Exited().ExitStatus(), 0)
 		},
+		"a slow tmux holds up no command, and is still known to be there": func(s *stage.Stage) {
+			s.Must(os.Chmod(s.Write("bin/tmux", "#!/bin/sh\necho \"$TMUX $*\" >>\"$HOME/asked\"; exec sleep 600\n"), 0o700))
+			inTmux := []string{"env", "PATH=" + s.Home + "/bin:" + os.Getenv("PATH"), "TMUX=/no/server,1,0", "TERM=tmux-256color", "agtree"}
+			s.Terminal(80, 24, append(inTmux, "--version")...).See(`agtree 0\.`)
+			s.Terminal(80, 24, append(inTmux, "run", "--", "printenv", "TMUX")...).See(`/no/server,1,0`)
+			wantFile(s, "asked", false)
+		},
 		"with no agent it says what to do": func(s *stage.Stage) {
 			console(s).See(`No agent is running`, `agtree demo`)
 			s.Agtree("--version").Want(0, "agtree 0.")
@@ -55,7 +71,7 @@ func TestConsole(t *testing.T) {
 			t.Type("exit\r\rtg") // its t makes the list flat
 			t.Type("\x1b[200~x\x1b[201~\x1b[200~Xy\x1b[201~\x1b[<0;10;5M\x1b[<0;10;5m")
 			t.See(`^▌ .*codex`)
-			time.Sleep(pastCountdown)
+			awaitPastCountdown(s, t)
 			s.Untouched("first", "second")
 		},
 		"a held x stops one tree": func(s *stage.Stage) {
@@ -72,7 +88,7 @@ func TestConsole(t *testing.T) {
 			t.See(`^▌ .*claude .*exited`)
 			t.Type("x")
 			t.See(`Nothing was stopped`)
-			time.Sleep(pastCountdown)
+			awaitPastCountdown(s, t)
 			s.Untouched("second")
 		},
 		"the agent's pid changes hands during the countdown": func(s *stage.Stage) {
@@ -183,7 +199,7 @@ func TestConsole(t *testing.T) {
 			t := twoAgents(s, stubborn(claude("first")), "--readonly")
 			t.Type("Xyx")
 			t.See(`Nothing was stopped: this console is read-only`)
-			time.Sleep(pastCountdown)
+			awaitPastCountdown(s, t)
 			s.Untouched("first", "second")
 		},
 		"m marks a turn, and unmarks it": func(s *stage.Stage) {
@@ -205,9 +221,10 @@ func TestConsole(t *testing.T) {
 			t.Resize(30, 6)
 			t.See(`keys are off`)
 			t.Type("x")
-			time.Sleep(pastCountdown)
+			t.AwaitTyped()
 			t.Resize(80, 24)
 			t.See(`^▌ .*claude`, `q quit`)
+			awaitPastCountdown(s, t)
 			s.Untouched("first")
 		},
 		"without UTF-8 it draws in ASCII": func(s *stage.Stage) {

@@ -60,6 +60,32 @@ func TestContainerClients(t *testing.T) {
 			wantOnlyKilled(s, "docker", "plugin")
 			e.changed("stop web")
 		},
+		"compose that would abort the user's container goes with its own": func(s *stage.Stage) {
+			e := startEngine(s, "docker")
+			e.run("db", "postgres", project)
+			nextTick()
+			s.Start(claude("agent", relay("compose", "docker compose up --exit-code-from web")))
+			e.run("web", "app", project)
+			quickStop(s, "container:web").Want(0, "does not stop container db")
+			wantOnlyKilled(s, "compose")
+			e.changed("stop web")
+		},
+		"what is created after compose has begun to start things is not its own": func(s *stage.Stage) {
+			e := startEngine(s, "docker")
+			s.Start(claude("agent", client("a", "docker compose up")))
+			e.run("web", "app", project)
+			e.run("debugger", "app", project)
+			equal(s, "the containers", containersOf(s), "debugger suspect live, web client live")
+		},
+		"variables choose a project, and scale starts containers": func(s *stage.Stage) {
+			e := startEngine(s, "docker")
+			s.Start(claude("agent", withVariable(client("a", "docker compose scale web=2"), "COMPOSE_FILE=/srv/app/compose.yaml:more.yaml")))
+			startWatcher(s, "out")
+			e.awaitOpening()
+			e.run("web-2", "app", "project=/srv/app", "service=web")
+			awaitStored(s, "web-2")
+			equal(s, "the containers", containersOf(s), "web-2 client live")
+		},
 		"a run whose container goes with it is asked like any process": func(s *stage.Stage) {
 			e := startEngine(s, "docker")
 			s.Start(claude("agent", relay("a", "docker run busybox")))
@@ -237,6 +263,18 @@ func TestQuietContainers(t *testing.T) {
 			e.awaitEnd("port")
 			e.changed("stop mcp", "stop port")
 			s.Agtree("why", "container:busy", "--json").Want(0, "quiet_since")
+		},
+		"whoever is inside one protects it, although nothing moves": func(s *stage.Stage) {
+			e := startEngine(s, "docker")
+			leave(s, e, map[string][]string{"attached": {"-d"}, "entered": {"-d"}, "joined": {"-d"}, "plain": {"-d"}})
+			s.Start(client("user", "docker attach attached"))
+			e.exec("entered", "sh") // as an editor does, with no client
+			e.run("sidecar", "debug", "-d", "joins=joined")
+			s.Agtree("stop", "-n", "--leftovers").Want(0, "container attached is in use by docker", "in use by container sidecar")
+			configure(s, rule("leftover quiet:1s", "stop"))
+			e.awaitEnd("plain")
+			(&watcher{Stage: s, name: "out"}).see("container attached is in use", "runs in container entered", "container joined is in use")
+			e.changed("stop plain")
 		},
 		"traffic protects a published port from any rule": func(s *stage.Stage) {
 			e := startEngine(s, "docker")

@@ -135,6 +135,9 @@ func TestContainers(t *testing.T) {
 			s.Start(claude("agent", client("a", "docker compose up")))
 			e.run("app-web-1", "app", "project="+folder)
 			e.run("app-db-1", "postgres", "project="+folder)
+			e.set(func() {
+				e.containers[containerID("app-db-1")]["Created"] = e.containers[containerID("app-web-1")]["Created"]
+			})
 			e.run("other-1", "app", "project=/srv")
 			quickStop(s, s.Arg("a")).Want(0, "2 containers ended")
 			e.changed("stop app-db-1", "stop app-web-1")

@@ -90,7 +90,7 @@ func (e *replay) set(change func()) {
 
 func (e *replay) now() string { return time.Now().Add(e.ahead).Format(time.RFC3339Nano) }
 
-// run creates and starts a container. The words are -i, -d, :PORT, restart and mount=FOLDER,
+// run creates and starts a container. The words are -i, -d, :PORT, restart, mount=FOLDER and joins=NAME,
 // and for compose project=FOLDER followed by any of service=NAME, needs=NAME and oneoff.
 func (e *replay) run(name, image string, words ...string) {
 	const label = "com.docker.compose."
@@ -106,6 +106,8 @@ func (e *replay) run(name, image string, words ...string) {
 			host["RestartPolicy"] = object{"Name": "always"}
 		case "mount":
 			c["Mounts"] = []object{{"Type": "bind", "Source": value}}
+		case "joins":
+			host["PidMode"] = "container:" + containerID(value)
 		case "project":
 			labels := e.recorded("compose_labels")
 			labels[label+"project.working_dir"], labels[label+"service"], labels[label+"depends_on"] = value, name, ""

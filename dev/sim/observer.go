@@ -8,10 +8,11 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/agtree/agtree/model"
+	"github.com/agtree/agtree/model/catalog"
 	"github.com/agtree/agtree/proctable"
 )
 
-var catalog = model.NewCatalog(nil, nil)
+var programs = catalog.New(nil, nil)
 
 func (p *Proc) entry() proctable.Process {
 	entry := proctable.Process{
@@ -96,13 +97,21 @@ func (w *World) Look() (*model.Forest, error) {
 	if s.Now = w.clock; w.Hidepid {
 		s.Restricted = "hidepid"
 	}
-	facts := model.Facts{Snapshot: s, Catalog: catalog, Memory: &w.memory, Since: w.Since, Exists: func(pid int) bool { return w.byPID[pid] != nil }}
-	if w.Mute {
-		facts.Surroundings = func(*proctable.Process) proctable.Surroundings { return proctable.Surroundings{} }
-	}
-	f := model.Build(facts)
+	f := Build(model.Facts{Snapshot: s, Catalog: programs, Memory: &w.memory, Since: w.Since}, w.Answer)
 	w.memory.Learn(f)
+	w.memory.Forget(s)
 	return f, nil
+}
+
+// LookAndMeasure is Look, since a world has no memory.
+func (w *World) LookAndMeasure(time.Duration) (*model.Forest, error) { return w.Look() }
+
+// Answer tells only which pids are free.
+func (w *World) Answer(q model.Question) any {
+	if free, asksThat := q.(model.IsFree); asksThat {
+		return w.byPID[free.PID] == nil
+	}
+	return nil
 }
 
 // Ties is that of an actions.Use. A process that is hidden is a peer that cannot be seen.

@@ -94,7 +94,7 @@ func Env(entries ...string) Option {
 
 // World is a machine. It is the Kernel and the Observer of a stop, for one goroutine at a time.
 type World struct {
-	// Mute lets an orphan with no marker be a doubt, as on Linux.
+	// Mute means that an orphan may have lost its environment.
 	Mute bool
 	// Init is pid 1.
 	Init *Proc

@@ -45,6 +45,19 @@ scene_compose_up() {
 	tidy_up
 }
 
+scene_compose_abort() {
+	project
+	began=$(date +%s)
+	compose up -d db
+	agent "docker compose up --abort-on-container-exit"
+	soon has '["web client"]'
+	check "compose abort: a stop of one container takes the client" says "does not stop container $prefix-db" stop --yes "container:$prefix-web"
+	sleep 3
+	check "compose abort: the user's database got no signal" never_signalled db
+	kill "$agent"
+	tidy_up
+}
+
 scene_compose_run() {
 	project
 	agent "docker compose run --rm -T --name $prefix-job web"

@@ -79,7 +79,7 @@ func pair(daemon *model.Agent, consoles []*model.Agent) (pairs map[string]procta
 		return nil
 	}
 	defer c.close()
-	ports, _ := proctable.NewReader(proctable.Options{}).Ports(func(yield func(*proctable.Process) bool) {
+	ports, _ := proctable.NewPortFinder(proctable.NewDescriptors()).Ports(&proctable.Snapshot{}, func(yield func(*proctable.Process) bool) {
 		_ = slices.ContainsFunc(consoles, func(a *model.Agent) bool { return !yield(a.Core.Process) })
 	})
 	pairs = map[string]proctable.ID{}

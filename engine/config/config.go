@@ -21,8 +21,9 @@ import (
 	"github.com/agtree/agtree/internal/files"
 	"github.com/agtree/agtree/internal/text"
 	"github.com/agtree/agtree/keymap"
-	"github.com/agtree/agtree/model"
+	"github.com/agtree/agtree/model/catalog"
 	"github.com/agtree/agtree/view"
+	"github.com/agtree/agtree/view/columns"
 )
 
 const (
@@ -55,36 +56,36 @@ type Config struct {
 	// Text is the file that it was read from, which Parse turns into the same Config.
 	Text []byte
 
-	kinds     []*model.Kind
-	spares    []*model.Spare
-	delicates []*model.Delicate
+	kinds     []*catalog.Kind
+	spares    []*catalog.Spare
+	delicates []*catalog.Delicate
 }
 
 // Catalog returns the built-in catalog with the user's entries.
-func (c *Config) Catalog() *model.Catalog { return model.NewCatalog(c.kinds, c.spares, c.delicates...) }
+func (c *Config) Catalog() *catalog.Catalog { return catalog.New(c.kinds, c.spares, c.delicates...) }
 
 // file is the TOML. Loose types let a wrong one get a plain message.
 type file struct {
-	Interval    any               `toml:"interval"`
-	Grace       any               `toml:"grace"`
-	KillGrace   any               `toml:"kill_grace"`
-	Budget      any               `toml:"budget"`
-	Confirm     bool              `toml:"confirm"`
-	Mouse       bool              `toml:"mouse"`
-	ASCII       bool              `toml:"ascii"`
-	Bell        bool              `toml:"bell"`
-	Columns     []string          `toml:"columns"`
-	Tag         bool              `toml:"tag"`
-	CodexLink   bool              `toml:"codex_link"`
-	Theme       string            `toml:"theme"`
-	History     any               `toml:"history_age"`
-	HistorySize any               `toml:"history_size"`
-	Rules       []*Rule           `toml:"rule"`
-	Hosts       []*Host           `toml:"host"`
-	Keys        map[string]any    `toml:"keys"`
-	Agents      []*model.Kind     `toml:"agent"`
-	Spares      []*model.Spare    `toml:"spare"`
-	Delicates   []*model.Delicate `toml:"delicate"`
+	Interval    any                 `toml:"interval"`
+	Grace       any                 `toml:"grace"`
+	KillGrace   any                 `toml:"kill_grace"`
+	Budget      any                 `toml:"budget"`
+	Confirm     bool                `toml:"confirm"`
+	Mouse       bool                `toml:"mouse"`
+	ASCII       bool                `toml:"ascii"`
+	Bell        bool                `toml:"bell"`
+	Columns     []string            `toml:"columns"`
+	Tag         bool                `toml:"tag"`
+	CodexLink   bool                `toml:"codex_link"`
+	Theme       string              `toml:"theme"`
+	History     any                 `toml:"history_age"`
+	HistorySize any                 `toml:"history_size"`
+	Rules       []*Rule             `toml:"rule"`
+	Hosts       []*Host             `toml:"host"`
+	Keys        map[string]any      `toml:"keys"`
+	Agents      []*catalog.Kind     `toml:"agent"`
+	Spares      []*catalog.Spare    `toml:"spare"`
+	Delicates   []*catalog.Delicate `toml:"delicate"`
 }
 
 // Path returns where the config file is, or "" without a home. A relative
@@ -201,7 +202,7 @@ func (c *Config) setTheme(*file) (string, error) {
 }
 
 // Columns are the names that the setting of that name takes.
-var Columns = strings.Fields("agent work pid user state age threads time cpu io mem swap")
+var Columns = append([]string{"agent", "work"}, columns.Names()...)
 
 func (c *Config) setColumns(f *file) (string, error) {
 	synonyms := map[string]string{"memory": "mem", "cputime": "time"}

@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/agtree/agtree/internal/text"
-	"github.com/agtree/agtree/model"
+	"github.com/agtree/agtree/model/catalog"
 )
 
 var (
@@ -16,7 +16,7 @@ var (
 
 // expandHome puts the user's home into each pattern that starts with it. Where its folder is
 // reached through a link it gives both paths, since the kernel names an executable by the real one.
-func expandHome(m *model.Match) {
+func expandHome(m *catalog.Match) {
 	home := os.Getenv("HOME")
 	if !filepath.IsAbs(home) {
 		return

@@ -10,8 +10,10 @@ import (
 	"github.com/agtree/agtree/proctable"
 )
 
-// ClientVariables are those that must be read of a process, to tell which engine it talks to.
-var ClientVariables = []string{dockercli.HostVariable, dockercli.ContextVariable, dockercli.ConfigVariable}
+// ClientVariables are those that must be read of a process, to tell which engine it talks to, and about which project.
+var ClientVariables = []string{
+	dockercli.HostVariable, dockercli.ContextVariable, dockercli.ConfigVariable, dockercli.FileVariable, dockercli.ProjectVariable,
+}
 
 // clients keeps what was found out about each client, for as long as its details hold.
 type clients map[proctable.ID]knownClient
@@ -43,6 +45,10 @@ func (known *clients) in(s *proctable.Snapshot) (running []model.ClientFacts) {
 func describeClient(p *proctable.Process, command *dockercli.Command) model.ClientFacts {
 	k := model.ClientFacts{Process: p.ID, Command: command, Folder: proctable.Cwd(p.PID)}
 	k.ComposeFolder = resolveIn(k.Folder, command.ProjectFolder())
+	if files := filepath.SplitList(p.Places.Get(dockercli.FileVariable)); len(files) > 0 && command.ProjectFolder() == "" {
+		k.ComposeFolder = resolveIn(k.Folder, filepath.Dir(files[0]))
+	}
+	k.ComposeProject = cmp.Or(command.Project(), p.Places.Get(dockercli.ProjectVariable))
 	k.Address = addressOf(p, command, k.Folder)
 	if socket, isLocal := localSocket(k.Address); isLocal {
 		k.Address = resolveIn(k.Folder, socket)

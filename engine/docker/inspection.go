@@ -33,9 +33,9 @@ type inspection struct {
 		Healthcheck             struct{ Test []string }
 	}
 	HostConfig struct {
-		NetworkMode   string
-		RestartPolicy struct{ Name string }
-		PortBindings  bindings
+		NetworkMode, PidMode, IpcMode string
+		RestartPolicy                 struct{ Name string }
+		PortBindings                  bindings
 	}
 	NetworkSettings struct {
 		Ports    bindings
@@ -81,7 +81,8 @@ func (i inspection) facts(engine, id string) model.ContainerFacts {
 		ID: id, Engine: engine, Name: cmp.Or(strings.TrimPrefix(i.Name, "/"), id[:12]), Image: i.Config.Image, Command: i.Config.Cmd,
 		Created: i.Created, Started: i.started(), Paused: i.State.Paused, PID: i.State.PID,
 		HasRestartPolicy: policy != "" && policy != "no",
-		Ports:            i.NetworkSettings.Ports.tcp(), Asked: i.HostConfig.PortBindings.tcp(), UsesHostNetwork: i.HostConfig.NetworkMode == "host",
+		Ports:            i.NetworkSettings.Ports.tcp(), Asked: i.HostConfig.PortBindings.tcp(),
+		UsesHostNetwork: i.HostConfig.NetworkMode == "host", Joins: i.joined(),
 		Mounts: i.boundFolders(), Compose: i.compose(), Interactive: i.Config.OpenStdin, HasTerminal: i.Config.Tty,
 	}
 	c.RestartedByPolicy = c.HasRestartPolicy && i.RestartCount > 0 // a start by hand resets the count
@@ -98,6 +99,15 @@ func (i inspection) facts(engine, id string) model.ContainerFacts {
 		c.Addresses = append(c.Addresses, network.IPAddress)
 	}
 	return c
+}
+
+func (i inspection) joined() (containers []string) {
+	for _, mode := range []string{i.HostConfig.NetworkMode, i.HostConfig.PidMode, i.HostConfig.IpcMode} {
+		if other, joins := strings.CutPrefix(mode, "container:"); joins {
+			containers = append(containers, other)
+		}
+	}
+	return containers
 }
 
 func (i inspection) boundFolders() (folders []string) {

@@ -70,7 +70,11 @@ func (e *Engines) sample(c model.ContainerFacts) error {
 	if err != nil {
 		return err
 	}
-	usage.Read = proctable.Awake()
+	i, err := s.inspect(ctx, c.ID) // no event that is followed tells of an exec
+	if err != nil {
+		return err
+	}
+	usage.Execs, usage.Read = len(i.ExecIDs), proctable.Awake()
 	e.mutex.Lock()
 	defer e.mutex.Unlock()
 	e.samples[c.ID] = sample{usage, time.Now()}

@@ -12,7 +12,7 @@ import (
 
 	"github.com/agtree/agtree/internal/files"
 	"github.com/agtree/agtree/internal/reserve"
-	"github.com/agtree/agtree/internal/rota"
+	"github.com/agtree/agtree/internal/roundrobin"
 )
 
 // Place is where in git a folder is. Both are empty outside a repository.
@@ -35,7 +35,7 @@ type tree struct {
 type Finder struct {
 	busy  atomic.Bool
 	trees map[string]tree
-	heads rota.Answers[string, struct{}, Place]
+	heads roundrobin.Answers[string, struct{}, Place]
 }
 
 // Places returns those of some folders; or nil if that takes too long, as on a dead mount. Unless afresh, many folders take turns to be read.

@@ -24,7 +24,7 @@ func (p *Presenter) containers(a *model.Agent) (list []*view.Container, memory i
 	return list, memory
 }
 
-func (s Sight) activityOf(c *model.Container) Activity {
+func (s Look) activityOf(c *model.Container) Activity {
 	if s.Activity == nil {
 		return Activity{}
 	}
@@ -32,7 +32,7 @@ func (s Sight) activityOf(c *model.Container) Activity {
 }
 
 // WhyContainer explains a container as Why does a process.
-func WhyContainer(s Sight, c *model.Container) *view.Why {
+func WhyContainer(s Look, c *model.Container) *view.Why {
 	shown, activity := c.View(proctable.UserName(c.UID)), s.activityOf(c)
 	if activity.Last > 0 {
 		shown.QuietSince = view.At(s.Wall.Add(activity.Last - s.Awake))

@@ -15,8 +15,8 @@ import (
 	"github.com/agtree/agtree/view"
 )
 
-// Sight is all that one look saw.
-type Sight struct {
+// Look is all that one look saw.
+type Look struct {
 	*model.Forest
 	// Ports is nil where they are unavailable.
 	Ports map[proctable.ID][]int
@@ -46,10 +46,10 @@ type Activity struct {
 // Usage is a process's I/O, in bytes a second, and its swap.
 type Usage struct{ IO, Swap int64 }
 
-func (s Sight) checkout(folder string) view.Checkout { return view.Checkout(s.Places[folder]) }
+func (s Look) checkout(folder string) view.Checkout { return view.Checkout(s.Places[folder]) }
 
 // Listing returns the view of these agents, and with all of the processes of none.
-func (p *Presenter) Listing(s Sight, agents []*model.Agent, all bool) *view.Listing {
+func (p *Presenter) Listing(s Look, agents []*model.Agent, all bool) *view.Listing {
 	p.begin(s)
 	defer p.end()
 	l := &view.Listing{

@@ -13,10 +13,10 @@ import (
 // shared with the listing before, so that a quiet machine makes no garbage. The
 // zero value is ready, for one goroutine at a time.
 type Presenter struct {
-	Sight
+	Look
 	// boot is the wall time of the boot clock's zero, held still against the jitter between two clocks.
 	boot time.Time
-	// woke is the same for the clock of Sight.Awake.
+	// woke is the same for the clock of Look.Awake.
 	woke  time.Time
 	shown map[int]*shown
 	round int
@@ -48,7 +48,7 @@ var letters = func() (letters [256]string) {
 	return letters
 }()
 
-func (p *Presenter) begin(s Sight) {
+func (p *Presenter) begin(s Look) {
 	if p.shown == nil {
 		p.shown = map[int]*shown{}
 	}
@@ -58,14 +58,14 @@ func (p *Presenter) begin(s Sight) {
 	if woke := s.Wall.Add(-s.Awake); woke.Sub(p.woke).Abs() > time.Second {
 		p.woke, p.epoch = woke, p.epoch+1
 	}
-	p.Sight = s
+	p.Look = s
 	p.round++
 }
 
 // end lets go of the forest, and now and then of the processes that have left it.
 func (p *Presenter) end() {
 	const pruneEvery = 16
-	if p.Sight, p.parent = (Sight{}), nil; p.round%pruneEvery != 0 {
+	if p.Look, p.parent = (Look{}), nil; p.round%pruneEvery != 0 {
 		return
 	}
 	for pid, s := range p.shown {

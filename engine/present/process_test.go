@@ -7,6 +7,7 @@ import (
 
 	"github.com/agtree/agtree/dev/table"
 	"github.com/agtree/agtree/model"
+	"github.com/agtree/agtree/model/catalog"
 	"github.com/agtree/agtree/proctable"
 	"github.com/agtree/agtree/view"
 )
@@ -29,8 +30,8 @@ func TestEveryFieldIsCompared(t *testing.T) {
 func TestOnlyWhatIsUnchangedIsShared(t *testing.T) {
 	var p Presenter
 	list := func(processes ...proctable.Process) []*view.Process {
-		f := model.Build(model.Facts{Snapshot: table.Snapshot(processes...), Catalog: model.NewCatalog(nil, nil)})
-		return p.Listing(Sight{Forest: f}, f.Standing(), false).Agents[0].Processes
+		f := model.Build(model.Facts{Snapshot: table.Snapshot(processes...), Catalog: catalog.New(nil, nil)})
+		return p.Listing(Look{Forest: f}, f.Standing(), false).Agents[0].Processes
 	}
 	agent, quiet := table.Process(10, 1, "claude"), table.Process(20, 10, "quiet")
 	before := list(agent, quiet, table.Process(21, 10, "sh"))

@@ -9,7 +9,7 @@ import (
 )
 
 // Why explains the first of a target's processes.
-func Why(s Sight, nodes []*model.Node) *view.Why {
+func Why(s Look, nodes []*model.Node) *view.Why {
 	var p Presenter
 	p.begin(s)
 	n := nodes[0]
@@ -49,7 +49,7 @@ func Why(s Sight, nodes []*model.Node) *view.Why {
 }
 
 // activityBelow returns that of a whole tree.
-func (s Sight) activityBelow(top *model.Node) (whole Activity) {
+func (s Look) activityBelow(top *model.Node) (whole Activity) {
 	if s.Activity == nil || top.Agent == nil {
 		return whole
 	}
@@ -68,7 +68,7 @@ func (s Sight) activityBelow(top *model.Node) (whole Activity) {
 }
 
 // sharesPort reports whether a process that is not of the same family listens on its first port too.
-func (s Sight) sharesPort(n *model.Node) bool {
+func (s Look) sharesPort(n *model.Node) bool {
 	for id, ports := range s.Ports {
 		other := s.Lookup(id)
 		if other == nil || other == n || other.Parent == n || n.Parent == other {

@@ -3,12 +3,8 @@ package store
 import (
 	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
-	"syscall"
-	"time"
 
-	"github.com/agtree/agtree/internal/files"
 	"github.com/agtree/agtree/proctable"
 )
 
@@ -55,25 +51,3 @@ func HasExited(id proctable.ID) bool {
 
 // HistoryDir is where a watcher records, which need not exist yet.
 func (s *Store) HistoryDir() string { return filepath.Join(s.dir, "history") }
-
-// Lead makes this process the one watcher that applies rules, if no other is. It stays so until it closes the file, or exits.
-func (s *Store) Lead() (*os.File, error) {
-	if s == nil {
-		return nil, errNoStore
-	}
-	dir := filepath.Join(s.dir, "watch")
-	if err := files.MakeFolder(dir); err != nil {
-		return nil, err
-	}
-	file, err := files.Create(filepath.Join(dir, s.realm+".lock"), os.O_RDWR)
-	if err != nil {
-		return nil, err
-	}
-	if err := syscall.Flock(int(file.Fd()), syscall.LOCK_EX|syscall.LOCK_NB); err != nil {
-		_ = file.Close()
-		return nil, errors.New("another `agtree watch` is running")
-	}
-	_ = os.Chtimes(file.Name(), time.Time{}, time.Now())
-	prune(dir, keepRealms)
-	return file, nil
-}

@@ -5,14 +5,14 @@
 package files
 
 import (
-	"bytes"
-	"encoding/binary"
 	"errors"
 	"io"
 	"io/fs"
 	"os"
 	"syscall"
-	"unicode/utf16"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 )
 
 // ErrIrregular is the error for a FIFO, a device or a folder.
@@ -50,14 +50,6 @@ func Absent(err error) bool { return errors.Is(err, fs.ErrNotExist) || errors.Is
 
 // UTF8 undoes what Windows editors add: a byte order mark, or UTF-16.
 func UTF8(text []byte) []byte {
-	for mark, order := range map[string]binary.ByteOrder{"\xff\xfe": binary.LittleEndian, "\xfe\xff": binary.BigEndian} {
-		if rest, ok := bytes.CutPrefix(text, []byte(mark)); ok {
-			units := make([]uint16, len(rest)/2)
-			for i := range units {
-				units[i] = order.Uint16(rest[2*i:])
-			}
-			return []byte(string(utf16.Decode(units)))
-		}
-	}
-	return bytes.TrimPrefix(text, []byte("\ufeff"))
+	decoded, _, _ := transform.Bytes(unicode.BOMOverride(transform.Nop), text) // which replaces what it cannot decode
+	return decoded
 }

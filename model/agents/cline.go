@@ -9,5 +9,5 @@ func clineHook(name, event string) File {
 	script := func(program string) string {
 		return "#!/bin/sh\n# Tells agtree of a turn. Remove it with: agtree hook uninstall cline\n" + HookCommand(program, event) + "\n"
 	}
-	return File{Name: "hooks/" + name, Executable: true, Texts: []func(string) string{script}}
+	return File{Name: "hooks/" + name, Executable: true, Text: script}
 }

@@ -10,7 +10,7 @@ var copilot = Agent{
 	Kind: "copilot", Home: Folder{Variable: "COPILOT_HOME", Default: ".copilot"}, Status: copilotStatus, WakesOnToolEnd: true,
 	Hook: &Hook{
 		Events: copilotEvents, Notices: []string{"<system_notification>"},
-		Files: []File{{Name: "hooks/agtree.json", Texts: []func(string) string{copilotHooks(TurnStart, TurnEnd, SessionStart), copilotHooks(TurnStart, TurnEnd)}}},
+		Files: []File{{Name: "hooks/agtree.json", Text: copilotHooks, Earlier: []string{"DIGEST"}}},
 	},
 }
 
@@ -44,12 +44,11 @@ func copilotStatus(a Running) (status Status) {
 	return status
 }
 
-func copilotHooks(events ...string) func(program string) string {
-	return func(program string) string {
-		var entries []string
-		for _, event := range events {
-			entries = append(entries, fmt.Sprintf(`    %q: [{"type": "command", "bash": %s}]`, copilotEvents[event], Quote(HookCommand(program, event))))
-		}
-		return "{\n  \"version\": 1,\n  \"hooks\": {\n" + strings.Join(entries, ",\n") + "\n  }\n}\n"
+func copilotHooks(program string) string {
+	var entries []string
+	for _, event := range []string{TurnStart, TurnEnd, SessionStart} {
+		command := Quote(HookCommand(program, event))
+		entries = append(entries, fmt.Sprintf(`    %q: [{"type": "command", "bash": %s}]`, copilotEvents[event], command))
 	}
+	return "{\n  \"version\": 1,\n  \"hooks\": {\n" + strings.Join(entries, ",\n") + "\n  }\n}\n"
 }

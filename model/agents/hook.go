@@ -61,8 +61,10 @@ func EventNamed(name string) string {
 type File struct {
 	Name       string
 	Executable bool
-	// Texts gives the file for a path of agtree: first today's, then that of each release which wrote another.
-	Texts []func(program string) string
+	// Text gives the file for a path of agtree.
+	Text func(program string) string
+	// Earlier has a digest of each other text that a release has written. The hook's tests print the one that is missing.
+	Earlier []string
 }
 
 var promptAndStop = map[string]string{

@@ -3,7 +3,7 @@ package agents
 var opencode = Agent{
 	Kind: "opencode", Home: Folder{Variable: "XDG_CONFIG_HOME", Default: ".config", Below: "opencode"},
 	Hook: &Hook{
-		Files:                 []File{{Name: "plugins/agtree.js", Texts: []func(string) string{opencodePlugin("opencode"), firstOpencodePlugin}}},
+		Files:                 []File{{Name: "plugins/agtree.js", Text: opencodePlugin("opencode"), Earlier: []string{"DIGEST"}}},
 		SubagentsHaveSessions: true,
 	},
 }
@@ -44,26 +44,4 @@ export default {
 };
 `
 	}
-}
-
-// firstOpencodePlugin is what 0.1.0 wrote, which opencode 2 cannot load.
-func firstOpencodePlugin(program string) string {
-	return `// Tells agtree when a turn starts and ends. Remove it with: agtree hook uninstall opencode
-import { spawnSync } from "node:child_process";
-
-const agtree = ` + Quote(program) + `;
-const record = (event) => void spawnSync(agtree, ["hook", "--event", event], { stdio: "ignore" });
-// A subagent's message comes in the middle of the user's turn, and starts none.
-const subagents = new Set();
-
-export const Agtree = async () => ({
-  "chat.message": async ({ sessionID }) => {
-    if (!subagents.has(sessionID)) record("start");
-  },
-  event: async ({ event: { type, properties } }) => {
-    if (type === "session.created" && properties?.info?.parentID) subagents.add(properties.info.id);
-    if (type === "session.status" && properties?.status?.type === "idle" && !subagents.has(properties.sessionID)) record("end");
-  },
-});
-`
 }

@@ -2,7 +2,7 @@ package agents
 
 var pi = Agent{
 	Kind: "pi", Home: Folder{Variable: "PI_CODING_AGENT_DIR", Default: ".pi/agent"},
-	Hook: &Hook{Files: []File{{Name: "extensions/agtree.js", Texts: []func(string) string{piExtension}}}},
+	Hook: &Hook{Files: []File{{Name: "extensions/agtree.js", Text: piExtension}}},
 }
 
 // piExtension does not take agent_start for a turn's start, since a retry fires that again.

@@ -18,6 +18,12 @@ const (
 	ConfigVariable  = "DOCKER_CONFIG"
 )
 
+// The variables that choose a compose project, where no flag does.
+const (
+	FileVariable    = "COMPOSE_FILE"
+	ProjectVariable = "COMPOSE_PROJECT_NAME"
+)
+
 // Verb is what a client was told to do.
 type Verb string
 
@@ -27,6 +33,7 @@ const (
 	Up      Verb = "up"
 	Start   Verb = "start"
 	Restart Verb = "restart"
+	Scale   Verb = "scale"
 	Attach  Verb = "attach"
 	Exec    Verb = "exec"
 )
@@ -63,6 +70,9 @@ func Parse(argv []string) *Command {
 	}
 	if c.Verb != Run && c.Verb != Exec {
 		c.flags, c.Targets = grammar.Mixed(args)
+		for i, target := range c.Targets {
+			c.Targets[i], _, _ = strings.Cut(target, "=") // as in `scale web=2`
+		}
 		return c
 	}
 	if c.flags, args = grammar.Leading(args); len(args) == 0 {
@@ -118,7 +128,7 @@ func (c *Command) Detaches() bool {
 	switch c.Verb {
 	case Start:
 		return !c.flags.Has("-a", "--attach", "-i", "--interactive")
-	case Restart:
+	case Restart, Scale:
 		return true
 	case Up:
 		return c.flags.Has("-d", "--detach", "--wait", "--no-start")
@@ -147,6 +157,11 @@ func (c *Command) StartsDependencies() bool { return c.Verb != Restart && !c.fla
 
 // Watches reports whether compose restarts its services when their files change.
 func (c *Command) Watches() bool { return c.Verb == Up && c.flags.Has("-w", "--watch") }
+
+// Aborts reports whether compose stops all its containers when one of them ends.
+func (c *Command) Aborts() bool {
+	return c.flags.Has("--abort-on-container-exit", "--abort-on-container-failure") || c.flags.Value("--exit-code-from") != ""
+}
 
 // Name returns the name that a run gives to its container, or "".
 func (c *Command) Name() string { return c.flags.Value("--name") }

@@ -5,12 +5,12 @@
 package filter
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 
 	"github.com/agtree/agtree/internal/text"
 	"github.com/agtree/agtree/view"
@@ -19,42 +19,24 @@ import (
 // Filter is some words, all of which must match. The zero value matches everything.
 type Filter struct{ terms []term }
 
+// term is one word as a filter has it.
 type term struct {
-	// field is the word itself for a state or an agent word, "port" for a port, and "" for text.
-	field, value string
-	number       float64
-	negated      bool
-	// folder is set for dir:.
+	*word
+	negated bool
+	// value is the text, the port, or what follows a field's colon. A field parses that into number or folder.
+	value  string
+	number float64
 	folder folder
-}
-
-const portField, mine = "port", "mine"
-
-var (
-	states     = strings.Fields("live settled unknown service zombie leftover suspect spared paused in-use detached kept")
-	agentWords = strings.Fields("agent abandoned busy waiting idle")
-	// named are the fields that take a name, and measured those that take a least value.
-	named    = strings.Fields("kind user dir branch host")
-	measured = strings.Fields("older quiet mem cpu")
-)
-
-// Words lists every word and field, for completion.
-func Words() []string {
-	words := slices.Concat(states, agentWords, []string{mine})
-	for _, field := range slices.Concat(named, measured) {
-		words = append(words, field+":")
-	}
-	return words
 }
 
 // Parse reads a filter. A relative dir: is taken from the working directory.
 func Parse(written string) (Filter, error) {
-	words, err := split(written)
+	tokens, err := split(written)
 	if err != nil {
 		return Filter{}, err
 	}
 	var f Filter
-	for _, w := range words {
+	for _, w := range tokens {
 		t, err := parseTerm(w)
 		if err != nil {
 			return Filter{}, err
@@ -64,85 +46,100 @@ func Parse(written string) (Filter, error) {
 	return f, nil
 }
 
-func parseTerm(w word) (t term, err error) {
-	lower := strings.ToLower(w.text)
-	field, value, hasField := strings.Cut(w.text, ":")
-	switch t = (term{value: lower, negated: w.negated}); {
-	case strings.TrimSpace(w.text) == "":
+func parseTerm(written token) (term, error) {
+	t := term{word: plainText, value: strings.ToLower(written.text), negated: written.negated}
+	field, value, hasField := strings.Cut(written.text, ":")
+	switch {
+	case strings.TrimSpace(written.text) == "":
 		return t, errors.New("a word is empty; ! goes right before the word that it negates")
-	case w.literal && (strings.HasPrefix(w.text, "dir:/") || strings.HasPrefix(w.text, "dir:~")):
-		return t, fmt.Errorf("in quotes, %q is only text; for a folder, write dir:%q", w.text, value)
-	case w.literal:
-	case slices.Contains(states, lower) || slices.Contains(agentWords, lower) || lower == mine:
-		t.field = lower
-	case hasField && (field == "" || strings.EqualFold(field, "localhost")):
-		if port, err := strconv.ParseUint(value, 10, 16); err != nil || port == 0 {
-			return t, fmt.Errorf("%q is not a port; ports run from :1 to :65535", w.text)
+	case written.literal && (strings.HasPrefix(written.text, "dir:/") || strings.HasPrefix(written.text, "dir:~")):
+		return t, fmt.Errorf("in quotes, %q is only text; for a folder, write dir:%q", written.text, value)
+	case written.literal:
+	case !hasField:
+		t.word = cmp.Or(wordTyped(written.text), plainText)
+	case field == "" || strings.EqualFold(field, "localhost"):
+		if number, err := strconv.ParseUint(value, 10, 16); err != nil || number == 0 {
+			return t, fmt.Errorf("%q is not a port; ports run from :1 to :65535", written.text)
 		}
-		t.field, t.value = portField, value
-	case hasField:
-		t.field = strings.ToLower(field)
-		err = t.setValue(value)
+		t.word, t.value = port, value
+	default:
+		err := t.setField(strings.ToLower(field)+":", value)
+		return t, err
 	}
-	return t, err
+	return t, nil
 }
 
-func (t *term) setValue(value string) (err error) {
-	switch t.value = value; {
-	case !slices.Contains(named, t.field) && !slices.Contains(measured, t.field):
-		return fmt.Errorf("there is no field %q; use %s:, or put text with a colon in quotes", t.field+":", strings.Join(slices.Concat(named, measured), ": "))
-	case value == "":
-		return fmt.Errorf("%s: needs a value right after it", t.field)
+func (t *term) setField(field, value string) error {
+	t.word, t.value = wordTyped(field), value
+	if t.word == nil {
+		fields := slices.DeleteFunc(Words(), func(w string) bool { return !strings.HasSuffix(w, ":") })
+		return fmt.Errorf("there is no field %q; use %s, or put text with a colon in quotes", field, strings.Join(fields, " "))
 	}
-	switch t.field {
-	case "dir":
-		t.folder, err = parseFolder(value)
-	case "older", "quiet":
-		var d time.Duration
-		d, err = text.ParseDuration(value)
-		t.number = d.Seconds()
-	case "mem":
-		var size int64
-		size, err = text.ParseSize(value)
-		t.number = float64(size)
-	case "cpu":
-		if t.number, err = strconv.ParseFloat(strings.TrimSuffix(value, "%"), 64); err != nil {
-			err = fmt.Errorf("%q is not a percentage of one core", value)
-		}
+	if value == "" {
+		return fmt.Errorf("%s needs a value right after it", field)
 	}
-	if err == nil && !(t.number >= 0) {
-		err = fmt.Errorf("%q is below zero", value)
-	}
-	if err != nil {
-		return fmt.Errorf("%s: %w", t.field, err)
+	if err := t.parse(t); err != nil {
+		return fmt.Errorf("%s %w", field, err)
 	}
 	return nil
+}
+
+func (t *term) parseFolder() (err error) {
+	t.folder, err = parseFolder(t.value)
+	return err
+}
+
+func parseSeconds(written string) (float64, error) {
+	d, err := text.ParseDuration(written)
+	return d.Seconds(), err
+}
+
+func parseBytes(written string) (float64, error) {
+	size, err := text.ParseSize(written)
+	return float64(size), err
+}
+
+func parsePercent(written string) (float64, error) {
+	percent, err := strconv.ParseFloat(strings.TrimSuffix(written, "%"), 64)
+	if err != nil {
+		return 0, fmt.Errorf("%q is not a percentage of one core", written)
+	}
+	return percent, nil
 }
 
 // IsEmpty reports whether it has no word.
 func (f Filter) IsEmpty() bool { return len(f.terms) == 0 }
 
 // Names reports whether it has one of these words or fields, and does not negate that.
-func (f Filter) Names(fields ...string) bool {
-	return slices.ContainsFunc(f.terms, func(t term) bool { return !t.negated && slices.Contains(fields, t.field) })
+func (f Filter) Names(names ...string) bool {
+	return f.has(func(t term) bool { return slices.Contains(names, t.name) })
 }
 
+// has reports whether any term that is not negated passes a test.
+func (f Filter) has(test func(term) bool) bool {
+	return slices.ContainsFunc(f.terms, func(t term) bool { return !t.negated && test(t) })
+}
+
+func (f Filter) hasRole(r role) bool { return f.has(func(t term) bool { return t.role == r }) }
+
+func (f Filter) hasWord(w *word) bool { return f.has(func(t term) bool { return t.word == w }) }
+
 // NamesAgents reports whether it has an agent word, without which it acts on no running agent.
-func (f Filter) NamesAgents() bool { return f.Names(agentWords...) }
+func (f Filter) NamesAgents() bool { return f.hasRole(picksAgents) }
 
 // NeedsLoad reports whether it asks about CPU, which a single look must take time to measure.
-func (f Filter) NeedsLoad() bool { return f.asks("cpu") }
+func (f Filter) NeedsLoad() bool { return f.asks(cpu) }
 
 // NeedsMemory reports whether it asks about memory, which is slow to read.
-func (f Filter) NeedsMemory() bool { return f.asks("mem") }
+func (f Filter) NeedsMemory() bool { return f.asks(mem) }
 
-func (f Filter) asks(field string) bool {
-	return slices.ContainsFunc(f.terms, func(t term) bool { return t.field == field })
+func (f Filter) asks(name string) bool {
+	return slices.ContainsFunc(f.terms, func(t term) bool { return t.name == name })
 }
 
 // DependsOnCaller reports whether it means something else for another caller, or in another folder.
 func (f Filter) DependsOnCaller() bool {
-	return slices.ContainsFunc(f.terms, func(t term) bool { return t.field == mine || t.folder.isRelative })
+	return slices.ContainsFunc(f.terms, func(t term) bool { return t.name == mine || t.folder.isRelative })
 }
 
 // Check says why it cannot be used on a listing, if it cannot.

@@ -8,10 +8,12 @@ import (
 	"testing"
 	"time"
 
+	"github.com/agtree/agtree/dev/sim"
 	madeup "github.com/agtree/agtree/dev/table"
 	"github.com/agtree/agtree/engine/git"
 	"github.com/agtree/agtree/engine/present"
 	"github.com/agtree/agtree/model"
+	"github.com/agtree/agtree/model/catalog"
 	"github.com/agtree/agtree/proctable"
 	"github.com/agtree/agtree/view"
 	"github.com/agtree/agtree/view/filter"
@@ -41,11 +43,11 @@ func machine(self int) *view.Listing {
 	}
 	snapshot := madeup.Snapshot(processes...)
 	snapshot.Self = self
-	f := model.Build(model.Facts{Snapshot: snapshot, Catalog: model.NewCatalog(nil, nil), Status: func(kind *model.Kind, _ *proctable.Process) model.Status {
+	f := sim.BuildWithStatus(snapshot, func(kind *catalog.Kind, _ *proctable.Process) model.Status {
 		says := map[string]string{"claude": view.Busy, "gemini": view.Waiting}[kind.Name]
 		return model.Status{Cwd: "/src/node-" + kind.Name, Activity: model.Activity{Says: says, Turn: model.Turn{Start: 59 * time.Minute, Source: model.SourceStatus}}}
-	}})
-	sight := present.Sight{
+	})
+	sight := present.Look{
 		Forest: f, Ports: map[proctable.ID][]int{{PID: 121, Start: 121}: {3000}, {PID: 300, Start: 300}: {30001}},
 		Places: map[string]git.Place{"/src/node-gemini": {Project: "web", Branch: "fix/login"}}, Awake: time.Hour,
 		Activity: func(id proctable.ID) present.Activity {

@@ -1,9 +1,6 @@
 package filter
 
 import (
-	"slices"
-	"strconv"
-
 	"github.com/agtree/agtree/view"
 )
 
@@ -42,6 +39,8 @@ type Limits struct {
 	Barred map[view.ID]string
 }
 
+func (l Limits) rulesOut(id view.ID) bool { return l.Unsure[id] || (l.Within != nil && !l.Within[id]) }
+
 // Select returns what a filter acts on. That is never a process of no agent, nor the
 // agtree that asks or its ancestors. It is another user's only with user:, a running
 // agent only with an agent word, and a spared program or a suspect only with that word.
@@ -59,7 +58,7 @@ func (f Filter) Select(l *view.Listing, limits Limits) (s Selection) {
 			s.Leave, left[subject] = append(s.Leave, subject), true
 		case inside && !subject.Spared && !subject.Suspect():
 			taken[subject] = true
-		case limits.Within != nil && !limits.Within[subject.ID] || limits.Unsure[subject.ID] || subject.Zombie() || holders[subject.ID]:
+		case limits.rulesOut(subject.ID) || subject.Zombie() || holders[subject.ID]:
 		case m.mayTake(subject) && m.mayStartAt(subject, limits) && m.matches(subject):
 			s.Take, taken[subject] = append(s.Take, subject), true
 		case inside && subject.Parent.Spared == subject.Spared && subject.Parent.Suspect() == subject.Suspect():
@@ -75,48 +74,66 @@ func (f Filter) Select(l *view.Listing, limits Limits) (s Selection) {
 func (m matcher) wrappersOfWhatIsLeft() map[view.ID]bool {
 	holders := map[view.ID]bool{}
 	for s := range Subjects(m.listing) {
-		isLeft := s.IsAgent() && !m.ofAgents || m.excludes(s)
-		for ; isLeft && !s.Detached && s.Parent != nil && s.Parent.Wraps && !s.Parent.IsAgent() && !holders[s.Parent.ID]; s = s.Parent {
+		isAgentThatStays := s.IsAgent() && !m.ofAgents
+		if !isAgentThatStays && !m.excludes(s) {
+			continue
+		}
+		for ; s.isWrapped() && !holders[s.Parent.ID]; s = s.Parent {
 			holders[s.Parent.ID] = true
 		}
 	}
 	return holders
 }
 
+func (s *Subject) isWrapped() bool {
+	return !s.Detached && s.Parent != nil && s.Parent.Wraps && !s.Parent.IsAgent()
+}
+
 func (m matcher) mayTake(s *Subject) bool {
-	isAnothers := s.User != m.listing.On(s.Host).User && !s.Zombie() && !m.Names("user")
-	return (s.Agent != nil || s.Group != nil) && !m.listing.Asker.Needs(s.Process) && !isAnothers && (!s.IsAgent() || m.ofAgents)
+	if s.Agent == nil && s.Group == nil {
+		return false
+	}
+	if m.listing.Asker.Needs(s.Process) {
+		return false
+	}
+	isAnothers := s.User != m.listing.On(s.Host).User && !s.Zombie()
+	if isAnothers && !m.Names(user) {
+		return false
+	}
+	return !s.IsAgent() || m.ofAgents
 }
 
 func (m matcher) mayStartAt(s *Subject, limits Limits) bool {
-	if s.Mark == view.MarkService && s.Agent != nil && !s.IsAgent() && !m.asksForService(s, limits) {
+	isRunningService := s.Mark == view.MarkService && s.Agent != nil && !s.IsAgent()
+	switch {
+	case isRunningService && !m.asksForService(s, limits):
+		return false
+	case limits.ForRule:
+		return !s.Spared && !s.Suspect()
+	case s.Spared && !m.Names(spared):
 		return false
 	}
-	if limits.ForRule {
-		return !s.Spared && !s.Suspect()
-	}
-	return (!s.Spared || m.Names("spared")) && (!s.Suspect() || limits.Suspects || m.Names("suspect"))
+	return !s.Suspect() || limits.Suspects || m.Names(suspect)
 }
 
 // asksForService is false for a filter that only describes a place or a size: an agent cannot work without its services.
 func (m matcher) asksForService(s *Subject, limits Limits) bool {
-	return limits.Services || limits.Named[s.ID] || m.Names("service", portField, "")
+	if limits.Services || limits.Named[s.ID] {
+		return true
+	}
+	return m.Names(service) || m.hasWord(port) || m.hasWord(plainText)
 }
 
 // FindsBusy reports whether a filter asks for quiet, and a subject has not been so for that long.
 func (f Filter) FindsBusy(l *view.Listing, s *Subject) bool {
-	m := matcher{Filter: f, listing: l}
-	return slices.ContainsFunc(f.terms, func(t term) bool { return t.field == "quiet" && !t.negated && !m.holds(t, s) })
+	return f.has(func(t term) bool { return t.name == quiet && quietTimeOf(l, s) < t.number })
 }
 
 // AsksForQuiet reports whether a filter takes only what has been quiet for some time.
-func (f Filter) AsksForQuiet() bool {
-	return slices.ContainsFunc(f.terms, func(t term) bool { return t.field == "quiet" && !t.negated })
-}
+func (f Filter) AsksForQuiet() bool { return f.Names(quiet) }
 
 // AsksForByName reports whether a filter takes a subject that is kept: it has the word for that, the subject's pid, or its port.
 func (f Filter) AsksForByName(s *Subject) bool {
-	return f.Names("kept", portField) || slices.ContainsFunc(f.terms, func(t term) bool {
-		return t.field == "" && !t.negated && t.value == strconv.Itoa(s.PID)
-	})
+	hasItsPID := f.has(func(t term) bool { return t.word == plainText && t.isPIDOf(s.Process) })
+	return hasItsPID || f.Names(kept) || f.hasWord(port)
 }

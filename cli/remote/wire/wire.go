@@ -33,7 +33,7 @@ const (
 // The operations.
 const (
 	Open     = "open"
-	Glance   = "glance"
+	Refresh  = "glance"
 	Look     = "look"
 	Why      = "why"
 	Detail   = "detail"

@@ -17,9 +17,11 @@ func systemd(home string) *Manager {
 		configHome = filepath.Join(home, ".config")
 	}
 	systemctl := func(args ...string) []string { return append([]string{"systemctl", "--user"}, args...) }
+	// It is enabled by its path, since the manager may not have this shell's XDG_CONFIG_HOME.
+	path := filepath.Join(configHome, "systemd", "user", unit)
 	return &Manager{
-		Path: filepath.Join(configHome, "systemd", "user", unit), text: unitText, Logs: "journalctl --user -u agtree",
-		reset: systemctl("daemon-reload"), start: [][]string{systemctl("enable", unit), systemctl("restart", unit)},
+		Path: path, text: unitText, Logs: "journalctl --user -u agtree",
+		reset: systemctl("daemon-reload"), start: [][]string{systemctl("enable", path), systemctl("restart", unit)},
 		stop: [][]string{systemctl("disable", "--now", unit)}, check: systemctl("is-active", unit),
 	}
 }

@@ -7,7 +7,7 @@ import (
 
 	"github.com/agtree/agtree/engine/present"
 	"github.com/agtree/agtree/engine/store"
-	"github.com/agtree/agtree/internal/rota"
+	"github.com/agtree/agtree/internal/roundrobin"
 	"github.com/agtree/agtree/model"
 	"github.com/agtree/agtree/proctable"
 )
@@ -37,7 +37,7 @@ type activities struct {
 	// seen is the time of the latest look, on the clock of proctable.Awake.
 	seen time.Duration
 	// A display reads the counters of many members in turns.
-	turns rota.Rota
+	turns roundrobin.Turns
 	round int
 }
 
@@ -47,7 +47,8 @@ func (o *Observer) Activity(f *model.Forest) (of func(proctable.ID) present.Acti
 	all.mutex.Lock()
 	if all.members == nil {
 		stored := o.Store.Activities()
-		all.members, all.containers, all.seen = stored.Members, stored.Containers, stored.Seen
+		all.members, all.containers = stored.Members, stored.Containers
+		all.seen = stored.Seen
 	}
 	if !f.Foreign {
 		all.update(f, o.descriptors)
@@ -86,7 +87,8 @@ func (all *activities) update(f *model.Forest, descriptors *proctable.Descriptor
 		if a.Reading != nil && a.Reading.Listens {
 			listeningJobs[n.Job()] = true
 		}
-		if (a.Reading != nil && a.Reading.OnTimer && !n.OnlyPolls()) || n.SleepsWithMoreToDo() {
+		isOnTimer := a.Reading != nil && a.Reading.OnTimer && !n.OnlyPolls()
+		if isOnTimer || n.SleepsWithMoreToDo() {
 			sleepers = append(sleepers, n)
 		}
 	}
@@ -214,14 +216,4 @@ func (l activityLook) countersMoved(n *model.Node, a *store.Activity, was store.
 	a.Reading = &store.Reading{Counters: now.Counters, Listens: now.Listens, OnTimer: now.OnTimer}
 	a.RanUnread = false
 	return hasMoved
-}
-
-func (o *Observer) saveActivities() {
-	all := &o.activities
-	all.mutex.Lock()
-	stored := store.Activities{Members: maps.Clone(all.members), Containers: all.containers, Seen: all.seen}
-	all.mutex.Unlock()
-	if len(stored.Members)+len(stored.Containers) > 0 {
-		o.Store.SaveActivities(stored)
-	}
 }

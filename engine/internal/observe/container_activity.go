@@ -66,7 +66,9 @@ func withSample(was store.ContainerActivity, usage model.ContainerUsage) store.C
 		return was
 	}
 	a := was
-	a.Read, a.CPU, a.Sent, a.Received, a.Written = usage.Read, usage.CPU, usage.Sent, usage.Received, usage.Written
+	a.Read, a.CPU = usage.Read, usage.CPU
+	a.Sent, a.Received = usage.Sent, usage.Received
+	a.Written = usage.Written
 	if was.Read == 0 {
 		a.Active = max(a.Active, usage.Read)
 		return a
@@ -75,7 +77,8 @@ func withSample(was store.ContainerActivity, usage model.ContainerUsage) store.C
 
 	seen := min(usage.Read-was.Read, idleWindow)
 	cpuLeft := min(was.Allowance+seen/idleShare, idleWindow/idleShare) - (usage.CPU - was.CPU).Abs()
-	bytesLeft := min(was.BytesAllowance+seen.Seconds()*broadcastRate, idleWindow.Seconds()*broadcastRate) - float64(usage.Received-was.Received)
+	bytesAllowed := min(was.BytesAllowance+seen.Seconds()*broadcastRate, idleWindow.Seconds()*broadcastRate)
+	bytesLeft := bytesAllowed - float64(usage.Received-was.Received)
 	a.Allowance, a.BytesAllowance = max(cpuLeft, 0), max(bytesLeft, 0)
 
 	hasTraffic := usage.Sent != was.Sent || bytesLeft < 0
@@ -102,7 +105,8 @@ func whyNotQuiet(c *model.Container, a store.ContainerActivity, now time.Duratio
 	return ""
 }
 
-// MayHaveTraffic reports whether a container has had traffic within some time, or has yet to be seen without. It goes by the latest call of Activity.
+// MayHaveTraffic reports whether a container has had traffic within some time, or has yet to be seen without.
+// It goes by the latest call of Activity.
 func (o *Observer) MayHaveTraffic(c *model.Container, within time.Duration) bool {
 	all := &o.activities
 	all.mutex.Lock()

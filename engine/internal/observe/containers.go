@@ -19,7 +19,7 @@ func (o *Observer) addContainers(facts *model.Facts, freshness docker.Freshness)
 
 // witness looks as soon as a container's start is heard of, while its client still runs.
 func (o *Observer) witness(id string) {
-	f, err := o.Glance(Display{})
+	f, err := o.Refresh(Display{})
 	if err != nil {
 		return
 	}
@@ -40,7 +40,7 @@ func (o *Observer) dropWitness(id string) {
 
 // meetContainers decides whose the new ones are, once their engine has described them, and stores that.
 func (o *Observer) meetContainers() {
-	if _, err := o.Glance(Display{}); err == nil {
+	if _, err := o.Refresh(Display{}); err == nil {
 		o.Save()
 	}
 }

@@ -17,9 +17,12 @@ func (o *Observer) Folders(f *model.Forest) (own map[proctable.ID]string, places
 		for _, t := range a.Threads {
 			folders = append(folders, t.Cwd)
 		}
-		for i := 0; a.Core == nil && a.Cwd == "" && !f.Foreign && i < len(a.Detached); i++ {
-			own[a.Detached[i].ID] = o.places.within(f.Snapshot)(a.Detached[i].Process).Cwd
-			folders = append(folders, own[a.Detached[i].ID])
+		if a.Core != nil || a.Cwd != "" || f.Foreign {
+			continue
+		}
+		for _, n := range a.Detached {
+			own[n.ID] = o.places.of(n.Process).Cwd
+			folders = append(folders, own[n.ID])
 		}
 	}
 	if o.Repos == nil {

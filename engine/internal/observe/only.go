@@ -20,14 +20,16 @@ func marked(p *proctable.Process, marker string) bool {
 // zombies, which have no environment to show.
 func only(whole *proctable.Snapshot, marker string) *proctable.Snapshot {
 	part := *whole
-	part.Processes, part.Restricted, part.Churn = nil, "", false
-	for i := range whole.Processes {
-		p := &whole.Processes[i]
+	part.Processes = nil
+	part.Restricted, part.Churn = "", false
+	for _, p := range whole.Processes {
 		parent := whole.Find(p.PPID)
-		if below := parent != nil && marked(parent, marker); below && p.Zombie() || marked(p, marker) {
-			if part.Processes = append(part.Processes, *p); !below {
-				part.Processes[len(part.Processes)-1].PPID = 1 // with its parent hidden, it would be unsure
-			}
+		hasMarkedParent := parent != nil && marked(parent, marker)
+		if !hasMarkedParent {
+			p.PPID = 1 // with its parent hidden, it would be unsure
+		}
+		if marked(&p, marker) || (hasMarkedParent && p.Zombie()) {
+			part.Processes = append(part.Processes, p)
 		}
 	}
 	return &part

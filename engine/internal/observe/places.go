@@ -17,14 +17,13 @@ type place struct {
 	proctable.Surroundings
 }
 
-// within returns the model.Facts.Surroundings for one snapshot.
-func (c *places) within(s *proctable.Snapshot) func(*proctable.Process) proctable.Surroundings {
+// prune keeps the cache from outgrowing the table.
+func (c *places) prune(s *proctable.Snapshot) {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
 	if c.known == nil || len(c.known) > 2*len(s.Processes) {
 		c.known = map[proctable.ID]place{}
 	}
-	return c.of
 }
 
 func (c *places) of(p *proctable.Process) proctable.Surroundings {

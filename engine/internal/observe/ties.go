@@ -7,20 +7,6 @@ import (
 	"github.com/agtree/agtree/proctable"
 )
 
-// descriptorsOf is the model.Descriptors of one snapshot.
-type descriptorsOf struct {
-	all      *proctable.Descriptors
-	snapshot *proctable.Snapshot
-}
-
-func (d descriptorsOf) Holdings(p *proctable.Process) *proctable.Holdings {
-	return d.all.Holdings(d.snapshot, p)
-}
-
-func (d descriptorsOf) Channels(p *proctable.Process) []proctable.Channel {
-	return d.all.Channels(d.snapshot, p)
-}
-
 // Ports returns the listening ports of members, or of everyone, and those of them that listen on any socket.
 func (o *Observer) Ports(f *model.Forest, everyone bool) (ports map[proctable.ID][]int, servers []*model.Node, err error) {
 	if f.Foreign {
@@ -28,7 +14,7 @@ func (o *Observer) Ports(f *model.Forest, everyone bool) (ports map[proctable.ID
 	}
 	o.mutex.Lock()
 	defer o.mutex.Unlock()
-	ports, err = o.reader.Ports(func(yield func(*proctable.Process) bool) {
+	ports, err = o.ports.Ports(f.Snapshot, func(yield func(*proctable.Process) bool) {
 		for n := range f.All() {
 			if !everyone && n.Agent == nil {
 				continue
@@ -36,7 +22,7 @@ func (o *Observer) Ports(f *model.Forest, everyone bool) (ports map[proctable.ID
 			if !yield(n.Process) {
 				return
 			}
-			if n.AsAgent() == nil && o.reader.Listens(n.Process) {
+			if n.AsAgent() == nil && o.ports.Listens(f.Snapshot, n.Process) {
 				servers = append(servers, n)
 			}
 		}

@@ -24,27 +24,33 @@ type usage struct {
 
 // Usage returns the I/O and swap of members, or of everyone. It rereads those of a process that has run, and now and then of any.
 func (o *Observer) Usage(f *model.Forest, everyone bool) map[proctable.ID]present.Usage {
-	const rereadAfter = 10 * time.Second
-	m := &o.usages
-	m.mutex.Lock()
-	defer m.mutex.Unlock()
+	all := &o.usages
+	all.mutex.Lock()
+	defer all.mutex.Unlock()
 	latest, result := map[proctable.ID]usage{}, map[proctable.ID]present.Usage{}
 	for n := range f.All() {
-		if n.Agent == nil && !everyone || n.Kernel || n.Zombie() {
-			continue
+		isShown := n.Agent != nil || everyone
+		if isShown && !n.Kernel && !n.Zombie() {
+			u := all.next(n, f.Now)
+			latest[n.ID], result[n.ID] = u, u.Usage
 		}
-		u, known := m.usage[n.ID]
-		if cpu := n.CPUClock(); known && cpu == u.cpu && f.Now-u.at < rereadAfter {
-			u.IO = 0
-		} else {
-			io, _ := proctable.ReadIO(n.PID)
-			if u.IO = 0; known && f.Now > m.usageAt {
-				u.IO = int64(float64(max(io-u.io, 0)) / (f.Now - m.usageAt).Seconds())
-			}
-			u.Swap, u.cpu, u.at, u.io = proctable.ReadSwap(n.PID), cpu, f.Now, io
-		}
-		latest[n.ID], result[n.ID] = u, u.Usage
 	}
-	m.usage, m.usageAt = latest, f.Now
+	all.usage, all.usageAt = latest, f.Now
 	return result
+}
+
+func (all *usages) next(n *model.Node, now time.Duration) usage {
+	const rereadAfter = 10 * time.Second
+	was, isKnown := all.usage[n.ID]
+	u := usage{cpu: n.CPUClock(), at: now}
+	if isKnown && u.cpu == was.cpu && now-was.at < rereadAfter {
+		was.IO = 0
+		return was
+	}
+	u.Swap = proctable.ReadSwap(n.PID)
+	u.io, _ = proctable.ReadIO(n.PID)
+	if isKnown && now > all.usageAt {
+		u.IO = int64(float64(max(u.io-was.io, 0)) / (now - all.usageAt).Seconds())
+	}
+	return u
 }

@@ -63,7 +63,7 @@ func (a *running) Follow(path string, d agents.Dialect) agents.Activity {
 		if len(tail) > 0 {
 			log.end = from + int64(len(tail))
 		}
-		if log.scan(tail, d) || from == floor {
+		if log.scan(files.UTF8(tail), d) || from == floor {
 			break
 		}
 	}
@@ -83,7 +83,7 @@ func (log *eventLog) scan(lines []byte, d agents.Dialect) (found bool) {
 	types, said := slices.Concat([]string{d.Start}, d.Busy, d.Idle, d.Waiting), false
 	for len(lines) > 0 && !found {
 		cut := bytes.LastIndexByte(lines[:len(lines)-1], '\n') + 1
-		line := bytes.TrimPrefix(lines[cut:], []byte("\ufeff"))
+		line := lines[cut:]
 		lines = lines[:cut]
 		if !slices.ContainsFunc(types, func(t string) bool { return bytes.Contains(line, []byte(t)) }) || !json.Valid(line) { // gjson's check has no bound on depth
 			continue

@@ -5,7 +5,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/agtree/agtree/model"
+	"github.com/agtree/agtree/model/catalog"
 	"github.com/agtree/agtree/proctable"
 )
 
@@ -29,7 +29,7 @@ func indexTools(s *proctable.Snapshot) markedTools {
 }
 
 // sessionsOf returns the sessions that an agent gave to its own tools, the latest first.
-func (m markedTools) sessionsOf(kind *model.Kind, core *proctable.Process) (sessions []string) {
+func (m markedTools) sessionsOf(kind *catalog.Kind, core *proctable.Process) (sessions []string) {
 	if len(kind.PIDMarkers) == 0 || len(kind.SessionMarkers) == 0 {
 		return nil
 	}

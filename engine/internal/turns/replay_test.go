@@ -12,8 +12,10 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/agtree/agtree/dev/sim"
 	"github.com/agtree/agtree/dev/table"
 	"github.com/agtree/agtree/model"
+	"github.com/agtree/agtree/model/catalog"
 	"github.com/agtree/agtree/proctable"
 )
 
@@ -62,7 +64,7 @@ func replay(t *testing.T, name string, holder int) *model.Forest {
 			Argv: recorded.Argv, Exe: recorded.Exe, Stdin: recorded.Stdin, Known: true, Places: proctable.Vars("HOME=" + root + "/home/op"),
 		}
 		folders[p.PID], p.HasPWD = recorded.Cwd, recorded.Env["PWD"] != ""
-		for _, name := range model.NewCatalog(nil, nil).Markers() {
+		for _, name := range catalog.New(nil, nil).Markers() {
 			if value, set := recorded.Env[name]; set {
 				p.Markers += proctable.Vars(name + "=" + value + "\x00")
 			}
@@ -75,7 +77,7 @@ func replay(t *testing.T, name string, holder int) *model.Forest {
 	reader := NewReader(nil)
 	reader.Cwd = func(pid int) string { return folders[pid] }
 	reader.OpenFiles = func(pid int) []string { return map[int][]string{holder: open}[pid] }
-	return model.Build(model.Facts{Snapshot: snapshot, Catalog: model.NewCatalog(nil, nil), Status: reader.For(snapshot)})
+	return sim.BuildWithStatus(snapshot, reader.For(snapshot))
 }
 
 // account is a line for each agent, and then one for each sort of member with their pids.

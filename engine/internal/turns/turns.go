@@ -15,6 +15,7 @@ import (
 	"github.com/agtree/agtree/internal/reserve"
 	"github.com/agtree/agtree/model"
 	"github.com/agtree/agtree/model/agents"
+	"github.com/agtree/agtree/model/catalog"
 	"github.com/agtree/agtree/proctable"
 )
 
@@ -41,13 +42,13 @@ func NewReader(store *store.Store) *Reader {
 }
 
 // For returns the model.Facts.Status for one snapshot.
-func (r *Reader) For(s *proctable.Snapshot) func(*model.Kind, *proctable.Process) model.Status {
+func (r *Reader) For(s *proctable.Snapshot) func(*catalog.Kind, *proctable.Process) model.Status {
 	maps.DeleteFunc(r.agents, func(id proctable.ID, _ *running) bool {
 		p := s.Find(id.PID)
 		return p == nil || p.ID != id
 	})
 	marked := sync.OnceValue(func() markedTools { return indexTools(s) })
-	return func(kind *model.Kind, core *proctable.Process) model.Status {
+	return func(kind *catalog.Kind, core *proctable.Process) model.Status {
 		if r.agents[core.ID] == nil {
 			r.agents[core.ID] = &running{reader: r, logs: map[string]*eventLog{}, converted: map[int64]time.Duration{}, searches: map[string]search{}}
 		}
@@ -66,7 +67,7 @@ func (r *Reader) For(s *proctable.Snapshot) func(*model.Kind, *proctable.Process
 }
 
 // read is given what the agent's title says, which is the freshest word.
-func (r *Reader) read(kind *model.Kind, a *running, titled string) (status model.Status) {
+func (r *Reader) read(kind *catalog.Kind, a *running, titled string) (status model.Status) {
 	if source := agents.Find(kind.TurnSource); source.Status != nil {
 		a.home = source.Home
 		status = fromFiles(source.Status(a))

@@ -14,6 +14,7 @@ import (
 	"github.com/agtree/agtree/engine/store"
 	"github.com/agtree/agtree/model"
 	"github.com/agtree/agtree/model/agents"
+	"github.com/agtree/agtree/model/catalog"
 	"github.com/agtree/agtree/proctable"
 )
 
@@ -37,7 +38,7 @@ func (f fixture) rollout() string {
 }
 
 func (f fixture) status(source string) model.Status {
-	return f.For(f.snapshot)(&model.Kind{TurnSource: source}, f.snapshot.Find(100))
+	return f.For(f.snapshot)(&catalog.Kind{TurnSource: source}, f.snapshot.Find(100))
 }
 
 func (f fixture) event(kind string, at time.Duration) string {
@@ -186,7 +187,7 @@ func TestThePromptBeforeAClearStands(t *testing.T) {
 	tool := table.Process(200, 1, "server", table.Env("CLAUDE_PID=100", "CLAUDE_CODE_SESSION_ID=old"))
 	f.snapshot.Processes = append(f.snapshot.Processes, tool)
 	f.write(t, f.home+"/.claude/sessions/100.json", fmt.Sprintf(`{"procStart":"100","sessionId":"new","sessionSince":%d}`, f.snapshot.ToWall(5*time.Minute).UnixMilli()))
-	kind := &model.Kind{TurnSource: "claude", PIDMarkers: []string{"CLAUDE_PID"}, SessionMarkers: []string{"CLAUDE_CODE_SESSION_ID"}}
+	kind := &catalog.Kind{TurnSource: "claude", PIDMarkers: []string{"CLAUDE_PID"}, SessionMarkers: []string{"CLAUDE_CODE_SESSION_ID"}}
 	// A prompt after the clear is that of another agent, which has resumed the old session.
 	for prompted, want := range map[time.Duration]time.Duration{time.Minute: time.Minute, 9 * time.Minute: 0} {
 		f.write(t, f.home+"/.claude/projects/p/old.jsonl", fmt.Sprintf(`{"origin":{"kind":"human"},"timestamp":%q}`, f.snapshot.ToWall(prompted).Format(time.RFC3339)))
