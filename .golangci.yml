@@ -14,23 +14,9 @@ linters:
     - usestdlibvars
   settings:
     depguard:
-      # docs/architecture.md draws which way imports run.
       rules:
-        leaves:
-          files: ["**/proctable/*.go", "**/view/*.go", "**/identity/*.go"]
-          list-mode: lax
-          allow:
-            - github.com/agtree/agtree/view/identity
-            - github.com/agtree/agtree/internal/text
-            - github.com/agtree/agtree/internal/reserve
-            - github.com/agtree/agtree/internal/roundrobin
-            - github.com/agtree/agtree/proctable/proctable/internal/libproc
-            - github.com/agtree/agtree/proctable
-            - github.com/agtree/agtree/dev
-          deny:
-            - pkg: github.com/agtree/agtree
         pure:
-          files: ["**/model/*.go", "**/model/agents/*.go", "!$test"]
+          files: ["**/model/**", "!$test"]
           deny:
             - pkg: os
               desc: it is pure

@@ -26,7 +26,7 @@ func TestOwnChild(t *testing.T) {
 		t.Fatal(err)
 	}
 	table := []Process{p}
-	NewReader(Options{Markers: []string{"MARK"}}).details.describe(table, Now().Now)
+	NewReader(Options{Markers: []string{"MARK"}}).details.describe(table, Now().Now, brief{})
 	if p = table[0]; p.PPID != os.Getpid() || !slices.Equal(p.Argv, cmd.Args) || p.Markers != "MARK=1\x00" || Now().Now-p.Started > time.Minute {
 		t.Errorf("got %+v with %+v", p, p.Details)
 	}

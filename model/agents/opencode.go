@@ -3,7 +3,7 @@ package agents
 var opencode = Agent{
 	Kind: "opencode", Home: Folder{Variable: "XDG_CONFIG_HOME", Default: ".config", Below: "opencode"},
 	Hook: &Hook{
-		Files:                 []File{{Name: "plugins/agtree.js", Text: opencodePlugin("opencode"), Earlier: []string{"DIGEST"}}},
+		Files:                 []File{{Name: "plugins/agtree.js", Text: opencodePlugin("opencode"), Earlier: []string{"c82258a9f4cfac17"}}},
 		SubagentsHaveSessions: true,
 	},
 }
