@@ -29,15 +29,15 @@ func TestKeysAsPeopleWriteThem(t *testing.T) {
 			t.Errorf("%q did not become %q alone: %v", written, name, err)
 		}
 	}
-	for _, written := range []string{"", "xx", "f0", "ctrl+", "hyper+x", "\n", "q"} {
+	for _, written := range []string{"", "xx", "f0", "ctrl+", "hyper+x", "\n"} {
 		if _, err := New(map[Action][]string{Stop: {written}}); err == nil {
 			t.Errorf("%q was accepted", written)
 		}
 	}
 }
 
-func TestAKeyThatTheConfigBindsWinsOverANewDefault(t *testing.T) {
-	k, err := New(map[Action][]string{Stop: {"x", "F9"}, Quit: {"z", "ctrl+z"}, Sort: {"t"}})
+func TestAKeyThatTheConfigBindsWinsOverAnyDefault(t *testing.T) {
+	k, err := New(map[Action][]string{Stop: {"x", "F9", "q"}, Quit: {"z", "ctrl+z"}, Sort: {"t"}})
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -110,7 +110,8 @@ func (s *starters) couldStart(k *client, c *Container) bool {
 		return false
 	}
 	// A client that stays starts each container once, so a later start is somebody else's.
-	hasRunSince := !c.Finished.IsZero() && s.forest.ToBoot(c.Finished) > k.node.Started+c.ClockError
+	latestStartOfClient := k.node.Started + s.forest.Resolution + c.ClockError
+	hasRunSince := !c.Finished.IsZero() && s.forest.ToBoot(c.Finished) > latestStartOfClient
 	return !hasRunSince && c.earlier.Client != k.Process
 }
 

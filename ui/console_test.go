@@ -48,7 +48,7 @@ func machine() []proctable.Process {
 		proc(200, 1, "node /usr/bin/gemini"), proc(201, 200, "node /usr/bin/gemini", uses(0, 270)),
 		proc(210, 1, "sleep 99", madeup.Env("GEMINI_CLI=1")), proc(211, 201, "ssh-agent"),
 		proc(300, 1, "next dev", madeup.Env("CLAUDE_PID=99"), uses(0.012, 1100)),
-		proc(400, 1, "sshd"),
+		proc(400, 1, "sshd", func(p *proctable.Process) { p.HasPWD = true }),
 	}
 	for i := range 6 {
 		processes = append(processes, proc(140+i, 131, fmt.Sprint("node worker.js ", i), madeup.Start(recent)))
@@ -61,7 +61,7 @@ type madeUpEngine struct {
 	Engine
 	present.Look
 	presenter present.Presenter
-	glances   uint64
+	refreshes uint64
 }
 
 func throughJSON[T any](value *T) (decoded *T) {
@@ -76,9 +76,9 @@ func throughJSON[T any](value *T) (decoded *T) {
 }
 
 func (e *madeUpEngine) Refresh(context.Context, view.Query) (*view.Listing, error) {
-	e.glances++
+	e.refreshes++
 	l := e.presenter.Listing(e.Look, e.Standing(), true)
-	l.Machine = view.Machine{Cores: 4, BusyTicks: 30 * e.glances, TotalTicks: 100 * e.glances, MemUsed: 9 << 30, MemTotal: 32 << 30}
+	l.Machine = view.Machine{Cores: 4, BusyTicks: 30 * e.refreshes, TotalTicks: 100 * e.refreshes, MemUsed: 9 << 30, MemTotal: 32 << 30}
 	return throughJSON(l), nil
 }
 

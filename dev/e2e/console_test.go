@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"fmt"
 	"os"
 	"os/exec"
 	"strings"
@@ -17,12 +18,13 @@ import (
 // pastCountdown is longer than the countdown before a stop.
 const pastCountdown = 2 * time.Second
 
-// awaitPastCountdown returns once the console has run for longer than a countdown, by the age that it shows of a new agent.
+// awaitPastCountdown returns once the console has shown the end of a job that outlasted a countdown, and has stopped nothing.
 // It types nothing, since a key would call a countdown off.
 func awaitPastCountdown(s *stage.Stage, t *stage.Terminal) {
 	s.Helper()
-	s.Start(running(proc{Name: "canary"}, "aider"))
-	t.See(`aider .* ([3-9]|\d\d)s `)
+	job := proc{Exec: []string{"sleep", fmt.Sprint(pastCountdown.Seconds())}}
+	s.Start(running(proc{Name: "canary", Children: []proc{job}}, "aider"))
+	t.See(`aider .*settled`)
 	s.Agtree("log", "--json").Want(0, `"stops": []`)
 }
 

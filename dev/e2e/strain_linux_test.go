@@ -85,7 +85,7 @@ func TestAMachineInTrouble(t *testing.T) {
 			w.see("history cannot be written")
 			s.Must(os.Remove(state + "/ballast"))
 			s.Kill("second")
-			s.Await("both to be recorded", func() bool { return strings.Count(s.Agtree("history").Stdout, "peak") == 2 })
+			s.Await("both to be recorded", func() bool { return strings.Count(s.Agtree("history").Stdout, "  peak ") == 2 })
 		},
 		"when memory runs out, what run contains goes first": func(s *stage.Stage) {
 			scores := strings.Fields(s.Agtree("run", "--", "cat", "/proc/self/oom_score_adj").Want(0).Stdout)
