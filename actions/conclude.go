@@ -17,7 +17,9 @@ const reapTime, busyReapTime = 20 * time.Millisecond, 250 * time.Millisecond
 
 func (s *Stop) intent() *view.Report {
 	r := s.plan.Report()
-	r.Outcome, r.Started, r.Cause = view.Unfinished, s.began, s.Cause
+	r.Outcome = view.Unfinished
+	r.Started = s.began
+	r.Cause = s.Cause
 	return r
 }
 

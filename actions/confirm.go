@@ -77,7 +77,9 @@ func Confirm(f *model.Forest, ports map[proctable.ID][]int, use Use, agreed *vie
 	for _, remark := range agreed.Remarks {
 		plan.remark(remark)
 	}
-	plan.Title, plan.Cwd, plan.Cautions = agreed.Title, cmp.Or(agreed.Report.Cwd, plan.Cwd), cautions
+	plan.Title = agreed.Title
+	plan.Cwd = cmp.Or(agreed.Report.Cwd, plan.Cwd)
+	plan.Cautions = cautions
 	return plan, nil
 }
 
@@ -98,7 +100,8 @@ func (s *scope) bindTo(agreed *view.Plan, f *model.Forest) {
 		}
 	}
 	for alias, whole := range agreed.Follows {
-		if s.agents[alias] = ownLeftovers; whole {
+		s.agents[alias] = ownLeftovers
+		if whole {
 			s.agents[alias] = wholeAgent
 		}
 	}

@@ -44,7 +44,10 @@ func (c contained) Measure() (processes int, memory int64, err error) {
 }
 
 func (c contained) Stop(e supervisor.Ending) (supervisor.Stopping, error) {
-	c.Timing, c.leader, c.proof, c.Cause = e.Timing, e.Leader, e.Proof, "run"
+	c.Timing = e.Timing
+	c.leader = e.Leader
+	c.proof = e.Proof
+	c.Cause = "run"
 	stop, err := Begin(func(f *model.Forest) (*Plan, error) { return planInside(f, c.ports(f), e) }, c.Options)
 	if err != nil {
 		return nil, err

@@ -60,7 +60,9 @@ func (s *Stop) readMembers(f *model.Forest) {
 	known := len(r.all)
 	for _, n := range s.latest.gathering.targets {
 		if m := r.byID[n.ID]; m != nil {
-			m.node, m.dead, m.wrapper = n, m.dead || n.Zombie(), m.wrapper || n.Wrapper
+			m.node = n
+			m.dead = m.dead || n.Zombie()
+			m.wrapper = m.wrapper || n.Wrapper
 		} else {
 			r.addNewcomer(n)
 		}

@@ -95,13 +95,16 @@ func (r *memberList) add(n *model.Node) *member {
 		node: n, command: n.Command(), program: n.Program(), memory: n.Tally(),
 		dead: n.Zombie(), wasZombie: n.Zombie(), wrapper: n.Wrapper,
 	}
-	if m.handle, m.denied = kernel.NewHandle(r.kernel, n.ID); r.early != nil && r.early.ID() == n.ID {
+	m.handle, m.denied = kernel.NewHandle(r.kernel, n.ID)
+	if r.early != nil && r.early.ID() == n.ID {
 		m.handle = r.early
 	}
 	if n.Holdings != nil {
 		m.holdings, m.stdio = n.Holdings, n.Holdings.Stdio()
 	}
-	r.all, r.byID[n.ID], r.byPID[n.PID] = append(r.all, m), m, m
+	r.all = append(r.all, m)
+	r.byID[n.ID] = m
+	r.byPID[n.PID] = m
 	return m
 }
 

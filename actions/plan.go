@@ -98,7 +98,8 @@ func (p *planner) plan(r Request) (*Plan, error) {
 	if r.Leftovers {
 		p.addLeftovers()
 	}
-	if p.fill(); len(gone) > 0 && len(p.titles)+len(p.Targets)+len(p.containersToStop) == 0 {
+	p.fill()
+	if len(gone) > 0 && len(p.titles)+len(p.Targets)+len(p.containersToStop) == 0 {
 		return nil, errors.Join(gone...)
 	}
 	p.Title = cmp.Or(text.Clean(r.Title), p.Title)
@@ -132,7 +133,8 @@ func (p *planner) plan(r Request) (*Plan, error) {
 func (p *planner) fill() {
 	p.Title = text.Clean(text.Some(p.titles))
 	g := p.scope.gather(p.forest, nil)
-	if p.Targets = g.targets; len(p.Targets) > 0 && p.Targets[0].Agent != nil {
+	p.Targets = g.targets
+	if len(p.Targets) > 0 && p.Targets[0].Agent != nil {
 		p.Cwd = p.Targets[0].Agent.Cwd
 	}
 	for _, n := range p.Targets {

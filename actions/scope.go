@@ -91,7 +91,9 @@ func newScope(withSuspects bool) *scope {
 // clone returns a scope for a stop to grow, which leaves the plan's as it is.
 func (s *scope) clone() *scope {
 	c := *s
-	c.standings, c.agents, c.touched = maps.Clone(s.standings), maps.Clone(s.agents), maps.Clone(s.touched)
+	c.standings = maps.Clone(s.standings)
+	c.agents = maps.Clone(s.agents)
+	c.touched = maps.Clone(s.touched)
 	c.inBorrowedGroup, c.leftSessions = maps.Clone(s.inBorrowedGroup), maps.Clone(s.leftSessions)
 	return &c
 }

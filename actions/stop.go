@@ -125,7 +125,9 @@ func newStop(o Options) *Stop {
 
 // start takes fresh, if there is one, for the first look's forest.
 func (s *Stop) start(p *Plan, fresh *model.Forest) {
-	s.plan, s.scope, s.latest.forest = p, p.scope.clone(), p.forest
+	s.plan = p
+	s.scope = p.scope.clone()
+	s.latest.forest = p.forest
 	s.noteLeft(slices.Concat(p.Spared, p.Suspects)...)
 	if s.Options.Force {
 		s.Force()
@@ -247,7 +249,8 @@ func (s *Stop) isRunThatLeftNothing() bool {
 func (s *Stop) note(note string) { s.notes = appendNew(s.notes, note) }
 
 func (s *Stop) publish(p view.Progress) {
-	if s.progress.Store(&p); s.Notify != nil {
+	s.progress.Store(&p)
+	if s.Notify != nil {
 		s.Notify(p)
 	}
 }

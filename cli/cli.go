@@ -129,7 +129,9 @@ func Root() *cobra.Command {
 
 func consoleRoot() *cobra.Command {
 	root := consoleCommand()
-	root.SilenceErrors, root.SilenceUsage, root.DisableAutoGenTag = true, true, true
+	root.SilenceErrors = true
+	root.SilenceUsage = true
+	root.DisableAutoGenTag = true
 	versionFlag(root)
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		if invalid, isValue := errors.AsType[*pflag.InvalidValueError](err); isValue && errors.Is(err, strconv.ErrSyntax) {

@@ -43,7 +43,8 @@ func addRuleCommand() *cobra.Command {
 			added, err := config.Examples[i].Add()
 			if err != nil {
 				return err
-			} else if !added {
+			}
+			if !added {
 				return printLines("Nothing to do: " + config.Path() + " has a rule of that name.")
 			}
 			return printLines("Added to " + config.Path() + ", for `agtree watch` to apply:\n\n" + config.Examples[i].Text())

@@ -39,7 +39,8 @@ func (v *consoleFlags) add(cmd *cobra.Command) {
 // apply lays the flags that were given over the config.
 func (v *consoleFlags) apply(cmd *cobra.Command, c *config.Config) error {
 	flags := cmd.Flags()
-	if c.ASCII = c.ASCII || !speaksUTF8(); flags.Changed("ascii") {
+	c.ASCII = c.ASCII || !speaksUTF8()
+	if flags.Changed("ascii") {
 		c.ASCII = v.ascii
 	}
 	if flags.Changed("mouse") {
@@ -110,13 +111,20 @@ func (v *consoleFlags) show(cmd *cobra.Command, seeing engine.Options, o ui.Opti
 		return s.list(cmd, listFlags{all: v.all})
 	}
 	reserve.Shelter()
-	if reserve.Hold(consoleCalls); reserve.HasThreads() && reserve.Slots() > 4*consoleCalls {
+	reserve.Hold(consoleCalls)
+	if reserve.HasThreads() && reserve.Slots() > 4*consoleCalls {
 		o.Self, _ = supervisor.Self()
 	}
-	o.Engine, o.All, o.ReadOnly, o.Suspend = s.Engine, v.all, v.readOnly, actions.Suspend
+	o.Engine = s.Engine
+	o.All = v.all
+	o.ReadOnly = v.readOnly
+	o.Suspend = actions.Suspend
 	o.Settings = ui.Settings{Keymap: c.Keymap, Interval: c.Interval, Theme: c.Theme, Confirm: c.Confirm, Mouse: c.Mouse, ASCII: c.ASCII, Bell: c.Bell, Columns: c.Columns}
 	if s.fleet != nil {
-		o.Engine, o.Planned, o.Changed, s.fleet.Interval = s.fleet, s.fleet.Planned, s.fleet.Changed, c.Interval
+		o.Engine = s.fleet
+		o.Planned = s.fleet.Planned
+		o.Changed = s.fleet.Changed
+		s.fleet.Interval = c.Interval
 	}
 	return ui.Run(o)
 }

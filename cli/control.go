@@ -25,12 +25,15 @@ func resumeCommand() *cobra.Command {
 func treeCommand(action view.Action, short, more string) *cobra.Command {
 	c := view.Control{Action: action}
 	cmd := controlCommand(&c, func(cmd *cobra.Command, args []string) error {
-		if c.Targets = args; len(args)+len(c.PIDFiles) == 0 && !c.Leftovers && c.Where == "" {
+		c.Targets = args
+		if len(args)+len(c.PIDFiles) == 0 && !c.Leftovers && c.Where == "" {
 			return usage(cmd, "name what to %s: a TARGET, --pidfile, --leftovers or --where", action)
 		}
 		return nil
 	})
-	cmd.Use, cmd.Short, cmd.Long = string(action)+" TARGET... | --pidfile FILE | --leftovers | --where FILTER", short, short+".\n"+more+"\n\n"+filterHelp
+	cmd.Use = string(action) + " TARGET... | --pidfile FILE | --leftovers | --where FILTER"
+	cmd.Short = short
+	cmd.Long = short + ".\n" + more + "\n\n" + filterHelp
 	cmd.Example = fmt.Sprintf("  agtree %s 41200\n  agtree %[1]s --where 'live dir:.'", action)
 	cmd.Flags().StringArrayVar(&c.PIDFiles, "pidfile", nil, "take the process that this `FILE` names (repeatable)")
 	completeFiles(cmd, "pidfile")
@@ -49,7 +52,9 @@ func signalCommand() *cobra.Command {
 		c.Signal, c.Targets = args[0], args[1:]
 		return nil
 	})
-	cmd.Use, cmd.Short, cmd.Example = "signal NAME TARGET", "Send one signal to one process", "  agtree signal HUP :8080"
+	cmd.Use = "signal NAME TARGET"
+	cmd.Short = "Send one signal to one process"
+	cmd.Example = "  agtree signal HUP :8080"
 	cmd.ValidArgsFunction = completeAfter("HUP", "INT", "QUIT", "KILL", "USR1", "USR2", "TERM", "CONT", "STOP")
 	return cmd
 }
@@ -67,7 +72,9 @@ func reniceCommand() *cobra.Command {
 		c.Targets = args[1:]
 		return nil
 	})
-	cmd.Use, cmd.Short, cmd.Example = "renice STEP TARGET...", "Lower or raise the priority of a tree", "  agtree renice +10 41200"
+	cmd.Use = "renice STEP TARGET..."
+	cmd.Short = "Lower or raise the priority of a tree"
+	cmd.Example = "  agtree renice +10 41200"
 	cmd.Long = "Add STEP to the niceness of an agent's tree, of a part of it, or of one process\nof no agent. Only root may go down."
 	cmd.ValidArgsFunction = completeAfter("+1", "+5", "+10", "+19")
 	return cmd

@@ -53,7 +53,8 @@ func doctorCommand() *cobra.Command {
 			code := exit(exitDone)
 			fmt.Printf("agtree %s on %s/%s\n", version(), runtime.GOOS, runtime.GOARCH)
 			for _, f := range findings {
-				if fmt.Printf("%-8s %-15s %s\n", f.state, f.topic, text.Clean(f.detail)); f.state == broken {
+				fmt.Printf("%-8s %-15s %s\n", f.state, f.topic, text.Clean(f.detail))
+				if f.state == broken {
 					code = exitFailure
 				}
 			}
@@ -133,7 +134,8 @@ func checkTag() finding {
 	}
 	if runtime.GOOS == "darwin" {
 		return finding{off, "tagging", "not on macOS; an orphan whose environment is withheld is at most a suspect"}
-	} else if err := tag.Self(); err != nil {
+	}
+	if err := tag.Self(); err != nil {
 		return finding{limited, "tagging", err.Error() + "; an orphan that has lost its environment is at most a suspect"}
 	}
 	return finding{works, "tagging", "the console, hooks and `agtree run` write an agent's identity into its RLIMIT_LOCKS"}

@@ -41,7 +41,8 @@ func printFailure(cmd *cobra.Command, err error) error {
 		Error cause `json:"error"`
 	}{reportJSON: reportJSON{Schema: view.Schema}}
 	failure.Error.Kind, _ = classify(err)
-	if failure.Error.Message = view.Cause(err); cmd.Name() == "stop" {
+	failure.Error.Message = view.Cause(err)
+	if cmd.Name() == "stop" {
 		failure.Report = view.Refusal(err)
 	}
 	return printJSON(failure)

@@ -11,12 +11,14 @@ func limitCommand() *cobra.Command {
 	c := view.Control{Action: view.Limit}
 	var memory, cpu, tasks string
 	cmd := controlCommand(&c, func(cmd *cobra.Command, args []string) (err error) {
-		if c.Targets = args; len(args) == 0 {
+		c.Targets = args
+		if len(args) == 0 {
 			return usage(cmd, "name the agent to limit, by its pid")
 		}
 		if c.Ceilings, _, err = config.ParseCeilings(memory, cpu, tasks); err != nil {
 			return usage(cmd, "%v", err)
-		} else if c.Lift == (c.Ceilings != view.Ceilings{}) {
+		}
+		if c.Lift == (c.Ceilings != view.Ceilings{}) {
 			return usage(cmd, "give --mem, --cpu or --tasks, or else --off alone")
 		}
 		return nil

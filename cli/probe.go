@@ -38,7 +38,8 @@ func probeCommand() *cobra.Command {
 			if cmd.Flags().Changed("since") {
 				if o.Since, err = parseTime("since", since, time.Now()); err != nil {
 					return err
-				} else if o.Since.After(time.Now()) {
+				}
+				if o.Since.After(time.Now()) {
 					warn(errors.New("--since is in the future, so nothing can have started after it"))
 				} else if o.Since.Year() < 2000 && o.Since.Unix() > 0 {
 					warn(fmt.Errorf("--since %s is in %d; a bare number is Unix seconds, and a time ago needs its unit, as in 5m", since, o.Since.Year()))

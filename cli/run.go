@@ -42,7 +42,7 @@ The exit status is CMD's; 124 after --deadline, 125 after --max-procs or
 		switch {
 		case len(args) == 0:
 			return usage(cmd, "name a command to run, as in: agtree run -- claude")
-		case flags.Changed("deadline") && c.Deadline <= 0 || flags.Changed("max-procs") && c.MaxProcs <= 0:
+		case (flags.Changed("deadline") && c.Deadline <= 0) || (flags.Changed("max-procs") && c.MaxProcs <= 0):
 			return usage(cmd, "a limit must be above zero; leave the flag out for none")
 		}
 		settings, err := config.Load()
@@ -60,7 +60,9 @@ The exit status is CMD's; 124 after --deadline, 125 after --max-procs or
 				return usage(cmd, "--max-mem: %v", err)
 			}
 		}
-		c.Command, c.Config, c.Timing = args, append([]byte{}, settings.Text...), c.Timing.Fitted()
+		c.Command = args
+		c.Config = append([]byte{}, settings.Text...)
+		c.Timing = c.Timing.Fitted()
 		code, err := engine.Run(c)
 		if err != nil {
 			return err

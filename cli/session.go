@@ -29,14 +29,17 @@ func openSession(cmd *cobra.Command, o engine.Options) (*session, error) {
 	if err != nil {
 		return nil, err
 	}
-	if o.Config = append([]byte{}, c.Text...); o.Warn == nil {
+	o.Config = append([]byte{}, c.Text...)
+	if o.Warn == nil {
 		o.Warn = warn
 	}
 	hosts, opening := hostsOf(cmd), wire.Opening{ReadOnly: o.ReadOnly, Tag: o.Tag, Roots: o.Roots}
 	if len(hosts) > 1 && len(o.Roots) > 0 {
 		return nil, usage(cmd, "a pid means something else on each host, so --pid goes with one --host")
-	} else if len(hosts) > 0 {
-		if o.Host = view.Local; hosts[0] != view.Local {
+	}
+	if len(hosts) > 0 {
+		o.Host = view.Local
+		if hosts[0] != view.Local {
 			o.Roots = nil
 		}
 	}
@@ -49,7 +52,8 @@ func openSession(cmd *cobra.Command, o engine.Options) (*session, error) {
 
 // Close waits for the stops that have begun on this machine.
 func (s *session) Close() {
-	if s.Engine.Close(); s.fleet != nil {
+	s.Engine.Close()
+	if s.fleet != nil {
 		s.fleet.Close()
 	}
 }
@@ -72,7 +76,7 @@ func timingFlags(cmd *cobra.Command) func(*config.Config) (view.Timing, error) {
 		if flags.Changed("budget") {
 			t.Budget = given.Budget
 		}
-		if t.Grace < 0 || t.KillGrace < 0 || flags.Changed("budget") && t.Budget <= 0 {
+		if t.Grace < 0 || t.KillGrace < 0 || (flags.Changed("budget") && t.Budget <= 0) {
 			return t, usage(cmd, "a grace cannot be negative, and a budget must be above zero")
 		}
 		return t, nil

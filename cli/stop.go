@@ -76,7 +76,8 @@ failure, 3 when a guard refuses.`,
 }
 
 func (f *stopFlags) run(cmd *cobra.Command, args []string) error {
-	if f.request.Targets, f.request.SkipGone = args, true; len(args)+len(f.request.PIDFiles) == 0 && !f.request.Leftovers && f.request.Where == "" {
+	f.request.Targets, f.request.SkipGone = args, true
+	if len(args)+len(f.request.PIDFiles) == 0 && !f.request.Leftovers && f.request.Where == "" {
 		return usage(cmd, "name what to stop: a TARGET, --pidfile, --leftovers or --where")
 	}
 	reserve.Hold(stopCalls)
@@ -136,7 +137,8 @@ func (f *stopFlags) run(cmd *cobra.Command, args []string) error {
 	}
 	if err == nil && report.Outcome == view.Survivors {
 		return exit(exitNotDone)
-	} else if err == nil && len(silences) > 0 {
+	}
+	if err == nil && len(silences) > 0 {
 		return exit(exitFailure)
 	}
 	return err
@@ -184,7 +186,8 @@ func (s *session) carryOut(cmd *cobra.Command, plan *view.Plan, o view.StopOptio
 	hurried, cancel := signal.NotifyContext(context.Background(), unix.SIGINT, unix.SIGTERM, unix.SIGQUIT)
 	defer cancel()
 	reserve.IgnoreInterruptions(unix.SIGHUP)
-	if o.Hurry = hurried.Done(); !isTerminal(os.Stderr) {
+	o.Hurry = hurried.Done()
+	if !isTerminal(os.Stderr) {
 		return s.Stop(cmd.Context(), plan, o)
 	}
 	var latest atomic.Pointer[view.Progress]

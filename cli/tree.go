@@ -52,7 +52,11 @@ func printListing(l *view.Listing, order filter.Order, flat, ascii bool) error {
 		width: pipedWidth, branch: "├─ ", last: "└─ ", trunk: "│  ", ellipsis: "…", gitBranch: "⎇ ",
 	}
 	if ascii {
-		p.branch, p.last, p.trunk, p.ellipsis, p.gitBranch = "|- ", "`- ", "|  ", "...", "@"
+		p.branch = "|- "
+		p.last = "`- "
+		p.trunk = "|  "
+		p.ellipsis = "..."
+		p.gitBranch = "@"
 	}
 	if width, _, err := term.GetSize(os.Stdout.Fd()); err == nil && width > 0 {
 		p.width = width
@@ -66,7 +70,8 @@ func printListing(l *view.Listing, order filter.Order, flat, ascii bool) error {
 
 	var running, left []tree
 	for _, a := range l.Agents {
-		if p.agents[a.ID] = a; !a.Nested {
+		p.agents[a.ID] = a
+		if !a.Nested {
 			whole := a.Tree()
 			running = append(running, tree{whole[0], whole[1:], place{agent: a}, rankOf(a)})
 		}
@@ -248,7 +253,8 @@ func threadTag(daemon *view.Agent, id string) string {
 		if t.ID != id {
 			continue
 		}
-		if tag = text.Join(" ", tag, homePath(t.Cwd)); t.Paired != "" {
+		tag = text.Join(" ", tag, homePath(t.Cwd))
+		if t.Paired != "" {
 			tag += fmt.Sprintf(" (console %d)", t.Console.PID)
 		}
 	}

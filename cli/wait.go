@@ -35,7 +35,8 @@ Exit 0 when one is reached, 1 on the timeout, and 3 if it exits and none can be.
 		RunE: func(cmd *cobra.Command, args []string) error {
 			var wanted []view.Goal
 			for _, word := range until {
-				if word = strings.ToLower(strings.TrimSpace(word)); !slices.Contains(goals, word) {
+				word = strings.ToLower(strings.TrimSpace(word))
+				if !slices.Contains(goals, word) {
 					return usage(cmd, "--until takes %s, not %q", strings.Join(goals, ", "), word)
 				}
 				wanted = append(wanted, view.Goal(word))

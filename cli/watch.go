@@ -100,7 +100,8 @@ func (f *watchFlags) watch(cmd *cobra.Command, dryRun, asJSON bool) error {
 	} else {
 		o.Reload = hangUps
 	}
-	if o.Print = func(e view.Event) { events.send(watch.Sentence(e)) }; asJSON {
+	o.Print = func(e view.Event) { events.send(watch.Sentence(e)) }
+	if asJSON {
 		o.Print = func(e view.Event) { events.send(watch.Line(e)) }
 	}
 	if f.listen != "" {

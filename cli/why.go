@@ -35,7 +35,8 @@ func whyCommand() *cobra.Command {
 			why, err := s.Why(cmd.Context(), args[0])
 			if err != nil {
 				return err
-			} else if asJSON {
+			}
+			if asJSON {
 				return printJSON(why)
 			}
 			return printWhy(why)
@@ -162,7 +163,8 @@ func owner(a *view.Owner) string {
 	}
 	if a.Gone {
 		return words + ", which is gone"
-	} else if a.Several {
+	}
+	if a.Several {
 		return "perhaps one of several: " + words
 	}
 	return words

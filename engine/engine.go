@@ -200,7 +200,8 @@ func (e *Engine) Close() {
 	e.closed = true
 	looked := e.looked
 	e.mutex.Unlock()
-	if e.stops.Wait(); looked {
+	e.stops.Wait()
+	if looked {
 		e.observer().Save()
 	}
 	if e.observing.Engines != nil {

@@ -30,7 +30,8 @@ func (e *Engine) Probe(ctx context.Context, written string, o view.ProbeOptions)
 		return view.Judgement{}, err
 	}
 	observing := e.separateOptions()
-	if observing.Roots = []view.ID{root}; !o.Since.IsZero() {
+	observing.Roots = []view.ID{root}
+	if !o.Since.IsZero() {
 		observing.Since = new(proctable.Now().ToBoot(o.Since))
 	}
 	observer, deadline := observe.New(observing), time.Now().Add(o.Wait)

@@ -28,7 +28,8 @@ func Run(c supervisor.Containment) (int, error) {
 	if err != nil {
 		return 0, err
 	}
-	if c.Config = settings.Text; c.Timing == (view.Timing{}) { // a Budget alone asks for no grace at all
+	c.Config = settings.Text
+	if c.Timing == (view.Timing{}) { // a Budget alone asks for no grace at all
 		c.Timing = settings.Timing
 	}
 	if settings.Tag {

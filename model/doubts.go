@@ -130,7 +130,8 @@ func (d doubtFinder) unseenAs(n *Node) view.DoubtKind {
 func (n *Node) youngestInTree() *Node {
 	youngest := n
 	for _, c := range n.Children {
-		if c = c.youngestInTree(); youngest.Before(c.ID) && !c.Zombie() && !c.Asker {
+		c = c.youngestInTree()
+		if youngest.Before(c.ID) && !c.Zombie() && !c.Asker {
 			youngest = c
 		}
 	}

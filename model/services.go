@@ -66,7 +66,8 @@ func (n *Node) isOnPipeFrom(parent *Node) bool {
 
 func markServer(n *Node) {
 	for ; n != nil && !n.isAgent && !n.Zombie(); n = n.onlyChild() {
-		if n.Mark = MarkService; !cmdline.IsRunner(n.Argv) && n.Shell() == "" {
+		n.Mark = MarkService
+		if !cmdline.IsRunner(n.Argv) && n.Shell() == "" {
 			markHelpers(n)
 			return
 		}

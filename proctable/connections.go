@@ -92,7 +92,9 @@ func tableOfTCP(all []tcpSocket) socketTable {
 			dialled = listenersOn(s.remote)
 		}
 		c := connection(s.local, s.remote, len(own) > 0, len(dialled) > 0)
-		c.End, c.FarEnd, c.traffic = socketEnd(s.inode), socketEnd(far.inode), s.digest()
+		c.End = socketEnd(s.inode)
+		c.FarEnd = socketEnd(far.inode)
+		c.traffic = s.digest()
 		if c.FarEnd == 0 && len(dialled) > 0 { // it has not been accepted yet
 			c.FarEnd = dialled[0]
 		}

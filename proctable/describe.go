@@ -120,7 +120,10 @@ func (r *detailReader) describe(table []Process, now time.Duration, brief brief)
 	b := &batch{reader: r, needsWhole: brief.needsWhole, jobs: make([]job, len(wanted)), done: make(chan struct{})}
 	for i, p := range wanted {
 		j := &b.jobs[i]
-		j.id, j.image, j.early, j.leaderless = p.ID, p.image, now-p.Started < settleTime, p.isLeaderless()
+		j.id = p.ID
+		j.image = p.image
+		j.early = now-p.Started < settleTime
+		j.leaderless = p.isLeaderless()
 		if brief.pids[p.PID] {
 			j.brief = new(*p)
 		}

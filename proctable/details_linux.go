@@ -69,7 +69,7 @@ func (r *detailReader) readArgv(pid int, buffer []byte) *Details {
 func (r *detailReader) followStdin(p *Process) {
 	var buffer [256]byte
 	link, err := procDir(unix.AT_FDCWD).readLink(r.root+"/"+strconv.Itoa(p.PID)+"/fd/0", buffer[:])
-	if string(link) == p.Stdin || err != nil && !isGone(err) {
+	if string(link) == p.Stdin || (err != nil && !isGone(err)) {
 		return
 	}
 	if now, err := readUnder(r.root, p.PID); err == nil && now.ID == p.ID && !now.exiting {
@@ -92,12 +92,14 @@ func (r *detailReader) readImage(dir procDir, j *job, d *Details, buffer []byte)
 	block, err := dir.read("cmdline", buffer, maxArgv)
 	if err != nil {
 		return err
-	} else if len(block) == 0 {
+	}
+	if len(block) == 0 {
 		return cmp.Or(j.recheck(dir, buffer), errMidExec)
 	}
 	d.Argv = splitArgv(block)
 	d.Tag = dir.tag(j.id.PID, buffer)
-	if d.EnvironUnread = errors.Is(exeErr, fs.ErrPermission); d.EnvironUnread { // and so is the rest
+	d.EnvironUnread = errors.Is(exeErr, fs.ErrPermission)
+	if d.EnvironUnread { // and so is the rest
 		if d.Tag != (ID{}) {
 			return j.recheck(dir, buffer)
 		}
@@ -107,14 +109,17 @@ func (r *detailReader) readImage(dir procDir, j *job, d *Details, buffer []byte)
 
 	if block, err = dir.read("environ", buffer, maxEnviron); isGone(err) {
 		return err
-	} else if err != nil {
+	}
+	if err != nil {
 		d.EnvironUnread, d.partial = true, !errors.Is(err, fs.ErrPermission)
 	}
 	empty := len(block) == 0
 	if PlaysMac && IsSystemProgram(d.Exe) {
 		block, d.Withheld = nil, true
 	}
-	d.Markers, d.Places, d.HasPWD = pick(block, r.markers), pick(block, r.places), hasPWD(block)
+	d.Markers = pick(block, r.markers)
+	d.Places = pick(block, r.places)
+	d.HasPWD = hasPWD(block)
 	d.Stdin = string(dir.link("fd/0", buffer))
 	d.Namespace = dir.namespace(buffer)
 	// A marker or a tag can make a target, and an exit or an exec empties any environment for a moment.
@@ -127,7 +132,7 @@ func (r *detailReader) readImage(dir procDir, j *job, d *Details, buffer []byte)
 // tag asks by pid first, which is cheap, but believes only the file.
 func (d procDir) tag(pid int, buffer []byte) ID {
 	var limit unix.Rlimit
-	if PlaysMac || unix.Prlimit(pid, unix.RLIMIT_LOCKS, nil, &limit) == nil && DecodeTag(limit.Cur) == (ID{}) {
+	if PlaysMac || (unix.Prlimit(pid, unix.RLIMIT_LOCKS, nil, &limit) == nil && DecodeTag(limit.Cur) == (ID{})) {
 		return ID{}
 	}
 	limits, _ := d.read("limits", buffer, len(buffer))

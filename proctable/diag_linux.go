@@ -43,7 +43,8 @@ func diag(request []byte, dump bool, buffer []byte, visit func(message []byte)) 
 		for _, m := range messages {
 			switch {
 			case m.Header.Type == unix.SOCK_DIAG_BY_FAMILY:
-				if visit(m.Data); !dump {
+				visit(m.Data)
+				if !dump {
 					return nil
 				}
 			case m.Header.Type == unix.NLMSG_DONE && len(m.Data) >= 4 && binary.NativeEndian.Uint32(m.Data) == 0:

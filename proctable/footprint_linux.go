@@ -23,7 +23,7 @@ func ReadFootprint(pid int) (f Footprint, ok bool) {
 	}
 	p, err := dir.statAt("stat", *buffer)
 	if err != nil || !p.isLeaderless() {
-		return f, isGone(err) || err == nil && p.RSS == 0
+		return f, isGone(err) || (err == nil && p.RSS == 0)
 	}
 	thread, err := dir.livingThread(pid, *buffer)
 	if err != nil {

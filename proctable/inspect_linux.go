@@ -51,7 +51,8 @@ func Inspect(s *Snapshot, id ID, full bool) (*Inspection, error) {
 	if err := in.readDescriptors(); err != nil {
 		return nil, err
 	}
-	if in.readCall(); !full {
+	in.readCall()
+	if !full {
 		findPeers(s, id.PID, in.Awaited)
 		return &in.Inspection, nil
 	}
@@ -89,7 +90,8 @@ func (in *inspector) readDescriptors() error {
 	_ = fds.eachPID(in.buffer[:unix.PathMax], func(fd int) {
 		if len(in.Descriptors) < maxInspected {
 			d := fds.describe(fd, in.buffer[unix.PathMax:])
-			if in.Descriptors = append(in.Descriptors, d); strings.HasPrefix(d.link, "socket:") {
+			in.Descriptors = append(in.Descriptors, d)
+			if strings.HasPrefix(d.link, "socket:") {
 				sockets[d.inode] = append(sockets[d.inode], d)
 			}
 		}
@@ -112,9 +114,13 @@ func (d procDir) describe(fd int, buffer []byte) *Descriptor {
 		desc.Kind, desc.Name = IsTerminal, desc.link
 	case !bytes.HasPrefix(link, []byte("/")) || unix.Statx(int(d), name, unix.AT_STATX_DONT_SYNC, unix.STATX_TYPE|unix.STATX_INO, &file) != nil:
 	case file.Mode&unix.S_IFMT == unix.S_IFIFO:
-		desc.Kind, desc.Name, desc.farEnd = IsPipe, desc.link, desc.link
+		desc.Kind = IsPipe
+		desc.Name = desc.link
+		desc.farEnd = desc.link
 	case file.Mode&unix.S_IFMT != unix.S_IFCHR:
-		desc.Kind, desc.Name, desc.inode = IsFile, desc.link, file.Ino
+		desc.Kind = IsFile
+		desc.Name = desc.link
+		desc.inode = file.Ino
 	}
 	return desc
 }
@@ -128,7 +134,8 @@ func (d procDir) writes(name string) bool {
 func describeSockets(sockets map[uint64][]*Descriptor, buffer []byte) {
 	set := func(inode uint64, kind DescriptorKind, name string, peer uint64) {
 		for _, d := range sockets[inode] {
-			if d.Kind, d.Name = kind, name; peer != 0 {
+			d.Kind, d.Name = kind, name
+			if peer != 0 {
 				d.farEnd = "socket:[" + strconv.FormatUint(peer, 10) + "]"
 			}
 		}
@@ -137,7 +144,8 @@ func describeSockets(sockets map[uint64][]*Descriptor, buffer []byte) {
 	for inode := range sockets {
 		_ = eachUnix(anyState, inode, buffer, func(s unixSocket) {
 			kind := IsListener
-			if left--; s.connected || s.name == "" {
+			left--
+			if s.connected || s.name == "" {
 				kind = IsConnection
 			}
 			set(inode, kind, strings.TrimRight(s.name, "\x00"), s.peer)
@@ -168,10 +176,13 @@ func (in *inspector) readCall() {
 	if tasks, err := in.dir.open("task", unix.O_DIRECTORY); err == nil {
 		read, deferring := 0, in.Call == OnThread
 		_ = tasks.eachPID(make([]byte, 4096), func(tid int) {
-			if read++; deferring && read <= maxThreads {
+			read++
+			if deferring && read <= maxThreads {
 				thread := "task/" + strconv.Itoa(tid)
 				if call, kind := callOf(in.text(thread + "/wchan")); call > in.Call {
-					in.Call, on, main = call, kind, thread
+					in.Call = call
+					on = kind
+					main = thread
 				}
 			}
 		})
@@ -225,7 +236,7 @@ func (in *inspector) findAwaited(call, argument int, on DescriptorKind) {
 // polled returns what an epoll descriptor watches or, if that one is not known, what all of them do.
 func (in *inspector) polled(epoll int) (fds []int) {
 	for _, d := range in.Descriptors {
-		if d.link != "anon_inode:[eventpoll]" || epoll >= 0 && d.FD != epoll {
+		if d.link != "anon_inode:[eventpoll]" || (epoll >= 0 && d.FD != epoll) {
 			continue
 		}
 		for line := range strings.Lines(in.text("fdinfo/" + strconv.Itoa(d.FD))) {
@@ -254,7 +265,7 @@ func (in *inspector) mayBlock(d *Descriptor, writing bool) bool {
 // readOutput opens nothing but a regular file that has a size, which those of /proc have not.
 func (in *inspector) readOutput() {
 	for _, d := range in.Descriptors {
-		if d.Kind != IsFile || d.FD != 1 && d.FD != 2 || len(in.Output) > 0 {
+		if d.Kind != IsFile || (d.FD != 1 && d.FD != 2) || len(in.Output) > 0 {
 			continue
 		}
 		handle, err := in.dir.open("fd/"+strconv.Itoa(d.FD), unix.O_PATH)

@@ -22,7 +22,7 @@ func (m mac) openFiles(pid int) (paths []string) {
 func (m mac) hungUp(pid, fd int) bool {
 	stdio, _ := m.Stdio(pid)
 	d := stdio[fd]
-	return (d.Kind == libproc.Pipe || d.IsUnix && !d.Listens) && d.Peer == 0
+	return (d.Kind == libproc.Pipe || (d.IsUnix && !d.Listens)) && d.Peer == 0
 }
 
 func (m mac) talksTo(pid, other int) bool {
@@ -52,15 +52,21 @@ func (p *Process) setMacTerminal(flags, device, foregroundGroup int32) {
 		p.LostTerminal = true
 		return
 	}
-	p.Terminal, p.TTY, p.Foreground = true, uint32(device), int(foregroundGroup) == p.PGID
+	p.Terminal = true
+	p.TTY = uint32(device)
+	p.Foreground = int(foregroundGroup) == p.PGID
 }
 
 // details makes those of a process from its kern.procargs2, which is nil if that was refused.
 func (m mac) details(r *detailReader, pid int, procargs []byte) *Details {
 	d := &Details{Known: true, EnvironUnread: true}
 	if exe, argv, environ, err := parseProcArgs(procargs); err == nil {
-		d.Exe, d.Argv, d.EnvironUnread = exe, argv, false
-		d.Markers, d.Places, d.HasPWD = pick(environ, r.markers), pick(environ, r.places), hasPWD(environ)
+		d.Exe = exe
+		d.Argv = argv
+		d.EnvironUnread = false
+		d.Markers = pick(environ, r.markers)
+		d.Places = pick(environ, r.places)
+		d.HasPWD = hasPWD(environ)
 	}
 	if exe := m.Exe(pid); exe != "" {
 		d.Exe = exe

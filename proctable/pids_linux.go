@@ -147,7 +147,8 @@ func (r *scanner) eachNewPID(visit func(pid int)) error {
 				lost = true
 			}
 		}
-		if from, to = to, dir.pidCounters(); !lost || to.lastPID == from.lastPID {
+		from, to = to, dir.pidCounters()
+		if !lost || to.lastPID == from.lastPID {
 			return nil
 		}
 	}

@@ -50,11 +50,13 @@ func (d procDir) read(name string, buffer []byte, limit int) ([]byte, error) {
 		got, err := unix.Read(int(file), buffer[n:])
 		if errors.Is(err, unix.EINTR) {
 			continue
-		} else if err != nil {
+		}
+		if err != nil {
 			return nil, err
 		}
 		// These files fill the buffer if they can, so a short read is the end.
-		if n += got; n < len(buffer) || n >= limit {
+		n += got
+		if n < len(buffer) || n >= limit {
 			return buffer[:n], nil
 		}
 		buffer = append(buffer, make([]byte, n)...)
@@ -87,7 +89,8 @@ func (d procDir) statAt(name string, buffer []byte) (Process, error) {
 	line, err := d.read(name, buffer, statSize)
 	if isGone(err) {
 		return Process{}, ErrGone
-	} else if err != nil {
+	}
+	if err != nil {
 		return Process{}, err
 	}
 	p, err := ParseStat(line)
@@ -127,7 +130,8 @@ func (d procDir) eachPID(buffer []byte, visit func(int)) error {
 		n, err := unix.Getdents(int(d), buffer)
 		if errors.Is(err, unix.EINTR) {
 			continue
-		} else if err != nil || n == 0 {
+		}
+		if err != nil || n == 0 {
 			return err
 		}
 		for entries := buffer[:n]; len(entries) > 0; entries = entries[binary.NativeEndian.Uint16(entries[lengthAt:]):] {

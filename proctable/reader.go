@@ -137,7 +137,8 @@ func (r *Reader) Ancestry() (*Snapshot, error) {
 		p, err := Read(pid)
 		if err != nil && pid == s.Self {
 			return nil, err
-		} else if err != nil {
+		}
+		if err != nil {
 			break
 		}
 		i, _ := search(s.Processes, pid)

@@ -184,7 +184,7 @@ func (sc *scanPass) check(p *Process) error {
 // isTurnOf reports whether an entry is due in the rotation, in this refresh or in one that skipped it.
 func (sc *scanPass) isTurnOf(p *Process) bool {
 	since := (p.PID + sc.round) % sc.period
-	return since == 0 || since == 1 && p.skipped
+	return since == 0 || (since == 1 && p.skipped)
 }
 
 // cpuClock reads a process's CPU clock, which takes a tenth of the time of its

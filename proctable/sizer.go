@@ -39,7 +39,7 @@ func (b Budget) begin() (isLeft func() bool) {
 	began, used := time.Now(), ownCPU()
 	return func() bool {
 		elapsed := time.Since(began)
-		return elapsed < b.Time || elapsed < b.Time+b.Overtime && ownCPU()-used < b.Time
+		return elapsed < b.Time || (elapsed < b.Time+b.Overtime && ownCPU()-used < b.Time)
 	}
 }
 

@@ -58,7 +58,9 @@ func ParseStat(line []byte) (Process, error) {
 	}
 
 	var field [fieldEnvEnd + 1]uint64
-	index, digits, niceSign := fieldPPID, 0, int8(1)
+	index := fieldPPID
+	digits := 0
+	niceSign := int8(1)
 	for _, c := range line[right+4:] {
 		switch {
 		case c >= '0' && c <= '9':

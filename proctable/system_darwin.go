@@ -96,7 +96,10 @@ func fromKinfo(k *unix.KinfoProc) Process {
 
 func addUsage(p *Process) {
 	if task, err := thisMac().Task(p.PID); err == nil {
-		if p.CPU, p.RSS, p.Threads = task.CPU, task.Resident, task.Threads; task.Runs && p.State == 'S' {
+		p.CPU = task.CPU
+		p.RSS = task.Resident
+		p.Threads = task.Threads
+		if task.Runs && p.State == 'S' {
 			p.State = 'R'
 		}
 	}
@@ -105,9 +108,10 @@ func addUsage(p *Process) {
 func readKinfo(pid int) (*unix.KinfoProc, error) {
 	// The slice form tells an absent pid, which gives no entry, from a failure.
 	entries, err := unix.SysctlKinfoProcSlice("kern.proc.pid", pid)
-	if errors.Is(err, unix.ESRCH) || err == nil && len(entries) == 0 {
+	if errors.Is(err, unix.ESRCH) || (err == nil && len(entries) == 0) {
 		return nil, ErrGone
-	} else if err != nil {
+	}
+	if err != nil {
 		return nil, err
 	}
 	return &entries[0], nil

@@ -22,7 +22,8 @@ func ReadHost() (Host, error) {
 		if i >= guest {
 			break
 		}
-		if h.Total += ticks; i != idle && i != iowait {
+		h.Total += ticks
+		if i != idle && i != iowait {
 			h.Busy += ticks
 		}
 	}

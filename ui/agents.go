@@ -14,15 +14,21 @@ import (
 func (m *console) agentName(r *row, g grid, room int) []span {
 	const leastProject = 6
 	t := m.theme
-	name, checkout, cwd := []span{{t.title, r.agent.Title}}, r.agent.Checkout, r.agent.Cwd
+	name := []span{{t.title, r.agent.Title}}
+	checkout := r.agent.Checkout
+	cwd := r.agent.Cwd
 	if r.kind == threadRow {
-		name, checkout, cwd = []span{{t.accent, "thread " + view.ShortThread(r.thread.ID)}}, r.thread.Checkout, r.thread.Cwd
+		name = []span{{t.accent, "thread " + view.ShortThread(r.thread.ID)}}
+		checkout = r.thread.Checkout
+		cwd = r.thread.Cwd
 	} else if m.table.severalUsers && !g.has("user") {
 		name = append(name, span{t.odd, " " + t.fit(r.agent.User, 8)})
 	}
-	if room -= t.width(name...) + 2; cwd == "" {
+	room -= t.width(name...) + 2
+	if cwd == "" {
 		return name
-	} else if checkout.Branch == "" {
+	}
+	if checkout.Branch == "" {
 		return append(name, span{"", "  " + t.keepEnd(text.Path(cwd, m.home), min(room, 32))})
 	}
 	room -= t.width(span{text: " " + t.gitBranch})
@@ -33,7 +39,8 @@ func (m *console) agentName(r *row, g grid, room int) []span {
 
 // keepEnd cuts a path at its start, since its end is what tells projects apart.
 func (t *theme) keepEnd(path string, width int) string {
-	if path = t.clean(path); cells(path) <= width {
+	path = t.clean(path)
+	if cells(path) <= width {
 		return path
 	}
 	end := ansi.TruncateLeftWc(path, cells(path)-width+1, "")
@@ -46,7 +53,9 @@ func (t *theme) keepEnd(path string, width int) string {
 // fitBranch cuts a branch so that the place where it parts from the likest other one stays in sight.
 func (m *console) fitBranch(branch string, width int) string {
 	const shownAfter = 4
-	t, runes, common := m.theme, []rune(m.theme.clean(branch)), 0
+	t := m.theme
+	runes := []rune(m.theme.clean(branch))
+	common := 0
 	if len(runes) <= width {
 		return t.fit(branch, width)
 	}

@@ -35,7 +35,9 @@ func (g grid) numbers() int {
 }
 
 func (m *console) grid(width int) grid {
-	g, names, room := grid{agent: agentWidth}, m.Columns, leastName
+	g := grid{agent: agentWidth}
+	names := m.Columns
+	room := leastName
 	if names == nil {
 		names = columns.Usual
 	} else {

@@ -43,7 +43,9 @@ func changesProcesses(action keymap.Action) bool {
 // control acts on the identities of a plan that was on screen.
 func (m *console) control(plan *view.Plan, c view.Control) tea.Cmd {
 	c.Request = plan.Request
-	c.SkipGone, c.Cause, m.paused = true, "console", false
+	c.SkipGone = true
+	c.Cause = "console"
+	m.paused = false
 	m.stops.starting++
 	return func() tea.Msg {
 		report, err := m.Engine.Control(m.ctx, c, false)
@@ -52,7 +54,8 @@ func (m *console) control(plan *view.Plan, c view.Control) tea.Cmd {
 }
 
 func (m *console) onControlled(msg controlledMsg) tea.Cmd {
-	if m.stops.starting--; msg.err != nil {
+	m.stops.starting--
+	if msg.err != nil {
 		m.notice = "Nothing was done: " + view.Cause(msg.err) + "."
 	} else {
 		m.stops.addResult(msg.report)
@@ -177,5 +180,5 @@ func (m *console) toggleKeep() tea.Cmd {
 }
 
 func (r *row) isKept() bool {
-	return r.process != nil && r.process.Kept || slices.ContainsFunc(r.chain, func(p *view.Process) bool { return p.Kept })
+	return (r.process != nil && r.process.Kept) || slices.ContainsFunc(r.chain, func(p *view.Process) bool { return p.Kept })
 }

@@ -45,7 +45,7 @@ func (m *console) facts(r *row) (facts []paragraph) {
 		field("total", t.plain, r.totalInWords())
 		return facts
 	case runRow:
-		for i := 0; i < len(r.below) && (i == 0 || r.isServices() && i < 4); i++ {
+		for i := 0; i < len(r.below) && (i == 0 || (r.isServices() && i < 4)); i++ {
 			title(map[bool]string{true: r.below[i].process.Command, false: r.runLabel()}[r.isServices()])
 		}
 		field("total", t.plain, r.totalInWords())
@@ -62,7 +62,8 @@ func (m *console) facts(r *row) (facts []paragraph) {
 	}
 
 	subject, detail := r.subject(), cmp.Or(m.detail, &view.Detail{})
-	if title(n.Command); subject != n {
+	title(n.Command)
+	if subject != n {
 		field("runs", t.plain, fmt.Sprintf("%s, pid %d", text.WithoutVendorPaths(subject.Command), subject.PID))
 	}
 	field("host", t.plain, n.Host)

@@ -70,7 +70,8 @@ func (m *console) setFilter(typed string) {
 	if err == nil && m.listing != nil {
 		err = parsed.Check(m.listing)
 	}
-	if t.mistake = err; err == nil {
+	t.mistake = err
+	if err == nil {
 		t.filter = parsed
 	}
 	t.loosen()
@@ -99,7 +100,8 @@ func (m *console) selectAll() {
 	for _, s := range selection.Take {
 		t.picked[rowKey{id: s.ID}] = []string{s.ID.String()}
 	}
-	if t.unpicked = selection.LeftIDs(); len(t.picked) == 0 {
+	t.unpicked = selection.LeftIDs()
+	if len(t.picked) == 0 {
 		m.notice = "Nothing was selected. Text selects by the command alone, and a number by a whole word; add agent, spared, suspect or user: to take those."
 	}
 	m.preview()

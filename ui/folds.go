@@ -79,7 +79,9 @@ func (t *table) makeRoom(agents []*row, sizes []int, lines int) (did bool) {
 		return cmp.Or(cmp.Compare(min(agents[a].total.Live, 1), min(agents[b].total.Live, 1)), sizes[b]-sizes[a], b-a)
 	})
 	for ; lines < 0 && len(open) > 0 && t.filter.IsEmpty(); open = open[1:] {
-		t.crowded[agents[open[0]].key], lines, did = true, lines+sizes[open[0]]-1, true
+		t.crowded[agents[open[0]].key] = true
+		lines = lines + sizes[open[0]] - 1
+		did = true
 	}
 	return did
 }
@@ -88,7 +90,8 @@ func (t *table) makeRoom(agents []*row, sizes []int, lines int) (did bool) {
 func (t *table) show(r, parent *row, unchained bool) {
 	r.parent = parent
 	t.rows = append(t.rows, r)
-	if unchained = r.continuesChain() && (unchained || t.unchained[r.key]); !unchained && t.filter.IsEmpty() {
+	unchained = r.continuesChain() && (unchained || t.unchained[r.key])
+	if !unchained && t.filter.IsEmpty() {
 		for r.continuesChain() && r.below[0].key != t.cursor {
 			r.chain, r.below = append(r.chain, r.below[0].process), r.below[0].below
 		}
@@ -101,7 +104,8 @@ func (t *table) show(r, parent *row, unchained bool) {
 		folded = r.kind == runRow || t.crowded[r.key]
 	}
 	// A filter looks inside folded trees, and nothing folds over the selection.
-	if r.folded = folded && (t.filter.IsEmpty() || r.kind == runRow) && !r.holds(t.cursor); r.folded {
+	r.folded = folded && (t.filter.IsEmpty() || r.kind == runRow) && !r.holds(t.cursor)
+	if r.folded {
 		return
 	}
 	r.makeBelow()

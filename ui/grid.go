@@ -71,7 +71,8 @@ func (m *console) drawRow(l *line, r *row, g grid) {
 	if r.machine != nil {
 		m.drawHost(l, r)
 		return
-	} else if r.kind == headingRow {
+	}
+	if r.kind == headingRow {
 		l.add(t.rule, t.across+t.across+" ").add(t.warn, r.label).add(t.faint, ", "+r.total.Size()+" ").fill(t.rule, t.across)
 		return
 	}
@@ -96,7 +97,8 @@ func (m *console) drawRow(l *line, r *row, g grid) {
 
 	glyph, word, st := m.state(r)
 	l.padTo(workWidth+g.numbers()).add(st, " "+glyph+" "+word).padTo(g.numbers())
-	if m.drawNumbers(l, r, g); l.selected {
+	m.drawNumbers(l, r, g)
+	if l.selected {
 		l.padTo(0)
 	}
 }

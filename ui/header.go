@@ -26,7 +26,10 @@ func (m *console) header() (first string, leftOut span) {
 	}
 	c := m.listing.Totals
 	if m.failure != nil {
-		c.Waiting, c.Live, c.Settled, c.Unknown = 0, 0, 0, c.Agents
+		c.Waiting = 0
+		c.Live = 0
+		c.Settled = 0
+		c.Unknown = c.Agents
 	}
 
 	counts := []span{{t.strong, "  " + text.Count(c.Agents, "agent")}}
@@ -53,7 +56,8 @@ func (m *console) header() (first string, leftOut span) {
 	}
 	l.spans(counts...)
 	for _, form := range gauges {
-		if leftOut = (span{t.faint, form.lacks}); l.flushRight(form.spans...) {
+		leftOut = (span{t.faint, form.lacks})
+		if l.flushRight(form.spans...) {
 			break
 		}
 	}

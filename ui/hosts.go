@@ -28,14 +28,16 @@ func (m *console) awaitHosts() tea.Msg {
 
 // holdsBack keeps a key that needs the plan until a far host has sent that. Any other key drops it.
 func (m *console) holdsBack(action keymap.Action) bool {
-	if m.stops.awaited = ""; changesProcesses(action) && errors.Is(m.stops.why, view.ErrPending) {
+	m.stops.awaited = ""
+	if changesProcesses(action) && errors.Is(m.stops.why, view.ErrPending) {
 		m.stops.awaited = action
 	}
 	return m.stops.awaited != ""
 }
 
 func (m *console) onPlanned() tea.Cmd {
-	if m.preview(); m.stops.awaited == "" || m.mode != browsing {
+	m.preview()
+	if m.stops.awaited == "" || m.mode != browsing {
 		return m.awaitHosts
 	}
 	return tea.Batch(m.awaitHosts, m.act(m.stops.awaited))
@@ -44,7 +46,8 @@ func (m *console) onPlanned() tea.Cmd {
 func (r *row) host() string {
 	if r.process != nil {
 		return r.process.Host
-	} else if r.agent != nil {
+	}
+	if r.agent != nil {
 		return r.agent.Host
 	}
 	return ""
@@ -52,7 +55,7 @@ func (r *row) host() string {
 
 // isStale reports whether what a row shows may no longer be so.
 func (m *console) isStale(r *row) bool {
-	return m.failure != nil || len(m.listing.Hosts) > 0 && !m.listing.On(r.host()).Answers
+	return m.failure != nil || (len(m.listing.Hosts) > 0 && !m.listing.On(r.host()).Answers)
 }
 
 // byHost puts the top rows of each host under a heading of its own, and drops the other headings.
@@ -75,7 +78,8 @@ func byHost(l *view.Listing, tops []*row) (rows []*row) {
 
 func (m *console) drawHost(l *line, r *row) {
 	t, h := m.theme, r.machine
-	if l.add(t.rule, t.across+t.across+" ").add(t.title, h.Name); !h.Answers {
+	l.add(t.rule, t.across+t.across+" ").add(t.title, h.Name)
+	if !h.Answers {
 		l.add(t.bad, "  "+h.Reason+" ").fill(t.rule, t.across)
 		return
 	}

@@ -42,7 +42,8 @@ func (m *console) onKey(key tea.KeyPressMsg) tea.Cmd {
 	if action == "" {
 		m.notice = fmt.Sprintf("The key %s does nothing; %s lists those that do.", key.String(), m.keyName(keymap.Help))
 		return nil
-	} else if m.mode == reading {
+	}
+	if m.mode == reading {
 		return m.onPageKey(action)
 	}
 	return m.act(action)
@@ -130,7 +131,9 @@ func (m *console) back() {
 	case len(m.table.picked) > 0:
 		m.table.unpick()
 	case m.table.typed != "":
-		m.table.typed, m.table.filter, m.table.mistake = "", filter.Filter{}, nil
+		m.table.typed = ""
+		m.table.filter = filter.Filter{}
+		m.table.mistake = nil
 	default:
 		m.stops.results, m.warning = nil, ""
 	}

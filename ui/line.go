@@ -32,7 +32,8 @@ func (t *theme) line(width int, spans ...span) *line {
 }
 
 func (t *theme) clean(s string) string {
-	if s = text.Clean(s); !t.ascii {
+	s = text.Clean(s)
+	if !t.ascii {
 		return s
 	}
 	return strings.Map(func(r rune) rune {
@@ -63,14 +64,16 @@ func (t *theme) width(spans ...span) (total int) {
 // fit cleans text and cuts it to a width.
 func (t *theme) fit(s string, width int) string {
 	// No more than this can show, even of combining marks that take no cell.
-	if s = t.clean(s[:min(len(s), 16*max(width, 0))]); cells(s) > width {
+	s = t.clean(s[:min(len(s), 16*max(width, 0))])
+	if cells(s) > width {
 		return ansi.TruncateWc(s, width, t.ellipsis)
 	}
 	return s
 }
 
 func (l *line) add(st style, s string) *line {
-	if s = l.theme.fit(s, l.room); s != "" {
+	s = l.theme.fit(s, l.room)
+	if s != "" {
 		l.write(st, s)
 		l.room -= cells(s)
 	}
@@ -79,7 +82,8 @@ func (l *line) add(st style, s string) *line {
 
 func (l *line) write(st style, s string) {
 	if l.selected {
-		if l.out.WriteString(string(l.theme.selection)); l.theme.inverse {
+		l.out.WriteString(string(l.theme.selection))
+		if l.theme.inverse {
 			st = ""
 		}
 	}
@@ -99,7 +103,8 @@ func (l *line) spans(spans ...span) *line {
 
 // padTo adds spaces until only so much room is left.
 func (l *line) padTo(room int) *line {
-	if room = max(room, 0); l.room > room {
+	room = max(room, 0)
+	if l.room > room {
 		l.write("", strings.Repeat(" ", l.room-room))
 		l.room = room
 	}
@@ -133,7 +138,8 @@ func (l *line) String() string { return l.out.String() }
 
 // wrap cleans text and breaks it into lines, at most so many if most is not 0.
 func (t *theme) wrap(s string, width, most int) []string {
-	if width = max(width, 1); most > 0 {
+	width = max(width, 1)
+	if most > 0 {
 		s = s[:min(len(s), 8*width*most)]
 	}
 	s = t.clean(s)

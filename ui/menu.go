@@ -53,7 +53,9 @@ func (m *console) onMenuKey(key tea.KeyPressMsg, action keymap.Action) tea.Cmd {
 }
 
 func (u *menu) move(by int) {
-	u.index, u.answer, u.digits = min(max(u.index+by, 0), len(u.choices)-1), "", ""
+	u.index = min(max(u.index+by, 0), len(u.choices)-1)
+	u.answer = ""
+	u.digits = ""
 }
 
 func (u *menu) goToNumber(digit string) {
@@ -69,14 +71,18 @@ func (m *console) menuLines(width, height int) []string {
 	const labelWidth = 28
 	t, u := m.theme, &m.menu
 	lines, answer := m.typeset(u.intro, width, 1), []string(nil)
-	if lines = lines[:min(len(lines), height/2)]; u.answer != "" {
+	lines = lines[:min(len(lines), height/2)]
+	if u.answer != "" {
 		answer = append([]string{""}, m.typeset([]paragraph{{span: span{t.strong, u.answer}}}, width, max(height/3, 1))...)
 	}
 	room := max(height-len(lines)-len(answer), 1)
 	first := max(0, min(u.index-room/2, len(u.choices)-room))
 	for i, c := range u.choices[first:min(first+room, len(u.choices))] {
-		l, cursor, number := t.line(width), " ", ""
-		if l.selected = first+i == u.index; l.selected {
+		l := t.line(width)
+		cursor := " "
+		number := ""
+		l.selected = first+i == u.index
+		if l.selected {
 			cursor = t.cursor
 		}
 		if c.number > 0 {

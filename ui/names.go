@@ -59,7 +59,7 @@ func (m *console) guides(r *row, most int) string {
 	if r.last {
 		joint = t.lastBranch
 	}
-	if r.process != nil && (r.process.Detached || r.kind == agentRow && r.agent.Top().Detached) {
+	if r.process != nil && (r.process.Detached || (r.kind == agentRow && r.agent.Top().Detached)) {
 		limb = t.loose
 	}
 	guides := joint + limb + " "
@@ -144,7 +144,7 @@ func (m *console) tags(r *row, g grid) (tags []span) {
 		tag(n.Nice != 0 && !g.has("state"), t.faint, "nice "+strconv.Itoa(int(n.Nice)))
 	}
 	switch {
-	case r.group != nil && (r.parent == nil || r.parent.kind == runRow && n.Detached):
+	case r.group != nil && (r.parent == nil || (r.parent.kind == runRow && n.Detached)):
 		shared(r.group.OriginTag(m.home))
 	case r.agent != nil && m.table.flat:
 		tag(true, t.faint, text.Join(" ", "of", r.agent.Title, cmp.Or(r.agent.Branch, strconv.Itoa(r.agent.PID))))

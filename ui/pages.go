@@ -127,7 +127,8 @@ func (m *console) pageScreen() []string {
 	header, _ := m.header()
 	lines := []string{header, m.rule(layout{}, "", span{t.title, title})}
 	for i := range height {
-		if lines = append(lines, ""); i < len(text) {
+		lines = append(lines, "")
+		if i < len(text) {
 			lines[len(lines)-1] = " " + text[i]
 		}
 	}

@@ -42,13 +42,15 @@ type history struct {
 func (m *console) refresh(delay time.Duration) tea.Cmd {
 	generation, query := m.generation.Add(1), view.Query{All: m.table.all, Usage: slices.Contains(m.Columns, "io") || slices.Contains(m.Columns, "swap")}
 	return func() tea.Msg {
-		if time.Sleep(delay); generation != m.generation.Load() {
+		time.Sleep(delay)
+		if generation != m.generation.Load() {
 			return nil
 		}
 		if delay > 0 { // so nobody is waiting
 		}
 		began, msg := time.Now(), refreshMsg{generation: generation}
-		if msg.listing, msg.err = m.Engine.Refresh(m.ctx, query); msg.err == nil {
+		msg.listing, msg.err = m.Engine.Refresh(m.ctx, query)
+		if msg.err == nil {
 			msg.detail = m.fetchDetail()
 		}
 		msg.took = time.Since(began)
@@ -61,7 +63,8 @@ func (m *console) onRefresh(msg refreshMsg) tea.Cmd {
 		return nil
 	}
 	if !m.paused {
-		if m.failure = msg.err; msg.err == nil {
+		m.failure = msg.err
+		if msg.err == nil {
 			m.history.add(m.listing, msg.listing)
 			m.ringing = m.Bell && beginsToWait(m.listing, msg.listing)
 			m.notice = cmp.Or(news(m.listing, msg.listing), m.notice)
@@ -115,7 +118,7 @@ func beginsToWait(before, now *view.Listing) bool {
 	}
 	return slices.ContainsFunc(now.Agents, func(a *view.Agent) bool {
 		was := waited[a.ID]
-		return a.Status == view.Waiting && (was.Status != view.Waiting || !was.StatusSince.IsZero() && a.StatusSince.Sub(was.StatusSince.Time) > time.Second)
+		return a.Status == view.Waiting && (was.Status != view.Waiting || (!was.StatusSince.IsZero() && a.StatusSince.Sub(was.StatusSince.Time) > time.Second))
 	})
 }
 
@@ -139,7 +142,7 @@ func (h *history) add(before, now *view.Listing) {
 // followSelection fetches the detail of a process that has just been selected.
 func (m *console) followSelection() tea.Cmd {
 	r := m.table.selected()
-	if was := m.detailOf.Load(); r == nil || r.process == nil || was != nil && *was == r.subject().ID {
+	if was := m.detailOf.Load(); r == nil || r.process == nil || (was != nil && *was == r.subject().ID) {
 		return nil
 	}
 	m.detailOf.Store(new(r.subject().ID))

@@ -197,17 +197,18 @@ func (t *table) makeRows(l *view.Listing, under *stops) (tops []*row) {
 }
 
 func (b *rowMaker) matches(r *row) bool {
-	return b.matched == nil || b.matched[r.key.id] && r.kind != threadRow
+	return b.matched == nil || (b.matched[r.key.id] && r.kind != threadRow)
 }
 
 // flatRows has a row for each process, with its own numbers.
 func (b *rowMaker) flatRows(l *view.Listing) (rows []*row) {
 	for s := range filter.Subjects(l) {
 		r := b.newRow(s.Process, owner{s.Agent, s.Group})
-		if !b.matches(r) || !b.all && !r.isMember() {
+		if !b.matches(r) || (!b.all && !r.isMember()) {
 			continue
 		}
-		if rows = append(rows, r); s.IsAgent() {
+		rows = append(rows, r)
+		if s.IsAgent() {
 			r.kind = agentRow
 			for _, launcher := range s.Agent.Processes[:s.Agent.Launchers] {
 				rows = append(rows, b.newRow(launcher, r.owner))
@@ -224,7 +225,10 @@ func (b *rowMaker) newRow(p *view.Process, o owner) *row {
 	}
 	r := &b.arena[0]
 	b.arena = b.arena[1:]
-	r.key, r.process, r.owner, r.total = rowKey{id: p.ID}, p, o, filter.UseOf(p)
+	r.key = rowKey{id: p.ID}
+	r.process = p
+	r.owner = o
+	r.total = filter.UseOf(p)
 	return r
 }
 
@@ -258,7 +262,7 @@ func (b *rowMaker) agentTree(a *view.Agent) *row {
 
 // mayPutOff is for an agent below which nothing can match a filter, be selected, or wait for the operator.
 func (b *rowMaker) mayPutOff(a *view.Agent) bool {
-	matters := func(p *view.Process) bool { return p.ID == b.cursor.id || len(b.nested) > 0 && b.nested[p.ID] != nil }
+	matters := func(p *view.Process) bool { return p.ID == b.cursor.id || (len(b.nested) > 0 && b.nested[p.ID] != nil) }
 	return b.matched == nil && len(a.Members()) > 0 && len(a.Threads)+len(a.Containers) == 0 && a.ID != b.cursor.id && !slices.ContainsFunc(a.Members(), matters)
 }
 

@@ -58,7 +58,9 @@ const (
 // may then still be under way, so the caller must close the Engine before it exits.
 func Run(o Options) error {
 	// These stay caught to the end: nothing may come between a freeze and its kill.
-	endings, crashes, changes := make(chan os.Signal, 4), make(chan os.Signal, 1), make(chan os.Signal, 4)
+	endings := make(chan os.Signal, 4)
+	crashes := make(chan os.Signal, 1)
+	changes := make(chan os.Signal, 4)
 	signal.Notify(endings, unix.SIGHUP, unix.SIGTERM, unix.SIGINT, unix.SIGQUIT)
 	signal.Notify(crashes, reserve.CrashSignals()...)
 	signal.Notify(changes, unix.SIGWINCH, unix.SIGCONT)

@@ -32,7 +32,9 @@ func (r *running) Progress() view.Progress { return *r.progress.Load() }
 // fire hands the plan to the engine, and reports back once that has begun it or refused it.
 func (m *console) fire() tea.Cmd {
 	o := m.stops.pending
-	m.mode, m.stops.pending, m.paused = browsing, nil, false
+	m.mode = browsing
+	m.stops.pending = nil
+	m.paused = false
 	if o.pauses {
 		m.preview()
 		return m.control(o.plan, view.Control{Action: view.Pause})
@@ -88,7 +90,8 @@ func newRunning(plan *view.Plan, l *view.Listing, hurry context.CancelFunc) *run
 }
 
 func (m *console) onBegun(msg begunMsg) tea.Cmd {
-	if m.stops.starting--; msg.progress.Load() == nil {
+	m.stops.starting--
+	if msg.progress.Load() == nil {
 		m.notice = "Nothing was stopped: " + view.Cause(msg.err) + "."
 		return m.refresh(0)
 	}

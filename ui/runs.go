@@ -34,7 +34,7 @@ func (b *rowMaker) foldRuns(parent *row) []*row {
 	for i, r := range parent.below {
 		n := r.process
 		// The holder of a port is what people look for, so it keeps its own row.
-		if r.kind != processRow || r.context || n.Container != nil || len(n.Ports) > 0 && n.Mark != view.MarkService || n.Mark == view.MarkService && r.total.Live > 0 {
+		if r.kind != processRow || r.context || n.Container != nil || (len(n.Ports) > 0 && n.Mark != view.MarkService) || (n.Mark == view.MarkService && r.total.Live > 0) {
 			continue
 		}
 		like := likeness{b.shapes.of(n), n.Host, n.Mark, n.Spared, n.Suspect(), n.Detached, n.Paused, r.owner}
@@ -67,7 +67,7 @@ func (b *rowMaker) foldRuns(parent *row) []*row {
 // worthFolding keeps a run that is selected, however short it has become.
 func (b *rowMaker) worthFolding(run *row) bool {
 	size := len(run.below)
-	return size >= minRun || size >= minZombieRun && (run.process.Zombie() || run.isServices()) || run.key == b.cursor
+	return size >= minRun || (size >= minZombieRun && (run.process.Zombie() || run.isServices())) || run.key == b.cursor
 }
 
 func (r *row) isServices() bool {

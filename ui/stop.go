@@ -101,7 +101,10 @@ func (m *console) preview() {
 		return
 	}
 	next, err := m.plan()
-	if m.stops.next, m.stops.refusal, m.stops.why = next, "", err; err != nil {
+	m.stops.next = next
+	m.stops.refusal = ""
+	m.stops.why = err
+	if err != nil {
 		m.stops.refusal = view.Cause(err)
 	}
 }
@@ -157,7 +160,8 @@ func (m *console) armed(done string) *order {
 
 // begin counts an order down, or asks about it.
 func (m *console) begin(o *order) tea.Cmd {
-	if m.stops.pending = o; o == nil {
+	m.stops.pending = o
+	if o == nil {
 		return nil
 	}
 	if m.Confirm || len(m.stops.pending.plan.Report.Cautions) > 0 {
@@ -179,7 +183,8 @@ func (m *console) onForce() {
 		return
 	}
 	if len(m.stops.running) == 0 {
-		if m.stops.pending = m.armed("stopped"); m.stops.pending != nil {
+		m.stops.pending = m.armed("stopped")
+		if m.stops.pending != nil {
 			m.mode, m.stops.pending.force = confirming, true
 		}
 		return
@@ -229,7 +234,8 @@ func (m *console) animate() tea.Cmd {
 }
 
 func (m *console) onFrame() tea.Cmd {
-	if m.stops.animating = false; m.mode == countingDown {
+	m.stops.animating = false
+	if m.mode == countingDown {
 		m.stops.allowForStall(m.now())
 	}
 	switch {

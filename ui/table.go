@@ -60,14 +60,21 @@ func (t *table) unpick() {
 
 // switchView does keymap.All or keymap.Flat. A flat list starts with the whole machine, as htop's does.
 func (t *table) switchView(action keymap.Action) {
-	switch t.loosen(); {
+	t.loosen()
+	switch {
 	case action == keymap.All:
 		t.all = !t.all
 	case t.flat:
-		t.flat, t.all, t.order = false, t.allInTrees, t.orderInTrees
+		t.flat = false
+		t.all = t.allInTrees
+		t.order = t.orderInTrees
 	default:
 		t.orderInTrees = t.order
-		if t.flat, t.allInTrees, t.all, t.fromTop = true, t.all, true, true; t.order == filter.ByAge {
+		t.flat = true
+		t.allInTrees = t.all
+		t.all = true
+		t.fromTop = true
+		if t.order == filter.ByAge {
 			t.order = filter.ByCPU
 		}
 	}
@@ -82,7 +89,9 @@ func (t *table) rebuild(l *view.Listing, under *stops, height int) {
 		}
 	}
 	if t.fromTop {
-		was, t.cursor, t.fromTop = nil, rowKey{}, false
+		was = nil
+		t.cursor = rowKey{}
+		t.fromTop = false
 	}
 	t.forget(l)
 	t.severalUsers = l.HasSeveralUsers()
@@ -90,13 +99,16 @@ func (t *table) rebuild(l *view.Listing, under *stops, height int) {
 	t.index = slices.IndexFunc(t.rows, func(r *row) bool { return r.key == t.cursor })
 
 	switch {
-	case was == nil || t.loose && (t.index < 0 || t.rows[t.index].context):
+	case was == nil || (t.loose && (t.index < 0 || t.rows[t.index].context)):
 		t.index, t.offset = -1, 0
 		t.goTo(max(0, slices.IndexFunc(t.rows, func(r *row) bool { return !r.context && r.kind != headingRow })), 1)
 	case t.index < 0:
 		// A tombstone, so that the stop key cannot land on a neighbour.
 		ghost := *was
-		ghost.ghost, ghost.below, ghost.unmade, ghost.folded = true, nil, nil, false
+		ghost.ghost = true
+		ghost.below = nil
+		ghost.unmade = nil
+		ghost.folded = false
 		t.index = min(wasAt, len(t.rows))
 		t.rows = slices.Insert(t.rows, t.index, &ghost)
 	case t.flat: // the top stays in sight, so a selected row that would sink out of it is held at the edge
@@ -157,7 +169,7 @@ func (t *table) move(action keymap.Action, page int) bool {
 func (t *table) hop(direction int) {
 	for distance := 1; distance <= len(t.rows); distance++ {
 		i := (t.index + direction*distance + 2*len(t.rows)) % len(t.rows)
-		if t.rows[i].kind == agentRow || i > 0 && t.rows[i-1].kind == headingRow {
+		if t.rows[i].kind == agentRow || (i > 0 && t.rows[i-1].kind == headingRow) {
 			t.goTo(i, 1)
 			return
 		}
@@ -169,7 +181,7 @@ func (t *table) goToWaiting() {
 	var waiting []*row
 	var gather func(r *row)
 	gather = func(r *row) {
-		if r.kind == agentRow && r.agent.Status == view.Waiting && !r.ghost || r.key == t.cursor {
+		if (r.kind == agentRow && r.agent.Status == view.Waiting && !r.ghost) || r.key == t.cursor {
 			waiting = append(waiting, r)
 		}
 		for i := 0; r.folded && i < len(r.below); i++ {

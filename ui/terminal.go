@@ -55,7 +55,8 @@ func openTerminal(m *console) (t *terminal, err error) {
 		return nil, err
 	}
 	// Until it is raw, Ctrl-Z could stop a child before its exec, and this process would wait for that for good.
-	if _, _ = term.MakeRaw(t.in.Fd()); m.Self != "" {
+	_, _ = term.MakeRaw(t.in.Fd())
+	if m.Self != "" {
 		t.guard = rescue.Start(m.Self, t.in, t.out, t.saved, t.painter.Leaving())
 	}
 	return t, nil
@@ -123,7 +124,8 @@ func (t *terminal) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 	case suspendMsg:
 		t.release()
 		err := t.Suspend()
-		if t.away = err == nil; t.away {
+		t.away = err == nil
+		if t.away {
 			return t, nil
 		}
 		t.notice = "It cannot be suspended: " + err.Error() + "."
@@ -137,7 +139,8 @@ func (t *terminal) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 func (t *terminal) redraw(resumed bool) tea.Cmd {
 	if resumed {
 		t.takeBack() // nobody could see the countdown meanwhile
-		if t.away = t.inBackground() && !t.stops.busy() && t.Suspend != nil && t.Suspend() == nil; !t.away {
+		t.away = t.inBackground() && !t.stops.busy() && t.Suspend != nil && t.Suspend() == nil
+		if !t.away {
 			t.claim()
 		}
 	}
@@ -159,7 +162,8 @@ func (t *terminal) show(msg tea.Msg) tea.Cmd {
 	if t.away {
 		return caught(command)
 	}
-	if t.painter.Paint(t.screen()); t.ringing {
+	t.painter.Paint(t.screen())
+	if t.ringing {
 		_, _ = t.out.WriteString("\a")
 		t.ringing = false
 	}
@@ -173,7 +177,8 @@ func (t *terminal) View() tea.View { return tea.View{} }
 // and SIGHUP does not reach a process that was disowned.
 func (t *terminal) awaitHangup() bool {
 	for runtime.GOOS == "darwin" { // where poll does not work on a terminal, nor without events; a hang-up revokes it
-		if time.Sleep(500 * time.Millisecond); !term.IsTerminal(t.in.Fd()) {
+		time.Sleep(500 * time.Millisecond)
+		if !term.IsTerminal(t.in.Fd()) {
 			return true
 		}
 	}

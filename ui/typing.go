@@ -42,7 +42,9 @@ func (t *typing) note(key tea.KeyPressMsg, action keymap.Action, now time.Time) 
 		t.letters++
 		t.unbound = t.unbound || t.last.action == ""
 	}
-	t.last.isLetter, t.last.action, t.last.at = isLetter, action, now
+	t.last.isLetter = isLetter
+	t.last.action = action
+	t.last.at = now
 }
 
 // followsLetter reports whether the latest key came right after a letter.

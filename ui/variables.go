@@ -36,7 +36,8 @@ func (m *console) onVariables(msg variablesMsg) {
 	if msg.err != nil {
 		m.notice = "Its variables cannot be read: " + view.Cause(msg.err) + "."
 		return
-	} else if m.mode != browsing && m.mode != reading {
+	}
+	if m.mode != browsing && m.mode != reading {
 		return
 	}
 	u := menu{title: fmt.Sprintf("Variables of pid %d, as it started", msg.process.PID), stays: true}

@@ -252,7 +252,8 @@ func (l *Listing) HasSeveralUsers() bool {
 		if p.Host != host { // each has users of its own
 			first, host = "", p.Host
 		}
-		if first = cmp.Or(first, p.User); p.User != "" && p.User != first {
+		first = cmp.Or(first, p.User)
+		if p.User != "" && p.User != first {
 			return true
 		}
 	}

@@ -76,7 +76,8 @@ func (p *Plan) Summary() string {
 func CountWith(processes, containers int) string {
 	if containers == 0 {
 		return text.Count(processes, "process")
-	} else if processes == 0 {
+	}
+	if processes == 0 {
 		return text.Count(containers, "container")
 	}
 	return text.Count(processes, "process") + " and " + text.Count(containers, "container")

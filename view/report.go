@@ -160,12 +160,16 @@ func (r *Report) Summary() string {
 		done := map[Action]Fate{Pause: Paused, Resume: Resumed, Signal: Signalled, Renice: Reniced, Limit: Limited}[r.Action]
 		if r.Action == Limit && len(r.Processes) == 0 {
 			return "nothing has changed"
-		} else if r.Count(Lifted) > 0 {
+		}
+		if r.Count(Lifted) > 0 {
 			return "the ceilings are lifted"
 		}
 		return text.Join(", ", text.Count(r.Count(done), "process")+" "+string(done), some(Denied, "denied"), some(Spared, "left alone"), some(Suspect, "suspect"))
 	}
-	ended, late, freed, rest := r.Count(Exited, Killed, Zombie)-r.Zombies, "", "", ""
+	ended := r.Count(Exited, Killed, Zombie) - r.Zombies
+	late := ""
+	freed := ""
+	rest := ""
 	if r.Late > 0 {
 		late = fmt.Sprintf(" (%d of them new)", r.Late)
 	}
@@ -200,7 +204,9 @@ func (r *Report) Omit(fate Fate, count int) {
 // notable ones first to be kept, and no arguments, which may hold secrets.
 func (r *Report) ForLog(most int) *Report {
 	short := *r
-	short.Processes, short.Omitted, short.OmittedFates = nil, 0, nil
+	short.Processes = nil
+	short.Omitted = 0
+	short.OmittedFates = nil
 	var room [3]int
 	for _, e := range r.Processes {
 		room[e.rank()]++
@@ -210,7 +216,8 @@ func (r *Report) ForLog(most int) *Report {
 		most -= room[rank]
 	}
 	for _, e := range r.Processes {
-		if room[e.rank()]--; room[e.rank()] < 0 {
+		room[e.rank()]--
+		if room[e.rank()] < 0 {
 			short.Omit(e.Fate, 1)
 			continue
 		}

@@ -24,7 +24,8 @@ func RunInGroup(ctx context.Context, cmd *exec.Cmd) error {
 	}
 	leader.Unreaped = true // until Wait, so the group's number stays ours
 	for pause := time.Millisecond; !leader.Exited(); pause = min(2*pause, 100*time.Millisecond) {
-		if time.Sleep(pause); ctx.Err() != nil {
+		time.Sleep(pause)
+		if ctx.Err() != nil {
 			_ = leader.SignalGroup(unix.SIGKILL)
 			go func() { _ = cmd.Wait() }()
 			return ctx.Err()

@@ -43,7 +43,8 @@ func Keep(args []string, connect Connect) int {
 	signals := catch(unix.SIGTERM, unix.SIGHUP, unix.SIGINT, unix.SIGQUIT)
 	undo := reserve.ExposeChildren()
 	pid, err := startCommand(o, front)
-	if undo(); err != nil {
+	undo()
+	if err != nil {
 		end := failedStart(string(o.Argv[0]), err)
 		m.cause = end.Line
 		m.finishFiles(end, "no-start", nil)

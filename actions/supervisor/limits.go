@@ -49,7 +49,8 @@ func (c Containment) awaitBreach(connect Connect) string {
 		case c.MaxProcs > 0 && processes > c.MaxProcs:
 			return fmt.Sprintf("it had %s, over --max-procs %d", text.Count(processes, "process"), c.MaxProcs)
 		case c.MaxMem > 0 && memory > c.MaxMem:
-			if over++; over < memoryChecks {
+			over++
+			if over < memoryChecks {
 				time.Sleep(recheckAfter)
 				continue
 			}

@@ -63,7 +63,8 @@ func newMonitor(o orders, connect Connect) *monitor {
 
 func (m *monitor) adopt(command proctable.ID) {
 	m.command = command
-	if m.leader, _ = kernel.NewHandle(kernel.Real, command); m.leader != nil {
+	m.leader, _ = kernel.NewHandle(kernel.Real, command)
+	if m.leader != nil {
 		m.leader.Pin()
 		// With no subreaper, the group is most of what we have: keep its number ours.
 		m.leader.Unreaped = !m.subreaper
@@ -147,7 +148,8 @@ func (m *monitor) begin() {
 	reserve.Lend()
 	reserve.IgnoreInterruptions()
 	m.signalFront(unix.SIGCONT)
-	if m.stop, m.trouble = m.startLadder(); m.trouble != nil {
+	m.stop, m.trouble = m.startLadder()
+	if m.trouble != nil {
 		// With no view of the tree, the command itself is all that can be stopped.
 		m.signalCommand(unix.SIGTERM)
 		m.signalCommand(unix.SIGCONT)
@@ -204,10 +206,12 @@ func (m *monitor) signalFront(sig unix.Signal) {
 func (m *monitor) reap() {
 	if m.leader != nil && m.leader.Unreaped {
 		p, err := proctable.Read(m.command.PID)
-		if m.exited = err != nil || p.Zombie(); !m.exited {
+		m.exited = err != nil || p.Zombie()
+		if !m.exited {
 			m.follow(p.State == 'T')
 		}
-		if m.resumed = nil; p.State == 'T' {
+		m.resumed = nil
+		if p.State == 'T' {
 			m.resumed = time.After(resumePoll)
 		}
 		return
@@ -241,7 +245,8 @@ func (m *monitor) follow(stopped bool) {
 }
 
 func (m *monitor) conclude(report *view.Report) exit {
-	if m.reap(); m.exited && m.end == nil {
+	m.reap()
+	if m.exited && m.end == nil {
 		var status unix.WaitStatus
 		_, err := unix.Wait4(m.command.PID, &status, 0, nil)
 		for errors.Is(err, unix.EINTR) {

@@ -48,7 +48,7 @@ func (k kernel) write(process, agent proctable.ID) error {
 		return proctable.ErrGone
 	case was.soft == value:
 		return nil
-	case was.hard != unlimited || was.soft != unlimited && proctable.DecodeTag(was.soft) == proctable.ID{}:
+	case was.hard != unlimited || (was.soft != unlimited && proctable.DecodeTag(was.soft) == proctable.ID{}):
 		return ErrLimited
 	}
 	tagged := limit{value, unlimited}

@@ -94,7 +94,8 @@ func (s standIn) play() {
 	_ = s.files[lateReady].Close()
 	s.files[lateReady] = nil
 
-	if <-term; s.project != "" {
+	<-term
+	if s.project != "" {
 		time.Sleep(700 * time.Millisecond) // an agent saves its work first
 	}
 }

@@ -85,14 +85,20 @@ func (d *document) replace(path []string, raw string) {
 func (d *document) add(path []string, key, value string) {
 	container, members := d.get(path...), d.members(path)
 	outer := d.margin(container.Index)
-	inner, before, after, colon := outer+d.indent, "", "", ":"
+	inner := outer + d.indent
+	before := ""
+	after := ""
+	colon := ":"
 	if d.indent != "" {
 		if len(members) > 0 && strings.Contains(d.text[container.Index:members[0].start], "\n") {
 			inner = d.margin(members[0].start)
 		}
 		var pretty bytes.Buffer
 		_ = json.Indent(&pretty, []byte(value), inner, d.indent)
-		value, before, after, colon = strings.ReplaceAll(pretty.String(), "\n", d.newline), d.newline+inner, d.newline+outer, ": "
+		value = strings.ReplaceAll(pretty.String(), "\n", d.newline)
+		before = d.newline + inner
+		after = d.newline + outer
+		colon = ": "
 	}
 	if key != "" {
 		value = agents.Quote(key) + colon + value

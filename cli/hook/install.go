@@ -135,7 +135,8 @@ func digestOf(file string) string {
 // open returns an Edit that holds the file as it is.
 func (p place) open() (e *Edit, err error) {
 	path := p.path
-	if e = (&Edit{Path: path, target: path, mode: 0o600}); p.own != nil && p.own.Executable {
+	e = (&Edit{Path: path, target: path, mode: 0o600})
+	if p.own != nil && p.own.Executable {
 		e.mode = 0o700
 	}
 	if _, err := os.Lstat(path); errors.Is(err, fs.ErrNotExist) {
@@ -172,7 +173,8 @@ func (e *Edit) Apply() error {
 func (e *Edit) apply() error {
 	mode := e.mode
 	if e.info != nil {
-		if mode = e.info.Mode().Perm() | e.mode&0o100; mode&0o200 == 0 || unix.Access(e.target, unix.W_OK) != nil {
+		mode = e.info.Mode().Perm() | e.mode&0o100
+		if mode&0o200 == 0 || unix.Access(e.target, unix.W_OK) != nil {
 			return errors.New("it is read-only")
 		}
 	}

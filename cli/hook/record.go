@@ -69,7 +69,9 @@ func turnEvent(event string, input payload, kind string, now time.Duration) (tur
 	case event == agents.TurnEnd && !input.isSubagents():
 		turn.End = now
 	case event == agents.Asked && (input.Notice == "" || strings.Contains(strings.ToLower(input.Notice), "permission")):
-		turn.Asked, turn.Tool, turn.Transcript = now, cutTo(input.Tool, maxID), cutTo(input.Transcript, maxPath)
+		turn.Asked = now
+		turn.Tool = cutTo(input.Tool, maxID)
+		turn.Transcript = cutTo(input.Transcript, maxPath)
 	case event == agents.Answered:
 		turn.Answered = now
 	default:

@@ -73,7 +73,7 @@ func parseSettings(text string, events map[string]string) (*document, error) {
 		return nil, fmt.Errorf("it is not plain JSON, perhaps for a comment, a trailing comma, curly quotes or True for true (line %d: %w)", line, err)
 	}
 	d := newDocument(text)
-	if hooks := d.get("hooks"); !d.get().IsObject() || hooks.Exists() && !hooks.IsObject() {
+	if hooks := d.get("hooks"); !d.get().IsObject() || (hooks.Exists() && !hooks.IsObject()) {
 		return nil, errors.New(`it is not an object with an object under "hooks"`)
 	}
 	for _, name := range events {

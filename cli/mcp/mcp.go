@@ -134,7 +134,8 @@ func processes(ctx context.Context, e *engine.Engine, in listInput) (lines []str
 		return nil, err
 	}
 	for _, s := range own {
-		if lines = append(lines, describe(s.Process)); s.IsAgent() {
+		lines = append(lines, describe(s.Process))
+		if s.IsAgent() {
 			lines[len(lines)-1] += "  (an agent: stop takes it only with the word agent)"
 		}
 	}
@@ -154,7 +155,8 @@ func why(ctx context.Context, e *engine.Engine, in whyInput) ([]string, error) {
 	for _, s := range own {
 		if s.ID != w.ID || w.Spared || w.Suspect() {
 			continue
-		} else if w.Waits == nil {
+		}
+		if w.Waits == nil {
 			return []string{describe(s.Process), "It is yours: " + w.Reason + "."}, nil
 		}
 		return []string{describe(s.Process), "It is yours: " + w.Reason + ".", "It waits for " + w.Waits.For + "."}, nil

@@ -111,7 +111,8 @@ func (h *far) follow(ctx context.Context) {
 		if err == nil {
 			began := time.Now()
 			err = h.refreshUntilLost(ctx, l)
-			if l.cut(err); time.Since(began) > 5*time.Second {
+			l.cut(err)
+			if time.Since(began) > 5*time.Second {
 				pause = time.Second
 			}
 		}
@@ -120,7 +121,8 @@ func (h *far) follow(ctx context.Context) {
 		h.link, h.failure = nil, err
 		clear(h.previews)
 		h.mutex.Unlock()
-		if nudge(h.fleet.Changed); errors.Is(err, errPrompt) { // each try may count as a failed login
+		nudge(h.fleet.Changed)
+		if errors.Is(err, errPrompt) { // each try may count as a failed login
 			pause = longestPause
 		}
 		select {
@@ -151,7 +153,8 @@ func (h *far) refreshUntilLost(ctx context.Context, l *link) error {
 		h.listing, h.heard = listing, time.Now()
 		h.failure = nil
 		h.mutex.Unlock()
-		if h.refreshPreviews(); isNews {
+		h.refreshPreviews()
+		if isNews {
 			nudge(h.fleet.Changed)
 		}
 		select {

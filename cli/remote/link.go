@@ -54,7 +54,8 @@ func (w *lastWords) Write(more []byte) (int, error) {
 	const most = 2000
 	w.mutex.Lock()
 	defer w.mutex.Unlock()
-	if w.text = append(w.text, more[max(0, len(more)-most):]...); len(w.text) > most {
+	w.text = append(w.text, more[max(0, len(more)-most):]...)
+	if len(w.text) > most {
 		w.text = w.text[len(w.text)-most:]
 	}
 	if w.onPrompt != nil && prompt().Match(w.text) {
@@ -80,14 +81,17 @@ func dial(ctx context.Context, command []string, opening wire.Opening) (*link, e
 		return nil, err
 	}
 	cmd := exec.CommandContext(l.ctx, command[0], command[1:]...)
-	cmd.Stdout, cmd.Stderr, cmd.SysProcAttr = theirs, &l.said, &syscall.SysProcAttr{Setsid: true}
+	cmd.Stdout = theirs
+	cmd.Stderr = &l.said
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	input, err := cmd.StdinPipe()
 	cmd.Cancel = func() error { return errors.Join(input.Close(), supervisor.AskToEnd(cmd)) }
 	if err == nil {
 		err = cmd.Start()
 	}
 	_ = theirs.Close()
-	if context.AfterFunc(l.ctx, func() { _ = output.Close() }); err != nil {
+	context.AfterFunc(l.ctx, func() { _ = output.Close() })
+	if err != nil {
 		l.cut(err)
 		return nil, err
 	}
@@ -202,7 +206,8 @@ func (l *link) call(ctx context.Context, call wire.Call, progress func(wire.Answ
 		}
 		if answer.Progress == nil {
 			return answer, answer.Failure.On(l.host)
-		} else if progress != nil {
+		}
+		if progress != nil {
 			progress(answer)
 		}
 	}

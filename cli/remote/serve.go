@@ -35,7 +35,9 @@ func Serve(ctx context.Context, in io.Reader, out io.Writer, version string, rea
 	}
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	s, calls, writer := &server{answers: make(chan wire.Answer, backlog)}, make(chan wire.Call), wire.NewWriter(out, true)
+	s := &server{answers: make(chan wire.Answer, backlog)}
+	calls := make(chan wire.Call)
+	writer := wire.NewWriter(out, true)
 	go func() {
 		defer cancel()
 		for reader := wire.NewReader(in, false); ; {

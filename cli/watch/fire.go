@@ -115,7 +115,9 @@ func (r *rule) stop(ctx context.Context, f firing, plan *view.Plan) {
 
 func (r *rule) event(s share) view.Event {
 	e := s.owner
-	e.Schema, e.Time, e.Kind = view.Schema, view.At(time.Now()), view.RuleFired
+	e.Schema = view.Schema
+	e.Time = view.At(time.Now())
+	e.Kind = view.RuleFired
 	e.Rule = &view.Firing{Name: r.Name, Do: r.Do, Processes: s.tops, DryRun: r.watcher.DryRun}
 	return e.WithoutNames()
 }

@@ -111,7 +111,7 @@ func (r *rule) advance(taken []*filter.Subject, now time.Duration) (due []share)
 	for _, s := range taken {
 		m := cmp.Or(r.matches[s.ID], &match{since: now})
 		matches[s.ID] = m
-		if m.fired || r.Do == config.DoPause && r.paused.has(s.ID) || now-m.since < r.For {
+		if m.fired || (r.Do == config.DoPause && r.paused.has(s.ID)) || now-m.since < r.For {
 			continue
 		}
 		if len(due) == 0 || due[len(due)-1].owner != ownerOf(s) {

@@ -101,13 +101,15 @@ func Run(ctx context.Context, o Options) {
 }
 
 func (w *watcher) hear(ctx context.Context, e view.Event) {
-	if w.announce(e); e.Kind != view.Looked {
+	w.announce(e)
+	if e.Kind != view.Looked {
 		return
 	}
 	if w.Looked != nil {
 		defer w.Looked()
 	}
-	if delete(w.said, "look"); stamp() != w.configStamp {
+	delete(w.said, "look")
+	if stamp() != w.configStamp {
 		w.reload(ctx)
 	}
 	if !w.DryRun && !w.leads() {
@@ -135,7 +137,8 @@ func (w *watcher) noteLook(now time.Duration) (wasAway bool) {
 
 // announce is safe on any goroutine.
 func (o *Options) announce(e view.Event) {
-	if o.Metrics.Hear(e); e.Kind != view.Looked {
+	o.Metrics.Hear(e)
+	if e.Kind != view.Looked {
 		o.Print(e.WithoutNames())
 	}
 }
@@ -160,7 +163,8 @@ func (w *watcher) leads() bool {
 		w.sayOnce("lead", "this one only watches, and applies no rule: "+err.Error())
 		return false
 	}
-	if w.Metrics.Leads(); w.said["lead"] != "" {
+	w.Metrics.Leads()
+	if w.said["lead"] != "" {
 		w.Say("this one applies the rules from now on")
 	}
 	return true

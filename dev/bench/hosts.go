@@ -32,7 +32,9 @@ func hosts(s *stage.Stage) {
 		s.Must(err)
 		return float64(file.Size())
 	}
-	selected, other, began := sent(0), sent(1), time.Now()
+	selected := sent(0)
+	other := sent(1)
+	began := time.Now()
 	cpu := cpuPerSecond(t.Process.Pid)
 	seconds := time.Since(began).Seconds()
 	fmt.Printf("a host sends %.0f bytes a second, and the selected one %.0f\n", (sent(1)-other)/seconds, (sent(0)-selected)/seconds)

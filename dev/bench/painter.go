@@ -29,7 +29,8 @@ func (r *replay) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 	if _, due := msg.(time.Time); !due {
 		return r, nil
 	}
-	if r.shown++; r.painter != nil {
+	r.shown++
+	if r.painter != nil {
 		r.painter.Paint(strings.Split(r.screens[r.shown%len(r.screens)], "\n"))
 	}
 	return r, r.Init()

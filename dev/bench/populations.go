@@ -61,7 +61,9 @@ func allWaking(size int) []scene.Proc {
 	wake = func(trees []scene.Proc) []scene.Proc {
 		for i := range trees {
 			p := &trees[i]
-			p.Wakers, p.Programs, p.Children = p.Wakers+p.Programs, 0, wake(p.Children)
+			p.Wakers = p.Wakers + p.Programs
+			p.Programs = 0
+			p.Children = wake(p.Children)
 		}
 		return trees
 	}

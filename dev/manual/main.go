@@ -16,7 +16,9 @@ func main() {
 	if len(os.Args) != 2 {
 		log.Fatal("usage: manual DIR")
 	}
-	root, man, completions := cli.Root(), filepath.Join(os.Args[1], "man"), filepath.Join(os.Args[1], "completions")
+	root := cli.Root()
+	man := filepath.Join(os.Args[1], "man")
+	completions := filepath.Join(os.Args[1], "completions")
 	err := errors.Join(
 		os.RemoveAll(man), os.MkdirAll(man, 0o755), os.MkdirAll(completions, 0o755),
 		root.GenBashCompletionFileV2(filepath.Join(completions, "agtree"), true),

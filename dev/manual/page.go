@@ -33,7 +33,8 @@ func manPage(cmd *cobra.Command) string {
 	var p page
 	fmt.Fprintf(&p.Builder, ".TH %s 1 \"\" agtree \"agtree manual\"\n.nh\n.ad l\n", escape(strings.ToUpper(pageName(cmd))))
 	p.section("NAME", pageName(cmd)+" - "+cmd.Short)
-	if cmd.InitDefaultHelpFlag(); cmd.Runnable() {
+	cmd.InitDefaultHelpFlag()
+	if cmd.Runnable() {
 		p.section("SYNOPSIS", cmd.UseLine())
 	}
 	p.section("DESCRIPTION", cmp.Or(cmd.Long, cmd.Short+"."))

@@ -29,7 +29,8 @@ func (f *film) add(frame *image.RGBA) {
 	} else {
 		changed = difference(f.last, frame)
 	}
-	if f.last = frame; changed.Empty() {
+	f.last = frame
+	if changed.Empty() {
 		f.Delay[len(f.Delay)-1] += int(frameTime / (10 * time.Millisecond))
 		return
 	}

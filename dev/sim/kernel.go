@@ -14,7 +14,8 @@ import (
 const callTime = 50 * time.Microsecond
 
 func (w *World) call(call Call, pid int) error {
-	if w.clock += callTime; w.Before == nil {
+	w.clock += callTime
+	if w.Before == nil {
 		return nil
 	}
 	return w.Before(call, pid)
@@ -83,7 +84,7 @@ func (w *World) Exited(fd int) bool { return !w.pidfds[fd].Runs() }
 func (w *World) Signal(fd int, sig unix.Signal, group bool) error {
 	held := w.pidfds[fd]
 	_ = w.call(Signal, held.PID) // it needs no descriptor, and so cannot fail for want of one
-	return w.signalEach(sig, func(p *Proc) bool { return !group && p == held || group && p.Group == held })
+	return w.signalEach(sig, func(p *Proc) bool { return (!group && p == held) || (group && p.Group == held) })
 }
 
 // Kill signals by number. The world stands still between the check of an

@@ -35,9 +35,12 @@ func (p *Proc) entry() proctable.Process {
 }
 
 func (w *World) asSeen(p proctable.Process) *proctable.Process {
-	if w.Mac && slices.Contains([]string{"sh", "bash", "script", "tee"}, p.Name) || w.Mac && p.Name == "tool" && p.PID%2 == 0 {
+	if (w.Mac && slices.Contains([]string{"sh", "bash", "script", "tee"}, p.Name)) || (w.Mac && p.Name == "tool" && p.PID%2 == 0) {
 		p.Details = new(*p.Details)
-		p.Markers, p.Places, p.HasPWD, p.Withheld = "", "", false, true
+		p.Markers = ""
+		p.Places = ""
+		p.HasPWD = false
+		p.Withheld = true
 	}
 	return &p
 }
@@ -54,14 +57,15 @@ func (w *World) pass(call Call, skip func(int) bool, visit func(*proctable.Proce
 	defer func() { w.unread = nil }()
 	for w.unread = slices.Sorted(maps.Keys(w.byPID)); len(w.unread) > 0; w.unread = w.unread[1:] {
 		pid := w.unread[0]
-		if p := w.byPID[pid]; p != nil && p.Hidden || skip(pid) {
+		if p := w.byPID[pid]; (p != nil && p.Hidden) || skip(pid) {
 			continue
 		}
 		if err := w.call(Entry, pid); err != nil {
 			return false, err
 		}
 		p := w.byPID[pid]
-		if slipped = slipped || p == nil || !p.Runs(); p != nil && !p.Hidden {
+		slipped = slipped || p == nil || !p.Runs()
+		if p != nil && !p.Hidden {
 			visit(w.asSeen(p.entry()))
 		}
 	}
@@ -94,7 +98,8 @@ func (w *World) Look() (*model.Forest, error) {
 		}
 		s.Processes = append(s.Processes, p)
 	}
-	if s.Now = w.clock; w.Hidepid {
+	s.Now = w.clock
+	if w.Hidepid {
 		s.Restricted = "hidepid"
 	}
 	f := Build(model.Facts{Snapshot: s, Catalog: programs, Memory: &w.memory, Since: w.Since}, w.Answer)

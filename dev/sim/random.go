@@ -70,8 +70,11 @@ func grow(seed uint64, isMac bool) *Random {
 	r := &Random{World: New(mode), random: random, roles: map[*Proc]*role{}, acts: random.IntN(40), eagerness: 2 + random.IntN(40)}
 	r.roles[r.Init] = &role{}
 	r.tagged, r.shielded, r.Mute = r.odds(40), r.odds(75), r.odds(30)
-	if r.Mac = isMac; isMac {
-		r.SignalMode, r.tagged, r.Mute = view.ModeKill, false, true
+	r.Mac = isMac
+	if isMac {
+		r.SignalMode = view.ModeKill
+		r.tagged = false
+		r.Mute = true
 	}
 	script := r.add(r.Init, role{forks: true}, "bash script", Session)
 	for _, part := range random.Perm(4) {
@@ -151,7 +154,8 @@ func (r *Random) agent(parent *Proc, side Side, pid int) *Proc {
 	} else {
 		agent = r.SpawnAs(pid, parent, []string{"claude"}, options...)
 	}
-	if r.roles[agent] = (&role{Side: side, forks: true}); r.tagged {
+	r.roles[agent] = (&role{Side: side, forks: true})
+	if r.tagged {
 		agent.Tag = agent.ID
 	}
 	if agent.Group == agent && r.odds(40) { // the rest of its pipeline
@@ -176,9 +180,11 @@ func (r *Random) tree(parent *Proc, side Side, depth int) {
 	if p.SID != p.PID && r.odds(25) {
 		Group(p)
 	}
-	traceable := p.Markers != "" || side != Doomed || r.tagged && !r.shielded
+	traceable := p.Markers != "" || side != Doomed || (r.tagged && !r.shielded)
 	if !traceable && r.Mute && !r.tagged && r.odds(50) {
-		traceable, side, p.Parent = true, Lost, r.Init
+		traceable = true
+		side = Lost
+		p.Parent = r.Init
 	}
 	r.roles[p] = &role{Side: side, forks: traceable, exits: traceable}
 	switch {
@@ -208,7 +214,8 @@ func (r *Random) addShielded() {
 	if r.odds(50) {
 		daemon := r.add(r.Agent, host, "sccache", marked, Session, r.maybe(70, detached))
 		r.add(daemon, host, "worker")
-		if daemon.Unreadable = r.odds(15); daemon.Unreadable {
+		daemon.Unreadable = r.odds(15)
+		if daemon.Unreadable {
 			r.roles[daemon].forks, r.roles[r.All[len(r.All)-1]].forks = false, false
 		}
 	}
@@ -220,7 +227,8 @@ func (r *Random) addShielded() {
 		r.Shielding = true
 		r.add(r.add(r.Agent, host, "tmux", marked, Session, detached), host, "bash", Session)
 	}
-	if r.Hidepid = r.odds(8); r.Hidepid { // as under sudo
+	r.Hidepid = r.odds(8)
+	if r.Hidepid { // as under sudo
 		member := r.All[r.random.IntN(len(r.All))]
 		r.add(member, role{}, "sudo", func(p *Proc) { p.Hidden = true })
 	}
@@ -265,7 +273,8 @@ func (r *Random) act() {
 		r.fork(p, r.maybe(50, Session))
 		fallthrough
 	case role.exits && r.odds(20):
-		if r.Exit(p); r.odds(50) {
+		r.Exit(p)
+		if r.odds(50) {
 			r.Reap(p)
 		}
 	case role.forks:
@@ -275,14 +284,17 @@ func (r *Random) act() {
 
 func (r *Random) fork(parent *Proc, detach Option) {
 	inherited := *r.roles[parent]
-	if inherited.exits = true; inherited.keepsSession {
+	inherited.exits = true
+	if inherited.keepsSession {
 		detach = r.maybe(30, Group)
 	}
 	program := "job"
-	if holder := r.byPID[r.Agent.PID]; inherited.Side == Doomed && (r.Shielding || holder != nil && holder != r.Agent) {
+	if holder := r.byPID[r.Agent.PID]; inherited.Side == Doomed && (r.Shielding || (holder != nil && holder != r.Agent)) {
 		inherited.Side = Either // it could be the user's, or its marker names the pid's new holder
 	} else if inherited.Side == Doomed && r.odds(3) {
-		program, inherited.Side, detach = "ssh-agent", Either, Session
+		program = "ssh-agent"
+		inherited.Side = Either
+		detach = Session
 		r.Shielding = r.tagged // it has the tag too
 	}
 	child := r.Spawn(parent, []string{program}, marksOf(parent), detach, r.maybe(30, Stubborn))
@@ -295,7 +307,7 @@ func (r *Random) retake(was *Proc) {
 		return
 	}
 	if was.PID == r.Agent.PID || r.odds(20) {
-		r.MayHide = r.MayHide || r.Hidepid && was.PID == r.Agent.PID
+		r.MayHide = r.MayHide || (r.Hidepid && was.PID == r.Agent.PID)
 		r.Advance(Tick) // within one tick, nothing tells which holder of a pid a marker means
 		r.agent(r.All[1], Bystander, was.PID)
 		return

@@ -46,7 +46,8 @@ func (s *Stage) Begin(cmd *exec.Cmd) (wait func() Result) {
 	return func() Result {
 		s.Helper()
 		hung := time.AfterFunc(2*patience, func() { _ = cmd.Process.Kill() })
-		if _ = cmd.Wait(); !hung.Stop() {
+		_ = cmd.Wait()
+		if !hung.Stop() {
 			s.Fatalf("%v hung\n%s%s%s", cmd.Args, &stdout, &stderr, s.Table())
 		}
 		return Result{stdout.String(), stderr.String(), cmd.ProcessState.Sys().(syscall.WaitStatus), cmd.ProcessState.ExitCode(), s}

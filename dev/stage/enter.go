@@ -51,7 +51,8 @@ func MainInside(m *testing.M) {
 		}
 		var output bytes.Buffer
 		err := enter(&output, slices.DeleteFunc(slices.Clone(os.Args[1:]), func(arg string) bool { return strings.HasPrefix(arg, "-test.testlogfile") })...)
-		if fmt.Print(&output); maySkip(err) {
+		fmt.Print(&output)
+		if maySkip(err) {
 			fmt.Println("skipped:", err)
 		} else if err != nil {
 			fmt.Println(err)
@@ -169,7 +170,9 @@ func enter(output io.Writer, args ...string) error {
 	}
 
 	cmd := exec.Command(self, args...)
-	cmd.Stdout, cmd.Stderr, cmd.SysProcAttr = output, output, attributes
+	cmd.Stdout = output
+	cmd.Stderr = output
+	cmd.SysProcAttr = attributes
 	cmd.Env = []string{
 		levelVar + "=init", "HOME=" + home, "PWD=" + home, "PATH=" + bin + ":/usr/local/bin:/usr/bin:/bin",
 		"TERM=xterm-256color", "LANG=C.UTF-8", "TZ=UTC", "GORACE=atexit_sleep_ms=0 halt_on_error=1",

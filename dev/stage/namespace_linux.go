@@ -43,7 +43,8 @@ func beInit() int {
 		var pid int
 		if pid, err = unix.Wait4(-1, &status, 0, nil); pid == child && status.Exited() {
 			return status.ExitStatus()
-		} else if pid == child {
+		}
+		if pid == child {
 			err = fmt.Errorf("the test died of %v", status.Signal())
 		}
 	}

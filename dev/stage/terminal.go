@@ -81,7 +81,8 @@ func (t screen) Write(output []byte) (int, error) {
 	t.mutex.Lock()
 	defer t.mutex.Unlock()
 	if t.awaited != nil {
-		if t.recent = append(t.recent, output...); bytes.Contains(t.recent, t.awaited) {
+		t.recent = append(t.recent, output...)
+		if bytes.Contains(t.recent, t.awaited) {
 			t.arrived <- now
 			t.awaited = nil
 		}
@@ -92,7 +93,9 @@ func (t screen) Write(output []byte) (int, error) {
 // Time returns how long after an act some text is first written to the terminal.
 func (t *Terminal) Time(text string, act func()) time.Duration {
 	t.mutex.Lock()
-	t.awaited, t.recent, t.arrived = []byte(text), nil, make(chan time.Time, 1)
+	t.awaited = []byte(text)
+	t.recent = nil
+	t.arrived = make(chan time.Time, 1)
 	t.mutex.Unlock()
 	began := time.Now()
 	act()

@@ -39,7 +39,8 @@ func dial(path string, pid int) (c *client, err error) {
 	}()
 	if peerPID(conn) != pid {
 		return nil, fmt.Errorf("%s is not served by pid %d", path, pid)
-	} else if err = conn.SetDeadline(time.Now().Add(patience)); err != nil {
+	}
+	if err = conn.SetDeadline(time.Now().Add(patience)); err != nil {
 		return nil, err
 	}
 	checked := &http.Transport{DialContext: func(context.Context, string, string) (net.Conn, error) { return conn, nil }}

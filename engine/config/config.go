@@ -173,7 +173,8 @@ func setDuration(key string, value any, into *time.Duration, least time.Duration
 	parsed, err := text.ParseDuration(written)
 	if err != nil {
 		return fmt.Errorf(`%s is %#v; write a duration with its unit, in quotes, such as "2s" or "500ms"`, key, value)
-	} else if parsed < least {
+	}
+	if parsed < least {
 		return fmt.Errorf("%s is %s; the least is %s", key, parsed, least)
 	}
 	*into = parsed
@@ -211,9 +212,11 @@ func (c *Config) setColumns(f *file) (string, error) {
 	}
 	for _, written := range f.Columns {
 		name := strings.NewReplacer(" ", "", "_", "", "-", "", "/", "", "%", "").Replace(strings.ToLower(written))
-		if name = cmp.Or(synonyms[name], name); !slices.Contains(Columns, name) {
+		name = cmp.Or(synonyms[name], name)
+		if !slices.Contains(Columns, name) {
 			return "columns", fmt.Errorf("there is no column %q; choose from %s", written, strings.Join(Columns, ", "))
-		} else if !slices.Contains(c.Columns, name) {
+		}
+		if !slices.Contains(c.Columns, name) {
 			c.Columns = append(c.Columns, name)
 		}
 	}

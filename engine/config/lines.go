@@ -46,7 +46,9 @@ func explain(text []byte, err error) error {
 func lineOf(text []byte, key string) int {
 	var parser unstable.Parser
 	parser.Reset(text)
-	line, table, entries := 1, "", map[string]int{}
+	line := 1
+	table := ""
+	entries := map[string]int{}
 	for best := 0; parser.NextExpression(); {
 		expression := parser.Expression()
 		name, at := "", 0
@@ -89,7 +91,7 @@ func typingMistake(line string) string {
 		return "this line has an invisible character, as pasted text can; type it again"
 	case key != "" && strings.ContainsAny(key[:1], "/;`{"):
 		return "this is no setting; a comment starts with #"
-	case strings.HasSuffix(value, ";") || strings.HasSuffix(value, ",") && !strings.ContainsAny(value, "[{"):
+	case strings.HasSuffix(value, ";") || (strings.HasSuffix(value, ",") && !strings.ContainsAny(value, "[{")):
 		return "a setting ends with its line; take away the " + value[len(value)-1:]
 	case strings.Count(value, `"`)%2 == 1 && !strings.Contains(value, "'"):
 		return "a quote is not closed"
@@ -116,7 +118,8 @@ func checkSize(text []byte) error {
 			inTable = 0
 		}
 		count := countKeys(expression)
-		if inAll += count; inTable > mostInTable || inAll > mostInAll {
+		inAll += count
+		if inTable > mostInTable || inAll > mostInAll {
 			keys := expression.Key()
 			keys.Next()
 			return fmt.Errorf("line %d: there are far more settings up to here than agtree has; check that it is the right file", parser.Shape(keys.Node().Raw).Start.Line)

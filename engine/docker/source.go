@@ -97,7 +97,10 @@ func (s *source) ask(freshness Freshness, listener Listener) {
 		return
 	}
 	s.mutex.Lock()
-	age, isNew, isIdle, hasFailed := time.Since(s.asked), s.asked.IsZero(), s.pending == 0, s.trouble != nil
+	age := time.Since(s.asked)
+	isNew := s.asked.IsZero()
+	isIdle := s.pending == 0
+	hasFailed := s.trouble != nil
 	isDue := isIdle && (age > followedFor || (age > staleAfter && !s.isListening()))
 	s.mutex.Unlock()
 	switch {

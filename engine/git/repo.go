@@ -45,7 +45,8 @@ func (f *Finder) Places(folders []string, afresh bool) map[string]Place {
 		return nil
 	}
 	places, _ := reserve.Alone(&f.busy, patience, func() map[string]Place {
-		if f.heads.Begin(afresh); f.trees == nil || len(f.trees) > 2*len(folders) {
+		f.heads.Begin(afresh)
+		if f.trees == nil || len(f.trees) > 2*len(folders) {
 			f.trees = map[string]tree{}
 		}
 		places := make(map[string]Place, len(folders))
@@ -87,7 +88,8 @@ func find(folder string) tree {
 		if firstLine(filepath.Join(gitDir, "HEAD")) == "" {
 			continue
 		}
-		if t.gitDir, t.project = gitDir, filepath.Base(top); top != folder {
+		t.gitDir, t.project = gitDir, filepath.Base(top)
+		if top != folder {
 			t.below = "/" + filepath.Base(folder)
 		}
 		if common := firstLine(filepath.Join(gitDir, "commondir")); common != "" {

@@ -25,7 +25,7 @@ func Insides(f *model.Forest, n *model.Node, in *proctable.Inspection) view.Insi
 		if d.Kind == proctable.IsFile {
 			list = &v.Files
 		}
-		isWorthListing := d.Kind == proctable.IsFile || d.Kind == proctable.IsConnection && d.Peer != n.PID
+		isWorthListing := d.Kind == proctable.IsFile || (d.Kind == proctable.IsConnection && d.Peer != n.PID)
 		if isWorthListing && len(*list) < mostListed && !slices.Contains(*list, words) {
 			*list = append(*list, words)
 		}
@@ -37,7 +37,8 @@ func Insides(f *model.Forest, n *model.Node, in *proctable.Inspection) view.Insi
 func lastLines(output []byte) (lines []string) {
 	for line := range strings.Lines(ansi.Strip(strings.ToValidUTF8(string(output), "?"))) {
 		line = strings.TrimRight(line, "\r\n \x00")
-		if line = line[strings.LastIndexByte(line, '\r')+1:]; line != "" {
+		line = line[strings.LastIndexByte(line, '\r')+1:]
+		if line != "" {
 			lines = append(lines, line)
 		}
 	}

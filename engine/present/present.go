@@ -83,7 +83,8 @@ func (p *Presenter) Listing(s Look, agents []*model.Agent, all bool) *view.Listi
 				l.Totals.Leftovers++
 			}
 		}
-		if addTotals(&l.Totals, g.Processes); a.Gone {
+		addTotals(&l.Totals, g.Processes)
+		if a.Gone {
 			l.Leftovers = append(l.Leftovers, g)
 		} else {
 			l.Suspects = append(l.Suspects, g)
@@ -118,7 +119,9 @@ func (p *Presenter) trees(l *view.Listing, tops ...*model.Node) view.Trees {
 		if a != nil && a.Top() == n {
 			v, contained := p.agent(a, list[at:], nested), int64(0)
 			v.Containers, contained = p.containers(a)
-			l.Agents, v.TotalMemory, l.Totals.Memory = append(l.Agents, v), v.TotalMemory+contained, l.Totals.Memory+contained
+			l.Agents = append(l.Agents, v)
+			v.TotalMemory = v.TotalMemory + contained
+			l.Totals.Memory = l.Totals.Memory + contained
 		}
 		return active
 	}
@@ -139,11 +142,16 @@ func (p *Presenter) agent(a *model.Agent, tree view.Trees, nested bool) *view.Ag
 	if launchers > 0 {
 		v.Processes = slices.Concat(tree[:launchers], tree[launchers+1:])
 	}
-	v.Checkout, v.User, v.Name, v.Limits = p.checkout(a.Cwd), core.User, a.Activity.Name, a.Limits
+	v.Checkout = p.checkout(a.Cwd)
+	v.User = core.User
+	v.Name = a.Activity.Name
+	v.Limits = a.Limits
 	if a.Core.Console() != nil {
 		_, v.Pane = tmux.Pane(a.Core.Process)
 	}
-	v.Memory, v.Abandoned, v.AbandonedWhy = core.Memory, a.Abandoned != "", a.Abandoned
+	v.Memory = core.Memory
+	v.Abandoned = a.Abandoned != ""
+	v.AbandonedWhy = a.Abandoned
 	v.TotalMemory, v.TotalRSS, v.TotalLoad = sum(tree)
 	v.MemEstimated = tree.Tally().IsEstimate()
 	if a.Parent != nil {
@@ -154,8 +162,11 @@ func (p *Presenter) agent(a *model.Agent, tree view.Trees, nested bool) *view.Ag
 	}
 	for _, t := range a.Threads {
 		thread := &view.Thread{ID: t.ID, Verdict: t.Verdict, Turn: t.Turn.OnWall(p.Clock), Cwd: t.Cwd, Paired: string(t.Paired)}
-		thread.Saying, thread.Name, thread.Checkout = saying(p.Clock, t.Activity), t.Activity.Name, p.checkout(t.Cwd)
-		if v.Threads = append(v.Threads, thread); t.Console != nil {
+		thread.Saying = saying(p.Clock, t.Activity)
+		thread.Name = t.Activity.Name
+		thread.Checkout = p.checkout(t.Cwd)
+		v.Threads = append(v.Threads, thread)
+		if t.Console != nil {
 			thread.Console = t.Console.ID
 		}
 	}
@@ -182,7 +193,7 @@ func asker(f *model.Forest) view.Asker {
 	switch self := f.Node(f.Self); {
 	case self == nil || self.Agent == nil || self.Agent.Core == nil:
 		asker.NoAgent = "this agtree runs under no agent that it can see"
-	case self.Suspect() || self.Spared != nil && !self.Agent.Shared:
+	case self.Suspect() || (self.Spared != nil && !self.Agent.Shared):
 		asker.NoAgent = "this agtree runs inside a shared program or a suspect, so it may be yours and not " + self.Agent.Title() + "'s"
 	case self.Agent.Shared && self.Thread == "":
 		asker.NoAgent = "this agtree runs under a shared daemon, and for which of its threads cannot be told"
@@ -205,14 +216,18 @@ func Owner(a *model.Agent) view.Owner {
 
 func sum(tree view.Trees) (memory, rss int64, load float32) {
 	for _, p := range tree {
-		memory, rss, load = memory+p.Memory, rss+p.RSS, load+p.Load
+		memory = memory + p.Memory
+		rss = rss + p.RSS
+		load = load + p.Load
 	}
 	return memory, rss, load
 }
 
 func addTotals(t *view.Totals, tree view.Trees) {
 	for _, p := range tree {
-		t.Memory, t.RSS, t.Load = t.Memory+p.Memory, t.RSS+p.RSS, t.Load+p.Load
+		t.Memory = t.Memory + p.Memory
+		t.RSS = t.RSS + p.RSS
+		t.Load = t.Load + p.Load
 		switch {
 		case p.Mark == view.MarkZombie:
 			t.Zombies++

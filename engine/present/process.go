@@ -65,7 +65,8 @@ func (p *Presenter) begin(s Look) {
 // end lets go of the forest, and now and then of the processes that have left it.
 func (p *Presenter) end() {
 	const pruneEvery = 16
-	if p.Look, p.parent = (Look{}), nil; p.round%pruneEvery != 0 {
+	p.Look, p.parent = (Look{}), nil
+	if p.round%pruneEvery != 0 {
 		return
 	}
 	for pid, s := range p.shown {
@@ -86,7 +87,10 @@ func (p *Presenter) process(n *model.Node, below int, active time.Duration) *vie
 		Reason: p.reason(n), Thread: n.Thread, CPU: n.CPU.Seconds(), RSS: n.RSS, Memory: n.Memory, Ports: p.portsOf(n),
 		Paused: n.State == 'T', Load: n.Load, Below: int32(below), Spared: n.Spared != nil, Detached: n.Detached, Asker: n.Asker, SparedAs: n.WhySpared(),
 	}
-	now.State, now.Threads, now.Nice, now.MemEstimated = letters[n.State], n.Threads, n.Nice, n.Estimated
+	now.State = letters[n.State]
+	now.Threads = n.Threads
+	now.Nice = n.Nice
+	now.MemEstimated = n.Estimated
 	was := s.process
 	if was != nil && s.started == n.Started && s.active == active && s.epoch == p.epoch {
 		now.Started, now.QuietSince = was.Started, was.QuietSince
@@ -113,14 +117,27 @@ func (p *Presenter) process(n *model.Node, below int, active time.Duration) *vie
 		now.Reaper = n.Reaper()
 	}
 	if was != nil && s.details == n.Details && was.Name == n.Name && s.wrapper == n.Wrapper && was.Mark == now.Mark {
-		now.Command, now.Program, now.Shell, now.Wraps, now.User = was.Command, was.Program, was.Shell, was.Wraps, was.User
+		now.Command = was.Command
+		now.Program = was.Program
+		now.Shell = was.Shell
+		now.Wraps = was.Wraps
+		now.User = was.User
 	} else {
-		now.Command, now.Program, now.Shell, now.Wraps, now.User = n.Command(), n.Program(), n.Shell() != "", n.Wraps(), proctable.UserName(n.UID)
+		now.Command = n.Command()
+		now.Program = n.Program()
+		now.Shell = n.Shell() != ""
+		now.Wraps = n.Wraps()
+		now.User = proctable.UserName(n.UID)
 	}
 	if was == nil || !same(was, &now) {
 		s.process = new(now)
 	}
-	s.details, s.wrapper, s.round, s.started, s.active, s.epoch = n.Details, n.Wrapper, p.round, n.Started, active, p.epoch
+	s.details = n.Details
+	s.wrapper = n.Wrapper
+	s.round = p.round
+	s.started = n.Started
+	s.active = active
+	s.epoch = p.epoch
 	return s.process
 }
 
@@ -137,7 +154,8 @@ func (p *Presenter) reason(n *model.Node) string {
 func (p *Presenter) portsOf(n *model.Node) []int {
 	if p.Ports == nil {
 		return nil
-	} else if ports := p.Ports[n.ID]; ports != nil {
+	}
+	if ports := p.Ports[n.ID]; ports != nil {
 		return ports
 	}
 	return noPorts

@@ -22,7 +22,8 @@ func Why(s Look, nodes []*model.Node) *view.Why {
 		why.Judgement = new(Judgement(s.Forest, a))
 	}
 	if t := n.ThreadOf(); t != nil {
-		if why.ThreadCwd = t.Cwd; t.Console != nil {
+		why.ThreadCwd = t.Cwd
+		if t.Console != nil {
 			why.Console = new(Owner(t.Console))
 		}
 	}

@@ -46,7 +46,7 @@ func (s *Store) Keep(id proctable.ID, keep bool) error {
 // HasExited is false if that cannot be told.
 func HasExited(id proctable.ID) bool {
 	p, err := proctable.Read(id.PID)
-	return errors.Is(err, proctable.ErrGone) || err == nil && p.ID != id
+	return errors.Is(err, proctable.ErrGone) || (err == nil && p.ID != id)
 }
 
 // HistoryDir is where a watcher records, which need not exist yet.

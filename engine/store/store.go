@@ -95,7 +95,8 @@ func (s *Store) load(name string, data any) (ok bool, err error) {
 	path := filepath.Join(s.dir, name)
 	if err = s.decode(path, data); files.Absent(err) {
 		return false, nil
-	} else if err != nil {
+	}
+	if err != nil {
 		s.complain("ignoring "+path, err)
 	}
 	return err == nil, err

@@ -42,7 +42,9 @@ func (t Turn) with(event Turn) Turn {
 	t.End = max(t.End, event.End)
 	t.Answered = max(t.Answered, event.Answered)
 	if event.Asked > t.Asked {
-		t.Asked, t.Tool, t.Transcript = event.Asked, event.Tool, event.Transcript
+		t.Asked = event.Asked
+		t.Tool = event.Tool
+		t.Transcript = event.Transcript
 	}
 	return t
 }

@@ -39,9 +39,11 @@ type property struct {
 func Open(ctx context.Context, s *proctable.Snapshot) (*Manager, error) {
 	if runtime.GOOS == "darwin" {
 		return nil, errors.New("ceilings are not on macOS, which has no cgroups")
-	} else if !hasSystemd(s) {
+	}
+	if !hasSystemd(s) {
 		return nil, errors.New("ceilings need systemd, and it is not running here")
-	} else if _, err := os.Stat("/sys/fs/cgroup/cgroup.controllers"); err != nil {
+	}
+	if _, err := os.Stat("/sys/fs/cgroup/cgroup.controllers"); err != nil {
 		return nil, errors.New("ceilings need cgroup v2, which this machine does not use")
 	}
 	connect := SessionBus
@@ -96,7 +98,8 @@ func (m *Manager) Enclose(agent proctable.ID) error {
 	isInside := func() bool { return slices.Contains(m.Scope(agent).PIDs, agent.PID) }
 	if isInside() {
 		return nil
-	} else if len(m.Scope(agent).PIDs) > 0 {
+	}
+	if len(m.Scope(agent).PIDs) > 0 {
 		return m.Attach(agent, agent.PID)
 	}
 	properties := []property{
@@ -117,7 +120,8 @@ func (m *Manager) Enclose(agent proctable.ID) error {
 		err = m.call("StartTransientUnit", unit(agent), "fail", properties[:len(properties)-1], none)
 	}
 	for err == nil && !isInside() {
-		if time.Sleep(5 * time.Millisecond); m.ctx.Err() != nil {
+		time.Sleep(5 * time.Millisecond)
+		if m.ctx.Err() != nil {
 			return errors.New("systemd did not move it into a scope")
 		}
 	}

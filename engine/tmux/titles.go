@@ -79,23 +79,29 @@ func (t *Titles) ask(socket string, since time.Time) (*server, <-chan struct{}) 
 	s := t.servers[socket]
 	if s == nil && len(t.servers) >= maxServers {
 		return nil, nil
-	} else if s == nil {
-		if s = (&server{}); t.servers == nil {
+	}
+	if s == nil {
+		s = (&server{})
+		if t.servers == nil {
 			t.servers = map[string]*server{}
 		}
 		t.servers[socket] = s
 	}
-	if !s.asked.Before(since) || s.failed && time.Since(s.asked) < restTime {
+	if !s.asked.Before(since) || (s.failed && time.Since(s.asked) < restTime) {
 		return s, s.answered
 	}
 	asked, answered := time.Now(), make(chan struct{})
-	s.asked, s.answered, s.failed = asked, answered, true // until it has answered
+	s.asked = asked
+	s.answered = answered
+	s.failed = true // until it has answered
 	if reserve.Scarce() || !reserve.Go(0, func() {
 		defer close(answered)
 		if titles, err := listTitles(socket); err == nil {
 			t.mutex.Lock()
 			defer t.mutex.Unlock()
-			s.titles, s.heard, s.failed = titles, asked, false
+			s.titles = titles
+			s.heard = asked
+			s.failed = false
 		}
 	}) {
 		close(answered)

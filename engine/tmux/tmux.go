@@ -26,7 +26,8 @@ func Jump(ctx context.Context, p *proctable.Process) (string, error) {
 	socket, pane := Pane(p)
 	if socket == "" {
 		return "", errors.New("it was not started in a tmux pane")
-	} else if p.UID != os.Geteuid() {
+	}
+	if p.UID != os.Geteuid() {
 		return "", errors.New("it is in another user's tmux")
 	}
 	args := []string{"-S", socket, "select-window", "-t", pane, ";", "select-pane", "-t", pane}

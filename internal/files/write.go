@@ -64,7 +64,8 @@ func Create(path string, flags int) (*os.File, error) {
 	file, err := os.OpenFile(path, flags|os.O_CREATE|os.O_EXCL, 0o600)
 	if errors.Is(err, fs.ErrExist) {
 		return os.OpenFile(path, flags, 0)
-	} else if err != nil {
+	}
+	if err != nil {
 		return nil, err
 	}
 	if err := giveAway(file, filepath.Dir(path)); err != nil {

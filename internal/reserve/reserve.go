@@ -35,7 +35,8 @@ func Hold(own int) {
 	time.AfterFunc(time.Hour, func() {}).Stop() // the first timer opens the poller's descriptors
 	spare.Lock()
 	defer spare.Unlock()
-	if spare.held = true; spare.borrowers == 0 {
+	spare.held = true
+	if spare.borrowers == 0 {
 		fill()
 	}
 }
@@ -75,11 +76,14 @@ func Lend() (done func()) {
 	if spare.memory != nil {
 		_ = unix.Munmap(spare.memory)
 	}
-	spare.files, spare.memory, spare.borrowers = nil, nil, spare.borrowers+1
+	spare.files = nil
+	spare.memory = nil
+	spare.borrowers = spare.borrowers + 1
 	return func() {
 		spare.Lock()
 		defer spare.Unlock()
-		if spare.borrowers--; spare.borrowers == 0 && spare.held {
+		spare.borrowers--
+		if spare.borrowers == 0 && spare.held {
 			fill()
 		}
 	}

@@ -41,7 +41,7 @@ func cgroupSlots(mount, membership string) int {
 	free := math.MaxInt32
 	for line := range strings.Lines(membership) {
 		fields := strings.SplitN(strings.TrimSpace(line), ":", 3)
-		if len(fields) < 3 || fields[1] != "" && fields[1] != "pids" {
+		if len(fields) < 3 || (fields[1] != "" && fields[1] != "pids") {
 			continue
 		}
 		for dir, top := path.Clean("/"+fields[2]), false; !top; dir, top = path.Dir(dir), dir == "/" {

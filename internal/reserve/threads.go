@@ -26,7 +26,8 @@ func Scarce() bool { return Slots() < 2*mostReaders }
 
 // Fit makes the runtime do with as few threads as it can, if slots are scarce. It reports whether they are.
 func Fit() (scarce bool) {
-	if scarce = Slots() < plenty; scarce {
+	scarce = Slots() < plenty
+	if scarce {
 		runtime.GOMAXPROCS(1)
 	}
 	return scarce
@@ -71,7 +72,8 @@ func Go(patience time.Duration, read func()) bool {
 			}()
 			return true
 		}
-		if readers.Add(-1); !time.Now().Before(until) {
+		readers.Add(-1)
+		if !time.Now().Before(until) {
 			return false
 		}
 	}

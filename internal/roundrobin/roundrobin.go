@@ -11,7 +11,8 @@ type Turns struct{ round, period, asked int }
 
 // Begin starts a round, in which things are asked about in much the same order as in the last.
 func (r *Turns) Begin(afresh bool) {
-	if r.period = max((r.asked+PerRound-1)/PerRound, 2); afresh {
+	r.period = max((r.asked+PerRound-1)/PerRound, 2)
+	if afresh {
 		r.period = 1
 	}
 	r.round, r.asked = r.round+1, 0

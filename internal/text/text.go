@@ -27,7 +27,7 @@ func Clean(s string) string {
 			return ' '
 		case r == utf8.RuneError || unicode.In(r, unicode.Cc, unicode.Cf, unicode.Zl, unicode.Zp):
 			return '?'
-		case unicode.In(r, unicode.Variation_Selector, unicode.Regional_Indicator) || r >= 0x1f3fb && r <= 0x1f3ff:
+		case unicode.In(r, unicode.Variation_Selector, unicode.Regional_Indicator) || (r >= 0x1f3fb && r <= 0x1f3ff):
 			return -1 // parts of emoji, on whose width terminals disagree
 		}
 		return r

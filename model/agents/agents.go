@@ -89,7 +89,8 @@ func Places() []string {
 func Unwrap(script string) (command string, found bool) {
 	for _, a := range all {
 		if a.Unwrap != nil {
-			if command, found = a.Unwrap(script); found {
+			command, found = a.Unwrap(script)
+			if found {
 				return command, true
 			}
 		}

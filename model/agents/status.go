@@ -106,7 +106,7 @@ type Status struct {
 // isPlainID reports whether an id from a file is safe in a path, a pattern or a command.
 func isPlainID(id string) bool {
 	isOdd := func(r rune) bool {
-		return r > unicode.MaxASCII || !unicode.IsLetter(r) && !unicode.IsDigit(r) && r != '_' && r != '-'
+		return r > unicode.MaxASCII || (!unicode.IsLetter(r) && !unicode.IsDigit(r) && r != '_' && r != '-')
 	}
 	return id != "" && len(id) <= 128 && !strings.ContainsFunc(id, isOdd)
 }

@@ -75,7 +75,8 @@ func Parse(argv []string) *Command {
 		}
 		return c
 	}
-	if c.flags, args = grammar.Leading(args); len(args) == 0 {
+	c.flags, args = grammar.Leading(args)
+	if len(args) == 0 {
 		return nil
 	}
 	c.Targets, c.Argv = args[:1], args[1:]

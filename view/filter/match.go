@@ -50,7 +50,9 @@ func (m matcher) excludes(s *Subject) bool {
 
 // Matches returns the processes that a filter shows. An agent that matches through an agent word brings its tree.
 func (f Filter) Matches(l *view.Listing, purpose Purpose) map[view.ID]bool {
-	m, matched, brings := f.on(l, purpose), map[view.ID]bool{}, map[*Subject]bool{}
+	m := f.on(l, purpose)
+	matched := map[view.ID]bool{}
+	brings := map[*Subject]bool{}
 	for s := range Subjects(l) {
 		isBrought := brings[s.Parent] && !m.excludes(s)
 		if !isBrought && !m.matches(s) {

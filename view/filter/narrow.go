@@ -20,7 +20,10 @@ func (f Filter) Narrow(l *view.Listing) *view.Listing {
 		}
 	}
 	narrow := *l
-	narrow.Agents, narrow.Leftovers, narrow.Suspects, narrow.Others = []*view.Agent{}, pruneGroups(l.Leftovers, kept), pruneGroups(l.Suspects, kept), nil
+	narrow.Agents = []*view.Agent{}
+	narrow.Leftovers = pruneGroups(l.Leftovers, kept)
+	narrow.Suspects = pruneGroups(l.Suspects, kept)
+	narrow.Others = nil
 	for _, whole := range l.Agents {
 		if a := *whole; kept[a.ID] {
 			tree := prune(a.Tree(), kept, view.Trees{})
@@ -39,7 +42,8 @@ func pruneGroups(groups []*view.Group, kept map[view.ID]bool) []*view.Group {
 	pruned := []*view.Group{}
 	for _, whole := range groups {
 		g := *whole
-		if g.Processes, g.Containers = prune(g.Processes, kept, view.Trees{}), pruneContainers(g.Containers, kept); len(g.Rows()) > 0 {
+		g.Processes, g.Containers = prune(g.Processes, kept, view.Trees{}), pruneContainers(g.Containers, kept)
+		if len(g.Rows()) > 0 {
 			pruned = append(pruned, &g)
 		}
 	}

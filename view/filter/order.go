@@ -52,9 +52,16 @@ func UseOf(processes ...*view.Process) (sum Use) {
 
 // Add counts more in.
 func (u *Use) Add(more Use) {
-	u.Memory, u.IO, u.Swap, u.Time, u.Load = u.Memory+more.Memory, u.IO+more.IO, u.Swap+more.Swap, u.Time+more.Time, u.Load+more.Load
+	u.Memory = u.Memory + more.Memory
+	u.IO = u.IO + more.IO
+	u.Swap = u.Swap + more.Swap
+	u.Time = u.Time + more.Time
+	u.Load = u.Load + more.Load
 	u.Estimated += more.Estimated
-	u.Threads, u.Running, u.Zombies, u.Live = u.Threads+more.Threads, u.Running+more.Running, u.Zombies+more.Zombies, u.Live+more.Live
+	u.Threads = u.Threads + more.Threads
+	u.Running = u.Running + more.Running
+	u.Zombies = u.Zombies + more.Zombies
+	u.Live = u.Live + more.Live
 }
 
 // Size writes its memory.
@@ -78,7 +85,8 @@ func (o Order) Compare(a, b Rank) (order int) {
 	case ByTime:
 		order = cmp.Compare(b.Time, a.Time)
 	case ByWaiting:
-		if order = cmp.Compare(b.urgency(), a.urgency()); order == 0 && a.urgency() > 0 {
+		order = cmp.Compare(b.urgency(), a.urgency())
+		if order == 0 && a.urgency() > 0 {
 			order = a.Agent.StatusSince.Compare(b.Agent.StatusSince.Time)
 		}
 	}

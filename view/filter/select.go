@@ -15,7 +15,8 @@ type Selection struct {
 // LeftIDs returns the identities of Leave, with that of each agent's topmost launcher.
 func (s Selection) LeftIDs() (ids []view.ID) {
 	for _, left := range s.Leave {
-		if ids = append(ids, left.ID); left.IsAgent() {
+		ids = append(ids, left.ID)
+		if left.IsAgent() {
 			ids = append(ids, left.Agent.Top().ID)
 		}
 	}
@@ -45,7 +46,9 @@ func (l Limits) rulesOut(id view.ID) bool { return l.Unsure[id] || (l.Within != 
 // agtree that asks or its ancestors. It is another user's only with user:, a running
 // agent only with an agent word, and a spared program or a suspect only with that word.
 func (f Filter) Select(l *view.Listing, limits Limits) (s Selection) {
-	m, taken, left := f.on(l, Acting), map[*Subject]bool{}, map[*Subject]bool{}
+	m := f.on(l, Acting)
+	taken := map[*Subject]bool{}
+	left := map[*Subject]bool{}
 	holders := m.wrappersOfWhatIsLeft()
 	for subject := range Subjects(l) {
 		inside := taken[subject.Parent]

@@ -53,7 +53,8 @@ type walker struct {
 }
 
 func (w *walker) visit(s Subject, below view.Trees) {
-	if w.done = w.done || !w.yield(&s); !w.done && len(below) > 0 {
+	w.done = w.done || !w.yield(&s)
+	if !w.done && len(below) > 0 {
 		inherited := s
 		inherited.Parent = &s
 		w.trees(below, inherited)

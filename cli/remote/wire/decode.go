@@ -27,7 +27,11 @@ func (d *Decoder) Decode(delta *Delta) (*view.Listing, error) {
 	}
 	d.apply(delta)
 	l := new(delta.Head)
-	l.Agents, l.Leftovers, l.Suspects, l.Others, l.Hosts = []*view.Agent{}, []*view.Group{}, []*view.Group{}, nil, nil
+	l.Agents = []*view.Agent{}
+	l.Leftovers = []*view.Group{}
+	l.Suspects = []*view.Group{}
+	l.Others = nil
+	l.Hosts = nil
 	next := Decoder{d.order, map[string]*Section{}, map[string][]view.ID{}, make(map[view.ID]*view.Process, len(d.processes))}
 	repeats := 0
 	for _, key := range d.order {
@@ -37,7 +41,8 @@ func (d *Decoder) Decode(delta *Delta) (*view.Listing, error) {
 		}
 		next.sections[key], next.members[key] = s, d.members[key]
 		for i, id := range d.members[key] {
-			if trees[i] = d.processes[id]; trees[i] == nil || next.processes[id] != nil {
+			trees[i] = d.processes[id]
+			if trees[i] == nil || next.processes[id] != nil {
 				return nil, errMalformed
 			}
 			next.processes[id] = trees[i]
@@ -53,7 +58,9 @@ func (d *Decoder) Decode(delta *Delta) (*view.Listing, error) {
 
 func (d *Decoder) apply(delta *Delta) {
 	if d.sections == nil {
-		d.sections, d.members, d.processes = map[string]*Section{}, map[string][]view.ID{}, map[view.ID]*view.Process{}
+		d.sections = map[string]*Section{}
+		d.members = map[string][]view.ID{}
+		d.processes = map[view.ID]*view.Process{}
 	}
 	if delta.Order != nil {
 		d.order = delta.Order
@@ -88,7 +95,8 @@ func addSection(l *view.Listing, s *Section, trees view.Trees, repeats *int) boo
 	switch {
 	case s.Group != nil:
 		g := *s.Group
-		if g.Processes, g.Key = trees, g.Host+" "+g.Key; g.Gone {
+		g.Processes, g.Key = trees, g.Host+" "+g.Key
+		if g.Gone {
 			l.Leftovers = append(l.Leftovers, &g)
 		} else {
 			l.Suspects = append(l.Suspects, &g)
@@ -109,11 +117,16 @@ func addSection(l *view.Listing, s *Section, trees view.Trees, repeats *int) boo
 			return false
 		}
 		tree := trees[top : top+1+int(trees[top].Below)]
-		if *repeats += len(tree); *repeats > mostRepeats {
+		*repeats += len(tree)
+		if *repeats > mostRepeats {
 			return false
 		}
-		a.Core, a.Nested, a.Processes = trees[i], top > 0, slices.Concat(tree[:a.Launchers], tree[a.Launchers+1:])
-		l.Agents, agents, tops = append(l.Agents, &a), agents[1:], i+1
+		a.Core = trees[i]
+		a.Nested = top > 0
+		a.Processes = slices.Concat(tree[:a.Launchers], tree[a.Launchers+1:])
+		l.Agents = append(l.Agents, &a)
+		agents = agents[1:]
+		tops = i + 1
 	}
 	return len(agents) == 0 && len(s.Agents) > 0
 }

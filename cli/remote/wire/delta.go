@@ -46,12 +46,16 @@ type Encoder struct {
 // Encode relies on the engine's sharing of a process that has not changed.
 func (e *Encoder) Encode(l *view.Listing) *Delta {
 	d, byCore := &Delta{Head: *l}, map[view.ID]*view.Agent{}
-	d.Head.Agents, d.Head.Leftovers, d.Head.Suspects, d.Head.Others = nil, nil, nil, nil
+	d.Head.Agents = nil
+	d.Head.Leftovers = nil
+	d.Head.Suspects = nil
+	d.Head.Others = nil
 	next := Encoder{order: []string{}, sections: map[string][]byte{}, members: map[string][]view.ID{}, processes: make(map[view.ID]*view.Process, len(e.processes))}
 	add := func(s *Section, trees view.Trees) {
 		ids := make([]view.ID, len(trees))
 		for i, p := range trees {
-			if ids[i], next.processes[p.ID] = p.ID, p; e.processes[p.ID] != p {
+			ids[i], next.processes[p.ID] = p.ID, p
+			if e.processes[p.ID] != p {
 				d.Processes = append(d.Processes, p)
 			}
 			if whole := byCore[p.ID]; whole != nil {
@@ -61,7 +65,8 @@ func (e *Encoder) Encode(l *view.Listing) *Delta {
 			}
 		}
 		next.order, next.members[s.Key] = append(next.order, s.Key), ids
-		if next.sections[s.Key], _ = json.Marshal(s); !bytes.Equal(next.sections[s.Key], e.sections[s.Key]) {
+		next.sections[s.Key], _ = json.Marshal(s)
+		if !bytes.Equal(next.sections[s.Key], e.sections[s.Key]) {
 			d.Sections = append(d.Sections, s)
 		}
 		if !slices.Equal(ids, e.members[s.Key]) {

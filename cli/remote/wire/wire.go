@@ -160,7 +160,8 @@ func (w *Writer) Send(frame any) error {
 	}
 	w.mutex.Lock()
 	defer w.mutex.Unlock()
-	if line = append(line, '\n'); w.packer == nil {
+	line = append(line, '\n')
+	if w.packer == nil {
 		_, _ = w.out.Write(line)
 	} else if _, err := w.packer.Write(line); err == nil {
 		_ = w.packer.Flush()
@@ -207,7 +208,9 @@ func hasTooManyParts(line []byte) bool {
 	const mostObjects, mostItems, mostDepth = 2 * mostProcesses, 5 * mostProcesses, 64
 	const inObject = -1
 	var lengths []int // of each list that is open
-	objects, items, inString := 0, 0, false
+	objects := 0
+	items := 0
+	inString := false
 	for i := 0; i < len(line); i++ {
 		innermost := len(lengths) - 1
 		switch c := line[i]; {
@@ -245,9 +248,12 @@ func AwaitGreeting(from *bufio.Reader, heard func(preamble []byte) error) error 
 		b, err := from.ReadByte()
 		if err != nil {
 			return err
-		} else if preamble = append(preamble, b); len(preamble) > mostPreamble {
+		}
+		preamble = append(preamble, b)
+		if len(preamble) > mostPreamble {
 			return errors.New("it sends text without end, and no greeting of agtree")
-		} else if from.Buffered() == 0 {
+		}
+		if from.Buffered() == 0 {
 			if err := heard(preamble); err != nil {
 				return err
 			}

@@ -135,7 +135,8 @@ func byKind(l *view.Listing) map[string]*kindTotals {
 			kinds[a.Kind] = &kindTotals{verdicts: map[view.Verdict]int{}}
 		}
 		k := kinds[a.Kind]
-		if k.verdicts[a.Verdict]++; !a.Nested {
+		k.verdicts[a.Verdict]++
+		if !a.Nested {
 			k.Add(filter.UseOf(a.Tree()...))
 		}
 		k.largest = max(k.largest, a.TotalMemory)

@@ -33,7 +33,8 @@ func (p *page) sample(value float64, labels ...string) {
 	for i := 0; i < len(labels); i += 2 {
 		pairs = append(pairs, labels[i]+`="`+strings.NewReplacer(`\`, `\\`, `"`, `\"`, "\n", `\n`).Replace(labels[i+1])+`"`)
 	}
-	if p.WriteString(p.head + p.name); len(pairs) > 0 {
+	p.WriteString(p.head + p.name)
+	if len(pairs) > 0 {
 		p.WriteString("{" + strings.Join(pairs, ",") + "}")
 	}
 	p.WriteString(" " + strconv.FormatFloat(value, 'g', -1, 64) + "\n")

@@ -23,7 +23,8 @@ const (
 
 // Address reads PORT, :PORT or HOST:PORT. Without a host it is loopback.
 func Address(written string) (string, error) {
-	if written = strings.TrimSpace(written); !strings.Contains(written, ":") {
+	written = strings.TrimSpace(written)
+	if !strings.Contains(written, ":") {
 		written = ":" + written
 	}
 	host, port, err := net.SplitHostPort(written)

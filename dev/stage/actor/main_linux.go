@@ -66,7 +66,8 @@ func main() {
 		signal.Notify(signals, unix.SIGTERM)
 	}
 
-	if a.prepare(); a.Tagged {
+	a.prepare()
+	if a.Tagged {
 		check(tag.Self())
 	}
 	a.startChildren(false)
@@ -149,7 +150,8 @@ func (a actor) react(signals <-chan os.Signal) {
 
 func (a actor) startChildren(cued bool) {
 	for _, child := range a.Children {
-		if child.Dir = a.Dir; child.Cued != cued {
+		child.Dir = a.Dir
+		if child.Cued != cued {
 			continue
 		}
 		switch {
@@ -173,7 +175,8 @@ func (a actor) startChildren(cued bool) {
 func (a actor) supervise(child scene.Proc, cmd *exec.Cmd) {
 	const mostRespawns = 500
 	for range mostRespawns {
-		if _ = cmd.Wait(); !child.Respawned {
+		_ = cmd.Wait()
+		if !child.Respawned {
 			return
 		}
 		cmd = a.start(child)
@@ -232,7 +235,9 @@ func (a actor) start(child scene.Proc) *exec.Cmd {
 	if child.Terminal {
 		master, slave, err := ptys.Open()
 		check(err)
-		kept, cmd.Stdin, cmd.SysProcAttr.Setctty = append(kept, master), slave, true
+		kept = append(kept, master)
+		cmd.Stdin = slave
+		cmd.SysProcAttr.Setctty = true
 	}
 	check(cmd.Start())
 	check(hold.Close())

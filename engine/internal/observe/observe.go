@@ -143,7 +143,8 @@ func (o *Observer) LearnFrom(fork *Observer) {
 	if fork.last == nil || fork.last.Foreign {
 		return
 	}
-	if o.memory.Absorb(fork.memory, fork.last.Snapshot); o.last == nil || o.last.Now < fork.last.Now {
+	o.memory.Absorb(fork.memory, fork.last.Snapshot)
+	if o.last == nil || o.last.Now < fork.last.Now {
 		o.last = fork.last
 	}
 	o.saver.unsaved = o.saver.unsaved || fork.saver.unsaved

@@ -59,7 +59,10 @@ func (a *running) hooked(kind *agents.Agent, t store.Turn) (activity model.Activ
 	case t.IsAsking() && a.hasGoneOn(t): // a refusal fires no hook, and may have ended the turn
 		activity.Says = agents.MidTurn
 	case t.IsAsking():
-		activity.Says, activity.Since, activity.For, activity.Hooked = agents.Waiting, t.Asked, t.Tool, true
+		activity.Says = agents.Waiting
+		activity.Since = t.Asked
+		activity.For = t.Tool
+		activity.Hooked = true
 	case t.IsOpen() && t.Asked == 0 && !a.hooksTellOfPrompts(kind):
 		activity.Says = agents.MidTurn
 	case t.IsOpen():
@@ -95,8 +98,12 @@ func (a *running) hooksTellOfPrompts(kind *agents.Agent) bool {
 // merge takes the second's word on the state where the first has none, or a vaguer one.
 func merge(first, second model.Activity) model.Activity {
 	sharpens := first.Says == agents.MidTurn && (second.Says == agents.Waiting || second.Says == agents.Busy) && second.Since >= first.Turn.Start-time.Second
-	if first.Turn = first.Turn.Later(second.Turn); first.Says == "" || sharpens {
-		first.Says, first.Since, first.For, first.Hooked = second.Says, second.Since, second.For, second.Hooked
+	first.Turn = first.Turn.Later(second.Turn)
+	if first.Says == "" || sharpens {
+		first.Says = second.Says
+		first.Since = second.Since
+		first.For = second.For
+		first.Hooked = second.Hooked
 	}
 	return first
 }

@@ -46,10 +46,12 @@ func (a *running) Follow(path string, d agents.Dialect) agents.Activity {
 		log = &eventLog{}
 		a.logs[path] = log
 	}
-	if log.read = a.clock.Now; log.file != nil && info.Size() == log.file.Size() {
+	log.read = a.clock.Now
+	if log.file != nil && info.Size() == log.file.Size() {
 		return a.activity(log, d)
 	}
-	if log.file = info; d.Folder != "" && log.cwd == "" {
+	log.file = info
+	if d.Folder != "" && log.cwd == "" {
 		first, _, _ := bytes.Cut(a.Read(path), []byte("\n"))
 		log.cwd = strings.Clone(gjson.GetBytes(first, d.Folder).Str)
 		log.parent = strings.Clone(gjson.GetBytes(first, d.Parent).Str)
@@ -73,7 +75,9 @@ func (a *running) Follow(path string, d agents.Dialect) agents.Activity {
 func (a *running) activity(log *eventLog, d agents.Dialect) agents.Activity {
 	activity := agents.Activity{Prompted: a.PromptAt(log.start), Cwd: log.cwd, Parent: log.parent}
 	if len(d.Idle) > 0 { // or it would be busy for ever
-		activity.Says, activity.For, activity.Since = log.says, log.about, a.PromptAt(log.since)
+		activity.Says = log.says
+		activity.For = log.about
+		activity.Since = a.PromptAt(log.since)
 	}
 	return activity
 }
@@ -109,8 +113,9 @@ func (log *eventLog) scan(lines []byte, d agents.Dialect) (found bool) {
 
 func (log *eventLog) hear(event string, line []byte, at time.Time, d agents.Dialect) {
 	says := agents.Busy
-	switch log.about = ""; {
-	case slices.Contains(d.Idle, event) || d.Cancelled != "" && bytes.Contains(line, []byte(d.Cancelled)):
+	log.about = ""
+	switch {
+	case slices.Contains(d.Idle, event) || (d.Cancelled != "" && bytes.Contains(line, []byte(d.Cancelled))):
 		says = agents.Idle
 	case slices.Contains(d.Waiting, event):
 		says = agents.Waiting

@@ -112,7 +112,7 @@ func (a *running) Derive(path, topic string, from func([]byte) string) string {
 func (a *running) Newest(folder, pattern string) string {
 	key := filepath.Join(folder, pattern)
 	last, searched := a.searches[key]
-	if _, err := os.Stat(last.found); err == nil || searched && last.found == "" && a.clock.Now-last.at < searchEvery {
+	if _, err := os.Stat(last.found); err == nil || (searched && last.found == "" && a.clock.Now-last.at < searchEvery) {
 		return last.found
 	}
 	last = search{at: a.clock.Now}
@@ -134,7 +134,8 @@ func (a *running) PromptAt(wall time.Time) time.Duration {
 	start, known := a.converted[wall.UnixNano()]
 	if !known {
 		// The file is read after the clocks, so it may be a little ahead of them.
-		if start = a.clock.ToBoot(wall); wall.Unix() <= 0 || start > a.clock.Now+2*patience {
+		start = a.clock.ToBoot(wall)
+		if wall.Unix() <= 0 || start > a.clock.Now+2*patience {
 			return 0
 		}
 		if len(a.converted) > 256 {

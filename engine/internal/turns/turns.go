@@ -81,9 +81,13 @@ func (r *Reader) read(kind *catalog.Kind, a *running, titled string) (status mod
 		status.Activity = overall(status.Threads)
 	}
 	if titled != "" && titled != status.Says {
-		status.Says, status.Since, status.For, status.Hooked = titled, 0, "", false
+		status.Says = titled
+		status.Since = 0
+		status.For = ""
+		status.Hooked = false
 	}
-	if status.Hooked = status.Hooked && titled == ""; status.Says != a.said && a.seen {
+	status.Hooked = status.Hooked && titled == ""
+	if status.Says != a.said && a.seen {
 		a.saidSince = a.clock.Now
 	}
 	a.said, a.seen = status.Says, true

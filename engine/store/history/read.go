@@ -57,8 +57,12 @@ func (r record) addTo(s *view.Span) *view.Span {
 		s = &view.Span{Owner: view.Owner{PID: r.PID, Kind: r.Kind, Title: r.Title, Cwd: r.Cwd, Gone: r.Gone}, From: at(r.From), Peak: -1}
 		_ = s.ID.UnmarshalText([]byte(r.Key)) // leftovers have none
 	}
-	if s.To, s.CPU = at(r.To), s.CPU+float64(r.CPU); r.Peak > s.Peak {
-		s.Peak, s.PeakAt, s.Largest, s.Branch = r.Peak, at(r.PeakAt), append([]view.Share{}, r.Largest...), r.Branch
+	s.To, s.CPU = at(r.To), s.CPU+float64(r.CPU)
+	if r.Peak > s.Peak {
+		s.Peak = r.Peak
+		s.PeakAt = at(r.PeakAt)
+		s.Largest = append([]view.Share{}, r.Largest...)
+		s.Branch = r.Branch
 	}
 	s.Points = append(s.Points, view.Point{Time: s.To, Memory: r.Peak, Load: r.CPU / float32(max(r.To-r.From, 1))})
 	return s

@@ -65,13 +65,19 @@ func (r *Recorder) Add(l *view.Listing) (lines []byte) {
 	r.last = now
 	running := map[string]bool{}
 	note := func(about record, processes []*view.Process) {
-		if running[about.Key] = true; r.open[about.Key] == nil {
-			about.Version, about.From, about.Peak = version, now.Add(-elapsed).Unix(), -1
+		running[about.Key] = true
+		if r.open[about.Key] == nil {
+			about.Version = version
+			about.From = now.Add(-elapsed).Unix()
+			about.Peak = -1
 			r.open[about.Key] = &about
 		}
 		open, use := r.open[about.Key], filter.UseOf(processes...)
-		if open.To, open.CPU = now.Unix(), open.CPU+use.Load*float32(elapsed.Seconds()); use.Memory > open.Peak {
-			open.Peak, open.PeakAt, open.Largest = use.Memory, now.Unix(), largest(processes)
+		open.To, open.CPU = now.Unix(), open.CPU+use.Load*float32(elapsed.Seconds())
+		if use.Memory > open.Peak {
+			open.Peak = use.Memory
+			open.PeakAt = now.Unix()
+			open.Largest = largest(processes)
 		}
 	}
 	for _, a := range l.Agents {

@@ -28,7 +28,8 @@ type Writer struct {
 
 // Write adds lines, and drops the files that are older than an age or beyond a size. What cannot be written now is kept for the next call.
 func (w *Writer) Write(lines []byte, age time.Duration, bound int64) error {
-	if w.unwritten = append(w.unwritten, lines...); age == 0 {
+	w.unwritten = append(w.unwritten, lines...)
+	if age == 0 {
 		w.unwritten = nil
 	} else if over := len(w.unwritten) - mostUnwritten; over > 0 {
 		_, w.unwritten, _ = bytes.Cut(w.unwritten[over:], []byte("\n"))
@@ -78,7 +79,8 @@ func (w *Writer) prune(age time.Duration, room int64) {
 		if err != nil || !strings.HasSuffix(entry.Name(), suffix) {
 			continue
 		}
-		if room -= max(info.Size(), block); room < 0 || time.Since(info.ModTime()) > age {
+		room -= max(info.Size(), block)
+		if room < 0 || time.Since(info.ModTime()) > age {
 			_ = os.Remove(filepath.Join(w.Dir, entry.Name()))
 		}
 	}

@@ -51,11 +51,13 @@ func (l Library) Descriptors(pid int, wanted func(fd int, kind Kind) bool) (all 
 	size := l.PidInfo(pid, flavorDescriptors, nil)
 	if size <= 0 {
 		return nil, ErrDenied
-	} else if size > most {
+	}
+	if size > most {
 		return nil, ErrLayout
 	}
 	list := make([]byte, size+slack)
-	switch size = l.PidInfo(pid, flavorDescriptors, list); {
+	size = l.PidInfo(pid, flavorDescriptors, list)
+	switch {
 	case size <= 0:
 		return nil, ErrDenied
 	case size%descriptorSize != 0 || size > len(list):
@@ -64,13 +66,14 @@ func (l Library) Descriptors(pid int, wanted func(fd int, kind Kind) bool) (all 
 	for at := 0; at < size; at += descriptorSize {
 		fd, kind := int(int32(le.Uint32(list[at:]))), Kind(le.Uint32(list[at+4:]))
 		layout, isKnown := layouts[kind]
-		if !isKnown || wanted != nil && !wanted(fd, kind) {
+		if !isKnown || (wanted != nil && !wanted(fd, kind)) {
 			continue
 		}
 		raw, err := exactly(layout.size, func(into []byte) int { return l.FdInfo(pid, fd, layout.flavor, into) })
 		if errors.Is(err, ErrLayout) {
 			return nil, err
-		} else if err == nil { // or it has been closed since
+		}
+		if err == nil { // or it has been closed since
 			all = append(all, decodeDescriptor(fd, kind, raw))
 		}
 	}
@@ -110,9 +113,16 @@ func (d *Descriptor) decodeSocket(raw []byte) {
 			return netip.AddrPortFrom(address.Unmap(), binary.BigEndian.Uint16(raw[portAt:]))
 		}
 		state := le.Uint32(raw[stateAt:])
-		d.IsTCP, d.Listens, d.IsConnected, d.Local, d.Remote = true, state == listening, state == established, end(ownAt, localPortAt), end(remoteAt, remotePortAt)
+		d.IsTCP = true
+		d.Listens = state == listening
+		d.IsConnected = state == established
+		d.Local = end(ownAt, localPortAt)
+		d.Remote = end(remoteAt, remotePortAt)
 	case local:
-		d.IsUnix, d.Listens, d.Peer, d.Path = true, le.Uint16(raw[optionsAt:])&accepts != 0, le.Uint64(raw[peerAt:]), cString(raw[nameAt:nameEnd])
+		d.IsUnix = true
+		d.Listens = le.Uint16(raw[optionsAt:])&accepts != 0
+		d.Peer = le.Uint64(raw[peerAt:])
+		d.Path = cString(raw[nameAt:nameEnd])
 		d.IsConnected = d.Peer != 0
 		d.PeerPath = cString(raw[peerNameAt:peerNameEnd])
 	}

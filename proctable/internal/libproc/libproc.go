@@ -77,7 +77,8 @@ func (l Library) Task(pid int) (Task, error) {
 	numerator, denominator := l.Timebase()
 	if err != nil {
 		return Task{}, err
-	} else if denominator == 0 {
+	}
+	if denominator == 0 {
 		return Task{}, ErrLayout
 	}
 	ticks := le.Uint64(raw[userAt:]) + le.Uint64(raw[systemAt:])
