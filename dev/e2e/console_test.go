@@ -18,13 +18,13 @@ import (
 // pastCountdown is longer than the countdown before a stop.
 const pastCountdown = 2 * time.Second
 
-// awaitPastCountdown returns once the console has shown the end of a job that outlasted a countdown, and has stopped nothing.
+// awaitPastCountdown returns once the console shows an agent that has taken longer than a countdown to start, and has stopped nothing.
 // It types nothing, since a key would call a countdown off.
 func awaitPastCountdown(s *stage.Stage, t *stage.Terminal) {
 	s.Helper()
-	job := proc{Exec: []string{"sleep", fmt.Sprint(pastCountdown.Seconds())}}
-	s.Start(running(proc{Name: "canary", Children: []proc{job}}, "aider"))
-	t.See(`aider .*settled`)
+	lateAgent := fmt.Sprintf("sleep %g; exec perl %s", pastCountdown.Seconds(), s.Write("aider", "sleep 600"))
+	s.Begin(s.Command("sh", "-c", lateAgent))
+	t.See(`aider `)
 	s.Agtree("log", "--json").Want(0, `"stops": []`)
 }
 
