@@ -21,12 +21,16 @@ const sampleTime = 100 * time.Millisecond
 // titleWait is how long a single look waits for tmux.
 const titleWait = 300 * time.Millisecond
 
+// usageWait is how long a single look waits to hear what containers use.
+const usageWait = 500 * time.Millisecond
+
 var (
 	// forVerdict is the effort of a look that only has to say what agents are doing.
-	forVerdict = observe.Effort{AsksTitles: true, TitleWait: titleWait}
+	forVerdict = observe.Effort{Containers: usageWait, AsksTitles: true, TitleWait: titleWait}
 	// forReader is that of a look that somebody will read.
 	forReader = observe.Effort{
 		Memory:     proctable.Budget{Time: 100 * time.Millisecond, Overtime: 2 * time.Second},
+		Containers: usageWait,
 		AsksTitles: true, TitleWait: titleWait,
 	}
 )

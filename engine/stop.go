@@ -34,7 +34,7 @@ func (e *Engine) PlanFor(ctx context.Context, written view.Request, action view.
 	return p, err
 }
 
-// measureToAct is how long memory is read for a filter that asks about it. Forks of a large program can take seconds.
+// measureToAct is how long a plan waits for figures that decide what it takes. Forks of a large program can take seconds.
 const measureToAct = 20 * time.Second
 
 // planOvertime is how much longer a plan reads memory on a machine that keeps it from a core.
@@ -42,7 +42,10 @@ const planOvertime = 400 * time.Millisecond
 
 // effortFor takes time only over what a filter asks, since a stop is most wanted on a busy machine.
 func effortFor(where filter.Filter) observe.Effort {
-	effort := observe.Effort{Memory: proctable.Budget{Time: forReader.Memory.Time, Overtime: planOvertime, Samples: true}}
+	effort := observe.Effort{
+		Memory:     proctable.Budget{Time: forReader.Memory.Time, Overtime: planOvertime, Samples: true},
+		Containers: usageWait,
+	}
 	if where.NeedsMemory() {
 		effort.Memory.Time, effort.Memory.Samples = measureToAct, false
 	}
@@ -64,11 +67,12 @@ func (e *Engine) prepare(ctx context.Context, written view.Request, action view.
 	if err != nil {
 		return s, r, err
 	}
-	observer := e.observer()
-	if written.Unattended { // beside a subscription, whose details only a display should trust
-		observer = observer.Fork()
+	observer, effort := e.observer(), effortFor(where)
+	if written.Unattended {
+		observer = observer.Fork()       // it runs beside a subscription, whose details only a display should trust
+		effort.Containers = measureToAct // traffic that began a moment ago must count, however slow the engine is
 	}
-	f, err := takeLook(ctx, observer, effortFor(where))
+	f, err := takeLook(ctx, observer, effort)
 	if err != nil {
 		return s, r, err
 	}

@@ -17,10 +17,11 @@ type sample struct {
 	asked time.Time
 }
 
-// Measure sets the Usage of each container. With Now it reads that afresh, and waits a moment for it.
-// Otherwise it gives the latest, and reads again now and then.
-func (e *Engines) Measure(containers []*model.Container, freshness Freshness) {
-	due := e.dueSamples(containers, freshness)
+// Measure sets the Usage of each container. With any patience it reads that afresh, and waits for at most so long.
+// With none it gives the latest, and reads again now and then.
+func (e *Engines) Measure(containers []*model.Container, patience time.Duration) {
+	afresh := patience > 0
+	due := e.dueSamples(containers, afresh)
 	done := make(chan struct{})
 	go func() {
 		defer close(done)
@@ -31,10 +32,10 @@ func (e *Engines) Measure(containers []*model.Container, freshness Freshness) {
 		}
 		_ = all.Wait() // a sample that fails leaves the one before, which says how old it is
 	}()
-	if freshness == Now {
+	if afresh {
 		select {
 		case <-done:
-		case <-time.After(pingTime):
+		case <-time.After(patience):
 		}
 	}
 	e.mutex.Lock()
@@ -47,12 +48,12 @@ func (e *Engines) Measure(containers []*model.Container, freshness Freshness) {
 	}
 }
 
-func (e *Engines) dueSamples(containers []*model.Container, freshness Freshness) (due []model.ContainerFacts) {
+func (e *Engines) dueSamples(containers []*model.Container, afresh bool) (due []model.ContainerFacts) {
 	e.mutex.Lock()
 	defer e.mutex.Unlock()
 	maps.DeleteFunc(e.samples, func(_ string, s sample) bool { return time.Since(s.asked) > followedFor })
 	for _, c := range containers {
-		if s := e.samples[c.ID]; freshness == Now || time.Since(s.asked) > staleAfter {
+		if s := e.samples[c.ID]; afresh || time.Since(s.asked) > staleAfter {
 			due, e.samples[c.ID] = append(due, c.ContainerFacts), sample{s.ContainerUsage, time.Now()}
 		}
 	}

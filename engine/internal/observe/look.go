@@ -21,6 +21,8 @@ type Effort struct {
 	Memory proctable.Budget
 	// Load is the time over which each process's load is measured.
 	Load time.Duration
+	// Containers is for reading what each container uses afresh.
+	Containers time.Duration
 	// AsksTitles has tmux asked for the titles of agents' panes, and TitleWait is how long its answer is waited for.
 	AsksTitles bool
 	TitleWait  time.Duration
@@ -41,8 +43,8 @@ type request struct {
 	Effort
 	// display is set for a refresh.
 	display *Display
-	// containers is how fresh their listing must be, and usage how fresh the figures of each.
-	containers, usage docker.Freshness
+	// containers is how fresh their listing must be.
+	containers docker.Freshness
 }
 
 // readsHoldings is false for the looks in mid-stop, which keep to what their plan has spared.
@@ -50,22 +52,22 @@ func (r request) readsHoldings() bool { return r.Memory.Time > 0 }
 
 // Look reads every process afresh, and nothing that it can do without. It is for a stop that is under way.
 func (o *Observer) Look() (*model.Forest, error) {
-	return o.look(request{containers: docker.Lately, usage: docker.Lately})
+	return o.look(request{containers: docker.Lately})
 }
 
 // LookAndMeasure is Look for a plan. It also lists containers afresh, and reads members' memory for at most so long.
 func (o *Observer) LookAndMeasure(budget time.Duration) (*model.Forest, error) {
-	return o.look(request{Effort: Effort{Memory: proctable.Budget{Time: budget}}, containers: docker.Now, usage: docker.Lately})
+	return o.look(request{Effort: Effort{Memory: proctable.Budget{Time: budget}}, containers: docker.Now})
 }
 
 // LookWith is Look for somebody who will read the result.
 func (o *Observer) LookWith(effort Effort) (*model.Forest, error) {
-	return o.look(request{Effort: effort, containers: docker.Now, usage: docker.Now})
+	return o.look(request{Effort: effort, containers: docker.Now})
 }
 
 // Refresh is Look for a display, and far cheaper.
 func (o *Observer) Refresh(d Display) (*model.Forest, error) {
-	return o.look(request{display: &d, containers: docker.Followed, usage: docker.Followed})
+	return o.look(request{display: &d, containers: docker.Followed})
 }
 
 // effortOfRefresh waits for no other program in the first, on which the first frame waits.
@@ -221,7 +223,7 @@ func (o *Observer) measure(f *model.Forest, r request) {
 		members[i].Measured, members[i].Estimated = size.IsRead, size.IsEstimate
 	}
 	if len(f.Containers) > 0 {
-		o.Engines.Measure(f.Containers, r.usage)
+		o.Engines.Measure(f.Containers, r.Containers)
 	}
 }
 
