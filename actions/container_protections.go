@@ -83,7 +83,8 @@ func (p *protections) leadsToWhatGoes(c *model.Container, channel proctable.Chan
 	if far.IsLoopback() {
 		return c.Init != nil && !c.UsesHostNetwork // then that is the container itself
 	}
-	return slices.ContainsFunc(p.plan.containersToStop, func(other *model.Container) bool { return slices.Contains(other.Addresses, far.String()) })
+	hasThatAddress := func(other *model.Container) bool { return slices.Contains(other.Addresses, far.String()) }
+	return slices.ContainsFunc(p.plan.containersToStop, hasThatAddress)
 }
 
 // waitsOnlyForWhatGoes is for a client's connection to its engine, if the plan takes each container that it is attached to.

@@ -180,7 +180,8 @@ func (c *controller) signalNamed(plan *Plan, targets []Target) error {
 	}
 	for _, n := range nodes {
 		if joinsContainers(n) && isRelayed(c.signal) {
-			return view.Refuse("%s would pass that on to a container which may be your own; `agtree stop %d` ends it alone", named(n), n.PID)
+			return view.Refuse("%s would pass that on to a container which may be your own; `agtree stop %d` ends it alone",
+				named(n), n.PID)
 		}
 	}
 	c.apply(nodes)

@@ -130,7 +130,8 @@ func (s *Stop) interrupt() {
 			busy = busy && err != nil
 		}
 		if busy {
-			s.notes = append(s.notes, "this may not hold: thread "+text.Clean(view.ShortThread(t.id))+" is in mid-turn, and may start its tools again")
+			thread := text.Clean(view.ShortThread(t.id))
+			s.notes = append(s.notes, "this may not hold: thread "+thread+" is in mid-turn, and may start its tools again")
 		}
 	}
 }

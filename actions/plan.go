@@ -73,7 +73,9 @@ type planner struct {
 
 func newPlanner(f *model.Forest, ports map[proctable.ID][]int, r Request) (*planner, error) {
 	p := &Plan{forest: f, ports: ports, scope: newScope(r.Suspects)}
-	p.pinned = view.Request{Leftovers: r.Leftovers, Suspects: r.Suspects, Leave: r.Leave, SpareAgents: r.SpareAgents, Unattended: r.Unattended}
+	p.pinned = view.Request{
+		Leftovers: r.Leftovers, Suspects: r.Suspects, Leave: r.Leave, SpareAgents: r.SpareAgents, Unattended: r.Unattended,
+	}
 	p.scope.sparesAgents = r.SpareAgents
 	for _, id := range r.Leave {
 		p.scope.excluded[id] = true

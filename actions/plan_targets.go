@@ -151,7 +151,8 @@ func (p *planner) addThreadsShown(console *model.Agent) {
 
 func (p *planner) hasSeveralUsers() bool {
 	if p.severalUsers == nil {
-		p.severalUsers = new(slices.ContainsFunc(p.forest.Agents, isAnotherUsers) || slices.ContainsFunc(p.forest.Leftovers, isAnotherUsers))
+		all := slices.Concat(p.forest.Agents, p.forest.Leftovers)
+		p.severalUsers = new(slices.ContainsFunc(all, isAnotherUsers))
 	}
 	return *p.severalUsers
 }

@@ -59,7 +59,7 @@ func (r *race) once(at sim.Call, holds func() bool, act func()) {
 	})
 }
 
-// betweenLooks runs an act that only the chase for newcomers can see in time: in the Kill rung, after its look.
+// betweenLooks runs an act that only the search for newcomers can see in time: in the Kill rung, after its look.
 func (r *race) betweenLooks(act func()) { r.once(sim.Pass, nil, act) }
 
 func (r *race) plan(request Request) *view.Plan {

@@ -160,7 +160,7 @@ func simulateRule(w *sim.Random, seed int) (report *view.Report, fault string) {
 	}
 	kept := w.All[seed%len(w.All)]
 	use := Use{Ties: w.Ties, Kept: map[view.ID]bool{kept.ID: true}}
-	sight := present.Look{Forest: f, Ports: map[view.ID][]int{}, Kept: use.Kept}
+	look := present.Look{Forest: f, Ports: map[view.ID][]int{}, Kept: use.Kept}
 	where, _ := filter.Parse(when)
 	var limits filter.Limits
 	if a := before.Lookup(w.Agent.ID); a != nil && (when == "live" || where.NamesAgents()) { // other agents are bystanders
@@ -169,7 +169,7 @@ func simulateRule(w *sim.Random, seed int) (report *view.Report, fault string) {
 			limits.Within[n.ID] = true
 		}
 	}
-	ruling := Rule{Where: where, Limits: limits}.Apply(f, new(present.Presenter).Listing(sight, f.Standing(), false), use)
+	ruling := Rule{Where: where, Limits: limits}.Apply(f, new(present.Presenter).Listing(look, f.Standing(), false), use)
 	plan, err := NewPlan(f, nil, Request{Use: use, Unattended: true}.Picking(where, ruling.Selection, when))
 	if err != nil {
 		return nil, "no plan: " + err.Error()

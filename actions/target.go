@@ -104,5 +104,6 @@ func (t Target) IsPort() bool { return t.port != 0 }
 
 // CouldBePort reports whether the target is a bare number that somebody may have meant as a port.
 func (t Target) CouldBePort() bool {
-	return t.id.PID != 0 && t.id.PID <= math.MaxUint16 && !t.hasStart && !t.leftOf && t.file == ""
+	isBareNumber := t.id.PID != 0 && !t.hasStart && !t.leftOf && t.file == ""
+	return isBareNumber && t.id.PID <= math.MaxUint16
 }

@@ -119,7 +119,10 @@ func (v *consoleFlags) show(cmd *cobra.Command, seeing engine.Options, o ui.Opti
 	o.All = v.all
 	o.ReadOnly = v.readOnly
 	o.Suspend = actions.Suspend
-	o.Settings = ui.Settings{Keymap: c.Keymap, Interval: c.Interval, Theme: c.Theme, Confirm: c.Confirm, Mouse: c.Mouse, ASCII: c.ASCII, Bell: c.Bell, Columns: c.Columns}
+	o.Settings = ui.Settings{
+		Keymap: c.Keymap, Interval: c.Interval, Theme: c.Theme, Confirm: c.Confirm,
+		Mouse: c.Mouse, ASCII: c.ASCII, Bell: c.Bell, Columns: c.Columns,
+	}
 	if s.fleet != nil {
 		o.Engine = s.fleet
 		o.Planned = s.fleet.Planned

@@ -71,7 +71,9 @@ func checkTable() []finding {
 	}
 	table := finding{works, "processes", text.Count(len(s.Processes), "process") + " read"}
 	if s.Foreign {
-		table = finding{broken, "processes", "/proc belongs to another PID namespace, so nothing can be stopped; mount a procfs for this one"}
+		table = finding{
+			broken, "processes", "/proc belongs to another PID namespace, so nothing can be stopped; mount a procfs for this one",
+		}
 	}
 	hidden := finding{works, "hidepid", "no process is hidden"}
 	if s.Restricted != "" {
@@ -113,7 +115,10 @@ func checkSignals() []finding {
 	run := finding{works, "containment", "`agtree run` is a subreaper, and can prove that nothing is left"}
 	mode := actions.SignalMode()
 	if mode == view.ModeKill {
-		pidfds = finding{limited, "pidfds", "unavailable (they need Linux 5.3, and a seccomp filter that allows them); the start time is checked before each kill"}
+		pidfds = finding{
+			limited, "pidfds",
+			"unavailable (they need Linux 5.3, and a seccomp filter that allows them); the start time is checked before each kill",
+		}
 	}
 	if mode != view.ModeGroup {
 		groups = finding{limited, "group signals", "unavailable (they need Linux 6.9); groups are signalled member by member"}

@@ -33,7 +33,10 @@ func statusCommand() *cobra.Command {
 			}
 			t := l.Totals
 			if asJSON {
-				return printJSON(map[string]int{"schema": view.Schema, "agents": t.Agents, "waiting": t.Waiting, "live": t.Live, "abandoned": t.Abandoned, "leftovers": t.Leftovers})
+				return printJSON(map[string]int{
+					"schema": view.Schema, "agents": t.Agents, "waiting": t.Waiting,
+					"live": t.Live, "abandoned": t.Abandoned, "leftovers": t.Leftovers,
+				})
 			}
 			some := func(n int, words string) string {
 				if n == 0 {

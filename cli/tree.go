@@ -48,7 +48,8 @@ const lineFormat = "%7v  %-8s  %-8s  %6s  %5s  %5s  "
 func printListing(l *view.Listing, order filter.Order, flat, ascii bool) error {
 	const pipedWidth, leastWidth = 160, 24
 	p := treePrinter{
-		out: bufio.NewWriter(os.Stdout), now: l.Time.Time, agents: map[view.ID]*view.Agent{}, order: order, flat: flat, severalUsers: l.HasSeveralUsers(),
+		out: bufio.NewWriter(os.Stdout), now: l.Time.Time, agents: map[view.ID]*view.Agent{},
+		order: order, flat: flat, severalUsers: l.HasSeveralUsers(),
 		width: pipedWidth, branch: "├─ ", last: "└─ ", trunk: "│  ", ellipsis: "…", gitBranch: "⎇ ",
 	}
 	if ascii {
@@ -131,7 +132,9 @@ func (p treePrinter) children(t tree) []tree {
 func (p treePrinter) flatten(trees, into []tree) []tree {
 	for _, t := range trees {
 		t.at.user = ""
-		into = p.flatten(p.children(t), append(into, tree{t.top, nil, t.at, filter.Rank{ID: t.top.ID, Use: new(filter.UseOf(t.top)), Agent: p.agents[t.top.ID]}}))
+		into = p.flatten(p.children(t), append(into, tree{
+			t.top, nil, t.at, filter.Rank{ID: t.top.ID, Use: new(filter.UseOf(t.top)), Agent: p.agents[t.top.ID]},
+		}))
 	}
 	return into
 }
@@ -154,7 +157,8 @@ func (p treePrinter) print(t tree) {
 	if a := p.agents[n.ID]; a != nil && !p.flat {
 		memory, load = view.Size(a.TotalMemory, a.MemEstimated), a.TotalLoad
 	}
-	_, _ = fmt.Fprintf(p.out, "%s"+lineFormat+"%s\n", p.hostCell(n.Host), n.ShownPID(), text.Clean(state), text.Clean(evidence), text.Age(p.now.Sub(n.Started.Time)), text.Percent(load), memory,
+	_,
+		_ = fmt.Fprintf(p.out, "%s"+lineFormat+"%s\n", p.hostCell(n.Host), n.ShownPID(), text.Clean(state), text.Clean(evidence), text.Age(p.now.Sub(n.Started.Time)), text.Percent(load), memory,
 		ansi.Truncate(at.guide+text.Join("  ", name, tags), p.width, p.ellipsis))
 
 	if p.flat {

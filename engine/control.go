@@ -12,7 +12,8 @@ import (
 	"github.com/agtree/agtree/view"
 )
 
-// Control pauses, resumes, signals, renices or limits. It looks afresh, has the guards of a stop, and is logged as one is. With dryRun it changes nothing.
+// Control pauses, resumes, signals, renices or limits. It looks afresh, has the guards of a stop, and is logged as one is.
+// With dryRun it changes nothing.
 func (e *Engine) Control(ctx context.Context, c view.Control, dryRun bool) (*view.Report, error) {
 	if c.Where != "" && c.Action != view.Pause && c.Action != view.Resume && c.Action != view.Limit {
 		return nil, view.Refuse("a filter takes whole trees, and %s does not", c.Action)

@@ -8,7 +8,8 @@ import (
 	"github.com/agtree/agtree/view"
 )
 
-// Keep tells every rule and stop to leave a process alone unless it is named, with the job that it is part of; or, without keep, takes that back.
+// Keep tells every rule and stop to leave a process alone unless it is named, with the job that it is part of;
+// or, without keep, takes that back.
 func (e *Engine) Keep(_ context.Context, written string, keep bool) (view.ID, error) {
 	id, err := identify(written)
 	switch {

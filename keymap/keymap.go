@@ -173,10 +173,14 @@ func (k *Keymap) bind(action Action, keys []string) (names []string, err error) 
 	for _, written := range keys {
 		name, ok := canonical(written)
 		if !ok {
-			return nil, &Error{action, fmt.Sprintf(`%q is not a key; write one character, or a name such as "f5", "space" or "ctrl+k"`, written)}
+			return nil, &Error{
+				action, fmt.Sprintf(`%q is not a key; write one character, or a name such as "f5", "space" or "ctrl+k"`, written),
+			}
 		}
 		if other, taken := k.actions[name]; taken {
-			return nil, &Error{action, fmt.Sprintf("the key %q is bound twice, to %s and to %s; give one of them another key", name, other, action)}
+			return nil, &Error{
+				action, fmt.Sprintf("the key %q is bound twice, to %s and to %s; give one of them another key", name, other, action),
+			}
 		}
 		k.actions[name], names = action, append(names, name)
 	}

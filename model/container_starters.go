@@ -228,7 +228,8 @@ func (s *starters) isProof(k *client, c *Container) bool {
 
 // mayBePulling is for a run that gave no name, long before a container with a chosen name was created. That one may be somebody else's.
 func (k *client) mayBePulling(c *Container, lead time.Duration) bool {
-	return k.makes(c) && !k.IsCompose && k.Name() == "" && !generatedName().MatchString(c.Name) && lead > createTime
+	gaveNoName := k.makes(c) && !k.IsCompose && k.Name() == ""
+	return gaveNoName && !generatedName().MatchString(c.Name) && lead > createTime
 }
 
 func (s *starters) wasWitnessed(c *Container) bool {

@@ -33,10 +33,11 @@ var suspicions = [...]string{
 	suspectShell: "it has detached, and its tree holds an interactive shell on a terminal",
 	suspectTerminal: "it carries the agent's mark, but you may have started it yourself, " +
 		"in a terminal or editor that the agent opened",
-	suspectOtherTerminal: "it carries the agent's mark, but came through a terminal or a job manager that the agent does not run in, so it may be your own",
-	suspectHost:          "it is, or is part of, a daemon that also runs a job which is not this agent's",
-	suspectGuest:         "it is a job of a daemon that the agent started, and its environment is not this agent's",
-	suspectDisagreement:  "its environment has the pid of one agent, and the session of another",
+	suspectOtherTerminal: "it carries the agent's mark, but came through a terminal or a job manager " +
+		"that the agent does not run in, so it may be your own",
+	suspectHost:         "it is, or is part of, a daemon that also runs a job which is not this agent's",
+	suspectGuest:        "it is a job of a daemon that the agent started, and its environment is not this agent's",
+	suspectDisagreement: "its environment has the pid of one agent, and the session of another",
 	suspectOwnEnvironment: "it descends from the agent, but has an environment of its own without the agent's mark, " +
 		"as a job that a manager ran for you would",
 	suspectSession:     "it has detached, in a session that a shared program or a suspect leads",

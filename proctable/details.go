@@ -159,7 +159,11 @@ func parseProcArgs(raw []byte) (exe string, argv []string, environ []byte, err e
 	// argc is of the exec, but the memory is live: a long title leaves fewer strings before the variables.
 	first, _, _ := bytes.Cut(rest, []byte{0})
 	isRetitled := filepath.Base(strings.TrimPrefix(string(first), "-")) != filepath.Base(string(path))
-	for ; argc > 0 && len(environ) > 0 && (!isRetitled || len(environ) == len(rest) || !variable().Match(environ)); argc-- {
+	for ; argc > 0 && len(environ) > 0; argc-- {
+		isPastTitle := isRetitled && len(environ) < len(rest)
+		if isPastTitle && variable().Match(environ) {
+			break
+		}
 		_, environ, _ = bytes.Cut(environ, []byte{0})
 	}
 	return string(path), splitArgv(rest[:len(rest)-len(environ)]), environ, nil

@@ -86,7 +86,10 @@ func (m *console) togglePause() tea.Cmd {
 		return m.countDown(o)
 	}
 	pause := func() tea.Cmd { return m.control(o.plan, view.Control{Action: action}) }
-	m.openMenu(menu{title: "Pause " + o.plan.Title, intro: m.cautions(o.plan), choices: []choice{{label: "Pause it", about: o.plan.Summary(), do: pause}}})
+	m.openMenu(menu{
+		title: "Pause " + o.plan.Title, intro: m.cautions(o.plan),
+		choices: []choice{{label: "Pause it", about: o.plan.Summary(), do: pause}},
+	})
 	return nil
 }
 
@@ -110,7 +113,10 @@ func (m *console) chooseSignal() {
 	if o == nil {
 		return
 	}
-	u := menu{title: "Stop or signal " + o.plan.Title, choices: []choice{{label: "Stop the tree", about: o.plan.Summary(), do: func() tea.Cmd { return m.begin(o) }}}}
+	u := menu{
+		title:   "Stop or signal " + o.plan.Title,
+		choices: []choice{{label: "Stop the tree", about: o.plan.Summary(), do: func() tea.Cmd { return m.begin(o) }}},
+	}
 	u.intro = m.cautions(o.plan)
 	others, err := m.otherStops(o.plan)
 	if errors.Is(err, view.ErrPending) {

@@ -63,7 +63,9 @@ func (m *console) meaning(r *row) []paragraph {
 		meaning = append(meaning[:1], meaning[2])
 	}
 	if n := r.process; n != nil && !r.ghost && r.kind != agentRow && r.isMember() && !n.Suspect() {
-		meaning = append(meaning, paragraph{}, paragraph{span: span{t.faint, "evidence: " + n.Evidence}}, paragraph{span: span{t.plain, n.Reason}})
+		meaning = append(meaning, paragraph{}, paragraph{span: span{t.faint, "evidence: " + n.Evidence}}, paragraph{
+			span: span{t.plain, n.Reason},
+		})
 	}
 	return meaning
 }

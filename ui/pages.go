@@ -74,7 +74,8 @@ func (m *console) fetchLog() tea.Msg {
 func scrollStep(action keymap.Action, page int) int {
 	const far = 1 << 20
 	return map[keymap.Action]int{
-		keymap.Up: -1, keymap.Down: 1, keymap.PageUp: -page, keymap.PageDown: page, keymap.Select: page, keymap.Top: -far, keymap.Bottom: far,
+		keymap.Up: -1, keymap.Down: 1, keymap.PageUp: -page, keymap.PageDown: page,
+		keymap.Select: page, keymap.Top: -far, keymap.Bottom: far,
 	}[action]
 }
 

@@ -40,7 +40,9 @@ type history struct {
 
 // refresh looks at the machine after a delay, in place of any refresh that is waiting.
 func (m *console) refresh(delay time.Duration) tea.Cmd {
-	generation, query := m.generation.Add(1), view.Query{All: m.table.all, Usage: slices.Contains(m.Columns, "io") || slices.Contains(m.Columns, "swap")}
+	generation, query := m.generation.Add(1), view.Query{
+		All: m.table.all, Usage: slices.Contains(m.Columns, "io") || slices.Contains(m.Columns, "swap"),
+	}
 	return func() tea.Msg {
 		time.Sleep(delay)
 		if generation != m.generation.Load() {

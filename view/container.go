@@ -65,7 +65,8 @@ func (c *Container) Survived() bool { return Entry{Fate: c.Fate}.Survived() }
 // Row returns it in the shape of a process, for filters and tables.
 func (c *Container) Row() *Process {
 	return &Process{
-		ID: ContainerRowID(c.ID), Name: c.Name, Command: text.Join("  ", c.Label(), c.Image), Program: c.Label(), Mark: c.Mark, Evidence: c.Evidence, Reason: c.Reason,
+		ID: ContainerRowID(c.ID), Name: c.Name, Command: text.Join("  ", c.Label(), c.Image),
+		Program: c.Label(), Mark: c.Mark, Evidence: c.Evidence, Reason: c.Reason,
 		Thread: c.Thread, Started: c.Started, QuietSince: c.QuietSince, Memory: c.Memory, Ports: c.Ports,
 		User: c.User, Spared: c.Spared, SparedAs: c.SparedAs, Container: c, Host: c.Host,
 	}

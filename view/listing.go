@@ -14,7 +14,8 @@ type Query struct {
 	Usage bool `json:"usage,omitempty"`
 	// Sample makes a Look measure each process's load, which takes a tenth of a second.
 	Sample bool `json:"sample,omitempty"`
-	// Hasty makes a Look fit only for its totals. It has no ports, its memory is RSS, and it can miss an agent that has one thread, no child and an odd name.
+	// Hasty makes a Look fit only for its totals. It has no ports, its memory is RSS, and it can miss an agent that
+	// has one thread, no child and an odd name.
 	Hasty bool `json:"hasty,omitempty"`
 }
 

@@ -63,7 +63,10 @@ func pidLine(pid int) []byte { return []byte(strconv.Itoa(pid) + "\n") }
 func (m *monitor) finishFiles(end *exit, ending string, report *view.Report) {
 	if m.ReportFile != "" {
 		if report == nil {
-			report = &view.Report{Outcome: view.Stopped, Started: time.Now(), Proven: m.subreaper && childless(), FreedPorts: []int{}, Notes: []string{}, Processes: []view.Entry{}}
+			report = &view.Report{
+				Outcome: view.Stopped, Started: time.Now(), Proven: m.subreaper && childless(),
+				FreedPorts: []int{}, Notes: []string{}, Processes: []view.Entry{},
+			}
 		}
 		if m.trouble != nil {
 			report.Outcome, report.Notes = view.Survivors, append(report.Notes, m.trouble.Error())

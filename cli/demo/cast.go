@@ -41,7 +41,10 @@ var cast = []role{
 		{command: "node migrate.js", tool: true, late: true, megabytes: 20},
 	}},
 	{command: "codex", project: "src/web", branch: "checkout", says: agents.Idle, megabytes: 24, children: []role{
-		{command: "npm run dev", tool: true, children: []role{{command: "node vite", stubborn: true, listens: true, megabytes: 32, load: 0.02}}},
+		{
+			command: "npm run dev", tool: true,
+			children: []role{{command: "node vite", stubborn: true, listens: true, megabytes: 32, load: 0.02}},
+		},
 		{command: "ssh-agent", tool: true},
 	}},
 	{command: "claude", project: "src/shop-login", branch: "fix-login", says: agents.Waiting, about: "Bash: npm publish", megabytes: 32, children: []role{
@@ -49,7 +52,10 @@ var cast = []role{
 		{command: "mcp-server-fetch", service: true, megabytes: 8},
 	}},
 	{command: "claude", forks: true, children: []role{
-		{command: "next dev", tool: true, listens: true, megabytes: 96, load: 0.02, children: []role{{command: "next-router-worker", megabytes: 24}}},
+		{
+			command: "next dev", tool: true, listens: true, megabytes: 96, load: 0.02,
+			children: []role{{command: "next-router-worker", megabytes: 24}},
+		},
 		{command: "mcp-server-playwright", megabytes: 16},
 	}},
 }

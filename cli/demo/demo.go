@@ -54,7 +54,9 @@ func Start() (*Demo, error) {
 	if err != nil {
 		return nil, err
 	}
-	d := &Demo{Marker: fmt.Sprintf("%s=%d.%d", markerVar, os.Getpid(), time.Now().UnixNano()), lifeline: ours[lifeline], roles: map[int]role{}}
+	d := &Demo{
+		Marker: fmt.Sprintf("%s=%d.%d", markerVar, os.Getpid(), time.Now().UnixNano()), lifeline: ours[lifeline], roles: map[int]role{},
+	}
 	var forkers sync.WaitGroup
 	for i, r := range cast {
 		r.tool = true

@@ -66,7 +66,9 @@ type batch struct {
 // Run watches until the context ends, and then until the rules that are at work have finished.
 func Run(ctx context.Context, o Options) {
 	const backlog, lastHistory = 64, 2 * time.Second
-	w := &watcher{Options: o, store: store.Open(func(error) {}), said: map[string]string{}, archive: make(chan batch, backlog), configStamp: stamp()}
+	w := &watcher{
+		Options: o, store: store.Open(func(error) {}), said: map[string]string{}, archive: make(chan batch, backlog), configStamp: stamp(),
+	}
 	w.recorder.Interval, w.paused = o.Interval, map[string]*pauses{}
 	archived := make(chan struct{})
 	go w.writeHistory(archived)

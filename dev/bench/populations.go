@@ -40,7 +40,9 @@ func mixed(size int) []scene.Proc {
 		tree := agent(fmt.Sprint("agent", a))
 		tree.Wakers, tree.Programs = 1, (inAgents/agents-2)%tools
 		for t := range tools {
-			tree.Children = append(tree.Children, scene.Proc{Name: fmt.Sprint("tool", a, "-", t), Session: true, Programs: (inAgents/agents-2)/tools - 1})
+			tree.Children = append(tree.Children, scene.Proc{
+				Name: fmt.Sprint("tool", a, "-", t), Session: true, Programs: (inAgents/agents-2)/tools - 1,
+			})
 		}
 		tree.Children[0].Listen = "127.0.0.1:0"
 		trees = append(trees, tree)

@@ -13,7 +13,8 @@ import (
 // rootSections are in agtree(1) alone, as a title and then pairs of a term and its meaning.
 var rootSections = [][]string{
 	{
-		"EXIT STATUS", "0", "Done.", "1", "There are survivors, nothing has that name, or you answered no.", "2", "Bad usage, or a failure.",
+		"EXIT STATUS", "0", "Done.", "1", "There are survivors, nothing has that name, or you answered no.",
+		"2", "Bad usage, or a failure.",
 		"3", "A guard refused, and no signal was sent. probe, wait, run and hook have their own codes.",
 	},
 	{

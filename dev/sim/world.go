@@ -138,7 +138,10 @@ const (
 
 // New returns a world that holds only init, an hour after its boot.
 func New(mode view.Mode) *World {
-	init := &Proc{ID: proctable.ID{PID: 1, Start: 1}, SID: 1, State: 'S', Details: &proctable.Details{Argv: []string{"init"}, UID: os.Geteuid(), Known: true}}
+	init := &Proc{
+		ID: proctable.ID{PID: 1, Start: 1}, SID: 1, State: 'S',
+		Details: &proctable.Details{Argv: []string{"init"}, UID: os.Geteuid(), Known: true},
+	}
 	init.Group = init
 	return &World{Init: init, All: []*Proc{init}, SignalMode: mode, clock: time.Hour, byPID: map[int]*Proc{1: init}, lastPID: firstPID}
 }

@@ -45,7 +45,8 @@ func dial(path string, pid int) (c *client, err error) {
 	}
 	checked := &http.Transport{DialContext: func(context.Context, string, string) (net.Conn, error) { return conn, nil }}
 	c = &client{}
-	if c.socket, _, err = websocket.Dial(context.Background(), "ws://localhost/", &websocket.DialOptions{HTTPClient: &http.Client{Transport: checked}}); err != nil {
+	options := &websocket.DialOptions{HTTPClient: &http.Client{Transport: checked}}
+	if c.socket, _, err = websocket.Dial(context.Background(), "ws://localhost/", options); err != nil {
 		return nil, err
 	}
 	c.socket.SetReadLimit(maxMessage)

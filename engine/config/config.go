@@ -133,10 +133,14 @@ func Parse(text []byte) (*Config, error) {
 	}
 	c := &Config{
 		History: 14 * 24 * time.Hour, HistorySize: 50 << 20, Rules: f.Rules, Hosts: f.Hosts,
-		Interval: time.Second, Timing: view.DefaultTiming, Confirm: f.Confirm, Mouse: f.Mouse, ASCII: f.ASCII, CodexLink: f.CodexLink, Tag: f.Tag, Bell: f.Bell,
+		Interval: time.Second, Timing: view.DefaultTiming, Confirm: f.Confirm,
+		Mouse: f.Mouse, ASCII: f.ASCII, CodexLink: f.CodexLink, Tag: f.Tag, Bell: f.Bell,
 		Theme: strings.ToLower(strings.TrimSpace(f.Theme)), Text: text, kinds: f.Agents, spares: f.Spares, delicates: f.Delicates,
 	}
-	for _, check := range []func(*file) (key string, err error){c.setDurations, c.setTheme, c.setColumns, c.setKeys, c.setHistorySize, checkCatalog, checkRules, checkHosts} {
+	checks := []func(*file) (key string, err error){
+		c.setDurations, c.setTheme, c.setColumns, c.setKeys, c.setHistorySize, checkCatalog, checkRules, checkHosts,
+	}
+	for _, check := range checks {
 		if key, err := check(&f); err != nil {
 			return nil, fmt.Errorf("line %d: %w", lineOf(text, key), err)
 		}
@@ -226,7 +230,7 @@ func (c *Config) setColumns(f *file) (string, error) {
 func (c *Config) setKeys(f *file) (key string, err error) {
 	rebound := map[keymap.Action][]string{}
 	for name, value := range f.Keys {
-		if slices.Contains([]string{"interval", "grace", "kill_grace", "budget", "confirm", "mouse", "ascii", "theme", "codex_link", "tag", "bell", "columns", "history_age", "history_size"}, name) {
+		if slices.Contains(topLevelSettings, name) {
 			return "keys." + name, fmt.Errorf("%s belongs above [keys]: in TOML, all that follows a table's name is in that table", name)
 		}
 		list, isList := value.([]any)
@@ -270,4 +274,10 @@ func checkCatalog(f *file) (string, error) {
 		}
 	}
 	return "", nil
+}
+
+// topLevelSettings are those that belong to no table.
+var topLevelSettings = []string{
+	"interval", "grace", "kill_grace", "budget", "confirm", "mouse", "ascii",
+	"theme", "codex_link", "tag", "bell", "columns", "history_age", "history_size",
 }

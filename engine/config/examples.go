@@ -18,8 +18,14 @@ type Example struct{ Name, About, body string }
 
 // Examples are in the default config, commented out.
 var Examples = []Example{
-	{"old-leftovers", "Stop what gone agents left, once it has done nothing for half an hour.", "when = \"leftover quiet:30m\"\nfor = \"1m\"\ndo = \"stop\""},
-	{"abandoned", "Stop an agent that has lost its terminal or its editor, and is idle.", "when = \"abandoned quiet:10m\"\nfor = \"1m\"\ndo = \"stop\""},
+	{
+		"old-leftovers", "Stop what gone agents left, once it has done nothing for half an hour.",
+		"when = \"leftover quiet:30m\"\nfor = \"1m\"\ndo = \"stop\"",
+	},
+	{
+		"abandoned", "Stop an agent that has lost its terminal or its editor, and is idle.",
+		"when = \"abandoned quiet:10m\"\nfor = \"1m\"\ndo = \"stop\"",
+	},
 	{"waiting", "Tell me when an agent waits for me.", "when = \"waiting\"\nfor = \"10s\"\ndo = \"notify\""},
 	{"over-8g", "Tell me when an agent's tree has over 8 GB.", "when = \"agent mem:8G\"\nfor = \"30s\"\ndo = \"notify\""},
 }

@@ -53,7 +53,8 @@ func (c *Config) HostCommand(name string) ([]string, error) {
 		return c.Hosts[i].Command, nil
 	}
 	return []string{
-		"ssh", "-T", "-o", "BatchMode=yes", "-o", "ConnectTimeout=10", "-o", "ServerAliveInterval=5", "-o", "ClearAllForwardings=yes", "-o", "RemoteCommand=none",
+		"ssh", "-T", "-o", "BatchMode=yes", "-o", "ConnectTimeout=10", "-o",
+		"ServerAliveInterval=5", "-o", "ClearAllForwardings=yes", "-o", "RemoteCommand=none",
 		"--", name, "agtree", "serve",
 	}, checkHostName(name)
 }

@@ -17,7 +17,8 @@ import (
 func explain(text []byte, err error) error {
 	if unknown, ok := errors.AsType[*toml.StrictMissingError](err); ok {
 		line, _ := unknown.Errors[0].Position()
-		return fmt.Errorf("line %d: there is no setting %q; `agtree config` shows them all", line, strings.Join(unknown.Errors[0].Key(), "."))
+		setting := strings.Join(unknown.Errors[0].Key(), ".")
+		return fmt.Errorf("line %d: there is no setting %q; `agtree config` shows them all", line, setting)
 	}
 	mistake, ok := errors.AsType[*toml.DecodeError](err)
 	if !ok {
@@ -80,7 +81,8 @@ func typingMistake(line string) string {
 	line, _, _ = strings.Cut(line, "#")
 	key, value, assigns := strings.Cut(strings.TrimSpace(line), "=")
 	key, value = strings.TrimSpace(key), strings.TrimSpace(value)
-	truth := map[string]string{"true": "true", "yes": "true", "on": "true", "false": "false", "no": "false", "off": "false"}[strings.ToLower(value)]
+	truths := map[string]string{"true": "true", "yes": "true", "on": "true", "false": "false", "no": "false", "off": "false"}
+	truth := truths[strings.ToLower(value)]
 	_, notNumber := strconv.ParseFloat(value, 64)
 	switch {
 	case strings.Contains(line, "\u00a0"):
@@ -99,8 +101,10 @@ func typingMistake(line string) string {
 		return "its lines end in a bare carriage return; save the file with Unix or Windows line ends"
 	case !assigns && strings.Contains(key, ":"):
 		return "a setting is written with =, not with a colon"
-	case !assigns || value == "" || value == truth || notNumber == nil || strings.ContainsAny(value[:1], `"'[{`):
+	case !assigns || value == "":
 		return ""
+	case value == truth || notNumber == nil || strings.ContainsAny(value[:1], `"'[{`):
+		return "" // it starts as a value should
 	case truth != "":
 		return fmt.Sprintf("write %s = %s; only true and false will do, in lower case", key, truth)
 	}
@@ -122,7 +126,8 @@ func checkSize(text []byte) error {
 		if inTable > mostInTable || inAll > mostInAll {
 			keys := expression.Key()
 			keys.Next()
-			return fmt.Errorf("line %d: there are far more settings up to here than agtree has; check that it is the right file", parser.Shape(keys.Node().Raw).Start.Line)
+			line := parser.Shape(keys.Node().Raw).Start.Line
+			return fmt.Errorf("line %d: there are far more settings up to here than agtree has; check that it is the right file", line)
 		}
 	}
 	return nil

@@ -96,7 +96,8 @@ func (a *api) ping(ctx context.Context) error {
 
 func (a *api) list(ctx context.Context) (states map[string]string, err error) {
 	var listed []struct{ ID, State string }
-	err = a.call(ctx, http.MethodGet, "/containers/json?all=1&filters="+url.QueryEscape(`{"status":["created","running","paused"]}`), &listed)
+	notEnded := url.QueryEscape(`{"status":["created","running","paused"]}`)
+	err = a.call(ctx, http.MethodGet, "/containers/json?all=1&filters="+notEnded, &listed)
 	states = map[string]string{}
 	for _, c := range listed {
 		states[c.ID] = c.State

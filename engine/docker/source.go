@@ -302,7 +302,8 @@ func (s *source) addTo(seen *model.Engines, freshness Freshness) {
 			continue
 		}
 		if e.failure != nil && e.state != "created" && s.trouble == nil {
-			seen.Notes = append(seen.Notes, fmt.Sprintf("container %.12s may be an agent's, but %s could not describe it: %v", id, s.title(), e.failure))
+			note := fmt.Sprintf("container %.12s may be an agent's, but %s could not describe it: %v", id, s.title(), e.failure)
+			seen.Notes = append(seen.Notes, note)
 		}
 		if e.facts == nil {
 			seen.Unread = append(seen.Unread, id)

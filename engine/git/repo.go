@@ -38,7 +38,8 @@ type Finder struct {
 	heads roundrobin.Answers[string, struct{}, Place]
 }
 
-// Places returns those of some folders; or nil if that takes too long, as on a dead mount. Unless afresh, many folders take turns to be read.
+// Places returns those of some folders; or nil if that takes too long, as on a dead mount.
+// Unless afresh, many folders take turns to be read.
 func (f *Finder) Places(folders []string, afresh bool) map[string]Place {
 	const patience, searchEvery = 200 * time.Millisecond, 30 * time.Second
 	if len(folders) == 0 {

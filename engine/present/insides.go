@@ -67,12 +67,14 @@ func describe(f *model.Forest, d *proctable.Descriptor) string {
 }
 
 var waitKinds = map[proctable.DescriptorKind]string{
-	proctable.IsPipe: "pipe", proctable.IsTerminal: "terminal", proctable.IsConnection: "socket", proctable.IsListener: "socket", proctable.IsFile: "disk",
+	proctable.IsPipe: "pipe", proctable.IsTerminal: "terminal", proctable.IsConnection: "socket",
+	proctable.IsListener: "socket", proctable.IsFile: "disk",
 }
 
 func waitOf(f *model.Forest, n *model.Node, in *proctable.Inspection) *view.Wait {
 	child := waitForChild(n)
-	in.Awaited = slices.DeleteFunc(in.Awaited, func(d *proctable.Descriptor) bool { return d.Peer == n.PID && in.Call == proctable.OnEvents }) // how a loop wakes itself
+	wakesItsOwnLoop := func(d *proctable.Descriptor) bool { return d.Peer == n.PID && in.Call == proctable.OnEvents }
+	in.Awaited = slices.DeleteFunc(in.Awaited, wakesItsOwnLoop)
 	switch {
 	case n.State == 'D':
 		return &view.Wait{Kind: "disk", For: "a disk or a mount, where no signal reaches it"}

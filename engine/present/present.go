@@ -53,12 +53,15 @@ func (p *Presenter) Listing(s Look, agents []*model.Agent, all bool) *view.Listi
 	p.begin(s)
 	defer p.end()
 	l := &view.Listing{
-		Schema: view.Schema, Time: view.At(s.Wall), Complete: s.Restricted == "", Restricted: s.Restricted, Foreign: s.Foreign, Notes: s.Notes, Host: s.Host,
+		Schema: view.Schema, Time: view.At(s.Wall), Complete: s.Restricted == "",
+		Restricted: s.Restricted, Foreign: s.Foreign, Notes: s.Notes, Host: s.Host,
 		Asker: asker(s.Forest), PortsUnavailable: s.Ports == nil, Doubts: append([]view.Doubt{}, s.Doubts...),
 		Agents: []*view.Agent{}, Leftovers: []*view.Group{}, Suspects: []*view.Group{},
 	}
 	if s.KeptUnread != nil {
-		l.Doubts = append(l.Doubts, view.Doubt{Kind: view.DoubtKept, Reason: "the list of what is kept cannot be read: " + s.KeptUnread.Error()})
+		l.Doubts = append(l.Doubts, view.Doubt{
+			Kind: view.DoubtKept, Reason: "the list of what is kept cannot be read: " + s.KeptUnread.Error(),
+		})
 	}
 	if len(s.Processes) > 0 {
 		l.Machine.HighestPID = s.Processes[len(s.Processes)-1].PID
@@ -71,7 +74,9 @@ func (p *Presenter) Listing(s Look, agents []*model.Agent, all bool) *view.Listi
 			whole.Add(tree.Tally())
 			continue
 		}
-		g := &view.Group{Host: s.Host, Owner: Owner(a), Checkout: s.checkout(a.Cwd), Key: a.Aliases()[0], Processes: p.trees(l, a.Detached...)}
+		g := &view.Group{
+			Host: s.Host, Owner: Owner(a), Checkout: s.checkout(a.Cwd), Key: a.Aliases()[0], Processes: p.trees(l, a.Detached...),
+		}
 		g.TotalMemory, g.TotalRSS, _ = sum(g.Processes)
 		g.MemEstimated = g.Processes.Tally().IsEstimate()
 		whole.Add(g.Processes.Tally())
@@ -136,8 +141,10 @@ func (p *Presenter) agent(a *model.Agent, tree view.Trees, nested bool) *view.Ag
 	launchers := len(a.Launchers)
 	core := tree[launchers]
 	v := &view.Agent{
-		Judgement: Judgement(p.Forest, a), Host: p.Host, Title: a.Title(), Command: core.Command, Cwd: a.Cwd, Nested: nested, Paused: core.Paused,
-		Contained: a.Keeper != nil, Shared: a.Shared, RSS: core.RSS, Ports: core.Ports, Core: core, Launchers: launchers, Processes: slices.Clip(tree[1:]),
+		Judgement: Judgement(p.Forest, a), Host: p.Host, Title: a.Title(),
+		Command: core.Command, Cwd: a.Cwd, Nested: nested, Paused: core.Paused,
+		Contained: a.Keeper != nil, Shared: a.Shared, RSS: core.RSS, Ports: core.Ports,
+		Core: core, Launchers: launchers, Processes: slices.Clip(tree[1:]),
 	}
 	if launchers > 0 {
 		v.Processes = slices.Concat(tree[:launchers], tree[launchers+1:])
@@ -176,7 +183,8 @@ func (p *Presenter) agent(a *model.Agent, tree view.Trees, nested bool) *view.Ag
 // Judgement returns an agent's verdict, with what it rests on.
 func Judgement(f *model.Forest, a *model.Agent) view.Judgement {
 	return view.Judgement{
-		ID: a.ID, PID: a.ID.PID, Kind: a.Kind, Verdict: a.Verdict, Reason: a.Reason, Turn: a.Turn.OnWall(f.Clock), Saying: saying(f.Clock, a.Activity), Doubts: f.DoubtsOf(a),
+		ID: a.ID, PID: a.ID.PID, Kind: a.Kind, Verdict: a.Verdict, Reason: a.Reason,
+		Turn: a.Turn.OnWall(f.Clock), Saying: saying(f.Clock, a.Activity), Doubts: f.DoubtsOf(a),
 	}
 }
 

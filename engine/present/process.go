@@ -83,9 +83,11 @@ func (p *Presenter) process(n *model.Node, below int, active time.Duration) *vie
 		p.shown[n.PID] = s
 	}
 	now := view.Process{
-		ID: n.ID, PID: n.PID, PPID: n.PPID, PGID: n.PGID, SID: n.SID, Host: p.Host, Name: n.Name, Mark: view.Mark(n.Mark.String()), Evidence: n.Evidence.String(),
+		ID: n.ID, PID: n.PID, PPID: n.PPID, PGID: n.PGID, SID: n.SID, Host: p.Host,
+		Name: n.Name, Mark: view.Mark(n.Mark.String()), Evidence: n.Evidence.String(),
 		Reason: p.reason(n), Thread: n.Thread, CPU: n.CPU.Seconds(), RSS: n.RSS, Memory: n.Memory, Ports: p.portsOf(n),
-		Paused: n.State == 'T', Load: n.Load, Below: int32(below), Spared: n.Spared != nil, Detached: n.Detached, Asker: n.Asker, SparedAs: n.WhySpared(),
+		Paused: n.State == 'T', Load: n.Load, Below: int32(below), Spared: n.Spared != nil,
+		Detached: n.Detached, Asker: n.Asker, SparedAs: n.WhySpared(),
 	}
 	now.State = letters[n.State]
 	now.Threads = n.Threads
@@ -94,8 +96,11 @@ func (p *Presenter) process(n *model.Node, below int, active time.Duration) *vie
 	was := s.process
 	if was != nil && s.started == n.Started && s.active == active && s.epoch == p.epoch {
 		now.Started, now.QuietSince = was.Started, was.QuietSince
-	} else if now.Started = view.At(p.boot.Add(n.Started)); active > 0 {
-		now.QuietSince = view.At(p.woke.Add(active))
+	} else {
+		now.Started = view.At(p.boot.Add(n.Started))
+		if active > 0 {
+			now.QuietSince = view.At(p.woke.Add(active))
+		}
 	}
 	if p.Usage != nil {
 		now.IO, now.Swap = p.Usage[n.ID].IO, p.Usage[n.ID].Swap
@@ -116,7 +121,8 @@ func (p *Presenter) process(n *model.Node, below int, active time.Duration) *vie
 	if n.Zombie() {
 		now.Reaper = n.Reaper()
 	}
-	if was != nil && s.details == n.Details && was.Name == n.Name && s.wrapper == n.Wrapper && was.Mark == now.Mark {
+	isSameProgram := was != nil && s.details == n.Details && was.Name == n.Name
+	if isSameProgram && s.wrapper == n.Wrapper && was.Mark == now.Mark {
 		now.Command = was.Command
 		now.Program = was.Program
 		now.Shell = was.Shell

@@ -133,7 +133,8 @@ func (m *Manager) Attach(agent proctable.ID, pid int) error {
 	return m.call("AttachProcessesToUnit", unit(agent), "", []uint32{uint32(pid)})
 }
 
-// Set changes the ceilings that are not zero or, if all are, lifts them all. Under one on memory there is no swap, so a hog is killed and does not thrash.
+// Set changes the ceilings that are not zero or, if all are, lifts them all.
+// Under one on memory there is no swap, so a hog is killed and does not thrash.
 func (m *Manager) Set(agent proctable.ID, c view.Ceilings) error {
 	var properties []property
 	set := func(isAsked bool, name string, value uint64) {

@@ -69,7 +69,9 @@ func read(folder string, agent proctable.ID) model.Scope {
 		}
 		return n
 	}
-	scope := model.Scope{Agent: agent, Limits: view.Limits{OOMKills: number("memory.events", "oom_kill"), TasksRefused: number("pids.events", "max")}}
+	scope := model.Scope{
+		Agent: agent, Limits: view.Limits{OOMKills: number("memory.events", "oom_kill"), TasksRefused: number("pids.events", "max")},
+	}
 	scope.Limits.Memory, scope.Limits.Tasks = int64(number("memory.max", "")), number("pids.max", "")
 	if quota := number("cpu.max", ""); quota > 0 {
 		scope.Limits.CPU = quota * 100 / max(number("cpu.max", strconv.Itoa(quota)), 1)

@@ -41,7 +41,8 @@ func Hold(own int) {
 	}
 }
 
-// HoldSoon is Hold for a program that may be over in a moment. It waits a little if more slots are free than any machine can fork away meanwhile.
+// HoldSoon is Hold for a program that may be over in a moment.
+// It waits a little if more slots are free than any machine can fork away meanwhile.
 func HoldSoon(own int) {
 	const moment, ample = 10 * time.Millisecond, 8192
 	if Slots() < ample {

@@ -18,7 +18,8 @@ var copilotEvents = map[string]string{TurnStart: "userPromptSubmitted", TurnEnd:
 
 // Its assistant.turn_start comes with each call to the model, so that says only "busy".
 var copilotDialect = Dialect{
-	Field: "type", Start: "user.message", Busy: []string{"assistant.turn_start", "permission.completed"}, Idle: []string{"assistant.turn_end", "abort"},
+	Field: "type", Start: "user.message", Busy: []string{"assistant.turn_start", "permission.completed"},
+	Idle:    []string{"assistant.turn_end", "abort"},
 	Waiting: []string{"permission.requested"}, About: []string{"data.permissionRequest.kind", "data.permissionRequest.fullCommandText"},
 	Cancelled: `"result":{"kind":"cancelled"`, Subagent: "agentId",
 }

@@ -13,8 +13,14 @@ import (
 )
 
 var gemini = Agent{
-	Kind: "gemini", Home: Folder{Variable: "GEMINI_CLI_HOME", Below: ".gemini"}, Status: geminiStatus, Title: geminiTitle, Unwrap: unwrapGemini,
-	Hook: &Hook{Settings: "settings.json", Events: map[string]string{TurnStart: "BeforeAgent", TurnEnd: "AfterAgent", SessionStart: "SessionStart", Asked: "Notification", Answered: "AfterTool"}},
+	Kind: "gemini", Home: Folder{Variable: "GEMINI_CLI_HOME", Below: ".gemini"},
+	Status: geminiStatus, Title: geminiTitle, Unwrap: unwrapGemini,
+	Hook: &Hook{
+		Settings: "settings.json",
+		Events: map[string]string{
+			TurnStart: "BeforeAgent", TurnEnd: "AfterAgent", SessionStart: "SessionStart", Asked: "Notification", Answered: "AfterTool",
+		},
+	},
 }
 
 // geminiStatus reads the prompts of the agent's folder, which name no pid. Another Gemini may

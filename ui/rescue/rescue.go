@@ -61,7 +61,8 @@ func Start(self string, in, out *os.File, found *term.State, leave string) *Guar
 	g := &Guard{news: news[1]}
 	if g.stderr, err = unix.FcntlInt(2, unix.F_DUPFD_CLOEXEC, 3); err == nil {
 		g.pid, err = syscall.ForkExec(self, []string{view.GuardProgram}, &syscall.ProcAttr{
-			Env: []string{"GOMAXPROCS=1", "TERMINAL=" + string(written)}, Files: []uintptr{in.Fd(), out.Fd(), 2, uintptr(news[0]), uintptr(gate[0])},
+			Env:   []string{"GOMAXPROCS=1", "TERMINAL=" + string(written)},
+			Files: []uintptr{in.Fd(), out.Fd(), 2, uintptr(news[0]), uintptr(gate[0])},
 		})
 	}
 	if err != nil {

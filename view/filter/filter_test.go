@@ -47,14 +47,14 @@ func machine(self int) *view.Listing {
 		says := map[string]string{"claude": view.Busy, "gemini": view.Waiting}[kind.Name]
 		return model.Status{Cwd: "/src/node-" + kind.Name, Activity: model.Activity{Says: says, Turn: model.Turn{Start: 59 * time.Minute, Source: model.SourceStatus}}}
 	})
-	sight := present.Look{
+	look := present.Look{
 		Forest: f, Ports: map[proctable.ID][]int{{PID: 121, Start: 121}: {3000}, {PID: 300, Start: 300}: {30001}},
 		Places: map[string]git.Place{"/src/node-gemini": {Project: "web", Branch: "fix/login"}}, Awake: time.Hour,
 		Activity: func(id proctable.ID) present.Activity {
 			return present.Activity{Last: map[bool]time.Duration{true: time.Hour, false: time.Minute}[id.PID == 121]}
 		},
 	}
-	return new(present.Presenter).Listing(sight, f.Standing(), true)
+	return new(present.Presenter).Listing(look, f.Standing(), true)
 }
 
 func parse(t *testing.T, written string) filter.Filter {

@@ -133,7 +133,9 @@ func Words() (all []string) {
 
 // Help has a line for each word.
 func Help() string {
-	lines := []string{fmt.Sprintf("  %-13s%s", "text, a pid", "in its command"), fmt.Sprintf("  %-13s%s", ":3000", "it listens on this port")}
+	lines := []string{
+		fmt.Sprintf("  %-13s%s", "text, a pid", "in its command"), fmt.Sprintf("  %-13s%s", ":3000", "it listens on this port"),
+	}
 	for _, w := range words {
 		lines = append(lines, fmt.Sprintf("  %-13s%s", w.typed()+w.example, w.help))
 	}

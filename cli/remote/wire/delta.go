@@ -50,7 +50,10 @@ func (e *Encoder) Encode(l *view.Listing) *Delta {
 	d.Head.Leftovers = nil
 	d.Head.Suspects = nil
 	d.Head.Others = nil
-	next := Encoder{order: []string{}, sections: map[string][]byte{}, members: map[string][]view.ID{}, processes: make(map[view.ID]*view.Process, len(e.processes))}
+	next := Encoder{
+		order: []string{}, sections: map[string][]byte{}, members: map[string][]view.ID{},
+		processes: make(map[view.ID]*view.Process, len(e.processes)),
+	}
 	add := func(s *Section, trees view.Trees) {
 		ids := make([]view.ID, len(trees))
 		for i, p := range trees {

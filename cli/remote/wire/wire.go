@@ -33,7 +33,7 @@ const (
 // The operations.
 const (
 	Open     = "open"
-	Refresh  = "glance"
+	Refresh  = "glance" // as hosts of every release spell it
 	Look     = "look"
 	Why      = "why"
 	Detail   = "detail"
@@ -203,7 +203,8 @@ func (r *Reader) Receive(frame any) error {
 	return Rewrite(frame, Rewriting{})
 }
 
-// hasTooManyParts bounds the objects and the lists of a line of JSON. Each item of a list, even null, takes the room of a whole struct once it is decoded.
+// hasTooManyParts bounds the objects and the lists of a line of JSON.
+// Each item of a list, even null, takes the room of a whole struct once it is decoded.
 func hasTooManyParts(line []byte) bool {
 	const mostObjects, mostItems, mostDepth = 2 * mostProcesses, 5 * mostProcesses, 64
 	const inObject = -1

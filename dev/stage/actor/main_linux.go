@@ -250,7 +250,9 @@ func (a actor) startCrowd() {
 	if a.Programs > 0 {
 		sleep := must(exec.LookPath("sleep"))
 		for i := range a.Programs {
-			must(syscall.ForkExec(sleep, []string{"sleep", fmt.Sprint("3600.", i)}, &syscall.ProcAttr{Env: a.environ(scene.Proc{}), Files: []uintptr{0, 1, 2, holdFD}}))
+			must(syscall.ForkExec(sleep, []string{"sleep", fmt.Sprint("3600.", i)}, &syscall.ProcAttr{
+				Env: a.environ(scene.Proc{}), Files: []uintptr{0, 1, 2, holdFD},
+			}))
 		}
 	}
 }

@@ -50,7 +50,8 @@ func (o *Observer) Ties(f *model.Forest, of []*model.Node, kinds []proctable.Cha
 	return o.descriptors.Ties(f.Snapshot, q)
 }
 
-// Connections returns the TCP channels of a container. They are all there if it runs on this kernel. Otherwise they are those to its published ports.
+// Connections returns the TCP channels of a container. They are all there if it runs on this kernel.
+// Otherwise they are those to its published ports.
 func (o *Observer) Connections(f *model.Forest, c *model.Container) (channels []proctable.Channel) {
 	if c.Init != nil && !c.UsesHostNetwork {
 		return proctable.TCPInside(c.Init.PID)

@@ -90,14 +90,18 @@ func (a *running) hooksTellOfPrompts(kind *agents.Agent) bool {
 		}
 		a.home = kind.Home
 		installed := a.Read(filepath.Join(a.Home(), name))
-		a.hooksTell = new(!bytes.Contains(installed, []byte("--event")) || bytes.Contains(installed, []byte("--event "+agents.Asked)) || bytes.Contains(installed, []byte(`"`+agents.Asked+`"`)))
+		has := func(words string) bool { return bytes.Contains(installed, []byte(words)) }
+		tellsOfAsking := has("--event "+agents.Asked) || has(`"`+agents.Asked+`"`)
+		a.hooksTell = new(tellsOfAsking || !has("--event"))
 	}
 	return *a.hooksTell
 }
 
 // merge takes the second's word on the state where the first has none, or a vaguer one.
 func merge(first, second model.Activity) model.Activity {
-	sharpens := first.Says == agents.MidTurn && (second.Says == agents.Waiting || second.Says == agents.Busy) && second.Since >= first.Turn.Start-time.Second
+	isExact := second.Says == agents.Waiting || second.Says == agents.Busy
+	isOfThisTurn := second.Since >= first.Turn.Start-time.Second
+	sharpens := first.Says == agents.MidTurn && isExact && isOfThisTurn
 	first.Turn = first.Turn.Later(second.Turn)
 	if first.Says == "" || sharpens {
 		first.Says = second.Says

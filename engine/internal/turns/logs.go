@@ -89,7 +89,8 @@ func (log *eventLog) scan(lines []byte, d agents.Dialect) (found bool) {
 		cut := bytes.LastIndexByte(lines[:len(lines)-1], '\n') + 1
 		line := lines[cut:]
 		lines = lines[:cut]
-		if !slices.ContainsFunc(types, func(t string) bool { return bytes.Contains(line, []byte(t)) }) || !json.Valid(line) { // gjson's check has no bound on depth
+		mayMatter := slices.ContainsFunc(types, func(t string) bool { return bytes.Contains(line, []byte(t)) })
+		if !mayMatter || !json.Valid(line) { // gjson's check has no bound on depth
 			continue
 		}
 		event := gjson.GetBytes(line, d.Field).Str

@@ -50,7 +50,9 @@ func (r *Reader) For(s *proctable.Snapshot) func(*catalog.Kind, *proctable.Proce
 	marked := sync.OnceValue(func() markedTools { return indexTools(s) })
 	return func(kind *catalog.Kind, core *proctable.Process) model.Status {
 		if r.agents[core.ID] == nil {
-			r.agents[core.ID] = &running{reader: r, logs: map[string]*eventLog{}, converted: map[int64]time.Duration{}, searches: map[string]search{}}
+			r.agents[core.ID] = &running{
+				reader: r, logs: map[string]*eventLog{}, converted: map[int64]time.Duration{}, searches: map[string]search{},
+			}
 		}
 		a, titled := r.agents[core.ID], ""
 		if read := agents.Find(kind.Name).Title; read != nil && r.Title != nil && !kind.IsDaemon(core.Argv) {

@@ -6,6 +6,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"io"
 	"maps"
 	"os"
 	"path/filepath"
@@ -31,15 +32,13 @@ func Read(ctx context.Context, dir string, from, to time.Time) ([]*view.Span, er
 		if err != nil {
 			continue // a watcher has just dropped it
 		}
-		lines := bufio.NewReaderSize(file, longestLine)
-		for wanted := strings.HasSuffix(entry.Name(), suffix) && !info.ModTime().Before(from.Add(-time.Second)); wanted && ctx.Err() == nil; {
-			line, err := lines.ReadSlice('\n')
-			var r record
-			if json.Unmarshal(files.UTF8(line), &r) == nil && r.Version == version && r.To >= from.Unix() && r.From <= to.Unix() {
-				key := [3]string{r.Key, r.Kind, r.Cwd}
-				spans[key] = r.addTo(spans[key])
-			}
-			wanted = err == nil || errors.Is(err, bufio.ErrBufferFull)
+		if strings.HasSuffix(entry.Name(), suffix) && !info.ModTime().Before(from.Add(-time.Second)) {
+			eachRecord(ctx, file, func(r record) {
+				if r.To >= from.Unix() && r.From <= to.Unix() {
+					key := [3]string{r.Key, r.Kind, r.Cwd}
+					spans[key] = r.addTo(spans[key])
+				}
+			})
 		}
 		_ = file.Close()
 	}
@@ -49,6 +48,21 @@ func Read(ctx context.Context, dir string, from, to time.Time) ([]*view.Span, er
 		s.Points = thin(s.Points)
 	}
 	return sorted, ctx.Err()
+}
+
+// eachRecord passes over the lines that are broken, too long or of another version.
+func eachRecord(ctx context.Context, file io.Reader, visit func(record)) {
+	lines := bufio.NewReaderSize(file, longestLine)
+	for ctx.Err() == nil {
+		line, err := lines.ReadSlice('\n')
+		var r record
+		if json.Unmarshal(files.UTF8(line), &r) == nil && r.Version == version {
+			visit(r)
+		}
+		if err != nil && !errors.Is(err, bufio.ErrBufferFull) {
+			return
+		}
+	}
 }
 
 func (r record) addTo(s *view.Span) *view.Span {

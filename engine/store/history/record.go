@@ -82,13 +82,15 @@ func (r *Recorder) Add(l *view.Listing) (lines []byte) {
 	}
 	for _, a := range l.Agents {
 		if !a.Nested {
-			note(record{Key: a.ID.String(), Kind: a.Kind, Title: a.Title, PID: a.PID, Cwd: a.Cwd, Branch: a.Branch}, append(a.Tree(), view.Rows(a.Containers)...))
+			agent := record{Key: a.ID.String(), Kind: a.Kind, Title: a.Title, PID: a.PID, Cwd: a.Cwd, Branch: a.Branch}
+			note(agent, append(a.Tree(), view.Rows(a.Containers)...))
 		}
 	}
 	for _, g := range l.Leftovers { // whose own key may hold a session's id, from an environment
 		top := g.Rows()[0]
 		key := fmt.Sprintf("left %08x", crc32.ChecksumIEEE([]byte(g.Key)))
-		note(record{Key: key, Kind: g.Kind, Title: g.Title, PID: g.PID, Gone: true, Cwd: cmp.Or(g.Cwd, top.Cwd), Branch: cmp.Or(g.Branch, top.Branch)}, g.Rows())
+		cwd, branch := cmp.Or(g.Cwd, top.Cwd), cmp.Or(g.Branch, top.Branch)
+		note(record{Key: key, Kind: g.Kind, Title: g.Title, PID: g.PID, Gone: true, Cwd: cwd, Branch: branch}, g.Rows())
 	}
 	if now.Add(elapsed).Sub(r.began) > Period {
 		r.began, running = now, nil
@@ -115,7 +117,9 @@ func largest(processes []*view.Process) []view.Share {
 	for _, p := range processes {
 		if !p.Zombie() {
 			share := byProgram[p.Program]
-			byProgram[p.Program] = view.Share{Program: p.Program[:min(len(p.Program), 64)], Count: share.Count + 1, Memory: share.Memory + p.Memory}
+			byProgram[p.Program] = view.Share{
+				Program: p.Program[:min(len(p.Program), 64)], Count: share.Count + 1, Memory: share.Memory + p.Memory,
+			}
 		}
 	}
 	shares := slices.SortedFunc(maps.Values(byProgram), func(a, b view.Share) int { return cmp.Compare(b.Memory, a.Memory) })

@@ -20,7 +20,8 @@ var System = sync.OnceValue(func() Library {
 	s := &system{}
 	var timebase func(into unsafe.Pointer) int32
 	for name, function := range map[string]any{
-		"proc_pidinfo": &s.pidInfo, "proc_pidfdinfo": &s.fdInfo, "proc_pid_rusage": &s.usage, "proc_pidpath": &s.path, "mach_timebase_info": &timebase,
+		"proc_pidinfo": &s.pidInfo, "proc_pidfdinfo": &s.fdInfo, "proc_pid_rusage": &s.usage,
+		"proc_pidpath": &s.path, "mach_timebase_info": &timebase,
 	} {
 		purego.RegisterLibFunc(function, purego.RTLD_DEFAULT, name) // libSystem is in every process
 	}
