@@ -100,7 +100,8 @@ func (m *console) processName(r *row, room int) []span {
 	case first != last: // each end of a chain keeps half of the room
 		return []span{
 			{m.nameStyle(n), t.fit(first, max(room-3-cells(t.clean(last)), room/2))},
-			{t.faint, " " + t.link + " "}, {m.nameStyle(r.subject()), last},
+			{t.faint, " " + t.link + " "},
+			{m.nameStyle(r.subject()), last},
 		}
 	case r.subject().Shell:
 		return []span{{t.faint, "$ "}, {m.nameStyle(n), first}}

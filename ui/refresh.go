@@ -48,8 +48,6 @@ func (m *console) refresh(delay time.Duration) tea.Cmd {
 		if generation != m.generation.Load() {
 			return nil
 		}
-		if delay > 0 { // so nobody is waiting
-		}
 		began, msg := time.Now(), refreshMsg{generation: generation}
 		msg.listing, msg.err = m.Engine.Refresh(m.ctx, query)
 		if msg.err == nil {

@@ -40,18 +40,18 @@ func (c *Containment) prepareFiles() (err error) {
 			*file = target
 		}
 		if info, err := os.Lstat(*file); err == nil && !info.Mode().IsRegular() {
-			return fmt.Errorf("%s cannot be replaced: %m", *file, files.ErrIrregular)
+			return fmt.Errorf("%s cannot be replaced: %w", *file, files.ErrIrregular)
 		}
 	}
 	if c.ReportFile != "" { // and no older report may pass for this run's
 		if err := files.Write(c.ReportFile, nil, 0o600); err != nil {
-			return fmt.Errorf("--report: %m", err)
+			return fmt.Errorf("--report: %w", err)
 		}
 		_ = os.Remove(c.ReportFile)
 	}
 	if c.PIDFile != "" {
 		if err := files.Write(c.PIDFile, pidLine(os.Getpid()), 0o644); err != nil {
-			return fmt.Errorf("--pidfile: %m", err)
+			return fmt.Errorf("--pidfile: %w", err)
 		}
 	}
 	return nil

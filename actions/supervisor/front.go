@@ -31,7 +31,7 @@ func Run(c Containment, connect Connect) (int, error) {
 	}
 	keeper, link, err := startKeeper(o.Terminal) // which starts nothing until it has its orders
 	if err != nil {
-		return exitFailure, fmt.Errorf("starting the keeper: %m", err)
+		return exitFailure, fmt.Errorf("starting the keeper: %w", err)
 	}
 	m := newMonitor(o, connect) // idle, unless the keeper dies
 	signals := catch(unix.SIGTERM, unix.SIGHUP, unix.SIGINT, unix.SIGQUIT, unix.SIGUSR1, unix.SIGUSR2)

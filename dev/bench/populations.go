@@ -63,7 +63,7 @@ func allWaking(size int) []scene.Proc {
 	wake = func(trees []scene.Proc) []scene.Proc {
 		for i := range trees {
 			p := &trees[i]
-			p.Wakers = p.Wakers + p.Programs
+			p.Wakers += p.Programs
 			p.Programs = 0
 			p.Children = wake(p.Children)
 		}

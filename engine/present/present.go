@@ -125,8 +125,8 @@ func (p *Presenter) trees(l *view.Listing, tops ...*model.Node) view.Trees {
 			v, contained := p.agent(a, list[at:], nested), int64(0)
 			v.Containers, contained = p.containers(a)
 			l.Agents = append(l.Agents, v)
-			v.TotalMemory = v.TotalMemory + contained
-			l.Totals.Memory = l.Totals.Memory + contained
+			v.TotalMemory += contained
+			l.Totals.Memory += contained
 		}
 		return active
 	}
@@ -224,18 +224,18 @@ func Owner(a *model.Agent) view.Owner {
 
 func sum(tree view.Trees) (memory, rss int64, load float32) {
 	for _, p := range tree {
-		memory = memory + p.Memory
-		rss = rss + p.RSS
-		load = load + p.Load
+		memory += p.Memory
+		rss += p.RSS
+		load += p.Load
 	}
 	return memory, rss, load
 }
 
 func addTotals(t *view.Totals, tree view.Trees) {
 	for _, p := range tree {
-		t.Memory = t.Memory + p.Memory
-		t.RSS = t.RSS + p.RSS
-		t.Load = t.Load + p.Load
+		t.Memory += p.Memory
+		t.RSS += p.RSS
+		t.Load += p.Load
 		switch {
 		case p.Mark == view.MarkZombie:
 			t.Zombies++

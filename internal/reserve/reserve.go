@@ -79,7 +79,7 @@ func Lend() (done func()) {
 	}
 	spare.files = nil
 	spare.memory = nil
-	spare.borrowers = spare.borrowers + 1
+	spare.borrowers++
 	return func() {
 		spare.Lock()
 		defer spare.Unlock()

@@ -52,16 +52,16 @@ func UseOf(processes ...*view.Process) (sum Use) {
 
 // Add counts more in.
 func (u *Use) Add(more Use) {
-	u.Memory = u.Memory + more.Memory
-	u.IO = u.IO + more.IO
-	u.Swap = u.Swap + more.Swap
-	u.Time = u.Time + more.Time
-	u.Load = u.Load + more.Load
+	u.Memory += more.Memory
+	u.IO += more.IO
+	u.Swap += more.Swap
+	u.Time += more.Time
+	u.Load += more.Load
 	u.Estimated += more.Estimated
-	u.Threads = u.Threads + more.Threads
-	u.Running = u.Running + more.Running
-	u.Zombies = u.Zombies + more.Zombies
-	u.Live = u.Live + more.Live
+	u.Threads += more.Threads
+	u.Running += more.Running
+	u.Zombies += more.Zombies
+	u.Live += more.Live
 }
 
 // Size writes its memory.
