@@ -84,6 +84,8 @@ type ClientFacts struct {
 // ContainerUsage is what a container holds, and has used since it started.
 type ContainerUsage struct {
 	Memory int64
+	// IsEstimate means that its engine has not told its memory, which is then the RSS of those of its processes that can be seen.
+	IsEstimate bool
 	// Read is when the rest was, on the clock of proctable.Awake. It is 0 if that never was.
 	Read time.Duration
 	CPU  time.Duration

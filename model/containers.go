@@ -54,7 +54,7 @@ func (c *Container) View(user string) *view.Container {
 	return &view.Container{
 		ID: c.ID, Name: c.Name, Image: c.Image, Evidence: c.Evidence.String(), Reason: c.why,
 		Ports: append([]int{}, c.Ports...), Memory: c.Usage.Memory, Mark: view.Mark(c.Mark.String()), Started: view.At(c.Started),
-		User: user, Thread: c.Thread, Spared: c.SparedAs != "", SparedAs: c.SparedAs,
+		User: user, Thread: c.Thread, Spared: c.SparedAs != "", SparedAs: c.SparedAs, MemEstimated: c.Usage.IsEstimate,
 	}
 }
 

@@ -23,10 +23,11 @@ type Container struct {
 	Memory  int64 `json:"mem_bytes"`
 	Mark    Mark  `json:"mark,omitempty"`
 	Started Time  `json:"started"`
-	// QuietSince is as for a process.
-	QuietSince Time   `json:"quiet_since,omitzero"`
-	User       string `json:"user"`
-	Thread     string `json:"thread,omitempty"`
+	// MemEstimated and QuietSince are as for a process.
+	MemEstimated bool   `json:"mem_estimated,omitempty"`
+	QuietSince   Time   `json:"quiet_since,omitzero"`
+	User         string `json:"user"`
+	Thread       string `json:"thread,omitempty"`
 	// Spared means that it stops only when it is named, and SparedAs says why.
 	Spared   bool   `json:"spared"`
 	SparedAs string `json:"spared_as,omitempty"`
@@ -68,7 +69,7 @@ func (c *Container) Row() *Process {
 		ID: ContainerRowID(c.ID), Name: c.Name, Command: text.Join("  ", c.Label(), c.Image),
 		Program: c.Label(), Mark: c.Mark, Evidence: c.Evidence, Reason: c.Reason,
 		Thread: c.Thread, Started: c.Started, QuietSince: c.QuietSince, Memory: c.Memory, Ports: c.Ports,
-		User: c.User, Spared: c.Spared, SparedAs: c.SparedAs, Container: c, Host: c.Host,
+		User: c.User, Spared: c.Spared, SparedAs: c.SparedAs, Container: c, Host: c.Host, MemEstimated: c.MemEstimated,
 	}
 }
 

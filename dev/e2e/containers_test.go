@@ -142,6 +142,14 @@ func TestContainers(t *testing.T) {
 			quickStop(s, s.Arg("a")).Want(0, "2 containers ended")
 			e.changed("stop app-db-1", "stop app-web-1")
 		},
+		"memory that its engine has not told is an estimate": func(s *stage.Stage) {
+			e := startEngine(s, "docker")
+			s.Start(claude("agent", client("a", attached)))
+			e.run("mcp", "busybox", "-i")
+			equal(s, "whether it is an estimate", strings.Contains(s.Agtree("ls").Stdout, "~0  └─ container"), false)
+			e.set(func() { e.hasNoStats = true })
+			s.Agtree("ls").Want(0, "~0  └─ container")
+		},
 		"whoever starts it again has it": func(s *stage.Stage) {
 			e := startEngine(s, "docker")
 			s.Start(claude("agent", client("a", attached)))

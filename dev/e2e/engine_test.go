@@ -37,9 +37,9 @@ type replay struct {
 	listings  int
 	onInspect func()
 	// These are its faults. broken names a container that it cannot describe, and ahead is the error of its clock.
-	hangs, refusesStops, vanishes bool
-	broken                        string
-	ahead                         time.Duration
+	hangs, refusesStops, vanishes, hasNoStats bool
+	broken                                    string
+	ahead                                     time.Duration
 }
 
 // counters has what a container has used, and what it adds to that between two samples.
@@ -277,7 +277,7 @@ func (e *replay) tellOf(id, what string) (int, any) {
 	switch {
 	case e.containers[id] == nil:
 		return e.failure("unknown")
-	case id == containerID(e.broken):
+	case id == containerID(e.broken), what == "stats" && e.hasNoStats:
 		return http.StatusInternalServerError, object{"message": "RWLayer of container is unexpectedly nil"}
 	case what == "stats":
 		return http.StatusOK, e.sample(e.counters[id])

@@ -47,7 +47,7 @@ scene_docker() {
 
 scene_podman() {
 	engine=podman
-	quietly podman image exists busybox || podman pull -q docker.io/library/busybox
+	quietly podman image exists busybox || docker save busybox | podman load -q
 	printf '[engine]\nstop_timeout = 0\n' >containers.conf
 	export CONTAINERS_CONF=$work/containers.conf
 	play_engine "podman, no socket" stop

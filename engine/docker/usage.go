@@ -42,8 +42,11 @@ func (e *Engines) Measure(containers []*model.Container, patience time.Duration)
 	defer e.mutex.Unlock()
 	for _, c := range containers {
 		c.Usage = e.samples[c.ID].ContainerUsage
-		if c.Usage.Memory == 0 && c.Monitor != nil {
+		switch {
+		case c.Usage.Memory == 0 && c.Monitor != nil:
 			c.Usage = usageOfProcesses(c)
+		case c.Usage.Read == 0:
+			c.Usage = estimateMemory(c)
 		}
 	}
 }
@@ -94,6 +97,18 @@ func usageOfProcesses(c *model.Container) (usage model.ContainerUsage) {
 	var err error
 	if usage.Sent, usage.Received, err = proctable.NetworkBytes(c.Init.PID); err == nil {
 		usage.Read = proctable.Awake()
+	}
+	return usage
+}
+
+// estimateMemory stands in for a sample that has yet to arrive.
+func estimateMemory(c *model.Container) model.ContainerUsage {
+	usage := model.ContainerUsage{IsEstimate: true}
+	if c.Init == nil {
+		return usage
+	}
+	for n := range c.Init.Tree() {
+		usage.Memory += n.RSS
 	}
 	return usage
 }
