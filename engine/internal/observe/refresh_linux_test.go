@@ -75,3 +75,17 @@ func TestAServerThatLeavesItsPipeBecomesWork(t *testing.T) {
 		s.Await("it to count as work", verdictIs(view.Live))
 	})
 }
+
+func TestABystanderThatTurnsOutToBeAMemberIsReadAfresh(t *testing.T) {
+	stage.Run(t, func(s *stage.Stage) {
+		sleeper := s.Command("sleep", "600")
+		s.Must(sleeper.Start())
+		o, pid := New(Options{Catalog: catalog.New(nil, nil)}), sleeper.Process.Pid
+		s.Await("it to be passed over", func() bool { return refresh(s, o, Display{}).Node(pid).MayBeStale() })
+		checked := refresh(s, o, Display{}).Node(pid) // so that the next refresh would pass over it again
+		o.Roots = append(o.Roots, checked.ID)
+		if n := refresh(s, o, Display{}).Node(pid); n.Agent == nil || n.MayBeStale() {
+			s.Fatalf("its agent is %v, and whether it may be stale: %t", n.Agent, n.MayBeStale())
+		}
+	})
+}
