@@ -41,7 +41,7 @@ func (d procDir) footprint(buffer []byte) (Footprint, bool) {
 	f, ok := parseRollup(rollup)
 	if shared, _ := sizeField(rollup, "Pss_Shmem"); shared >= small {
 		lasting := min(shared, d.lastingSharedMemory())
-		f = Footprint{max(f.Whole-lasting, 0), max(f.Own-lasting, 0)}
+		f = Footprint{max(f.Share-lasting, 0), max(f.Whole-lasting, 0), max(f.Own-lasting, 0)}
 	}
 	return f, ok
 }

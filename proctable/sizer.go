@@ -53,20 +53,23 @@ func ownCPU() time.Duration {
 type Subject struct {
 	*Process
 	Parent *Process
+
+	relatives int
 }
 
 // Footprint is what a process has in memory and in swap.
 type Footprint struct {
-	// Whole has all the pages that it shares with forks, and Own has none of them.
-	Whole, Own int64
+	// Share has its part of the pages that it shares with forks, Whole has all of them, and Own has none.
+	Share, Whole, Own int64
 }
 
-func unshared(bytes int64) Footprint { return Footprint{bytes, bytes} }
+func unshared(bytes int64) Footprint { return Footprint{bytes, bytes, bytes} }
 
 type measurement struct {
 	Footprint
-	rss int64
-	at  time.Time
+	rss       int64
+	relatives int
+	at        time.Time
 	// isRSS means that nothing better could be read.
 	isRSS bool
 }
@@ -75,13 +78,13 @@ type measurement struct {
 func (m measurement) grown(rss int64) Footprint {
 	grow := func(bytes int64) int64 { return max(bytes+rss-m.rss, min(bytes, rss)) }
 	if m.isRSS {
-		return Footprint{Whole: rss}
+		return Footprint{Share: rss, Whole: rss}
 	}
-	return Footprint{grow(m.Whole), grow(m.Own)}
+	return Footprint{grow(m.Share), grow(m.Whole), grow(m.Own)}
 }
 
 func (m measurement) holdsFor(p Subject, since time.Time) bool {
-	return m.at.After(since) && isNear(p.RSS, m.rss)
+	return m.at.After(since) && m.relatives == p.relatives && isNear(p.RSS, m.rss)
 }
 
 func isNear(size, other int64) bool { return max(size-other, other-size) <= other/16 }
@@ -98,7 +101,7 @@ type Size struct {
 // Measure returns what ending each process would free. Within the budget it first reads
 // those that have changed, or all of them if afresh, the largest first.
 func (s *Sizer) Measure(subjects []Subject, budget Budget, afresh bool) []Size {
-	began := time.Now()
+	began, families := time.Now(), findFamilies(subjects)
 	if budget.Time > 0 && afresh {
 		for s.busy.Load() && time.Since(began) < budget.Time { // with a read that a display walked away from
 			time.Sleep(time.Millisecond)
@@ -112,13 +115,15 @@ func (s *Sizer) Measure(subjects []Subject, budget Budget, afresh bool) []Size {
 	defer s.mutex.Unlock()
 	sizes := make([]Size, len(subjects))
 	for i, p := range subjects {
-		sizes[i] = Size{Bytes: s.footprintOf(p.Process).Whole, IsRead: p.Zombie(), IsEstimate: !p.Zombie()}
+		sizes[i] = Size{Bytes: s.footprintOf(p.Process).Share, IsRead: p.Zombie(), IsEstimate: !p.Zombie()}
 		if m, isKnown := s.measurements[p.ID]; isKnown && !p.Zombie() {
 			sizes[i].IsRead = m.at.After(began)
 			sizes[i].IsEstimate = m.isRSS || !isNear(p.RSS, m.rss)
 		}
 	}
-	countSharedPagesOnce(subjects, s.footprintOf, sizes)
+	for _, f := range families {
+		s.mendSizes(f, subjects, sizes)
+	}
 	return sizes
 }
 
@@ -127,7 +132,7 @@ func (s *Sizer) footprintOf(p *Process) Footprint {
 	if m, isKnown := s.measurements[p.ID]; isKnown && !p.Zombie() {
 		return m.grown(p.RSS)
 	}
-	return Footprint{Whole: p.RSS}
+	return Footprint{Share: p.RSS, Whole: p.RSS}
 }
 
 // due also forgets the processes that are no longer asked about.
@@ -177,7 +182,7 @@ func (s *Sizer) read(due []Subject, budget Budget) {
 				found, isRSS = s.measure(p)
 			}
 			s.mutex.Lock()
-			s.measurements[p.ID] = measurement{found, p.RSS, time.Now(), isRSS}
+			s.measurements[p.ID] = measurement{found, p.RSS, p.relatives, time.Now(), isRSS}
 			s.mutex.Unlock()
 		}
 	}

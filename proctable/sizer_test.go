@@ -15,7 +15,7 @@ func forks(n int) (subjects []Subject) {
 	return subjects
 }
 
-func scaleThat(read func()) *Sizer {
+func sizerThat(read func()) *Sizer {
 	return &Sizer{footprint: func(int) (Footprint, bool) { read(); return unshared(forkFootprint), true }}
 }
 
@@ -37,7 +37,7 @@ func TestWaitingForACoreIsMadeUpInOvertime(t *testing.T) {
 		"waiting, with none":     {waits, 0, false},
 		"working":                {works, time.Minute, false},
 	} {
-		sizes := scaleThat(c.read).Measure(forks(6), Budget{Time: 3 * readTime, Overtime: c.overtime}, true)
+		sizes := sizerThat(c.read).Measure(forks(6), Budget{Time: 3 * readTime, Overtime: c.overtime}, true)
 		if slices.ContainsFunc(sizes, isEstimate) == c.allRead {
 			t.Errorf("%s: %v", name, sizes)
 		}
@@ -45,7 +45,7 @@ func TestWaitingForACoreIsMadeUpInOvertime(t *testing.T) {
 }
 
 func TestAFreshReadingWaitsForOneInFlight(t *testing.T) {
-	sizer := scaleThat(func() {})
+	sizer := sizerThat(func() {})
 	sizer.busy.Store(true)
 	time.AfterFunc(readTime, func() { sizer.busy.Store(false) })
 	if sizes := sizer.Measure(forks(2), Budget{Time: time.Minute}, true); slices.ContainsFunc(sizes, isEstimate) {
