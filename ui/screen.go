@@ -140,8 +140,5 @@ func (m *console) position(box layout) span {
 
 func (m *console) keyName(action keymap.Action) string {
 	key := m.Keymap.First(action)
-	if glyph := m.theme.keys[key]; glyph != "" {
-		return glyph
-	}
-	return key
+	return cmp.Or(m.theme.keys[key], key, "(no key)")
 }

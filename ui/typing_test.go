@@ -114,3 +114,10 @@ func TestAWordTypedAtSpeedStopsNothing(t *testing.T) {
 		}
 	}
 }
+
+func TestAnActionWhoseKeyWasTakenSaysThatItHasNone(t *testing.T) {
+	o := sit(120, 30, colorprofile.Ascii, "[keys]\nup = 'x'", machine()...)
+	if screen := o.text(); !strings.Contains(screen, "(no key) stops") {
+		t.Error(screen)
+	}
+}
