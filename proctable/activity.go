@@ -37,6 +37,8 @@ type Activity struct {
 	Listens bool
 	// OnTimer means that it sleeps until a time, and waits for nothing else. It is true where that cannot be told.
 	OnTimer bool
+	// Watches means that it waits for files to change, or for datagrams.
+	Watches bool
 
 	held *Holdings
 	// isBlind means that it has a way to the outside that no counter covers.
@@ -64,8 +66,9 @@ func (d *Descriptors) Activity(s *Snapshot, p *Process, hasChildren bool) Activi
 	writes, isCounted := ReadWrites(p.PID)
 	a := Activity{held: held, isBlind: !isCounted || held.Unread}
 	a.Writes, a.Files = writes, held.files
+	a.Watches = len(held.inotifies) > 0
 
-	awaitsOthers := hasChildren || held.watchesFiles
+	awaitsOthers := hasChildren || a.Watches
 	for _, c := range d.source.sockets(p.PID, held, s.Began) {
 		if c.Kind != SocketPair && !c.IsAmbient() {
 			a.addSocket(c)
@@ -81,6 +84,7 @@ func (a *Activity) addSocket(c Channel) {
 	switch {
 	case c.Kind == Datagram:
 		a.isBlind = true
+		a.Watches = a.Watches || c.Port != 0
 	case c.traffic == 0:
 		a.mayUseSend = true
 	}

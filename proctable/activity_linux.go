@@ -1,6 +1,7 @@
 package proctable
 
 import (
+	"bytes"
 	"runtime"
 	"strconv"
 	"strings"
@@ -133,4 +134,22 @@ func callHasTimeout(line string) bool {
 		return isGiven(5)
 	}
 	return true
+}
+
+// TimeQueued returns how long a process's threads have waited for a core, in all.
+func TimeQueued(p *Process) (queued time.Duration) {
+	dir, err := openProc("/proc/" + strconv.Itoa(p.PID))
+	if err != nil {
+		return 0
+	}
+	defer dir.close()
+	buffer := make([]byte, 128)
+	for _, thread := range append(dir.otherThreads(p), ".") {
+		line, _ := dir.read(thread+"/schedstat", buffer, len(buffer))
+		if fields := bytes.Fields(line); len(fields) > 1 {
+			nanoseconds, _ := number(fields[1])
+			queued += time.Duration(nanoseconds)
+		}
+	}
+	return queued
 }

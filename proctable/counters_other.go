@@ -64,3 +64,9 @@ type checks struct{ isBystander, skipped, ran bool }
 
 // ListeningAddresses is unavailable here.
 func ListeningAddresses(_, _ int) ([]netip.Addr, error) { return nil, ErrUnsupported }
+
+// countWatches finds none: only Linux has inotify.
+func countWatches(int, []int) int { return 0 }
+
+// TimeQueued is not told on this system.
+func TimeQueued(*Process) time.Duration { return 0 }

@@ -31,6 +31,8 @@ type reading struct {
 	*Holdings
 	// clock is the process's CPU clock just before it was read.
 	clock time.Duration
+	// began is that of the snapshot for which it was read.
+	began time.Duration
 }
 
 // NewDescriptors returns Descriptors that have read nothing yet.
@@ -99,6 +101,6 @@ func (d *Descriptors) current(s *Snapshot, p *Process) *Holdings {
 		maps.DeleteFunc(d.known, func(id ID, _ reading) bool { return !s.Has(id) })
 	}
 	held := d.source.holdings(p.PID)
-	d.known[p.ID] = reading{held, clock}
+	d.known[p.ID] = reading{held, clock, s.Began}
 	return held
 }

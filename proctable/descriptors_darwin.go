@@ -4,6 +4,8 @@ import (
 	"iter"
 	"slices"
 
+	"golang.org/x/sys/unix"
+
 	"github.com/agtree/agtree/proctable/internal/libproc"
 )
 
@@ -53,3 +55,9 @@ func ReadFootprint(pid int) (Footprint, bool) {
 
 // Inspect returns what a process holds.
 func Inspect(_ *Snapshot, id ID, _ bool) (*Inspection, error) { return thisMac().inspect(id.PID) }
+
+// ReadScarce returns how many ptys the machine has.
+func ReadScarce() Scarce {
+	ptys, _ := unix.SysctlUint32("kern.tty.ptmx_max")
+	return Scarce{PTYs: int(ptys)}
+}

@@ -47,3 +47,6 @@ func ReadFootprint(int) (Footprint, bool) { return Footprint{}, false }
 func Inspect(*Snapshot, ID, bool) (*Inspection, error) { return nil, ErrUnsupported }
 
 func (r *detailReader) followStdin(*Process) {}
+
+// ReadScarce knows no limit on this system.
+func ReadScarce() Scarce { return Scarce{} }

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/binary"
 	"errors"
+	"hash/maphash"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -46,6 +47,8 @@ type Details struct {
 	Stdin string
 	// Namespace is the PID namespace; 0 if unknown.
 	Namespace uint64
+	// EnvironSum is a digest of its variables without the markers. It tells two copies of a program that were set up differently.
+	EnvironSum uint64
 }
 
 var (
@@ -78,7 +81,7 @@ func (d *Details) sharing(other *Details) *Details {
 		return d
 	}
 	isLike := keep(&d.Exe, other.Exe)+keep(&d.Stdin, other.Stdin)+keep(&d.Markers, other.Markers)+keep(&d.Places, other.Places) == 4
-	hasSameOrigin := d.UID == other.UID && d.Namespace == other.Namespace && d.Tag == other.Tag
+	hasSameOrigin := d.UID == other.UID && d.Namespace == other.Namespace && d.Tag == other.Tag && d.EnvironSum == other.EnvironSum
 	if isLike && hasSameOrigin && slices.Equal(d.Argv, other.Argv) && d.flags() == other.flags() {
 		return other
 	}
@@ -123,6 +126,19 @@ func pick(block []byte, names map[string]bool) Vars {
 		}
 	}
 	return Vars(kept)
+}
+
+// environSeed is new in each run, so that a digest says nothing outside it.
+var environSeed = maphash.MakeSeed()
+
+// sumOf is Details.EnvironSum. The order of the variables does not matter.
+func sumOf(block []byte, markers map[string]bool) (sum uint64) {
+	for entry := range bytes.SplitSeq(block, []byte{0}) {
+		if name, _, isVariable := bytes.Cut(entry, []byte("=")); isVariable && !markers[string(name)] {
+			sum += maphash.Bytes(environSeed, entry)
+		}
+	}
+	return sum
 }
 
 func hasPWD(block []byte) bool {

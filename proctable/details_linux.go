@@ -88,7 +88,7 @@ func unreadFor(err error) *Details {
 // readImage reads what the process's latest exec gave it.
 func (r *detailReader) readImage(dir procDir, j *job, d *Details, buffer []byte) error {
 	exe, exeErr := dir.readLink("exe", buffer)
-	d.Exe = string(bytes.TrimSuffix(exe, []byte(" (deleted)")))
+	d.Exe = string(bytes.TrimSuffix(exe, []byte(deletedSuffix)))
 	block, err := dir.read("cmdline", buffer, maxArgv)
 	if err != nil {
 		return err
@@ -120,6 +120,7 @@ func (r *detailReader) readImage(dir procDir, j *job, d *Details, buffer []byte)
 	d.Markers = pick(block, r.markers)
 	d.Places = pick(block, r.places)
 	d.HasPWD = hasPWD(block)
+	d.EnvironSum = sumOf(block, r.markers)
 	d.Stdin = string(dir.link("fd/0", buffer))
 	d.Namespace = dir.namespace(buffer)
 	// A marker or a tag can make a target, and an exit or an exec empties any environment for a moment.

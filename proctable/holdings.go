@@ -14,9 +14,11 @@ type Holdings struct {
 	// files changes when a file that it holds open for writing does.
 	files uint64
 	// network is its network namespace, if it holds a socket.
-	network      uint64 //nolint:unused,nolintlint // only on Linux
-	hasTimer     bool   //nolint:unused,nolintlint // only on Linux
-	watchesFiles bool
+	network  uint64 //nolint:unused,nolintlint // only on Linux
+	hasTimer bool   //nolint:unused,nolintlint // only on Linux
+	// inotifies are the descriptors by which it watches files.
+	inotifies []int
+	hoard     Hoard
 	// err is set if the system's answer could not be understood.
 	err error
 }
@@ -51,7 +53,7 @@ type Channel struct {
 	End, FarEnd End
 	// Address is the path of a FIFO or a Unix socket, or the far address of a TCP connection.
 	Address string
-	// Port is the TCP port on the server's side.
+	// Port is the one on the server's side. A UDP socket has its own, unless it is connected.
 	Port int
 
 	// traffic changes with the bytes that pass. It is 0 where the kernel counts none.

@@ -54,7 +54,9 @@ func (h *Holdings) add(fds procDir, fd int, link []byte) {
 	case "anon_inode:[timerfd]":
 		h.hasTimer = true
 	case "anon_inode:inotify":
-		h.watchesFiles = true
+		h.inotifies = append(h.inotifies, fd)
+	case "/dev/ptmx", "/dev/pts/ptmx":
+		h.hoard.PTYs++
 	case "/dev/fuse":
 		h.Device = FUSE
 	case "/dev/net/tun":
@@ -69,7 +71,7 @@ func (h *Holdings) add(fds procDir, fd int, link []byte) {
 
 // addFile goes by what the kernel has cached, since a file's server may hang.
 func (h *Holdings) addFile(fds procDir, fd int, path []byte) {
-	const wanted = unix.STATX_TYPE | unix.STATX_INO | unix.STATX_SIZE | unix.STATX_MTIME
+	const wanted = unix.STATX_TYPE | unix.STATX_INO | unix.STATX_SIZE | unix.STATX_MTIME | unix.STATX_NLINK | unix.STATX_BLOCKS
 	var file unix.Statx_t
 	if unix.Statx(int(fds), strconv.Itoa(fd), unix.AT_STATX_DONT_SYNC, wanted, &file) != nil {
 		return
@@ -80,6 +82,7 @@ func (h *Holdings) addFile(fds procDir, fd int, path []byte) {
 		fifo.Address = string(path)
 		h.Pipes = append(h.Pipes, fifo)
 	case unix.S_IFREG:
+		h.addToHoard(fd, path, &file)
 		if fds.writes(strconv.Itoa(fd)) {
 			h.files += file.Size + uint64(file.Mtime.Sec)<<32 + uint64(file.Mtime.Nsec)
 		}

@@ -103,6 +103,7 @@ func (in *inspector) readDescriptors() error {
 }
 
 func (d procDir) describe(fd int, buffer []byte) *Descriptor {
+	const wanted = unix.STATX_TYPE | unix.STATX_INO | unix.STATX_SIZE
 	name := strconv.Itoa(fd)
 	link := d.link(name, buffer)
 	desc := &Descriptor{FD: fd, link: string(link), Writes: d.writes(name), inode: bracketed(link, "socket:[")}
@@ -112,7 +113,7 @@ func (d procDir) describe(fd int, buffer []byte) *Descriptor {
 		desc.Kind, desc.farEnd = IsPipe, desc.link
 	case bytes.HasPrefix(link, []byte("/dev/pts/")) || bytes.HasPrefix(link, []byte("/dev/tty")):
 		desc.Kind, desc.Name = IsTerminal, desc.link
-	case !bytes.HasPrefix(link, []byte("/")) || unix.Statx(int(d), name, unix.AT_STATX_DONT_SYNC, unix.STATX_TYPE|unix.STATX_INO, &file) != nil:
+	case !bytes.HasPrefix(link, []byte("/")) || unix.Statx(int(d), name, unix.AT_STATX_DONT_SYNC, wanted, &file) != nil:
 	case file.Mode&unix.S_IFMT == unix.S_IFIFO:
 		desc.Kind = IsPipe
 		desc.Name = desc.link
@@ -121,6 +122,7 @@ func (d procDir) describe(fd int, buffer []byte) *Descriptor {
 		desc.Kind = IsFile
 		desc.Name = desc.link
 		desc.inode = file.Ino
+		desc.Size = int64(file.Size)
 	}
 	return desc
 }

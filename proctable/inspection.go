@@ -53,6 +53,8 @@ type Descriptor struct {
 	// Name is a path, or a socket's far address; for a listener, its own.
 	Name   string
 	Writes bool
+	// Size is a file's length.
+	Size int64
 	// Peer is the pid at the other end, if one was found.
 	Peer int
 

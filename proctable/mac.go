@@ -67,6 +67,7 @@ func (m mac) details(r *detailReader, pid int, procargs []byte) *Details {
 		d.Markers = pick(environ, r.markers)
 		d.Places = pick(environ, r.places)
 		d.HasPWD = hasPWD(environ)
+		d.EnvironSum = sumOf(environ, r.markers)
 	}
 	if exe := m.Exe(pid); exe != "" {
 		d.Exe = exe

@@ -48,6 +48,8 @@ func (m mac) holdings(pid int) *Holdings {
 			h.sockets = append(h.sockets, macSocket(d, listened))
 		case strings.HasPrefix(d.Path, "/dev/macfuse") || strings.HasPrefix(d.Path, "/dev/osxfuse"):
 			h.Device = FUSE
+		case d.Path == "/dev/ptmx":
+			h.hoard.PTYs++
 		}
 	}
 	return h

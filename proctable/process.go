@@ -164,6 +164,8 @@ type Host struct {
 	Busy, Total         uint64
 	MemUsed, MemTotal   int64
 	SwapUsed, SwapTotal int64
+	// MemLimited means that we are in a container with a limit, and that MemUsed and MemTotal are the container's.
+	MemLimited bool
 	// Load is the load average over a minute.
 	Load float64
 }

@@ -78,7 +78,11 @@ func (src *procSource) updateInet(pid int, network uint64, since time.Duration) 
 	}
 	table := tableOfTCP(all)
 	for _, udp := range readInetTables(folder + "udp") {
-		table[socketEnd(udp.inode)] = []Channel{{Kind: Datagram, End: socketEnd(udp.inode)}}
+		c := Channel{Kind: Datagram, End: socketEnd(udp.inode)}
+		if udp.remote.Port() == 0 {
+			c.Port = int(udp.local.Port())
+		}
+		table[c.End] = []Channel{c}
 	}
 	src.inet[network] = timedTable{table, began}
 }

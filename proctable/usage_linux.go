@@ -33,6 +33,9 @@ func ReadHost() (Host, error) {
 	h.SwapTotal, _ = sizeField(memory, "SwapTotal")
 	swapFree, _ := sizeField(memory, "SwapFree")
 	h.MemUsed, h.SwapUsed = h.MemTotal-available, h.SwapTotal-swapFree
+	for _, c := range cgroupsOfInit() {
+		c.narrow(&h)
+	}
 	averages, _ := cwd.read("/proc/loadavg", buffer, len(buffer))
 	minute, _, _ := bytes.Cut(averages, []byte(" "))
 	h.Load, _ = strconv.ParseFloat(string(minute), 64)
