@@ -53,8 +53,9 @@ type Activity struct {
 	Hooked bool
 	// Name may be the text of a prompt, and must not be stored.
 	Name string
-	// Cwd is the folder of a thread.
-	Cwd string
+	// Cwd is the folder of a thread, and IsSubagent means that another thread has started it.
+	Cwd        string
+	IsSubagent bool
 }
 
 // Status is what an agent's own files and hooks say. Any part may be missing.

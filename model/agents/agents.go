@@ -9,6 +9,9 @@ package agents
 import (
 	"path/filepath"
 	"slices"
+	"strings"
+
+	"github.com/agtree/agtree/internal/text"
 )
 
 // Agent is the knowledge of one kind of agent. Any part but the kind may be missing.
@@ -34,6 +37,8 @@ type Agent struct {
 	KeepsScreen bool
 	// WakesOnToolEnd means that it calls its model when a background command ends, even after its turn.
 	WakesOnToolEnd bool
+	// ResumeWith, followed by the id of a session, is the command that goes on with its conversation.
+	ResumeWith string
 	// Unwrap finds the user's command in the script that it wraps around one.
 	Unwrap func(script string) (command string, found bool)
 }
@@ -96,4 +101,15 @@ func Unwrap(script string) (command string, found bool) {
 		}
 	}
 	return script, false
+}
+
+// ResumeCommand returns the command that goes on with a session, given the agent's environment, or "".
+func (a *Agent) ResumeCommand(session string, getenv func(string) string) string {
+	if a.ResumeWith == "" || !isPlainID(session) || strings.HasPrefix(session, "-") {
+		return ""
+	}
+	if home := getenv(a.Home.Variable); home != "" {
+		return a.Home.Variable + "=" + text.ShellWord(home) + " " + a.ResumeWith + session
+	}
+	return a.ResumeWith + session
 }

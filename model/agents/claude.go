@@ -15,6 +15,7 @@ var claude = Agent{
 	Kind: "claude", Home: Folder{Variable: "CLAUDE_CONFIG_DIR", Default: ".claude"},
 	Status: claudeStatus, StatusFiles: "sessions", Unwrap: unwrapClaude, WorkerArgs: []string{"--bg-pty-host", "--bg-spare"},
 	Hook: &Hook{Settings: "settings.json", Events: promptAndStop, Notices: []string{"<task-notification>"}}, WakesOnToolEnd: true,
+	ResumeWith:   "claude --resume ",
 	PlumbingArgs: []string{"UNIX-LISTEN:*claude-http-*.sock*", "UNIX-LISTEN:*claude-socks-*.sock*"},
 }
 

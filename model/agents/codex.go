@@ -13,7 +13,8 @@ import (
 var codex = Agent{
 	Kind: "codex", Home: Folder{Variable: "CODEX_HOME", Default: ".codex"},
 	Status: codexStatus, Title: codexTitle, FolderArgs: []string{"-C*", "--cd", "--cd=*"}, KeepsScreen: true,
-	Hook: &Hook{Settings: "hooks.json", Events: promptAndStop, Advice: "Codex will ask you to trust the new hooks."},
+	ResumeWith: "codex resume ",
+	Hook:       &Hook{Settings: "hooks.json", Events: promptAndStop, Advice: "Codex will ask you to trust the new hooks."},
 }
 
 var codexDialect = Dialect{

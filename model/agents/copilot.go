@@ -8,6 +8,7 @@ import (
 
 var copilot = Agent{
 	Kind: "copilot", Home: Folder{Variable: "COPILOT_HOME", Default: ".copilot"}, Status: copilotStatus, WakesOnToolEnd: true,
+	ResumeWith: "copilot --resume=",
 	Hook: &Hook{
 		Events: copilotEvents, Notices: []string{"<system_notification>"},
 		Files: []File{{Name: "hooks/agtree.json", Text: copilotHooks, Earlier: []string{"93503fe1581cdb77"}}},

@@ -14,7 +14,7 @@ import (
 
 var gemini = Agent{
 	Kind: "gemini", Home: Folder{Variable: "GEMINI_CLI_HOME", Below: ".gemini"},
-	Status: geminiStatus, Title: geminiTitle, Unwrap: unwrapGemini,
+	Status: geminiStatus, Title: geminiTitle, Unwrap: unwrapGemini, ResumeWith: "gemini --resume ",
 	Hook: &Hook{
 		Settings: "settings.json",
 		Events: map[string]string{

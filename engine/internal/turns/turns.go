@@ -105,7 +105,10 @@ func fromFiles(s agents.Status) model.Status {
 		return model.Turn{Start: prompted, Source: model.SourceStatus}
 	}
 	activity := func(a agents.Activity) model.Activity {
-		return model.Activity{Turn: turn(a.Prompted), Says: a.Says, Since: a.Since, For: a.For, Name: a.Name, Cwd: a.Cwd}
+		return model.Activity{
+			Turn: turn(a.Prompted), Says: a.Says, Since: a.Since, For: a.For,
+			Name: a.Name, Cwd: a.Cwd, IsSubagent: a.Parent != "",
+		}
 	}
 	status := model.Status{Activity: activity(s.Activity), Sessions: s.Sessions, FolderTurn: turn(s.FolderPrompted), StopWith: s.StopWith}
 	if s.Threads != nil {
