@@ -51,10 +51,14 @@ func (s *Stop) conclude() *view.Report {
 		r.Outcome = view.Survivors
 	}
 	r.FreedPorts = s.freedPorts()
+	if s.freedOnDisk != nil {
+		r.FreedDisk = s.freedOnDisk()
+	}
 	s.checkRestarts(r)
 	s.reportContainers(r)
 	s.noteHalfDone()
 	s.restoreTerminals()
+	s.noteHowToResume()
 	r.Notes = append(r.Notes, s.notes...)
 	s.qualify(r)
 	r.Millis = s.elapsed().Milliseconds()

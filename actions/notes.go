@@ -135,3 +135,15 @@ func (s *Stop) interrupt() {
 		}
 	}
 }
+
+// noteHowToResume gives the command that goes on with each conversation that has ended. One that a tool had started is not the user's.
+func (s *Stop) noteHowToResume() {
+	for _, n := range s.plan.Targets {
+		if !n.IsCore() || !s.members.byID[n.ID].hasExited() || n.Agent.IsStartedByTool() {
+			continue
+		}
+		for _, command := range n.Agent.ResumeCommands() {
+			s.note("`" + text.Clean(command) + "` resumes its conversation")
+		}
+	}
+}

@@ -64,7 +64,8 @@ func newProtections(r Rule, f *model.Forest, l *view.Listing, use Use) *protecti
 	}
 	delete(p.doubted, view.ID{})
 	for s := range filter.Subjects(l) {
-		if r.Where.FindsBusy(l, s) && !s.Zombie() {
+		isBusy := r.Where.FindsBusy(l, s) || (r.Idle != nil && !r.Idle[s.ID])
+		if isBusy && !s.Zombie() {
 			p.busy[s.ID] = true
 		}
 	}

@@ -15,6 +15,8 @@ type Rule struct {
 	Where  filter.Filter
 	Limits filter.Limits
 	Action view.Action
+	// Idle, if set, has all that is known to be of no use. Anything else counts as busy.
+	Idle map[view.ID]bool
 }
 
 // Ruling is what a rule makes of one look.

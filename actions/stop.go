@@ -42,6 +42,8 @@ type Options struct {
 	// Folder, if set, returns a process's working directory. UnfinishedInGit then says what git has left half done there, or "".
 	Folder          func(pid int) string
 	UnfinishedInGit func(folder string) string
+	// FreedOnDisk, if set, is given the targets before the first signal. What it returns, if anything, later says how much room is free.
+	FreedOnDisk func(*model.Forest, []*model.Node) func() int64
 	// StopContainer, if set, reaches the plan's containers.
 	StopContainer ContainerStopper
 	// Execs, if set, asks the engines what `docker exec` has left running.
@@ -78,6 +80,8 @@ type Stop struct {
 	// failure, if set, is why it cannot be known that nothing is left.
 	failure *view.Doubt
 
+	// freedOnDisk is what Options.FreedOnDisk returned.
+	freedOnDisk func() int64
 	// containers have their fates once the ladder is done.
 	containers []*view.Container
 
@@ -159,6 +163,9 @@ func (s *Stop) run(fresh *model.Forest) {
 	defer close(s.done)
 	defer s.members.unpin()
 	s.members.begin(s.Kernel, s.leader, s.plan.heads, s.plan.Targets)
+	if s.FreedOnDisk != nil {
+		s.freedOnDisk = s.FreedOnDisk(s.plan.forest, s.plan.Targets)
+	}
 	s.record(s.intent)
 	stopContainers := sync.OnceValue(s.stopContainers)
 	s.climb(fresh, func() { stopContainers() })

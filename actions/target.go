@@ -102,6 +102,9 @@ func parsePID(text string) (Target, error) {
 // IsPort reports whether the target is a :PORT, which can be resolved only with everyone's ports.
 func (t Target) IsPort() bool { return t.port != 0 }
 
+// Port returns that of a :PORT, or 0.
+func (t Target) Port() int { return t.port }
+
 // CouldBePort reports whether the target is a bare number that somebody may have meant as a port.
 func (t Target) CouldBePort() bool {
 	isBareNumber := t.id.PID != 0 && !t.hasStart && !t.leftOf && t.file == ""

@@ -154,7 +154,8 @@ func addCommands(root *cobra.Command) {
 		}
 	}
 	group("See what is running", lsCommand(), whyCommand(), statusCommand(), historyCommand(), logCommand())
-	group("Stop it, or hold it back", stopCommand(), pauseCommand(), resumeCommand(), signalCommand(), reniceCommand(), limitCommand())
+	group("Stop it, or hold it back",
+		cleanCommand(), stopCommand(), pauseCommand(), resumeCommand(), signalCommand(), reniceCommand(), limitCommand())
 	group("Clean up without you", watchCommand(), keepCommand(), runCommand())
 	group("For scripts, agents and other hosts", probeCommand(), waitCommand(), mcpCommand(), serveCommand())
 	group(setUp, demoCommand(), hookCommands(), configCommand(), doctorCommand())

@@ -16,6 +16,7 @@ import (
 	"github.com/agtree/agtree/cli/hook"
 	"github.com/agtree/agtree/cli/watch/notify"
 	"github.com/agtree/agtree/cli/watch/service"
+	"github.com/agtree/agtree/engine"
 	"github.com/agtree/agtree/engine/config"
 	"github.com/agtree/agtree/engine/docker"
 	"github.com/agtree/agtree/engine/store"
@@ -43,6 +44,7 @@ func doctorCommand() *cobra.Command {
 		Args:    noArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			findings := append(checkTable(), checkSignals()...)
+			findings = append(findings, checkContainer(cmd.Context())...)
 			findings = append(findings, checkTag(), checkConfig(), checkState(), checkService(cmd.Context()))
 			if caveat := notify.Caveat(runtime.GOOS); caveat != "" {
 				findings = append(findings, finding{limited, "notices", caveat})
@@ -107,6 +109,26 @@ func checkCeilings(s *proctable.Snapshot) finding {
 		return finding{limited, "ceilings", "your systemd manager has no controller for " + strings.Join(lacking, " and ")}
 	}
 	return finding{works, "ceilings", "`agtree limit` can cap memory, CPU and tasks"}
+}
+
+// checkContainer finds nothing outside one.
+func checkContainer(ctx context.Context) (findings []finding) {
+	e, err := engine.Open(ctx, engine.Options{})
+	if err != nil {
+		return nil // checkConfig says why
+	}
+	l, err := e.Look(ctx, view.Query{Hasty: true})
+	if err != nil {
+		return nil // checkTable says why
+	}
+	if m := l.Machine; m.MemLimited {
+		detail := "this container uses " + text.Size(m.MemUsed) + " of its limit of " + text.Size(m.MemTotal)
+		findings = append(findings, finding{works, "memory", detail})
+	}
+	if l.Unreaped != nil {
+		findings = append(findings, finding{limited, "zombies", l.Unreaped.Reason})
+	}
+	return findings
 }
 
 func checkSignals() []finding {

@@ -30,7 +30,7 @@ func asksForJSON(cmd *cobra.Command, args []string) bool {
 	return !slices.ContainsFunc(cmd.Flags().Args(), isJSON) && slices.ContainsFunc(args, isJSON) // those of run's command are not ours
 }
 
-// printFailure keeps the shape of a report for stop.
+// printFailure keeps the shape of a report for stop and clean.
 func printFailure(cmd *cobra.Command, err error) error {
 	type cause struct {
 		Kind    string `json:"kind"`
@@ -42,7 +42,7 @@ func printFailure(cmd *cobra.Command, err error) error {
 	}{reportJSON: reportJSON{Schema: view.Schema}}
 	failure.Error.Kind, _ = classify(err)
 	failure.Error.Message = view.Cause(err)
-	if cmd.Name() == "stop" {
+	if cmd.Name() == "stop" || cmd.Name() == "clean" {
 		failure.Report = view.Refusal(err)
 	}
 	return printJSON(failure)

@@ -13,6 +13,7 @@ import (
 
 	"github.com/agtree/agtree/cli/remote"
 	"github.com/agtree/agtree/engine"
+	"github.com/agtree/agtree/internal/text"
 	"github.com/agtree/agtree/view"
 	"github.com/agtree/agtree/view/filter"
 )
@@ -84,6 +85,9 @@ func (s *session) list(cmd *cobra.Command, f listFlags) error {
 	for _, note := range whole.Notes {
 		warn(errors.New(note))
 	}
+	if whole.Unreaped != nil {
+		warn(errors.New(whole.Unreaped.Reason))
+	}
 	l := new(*whole)
 	if f.order != "" {
 		l.Agents = slices.SortedStableFunc(slices.Values(l.Agents), func(a, b *view.Agent) int { return order.Compare(rankOf(a), rankOf(b)) })
@@ -99,9 +103,16 @@ func (s *session) list(cmd *cobra.Command, f listFlags) error {
 	case isEmpty:
 		fmt.Fprintln(os.Stderr, "No agent is running, and none left anything behind. Try `agtree demo`, or `agtree ls --all`.")
 	default:
+		defer pointAtProblems(l)
 		return printListing(l, order, f.flat, s.config.ASCII)
 	}
 	return nil
+}
+
+func pointAtProblems(l *view.Listing) {
+	if len(l.Problems) > 0 {
+		fmt.Fprintln(os.Stderr, text.Count(len(l.Problems), "problem")+"; `agtree clean` says what is wrong.")
+	}
 }
 
 func (s *session) lookWhere(ctx context.Context, q view.Query, where string) (*view.Listing, error) {

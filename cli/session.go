@@ -58,8 +58,11 @@ func (s *session) Close() {
 	}
 }
 
-// timingFlags adds the ladder's flags, and returns what lays them over the config.
-func timingFlags(cmd *cobra.Command) func(*config.Config) (view.Timing, error) {
+// timingOverlay lays the ladder's flags over the config.
+type timingOverlay func(*config.Config) (view.Timing, error)
+
+// timingFlags adds those flags.
+func timingFlags(cmd *cobra.Command) timingOverlay {
 	var given view.Timing
 	flags := cmd.Flags()
 	durationFlag(cmd, &given.Grace, "grace", view.DefaultTiming.Grace, "how long the top process gets to end by itself")

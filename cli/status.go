@@ -16,9 +16,10 @@ import (
 func statusCommand() *cobra.Command {
 	var asJSON bool
 	cmd := &cobra.Command{
-		Use:     "status",
-		Short:   "Print one short line for tmux or a prompt",
-		Long:    "Print how many agents wait, are live or are abandoned, and how many leftovers there\nare. With none of those it prints nothing.",
+		Use:   "status",
+		Short: "Print one short line for tmux or a prompt",
+		Long: `Print how many agents wait, are live or are abandoned, and how many leftovers and
+other problems there are. With none of those it prints nothing.`,
 		Example: "  tmux set -g status-right '#(agtree status)'",
 		Args:    noArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
@@ -35,17 +36,10 @@ func statusCommand() *cobra.Command {
 			if asJSON {
 				return printJSON(map[string]int{
 					"schema": view.Schema, "agents": t.Agents, "waiting": t.Waiting,
-					"live": t.Live, "abandoned": t.Abandoned, "leftovers": t.Leftovers,
+					"live": t.Live, "abandoned": t.Abandoned, "leftovers": t.Leftovers, "problems": t.Problems,
 				})
 			}
-			some := func(n int, words string) string {
-				if n == 0 {
-					return ""
-				}
-				return strconv.Itoa(n) + " " + words
-			}
-			_, leftovers, _ := strings.Cut(text.Count(t.Leftovers, "leftover"), " ")
-			if line := text.Join(", ", some(t.Waiting, "waiting"), some(t.Live, "live"), some(t.Abandoned, "abandoned"), some(t.Leftovers, leftovers)); line != "" {
+			if line := statusLine(l); line != "" {
 				_, err = fmt.Println(line)
 			}
 			return err
@@ -53,4 +47,25 @@ func statusCommand() *cobra.Command {
 	}
 	jsonFlag(cmd, &asJSON)
 	return cmd
+}
+
+// statusLine counts no problem twice.
+func statusLine(l *view.Listing) string {
+	t := l.Totals
+	var parts []string
+	add := func(count int, words string) {
+		if count > 0 {
+			parts = append(parts, words)
+		}
+	}
+	add(t.Waiting, strconv.Itoa(t.Waiting)+" waiting")
+	add(t.Live, strconv.Itoa(t.Live)+" live")
+	add(t.Abandoned, strconv.Itoa(t.Abandoned)+" abandoned")
+	add(t.Leftovers, text.Count(t.Leftovers, "leftover"))
+	others, noun := len(view.WithoutOwnWords(l.Problems)), "problem"
+	if others < t.Problems {
+		noun = "other problem"
+	}
+	add(others, text.Count(others, noun))
+	return strings.Join(parts, ", ")
 }

@@ -18,7 +18,6 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/agtree/agtree/engine"
-	"github.com/agtree/agtree/engine/config"
 	"github.com/agtree/agtree/internal/reserve"
 	"github.com/agtree/agtree/internal/text"
 	"github.com/agtree/agtree/view"
@@ -32,7 +31,7 @@ var errDeclined = errors.New("nothing was stopped")
 type stopFlags struct {
 	request                    view.Request
 	dryRun, yes, force, asJSON bool
-	timing                     func(*config.Config) (view.Timing, error)
+	timing                     timingOverlay
 }
 
 func stopCommand() *cobra.Command {
@@ -87,7 +86,7 @@ func (f *stopFlags) run(cmd *cobra.Command, args []string) error {
 		return err
 	}
 	defer s.Close()
-	timing, err := f.timing(s.config)
+	options, err := s.stopOptions(cmd, f.timing)
 	if err != nil {
 		return err
 	}
@@ -101,10 +100,7 @@ func (f *stopFlags) run(cmd *cobra.Command, args []string) error {
 		return err
 	}
 
-	options := view.StopOptions{AcceptCautions: true, Cause: "command", Timing: &timing, Force: f.force}
-	if s.fleet != nil && !slices.ContainsFunc([]string{"grace", "kill-grace", "budget"}, cmd.Flags().Changed) {
-		options.Timing = nil // each host goes by its own config
-	}
+	options.Force = f.force
 	for _, silence := range silences {
 		warn(silence)
 	}
@@ -135,13 +131,30 @@ func (f *stopFlags) run(cmd *cobra.Command, args []string) error {
 		}
 		err = printReport(os.Stdout, report, headline(plan, report))
 	}
-	if err == nil && report.Outcome == view.Survivors {
+	if err != nil {
+		return err
+	}
+	return exitOfStop(report, silences)
+}
+
+// stopOptions are for a plan whose cautions the command prints.
+func (s *session) stopOptions(cmd *cobra.Command, overlay timingOverlay) (view.StopOptions, error) {
+	timing, err := overlay(s.config)
+	options := view.StopOptions{AcceptCautions: true, Cause: "command", Timing: &timing}
+	if s.fleet != nil && !slices.ContainsFunc([]string{"grace", "kill-grace", "budget"}, cmd.Flags().Changed) {
+		options.Timing = nil // each host goes by its own config
+	}
+	return options, err
+}
+
+func exitOfStop(report *view.Report, silences []error) error {
+	if report.Outcome == view.Survivors {
 		return exit(exitNotDone)
 	}
-	if err == nil && len(silences) > 0 {
+	if len(silences) > 0 {
 		return exit(exitFailure)
 	}
-	return err
+	return nil
 }
 
 // withoutCautions leaves out those that have been read already.
@@ -172,6 +185,10 @@ func ask(plan *view.Plan) bool {
 	_ = printReport(os.Stderr, plan.Report, "")
 	fmt.Fprintf(os.Stderr, "Stop %s (%s)? [y/N] ", text.Clean(plan.Title), plan.Summary())
 	answer, _ := bufio.NewReader(os.Stdin).ReadString('\n')
+	return isYes(answer)
+}
+
+func isYes(answer string) bool {
 	return slices.Contains([]string{"y", "yes"}, strings.ToLower(strings.TrimSpace(answer)))
 }
 

@@ -21,9 +21,10 @@ type treePrinter struct {
 	out *bufio.Writer
 	now time.Time
 	// agents finds an agent by its core.
-	agents map[view.ID]*view.Agent
-	order  filter.Order
-	flat   bool
+	agents   map[view.ID]*view.Agent
+	problems view.ProblemIndex
+	order    filter.Order
+	flat     bool
 	// severalUsers means that lines name theirs.
 	severalUsers bool
 	// hostWidth is 0 without --host.
@@ -49,7 +50,7 @@ func printListing(l *view.Listing, order filter.Order, flat, ascii bool) error {
 	const pipedWidth, leastWidth = 160, 24
 	p := treePrinter{
 		out: bufio.NewWriter(os.Stdout), now: l.Time.Time, agents: map[view.ID]*view.Agent{},
-		order: order, flat: flat, severalUsers: l.HasSeveralUsers(),
+		problems: view.IndexProblems(l), order: order, flat: flat, severalUsers: l.HasSeveralUsers(),
 		width: pipedWidth, branch: "├─ ", last: "└─ ", trunk: "│  ", ellipsis: "…", gitBranch: "⎇ ",
 	}
 	if ascii {
@@ -157,9 +158,10 @@ func (p treePrinter) print(t tree) {
 	if a := p.agents[n.ID]; a != nil && !p.flat {
 		memory, load = view.Size(a.TotalMemory, a.MemEstimated), a.TotalLoad
 	}
-	_,
-		_ = fmt.Fprintf(p.out, "%s"+lineFormat+"%s\n", p.hostCell(n.Host), n.ShownPID(), text.Clean(state), text.Clean(evidence), text.Age(p.now.Sub(n.Started.Time)), text.Percent(load), memory,
-		ansi.Truncate(at.guide+text.Join("  ", name, tags), p.width, p.ellipsis))
+	age := text.Age(p.now.Sub(n.Started.Time))
+	figures := fmt.Sprintf(lineFormat, n.ShownPID(), text.Clean(state), text.Clean(evidence), age, text.Percent(load), memory)
+	command := ansi.Truncate(at.guide+text.Join("  ", name, tags), p.width, p.ellipsis)
+	_, _ = p.out.WriteString(p.hostCell(n.Host) + figures + command + "\n")
 
 	if p.flat {
 		return
@@ -184,7 +186,13 @@ func (p treePrinter) describe(n *view.Process, at place) (state, name, tags stri
 	if p.severalUsers && n.User != at.user {
 		words = append(words, "("+n.User+")")
 	}
-	a := p.agents[n.ID]
+	a, problems := p.agents[n.ID], p.problems.OfJob(n.ID)
+	if a != nil {
+		problems = p.problems.OfAgent(a.ID)
+	}
+	for _, tag := range view.ProblemTags(problems) {
+		words = append(words, tag.Long)
+	}
 	if a != nil {
 		state, name = string(a.Verdict), text.Join("  ", a.Title, homePath(a.Cwd))
 		if a.Branch != "" {
@@ -197,7 +205,7 @@ func (p treePrinter) describe(n *view.Process, at place) (state, name, tags stri
 	if n.Kept {
 		words = append(words, view.KeptTag.Long)
 	}
-	for _, tag := range n.UseTags(p.now, n.Below == 0 && a == nil) {
+	for _, tag := range n.UseTags(p.now, n.Below == 0 && a == nil && len(view.ProblemTags(problems)) == 0) {
 		words = append(words, tag.Long)
 	}
 	if n.Paused {

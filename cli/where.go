@@ -38,7 +38,7 @@ func completeFilter(cmd *cobra.Command, _ []string, typed string) (offers []cobr
 	start := strings.LastIndexAny(typed, " !") + 1
 	candidates := filter.Words()
 	if strings.Contains(typed[start:], ":") {
-		candidates = nil
+		candidates = filter.ProblemWords()
 		for _, a := range lookForCompletion(cmd).Agents {
 			for field, value := range map[string]string{"kind:": a.Kind, "user:": a.User, "branch:": a.Branch, "dir:": a.Cwd} {
 				if value != "" && text.ShellWord(value) == value {

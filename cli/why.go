@@ -68,18 +68,45 @@ func (s *session) whyOnHosts(cmd *cobra.Command, target string, asJSON bool) err
 	return err
 }
 
-func printWhy(why *view.Why) error {
-	var out strings.Builder
-	field := func(label, value string) {
-		if value != "" {
-			fmt.Fprintf(&out, "%-9s %s\n", label, text.Clean(value))
-		}
+// fields are the lines that `agtree why` prints, each with a label.
+type fields struct{ strings.Builder }
+
+// add leaves out a field that has no value.
+func (f *fields) add(label, value string) {
+	if value != "" {
+		_, _ = fmt.Fprintf(f, "%-9s %s\n", label, text.Clean(value))
 	}
-	field("host", why.Host)
+}
+
+func (f *fields) addList(label string, most int, lines []string) {
+	for _, line := range lines[:min(len(lines), most)] {
+		f.add(label, fmt.Sprintf("%.300s", homePath(line)))
+		label = ""
+	}
+	if len(lines) > most {
+		f.add("", fmt.Sprintf("and %d more, in --json", len(lines)-most))
+	}
+}
+
+func printWhy(why *view.Why) error {
+	var f fields
+	f.addWhatItIs(why)
+	f.addWhoseItIs(why)
+	f.addWhatItDoes(why)
+	f.addWhatItHolds(why)
+	f.add("free it", why.FreeWith)
+	f.add("note", why.Note)
+	_, err := os.Stdout.WriteString(f.String())
+	return err
+}
+
+func (f *fields) addWhatItIs(why *view.Why) {
+	f.add("host", why.Host)
 	if c := why.Container; c != nil {
-		field("container", text.Join("  ", fmt.Sprintf("%.12s", c.ID), c.Name, c.Image, text.Ports(c.Ports), text.Size(c.Memory)))
+		f.add("container", text.Join("  ", fmt.Sprintf("%.12s", c.ID), c.Name, c.Image, text.Ports(c.Ports), text.Size(c.Memory)))
 	} else {
-		field("process", text.Join("  ", why.ID.String(), fmt.Sprintf("%.200s", text.WithoutVendorPaths(why.Command)), text.Ports(why.Ports)))
+		command := fmt.Sprintf("%.200s", text.WithoutVendorPaths(why.Command))
+		f.add("process", text.Join("  ", why.ID.String(), command, text.Ports(why.Ports)))
 	}
 	described := map[view.ID]string{}
 	for _, other := range why.OtherHolders {
@@ -88,66 +115,82 @@ func printWhy(why *view.Why) error {
 		}
 	}
 	for _, other := range why.Others {
-		field("also", text.Join("  ", other.String(), described[other]))
+		f.add("also", text.Join("  ", other.String(), described[other]))
 	}
-	field("started", text.Age(time.Since(why.Started.Time))+" ago, by "+cmp.Or(why.User, "an unknown user"))
-	field("folder", homePath(why.Folder))
-	field("agent", owner(why.Agent))
-	field("evidence", text.Join(": ", why.Evidence, why.Reason))
+	f.add("udp", text.Ports(why.UDPPorts))
+	if len(why.InnerPorts) > 0 {
+		f.add("listens", "on "+text.Ports(why.InnerPorts)+" in a network of its own, which cannot be reached from here")
+	}
+	var problems []string
+	for _, p := range why.Problems {
+		problems = append(problems, p.Summary)
+	}
+	f.addList("problem", 5, problems)
+	f.add("started", text.Age(time.Since(why.Started.Time))+" ago, by "+cmp.Or(why.User, "an unknown user"))
+	f.add("folder", homePath(why.Folder))
+}
+
+func (f *fields) addWhoseItIs(why *view.Why) {
+	f.add("agent", owner(why.Agent))
+	f.add("branch", why.AgentBranch)
+	f.add("pane", why.Pane)
+	f.add("evidence", text.Join(": ", why.Evidence, why.Reason))
 	if top := why.Through; top != nil {
-		field("through", fmt.Sprintf("%.60s, pid %d; %s: %s", top.Command, top.PID, top.Evidence, top.Reason))
+		f.add("through", fmt.Sprintf("%.60s, pid %d; %s: %s", top.Command, top.PID, top.Evidence, top.Reason))
 	}
 	if j := why.Judgement; j != nil {
-		field("verdict", string(j.Verdict)+": "+j.Reason)
-		field("says", text.Join(": ", j.Status, j.WaitingFor))
+		f.add("verdict", string(j.Verdict)+": "+j.Reason)
+		f.add("says", text.Join(": ", j.Status, j.WaitingFor))
 	} else {
-		field("mark", text.Join(": ", string(why.Mark), why.Reaper))
+		f.add("mark", text.Join(": ", string(why.Mark), why.Reaper))
 	}
 	if why.Paused {
-		field("state", "paused")
+		f.add("state", "paused")
 	}
-	field("thread", text.Join(" in ", why.Thread, homePath(why.ThreadCwd)))
+	f.add("thread", text.Join(" in ", why.Thread, homePath(why.ThreadCwd)))
 	if why.Console != nil {
-		field("console", owner(why.Console))
+		f.add("console", owner(why.Console))
 	}
+}
+
+func (f *fields) addWhatItDoes(why *view.Why) {
 	if len(why.InUseBy) > 0 {
-		field("in use", "by "+text.Some(why.InUseBy))
+		f.add("in use", "by "+text.Some(why.InUseBy))
 	}
 	if why.SparedAs != "" {
-		field("spared", "as "+why.SparedAs+"; it stops only when it is named")
+		f.add("spared", "as "+why.SparedAs+"; it stops only when it is named")
 	}
 	if why.Waits != nil {
-		field("waits for", why.Waits.For)
+		f.add("waits for", why.Waits.For)
 	} else if why.State == "R" {
-		field("waits for", "nothing; it is running")
+		f.add("waits for", "nothing; it is running")
 	}
-	field("unread", why.Unread)
+	for _, next := range why.Chain {
+		f.add("", next.Describe())
+	}
+	f.add("unread", why.Unread)
 	if quiet := time.Since(why.QuietSince.Time); !why.QuietSince.IsZero() && quiet >= time.Second {
-		field("quiet", "for "+text.Age(quiet)+" at least")
+		f.add("quiet", "for "+text.Age(quiet)+" at least")
 	}
-	field("not quiet", why.NotQuiet)
+	f.add("not quiet", why.NotQuiet)
 	for _, left := range why.LeftAlone {
-		field("rule", left.Rule+" leaves it alone: "+left.Reason)
+		f.add("rule", left.Rule+" leaves it alone: "+left.Reason)
 	}
-	list := func(label string, most int, lines []string) {
-		for _, line := range lines[:min(len(lines), most)] {
-			field(label, fmt.Sprintf("%.200s", homePath(line)))
-			label = ""
-		}
-		if len(lines) > most {
-			field("", fmt.Sprintf("and %d more, in --json", len(lines)-most))
-		}
+}
+
+func (f *fields) addWhatItHolds(why *view.Why) {
+	f.addList("connected", 5, why.Connections)
+	f.addList("files", 5, why.FilesWithSizes(os.Getenv("HOME")))
+	if why.PTYs > 0 {
+		f.add("ptys", strconv.Itoa(why.PTYs))
 	}
-	list("connected", 5, why.Connections)
-	list("files", 5, why.Files)
-	list("output", len(why.Output), why.Output)
+	if why.Watches > 0 {
+		f.add("watches", strconv.Itoa(why.Watches)+", by inotify")
+	}
+	f.addList("output", len(why.Output), why.Output)
 	if len(why.Variables) > 0 {
-		field("variables", ansi.Truncate(strings.Join(why.Variables, " "), 300, "..."))
+		f.add("variables", ansi.Truncate(strings.Join(why.Variables, " "), 300, "..."))
 	}
-	field("free it", why.FreeWith)
-	field("note", why.Note)
-	_, err := os.Stdout.WriteString(out.String())
-	return err
 }
 
 func owner(a *view.Owner) string {

@@ -16,6 +16,7 @@ func wordsTopic() *cobra.Command {
   service    a server on the agent's stdio, such as MCP, which is never work
   leftover   still running, although its agent is gone
   abandoned  an agent that has lost its terminal, or whatever read its output
+  problem    something wrong with a job or an agent; "agtree clean" lists them
   suspect    perhaps the agent's, perhaps yours; stopped only if you ask
   spared     shared, such as tmux or a database; stopped only if you name it
   tag        a number in a process's limits, which traces it to its agent

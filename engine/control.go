@@ -28,7 +28,7 @@ func (e *Engine) Control(ctx context.Context, c view.Control, dryRun bool) (*vie
 		return nil, err
 	}
 	if c.Action == view.Resume { // so that the time until now does not pass for quiet
-		_, done := e.observer().Activity(s.Forest)
+		_, done := e.observer().Activity(s.Forest, e.readEvery())
 		done()
 	}
 	return actions.Control(s.Forest, s.Ports, r, c, e.stopOptions(e.observer().Fork()), dryRun)

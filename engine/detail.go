@@ -27,6 +27,8 @@ var stateNames = map[byte]string{
 	'R': "running", 'S': "sleeping", 'D': "uninterruptible", 'T': "paused", 't': "traced", 'I': "idle", 'Z': "main thread exited",
 }
 
+func stateName(n *model.Node) string { return cmp.Or(stateNames[n.State], string(rune(n.State))) }
+
 var errSlow = errors.New("reading it takes too long")
 
 // inspecting means that an inspection has not returned. No other starts until it has, so a dead mount costs one thread.
@@ -57,8 +59,7 @@ func (e *Engine) Detail(_ context.Context, id view.ID, full bool) (*view.Detail,
 	if err != nil {
 		return nil, err
 	}
-	state := cmp.Or(stateNames[n.State], string(rune(n.State)))
-	d := &view.Detail{ID: id, Argv: n.Argv, Cwd: proctable.Cwd(id.PID), State: state, Threads: int(n.Threads)}
+	d := &view.Detail{ID: id, Argv: n.Argv, Cwd: proctable.Cwd(id.PID), State: stateName(n), Threads: int(n.Threads)}
 	if !full && n.AsAgent() != nil { // which waits on dozens of things, and says for itself whether it is stuck
 		return d, nil
 	}

@@ -38,6 +38,7 @@ import (
 	"github.com/agtree/agtree/proctable"
 	"github.com/agtree/agtree/view"
 	"github.com/agtree/agtree/view/filter"
+	"github.com/agtree/agtree/view/problems"
 )
 
 // ErrClosed is the error for a stop or a change that is asked for after Close.
@@ -79,6 +80,7 @@ type Engine struct {
 	host, home string
 	catalog    atomic.Pointer[catalog.Catalog]
 	timing     atomic.Pointer[view.Timing]
+	limits     atomic.Pointer[problems.Limits]
 	rules      atomic.Pointer[[]*config.Rule]
 	mayTag     bool
 	observing  observe.Options
@@ -89,6 +91,8 @@ type Engine struct {
 	latest atomic.Pointer[refresh]
 	// inspected is the latest inspection for a Detail.
 	inspected atomic.Pointer[inspected]
+	causes    causes
+	safety    safety
 	// presenting guards presenter.
 	presenting sync.Mutex
 	presenter  present.Presenter
@@ -161,6 +165,7 @@ func (e *Engine) Reconfigure(text []byte) error {
 
 func (e *Engine) configure(c *config.Config) {
 	e.timing.Store(&c.Timing)
+	e.limits.Store(&c.Problems)
 	e.rules.Store(&c.Rules)
 	e.catalog.Store(c.Catalog())
 }

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/agtree/agtree/view"
+	"github.com/agtree/agtree/view/filter"
 )
 
 // startSlack allows for a process that started during a look, and was not in it.
@@ -43,6 +44,38 @@ func changes(before, now *view.Listing) (events []view.Event) {
 	}
 	for _, g := range newLeftovers(before, now) {
 		add(view.LeftoverFound, nil, g)
+	}
+	return append(events, newProblems(before, now)...)
+}
+
+// newProblems returns an event for each problem that the listing before did not have, with its agent or its group.
+func newProblems(before, now *view.Listing) (events []view.Event) {
+	type key struct {
+		kind string
+		top  view.ID
+	}
+	known := map[key]bool{}
+	for _, p := range before.Problems {
+		for _, top := range p.TopRows() {
+			known[key{p.Kind, top}] = true
+		}
+	}
+	news := map[view.ID][]*view.Problem{}
+	for _, p := range view.WithoutOwnWords(now.Problems) {
+		isKnown := slices.ContainsFunc(p.TopRows(), func(top view.ID) bool { return known[key{p.Kind, top}] })
+		if !isKnown {
+			news[p.TopRows()[0]] = append(news[p.TopRows()[0]], p)
+		}
+	}
+	if len(news) == 0 {
+		return nil
+	}
+	for s := range filter.Subjects(now) {
+		for _, p := range news[s.ID] {
+			event := view.Event{Schema: view.Schema, Time: now.Time, Kind: view.ProblemFound, Problem: p}
+			event.Agent, event.Leftover = s.Agent, s.Group
+			events = append(events, event)
+		}
 	}
 	return events
 }

@@ -7,6 +7,7 @@ import (
 	"runtime"
 	"time"
 
+	"github.com/agtree/agtree/engine/internal/diagnose"
 	"github.com/agtree/agtree/engine/internal/observe"
 	"github.com/agtree/agtree/engine/present"
 	"github.com/agtree/agtree/model"
@@ -42,6 +43,11 @@ func (e *Engine) Look(ctx context.Context, q view.Query) (*view.Listing, error) 
 	if q.Hasty {
 		return e.summarize(ctx)
 	}
+	if q.Watch {
+		if err := e.watch(ctx, e.observer()); err != nil {
+			return nil, err
+		}
+	}
 	effort := forReader
 	if q.Sample {
 		effort.Load = sampleTime
@@ -50,17 +56,18 @@ func (e *Engine) Look(ctx context.Context, q view.Query) (*view.Listing, error) 
 	if err != nil {
 		return nil, err
 	}
-	return e.list(e.completeLook(e.observer(), f, q.All).Look, q), nil
+	return e.list(e.completeLook(e.observer(), f, q.All), q), nil
 }
 
 func (e *Engine) summarize(ctx context.Context) (*view.Listing, error) {
 	observing := e.separateOptions()
 	observing.Summary = true
-	f, err := takeLook(ctx, observe.New(observing), forVerdict)
+	observer := observe.New(observing)
+	f, err := takeLook(ctx, observer, forVerdict)
 	if err != nil {
 		return nil, err
 	}
-	return new(present.Presenter).Listing(present.Look{Forest: f}, e.listed(f), false), nil
+	return e.listing(&present.Presenter{}, e.completeLook(observer, f, false), view.Query{}, withProblemsCounted), nil
 }
 
 func takeLook(ctx context.Context, o *observe.Observer, effort observe.Effort) (*model.Forest, error) {
@@ -81,40 +88,52 @@ func explainLook(err error) error {
 	return fmt.Errorf("%w; `agtree doctor` may say why", err)
 }
 
-func (e *Engine) list(s present.Look, q view.Query) *view.Listing {
+func (e *Engine) list(s look, q view.Query) *view.Listing {
 	go e.observer().SaveSoon()
 	e.presenting.Lock()
 	defer e.presenting.Unlock()
-	return e.listing(&e.presenter, s, q)
+	return e.listing(&e.presenter, s, q, withProblemsInFull)
 }
 
 // withActivity adds folders and times of quiet to a look, which is good until done.
-func (e *Engine) withActivity(s present.Look) (_ present.Look, done func()) {
-	s.Folders, s.Places = e.observer().Folders(s.Forest)
+func (e *Engine) withActivity(s look) (_ look, done func()) {
+	s.Folders, s.Places = s.observer.Folders(s.Forest)
 	s.Host = e.host
-	s.Activity, done = e.observer().Activity(s.Forest)
+	s.Activity, done = s.observer.Activity(s.Forest, e.readEvery())
 	s.Awake = proctable.Awake() - (proctable.Now().Now - s.Now)
 	return s, done
 }
 
-func (e *Engine) listing(p *present.Presenter, s present.Look, q view.Query) *view.Listing {
+func (e *Engine) listing(p *present.Presenter, s look, q view.Query, depth diagnosis) *view.Listing {
 	if q.Usage {
-		s.Usage = e.observer().Usage(s.Forest, q.All)
+		s.Usage = s.observer.Usage(s.Forest, q.All)
 	}
 	s, done := e.withActivity(s)
-	defer done()
-	l := p.Listing(s, e.listed(s.Forest), q.All)
+	l := p.Listing(s.Look, e.listed(s.Forest), q.All)
+	var jobs *diagnose.Jobs
+	if depth != withoutProblems {
+		jobs = e.gatherJobs(s, depth)
+	}
+	done()
 	l.Asker.Home = e.home
+	addMachine(l)
+	if jobs != nil {
+		e.addProblems(l, s, jobs, depth)
+	}
+	return l
+}
+
+func addMachine(l *view.Listing) {
 	host, _ := proctable.ReadHost() // zero totals show as unavailable
 	m := &l.Machine
 	m.Cores, m.LoadAverage = runtime.NumCPU(), host.Load
 	m.BusyTicks, m.TotalTicks = host.Busy, host.Total
 	m.MemUsed, m.MemTotal = host.MemUsed, host.MemTotal
 	m.SwapUsed, m.SwapTotal = host.SwapUsed, host.SwapTotal
+	m.MemLimited = host.MemLimited
 	if m.MemTotal > 0 { // what could not be measured counts shared pages more than once
 		l.Totals.Memory = min(l.Totals.Memory, m.MemTotal)
 	}
-	return l
 }
 
 func (e *Engine) listed(f *model.Forest) []*model.Agent {
@@ -131,6 +150,7 @@ func (e *Engine) LookWhere(ctx context.Context, q view.Query, written string) (*
 		return nil, err
 	}
 	q.Sample = q.Sample || where.NeedsLoad()
+	q.Watch = q.Watch || where.NeedsProblems()
 	whole, err := e.Look(ctx, q)
 	if err == nil {
 		err = where.Check(whole)

@@ -97,7 +97,7 @@ func (e *Engine) Refresh(ctx context.Context, q view.Query) (*view.Listing, erro
 		return nil, err
 	}
 	s := e.completeLook(e.observer(), f, q.All)
-	l := e.list(s.Look, q)
+	l := e.list(s, q)
 	e.latest.Store(&refresh{s, l})
 	return l, nil
 }

@@ -7,8 +7,6 @@ import (
 
 	"github.com/agtree/agtree/actions"
 	"github.com/agtree/agtree/engine/config"
-	"github.com/agtree/agtree/engine/present"
-	"github.com/agtree/agtree/model"
 	"github.com/agtree/agtree/view"
 	"github.com/agtree/agtree/view/filter"
 )
@@ -24,16 +22,12 @@ func (e *Engine) Ruling(ctx context.Context, where filter.Filter, action view.Ac
 }
 
 // leftAlone returns the rules of the config that match a job or a container, or the agent that it is part of, but must leave it.
-func (e *Engine) leftAlone(s look, a *model.Agent, job view.ID) (reasons []view.LeftAlone) {
-	var l *view.Listing
+func (e *Engine) leftAlone(s look, l *view.Listing, job, agent view.ID) (reasons []view.LeftAlone) {
 	for _, rule := range *e.rules.Load() {
-		if !rule.ChangesProcesses() || a == nil {
+		if !rule.ChangesProcesses() {
 			continue
 		}
-		if l == nil {
-			l = e.listing(&present.Presenter{}, s.Look, view.Query{})
-		}
-		if reason := whyLeftAlone(rule, s, l, job, a.ID); reason != "" {
+		if reason := whyLeftAlone(rule, s, l, job, agent); reason != "" {
 			reasons = append(reasons, view.LeftAlone{Rule: rule.Name, Reason: reason})
 		}
 	}

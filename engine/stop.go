@@ -72,6 +72,11 @@ func (e *Engine) prepare(ctx context.Context, written view.Request, action view.
 		observer = observer.Fork()       // it runs beside a subscription, whose details only a display should trust
 		effort.Containers = measureToAct // traffic that began a moment ago must count, however slow the engine is
 	}
+	if where.NeedsProblems() && !written.Unattended { // whoever applies a rule has watched already
+		if err := e.watch(ctx, observer); err != nil {
+			return s, r, err
+		}
+	}
 	f, err := takeLook(ctx, observer, effort)
 	if err != nil {
 		return s, r, err
@@ -80,7 +85,8 @@ func (e *Engine) prepare(ctx context.Context, written view.Request, action view.
 		return s, r, err
 	}
 	r.Use = s.use().For(action)
-	r, err = narrow(r, written, action, s.Look, func() *view.Listing { return e.listing(&present.Presenter{}, s.Look, view.Query{}) })
+	listing := func() *view.Listing { return e.listing(&present.Presenter{}, s, view.Query{}, diagnosisFor(where)) }
+	r, err = narrow(r, written, action, s.Look, listing)
 	return s, r, err
 }
 
@@ -176,6 +182,7 @@ func (e *Engine) stopOptions(observer *observe.Observer) actions.Options {
 		Folder:          proctable.Cwd,
 		UnfinishedInGit: git.Unfinished,
 		OpenLimiter:     openLimiter,
+		FreedOnDisk:     observer.FreedOnDisk,
 	}
 	if engines := e.observing.Engines; engines != nil {
 		o.StopContainer, o.Execs = engines.Stop, engines.Execs

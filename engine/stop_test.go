@@ -35,7 +35,7 @@ func TestAnEstimateOfMemoryMatchesNothing(t *testing.T) {
 			s.Must(err)
 			for i, measured := range []bool{true, false} {
 				seen.Forest.Node(s.PID("slow")).Measured = measured
-				r, err := narrow(actions.Request{}, asked, "", seen.Look, func() *view.Listing { return e.listing(&present.Presenter{}, seen.Look, view.Query{}) })
+				r, err := narrow(actions.Request{}, asked, "", seen.Look, func() *view.Listing { return e.listing(&present.Presenter{}, seen, view.Query{}, withoutProblems) })
 				s.Must(err)
 				p, err := plan(seen.Look, r, 0)
 				s.Must(err)

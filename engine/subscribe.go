@@ -79,7 +79,7 @@ func (s *subscription) refresh() []view.Event {
 	}
 	defer e.observer().SaveSoon()
 	seen := e.completeLook(e.observer(), f, false)
-	now := e.listing(&s.presenter, seen.Look, view.Query{})
+	now := e.listing(&s.presenter, seen, view.Query{}, withProblemsInFull)
 	e.latest.Store(&refresh{seen, now})
 	news := changes(s.previous, now)
 	s.previous = now

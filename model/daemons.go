@@ -204,3 +204,8 @@ func (a *Agent) threadOf(n *Node) string {
 	}
 	return ""
 }
+
+// Conversations returns how many an agent has open, each of which may need services of its own. It is at least one.
+func (f *Forest) Conversations(a *Agent) int {
+	return max(1, len(a.status.Threads), len(f.ConsolesOf(a)))
+}

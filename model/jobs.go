@@ -130,3 +130,23 @@ func (a *Agent) SaysBusy() (isBusy, hasSaid bool) {
 	}
 	return isBusy, hasSaid
 }
+
+// AgentScript returns the script by which an agent's core was recognised, or "" if that was its executable.
+func (n *Node) AgentScript() string {
+	if n.class.By != catalog.ByScript {
+		return ""
+	}
+	return cmdline.Script(n.Argv)
+}
+
+// Worker returns the process that does a job's work: the one inside its wrappers.
+func (n *Node) Worker() *Node {
+	for n.Wraps() {
+		child := n.onlyChild()
+		if child == nil || !n.Carries(child) || child.isAgent {
+			break
+		}
+		n = child
+	}
+	return n
+}

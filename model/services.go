@@ -28,6 +28,11 @@ func (a *Agent) markServices(core *Node, readings *Readings) {
 	}
 }
 
+// IsOwnHelper reports whether a service is a part of the agent itself, and no server that the user has configured.
+func (a *Agent) IsOwnHelper(service *Node) bool {
+	return a.isOwnWorker(service) || a.isPlumbing(service)
+}
+
 // isPlumbing is for a helper that an agent needs for its tools, and does not speak to on stdio.
 func (a *Agent) isPlumbing(n *Node) bool {
 	return !n.isAgent && !n.Zombie() && !n.IsShell() && cmdline.HasArg(n.Argv, agents.Find(a.spec.Name).PlumbingArgs)
@@ -111,4 +116,14 @@ func (n *Node) isStdioServer(memory *Memory) bool {
 		}
 	}
 	return false
+}
+
+// AwaitsOrders reports whether a job takes them from its agent on stdin, although it is not known to be a service.
+func (f *Forest) AwaitsOrders(job *Node) bool {
+	if job.Detached {
+		return false
+	}
+	worker := job.Worker()
+	isIdleShell := cmdline.IsInteractiveShell(worker.Argv) && len(worker.Children) == 0
+	return isIdleShell || (job.OnPipe() && job.isStdioServer(f.judge.memory))
 }

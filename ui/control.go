@@ -145,16 +145,20 @@ func (m *console) otherStops(whole *view.Plan) (choices []choice, _ error) {
 		plan.Title = title
 		choices = append(choices, choice{label: label, about: plan.Summary(), do: func() tea.Cmd { return m.begin(&order{plan: &plan}) }})
 	}
-	request := whole.Request
-	request.Where = "live user:*"
-	turn, turnErr := m.Engine.Preview(m.ctx, request)
-	if turnErr == nil && turn.Running > 0 && turn.Running < whole.Running {
-		offer("Stop this turn's work", "this turn's work in "+whole.Title, *turn)
+	offerPart := func(where, what string) error {
+		request := whole.Request
+		request.Where = where + " user:*"
+		part, err := m.Engine.Preview(m.ctx, request)
+		if err == nil && part.Running > 0 && part.Running < whole.Running {
+			offer("Stop "+what, what+" in "+whole.Title, *part)
+		}
+		return err
 	}
+	turnErr := errors.Join(offerPart("live", "this turn's work"), offerPart("settled", "what earlier turns left"))
 	if len(whole.Suspects) == 0 {
 		return choices, turnErr
 	}
-	request = whole.Request
+	request := whole.Request
 	request.Suspects = true
 	wider, err := m.Engine.Preview(m.ctx, request)
 	if err == nil {

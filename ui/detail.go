@@ -155,9 +155,11 @@ func (m *console) detailLine() string {
 		if _, word, st := m.state(r); word != "" {
 			l.add(st, word+": ")
 		}
-		switch s := m.sayingOf(r); {
+		switch s, problems := m.sayingOf(r), view.WithoutOwnWords(m.table.problemsOf(r)); {
 		case s.Status == view.Waiting:
 			l = m.theme.line(m.width).add(m.theme.warn, " "+m.saysInFull(r))
+		case len(problems) > 0:
+			l = m.theme.line(m.width).add(m.theme.tone(view.Bad), " "+problems[0].Summary)
 		case m.waitsFor() != "" && r.kind == processRow && r.subject().NotablyQuiet(m.listing.Time.Time) > 0:
 			l.add(m.theme.plain, "waits "+m.waitsFor())
 		default:

@@ -48,6 +48,7 @@ func (m *console) facts(r *row) (facts []paragraph) {
 		for i := 0; i < len(r.below) && (i == 0 || (r.isServices() && i < 4)); i++ {
 			title(map[bool]string{true: r.below[i].process.Command, false: r.runLabel()}[r.isServices()])
 		}
+		facts = append(facts, m.problemParagraphs(r)...)
 		field("total", t.plain, r.totalInWords())
 		field("", t.plain, m.keyName(keymap.Unfold)+" lists them")
 		return facts
@@ -63,6 +64,7 @@ func (m *console) facts(r *row) (facts []paragraph) {
 
 	subject, detail := r.subject(), cmp.Or(m.detail, &view.Detail{})
 	title(n.Command)
+	facts = append(facts, m.problemParagraphs(r)...)
 	if subject != n {
 		field("runs", t.plain, fmt.Sprintf("%s, pid %d", text.WithoutVendorPaths(subject.Command), subject.PID))
 	}
@@ -157,8 +159,8 @@ func (m *console) insides() (paragraphs []paragraph) {
 	section("output, in "+text.Path(d.OutputFile, m.home), d.Output...)
 	section("connections", d.Connections...)
 	var files []string
-	for _, file := range d.Files {
-		files = append(files, text.WithoutVendorPaths(text.Path(file, m.home)))
+	for _, file := range d.FilesWithSizes(m.home) {
+		files = append(files, text.WithoutVendorPaths(file))
 	}
 	section("open files", files...)
 	section("variables; "+m.keyName(keymap.Variables)+" shows a value", strings.Join(d.Variables, " "))

@@ -43,6 +43,7 @@ func (m *console) header() (first string, leftOut span) {
 		{c.Unknown, span{t.faint, strconv.Itoa(c.Unknown) + " unknown"}},
 		{c.Abandoned, span{t.warn, strconv.Itoa(c.Abandoned) + " abandoned"}},
 		{c.Leftovers, span{t.warn, text.Count(c.Leftovers, "leftover")}},
+		{c.Problems, span{t.tone(view.Bad), text.Count(c.Problems, "problem")}},
 		{c.Zombies, span{t.odd, text.Count(c.Zombies, "zombie")}},
 	} {
 		if count.n > 0 {
@@ -91,6 +92,9 @@ func (m *console) gauges() []gaugeForm {
 	memory, space := []span{{t.strong, text.Size(host.MemUsed)}}, []span{{"", " "}}
 	spark, bar := append(t.sparkline(m.history.machine, historyLength), space...), append(t.bar(t.heat(used), used, 8), space...)
 	total := []span{{t.faint, "/" + text.Size(host.MemTotal)}}
+	if host.MemLimited {
+		total[0].text += " limit"
+	}
 	average, swapped := strconv.FormatFloat(host.LoadAverage, 'f', 1, 64), text.Size(host.SwapUsed)
 	load, swap := []span{{t.faint, "  load "}, {t.strong, average}}, []span{{t.faint, "  swap "}, {t.strong, swapped}}
 	if host.LoadAverage > float64(host.Cores) {

@@ -127,6 +127,8 @@ func (m *console) tags(r *row, g grid) (tags []span) {
 		tags = append(tags, span{t.accent, " " + t.times + strconv.Itoa(len(r.below))})
 	}
 	tag(!r.ghost, t.port, text.Ports(r.ports()))
+	problems := view.ProblemTags(m.table.problemsOf(r))
+	shared(problems...)
 	tag(m.table.flat, t.odd, r.host())
 	if r.isKept() {
 		shared(view.KeptTag)
@@ -144,7 +146,7 @@ func (m *console) tags(r *row, g grid) (tags []span) {
 	if r.kind == processRow && !r.ghost {
 		subject := *r.subject()
 		subject.InUseBy = slices.Concat(subject.InUseBy, n.InUseBy) // a row stands for a whole chain of wrappers
-		shared(subject.UseTags(m.listing.Time.Time, len(r.below) == 0)...)
+		shared(subject.UseTags(m.listing.Time.Time, len(r.below) == 0 && len(problems) == 0)...)
 		tag(n.Nice != 0 && !g.has("state"), t.faint, "nice "+strconv.Itoa(int(n.Nice)))
 	}
 	switch {

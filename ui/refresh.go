@@ -104,6 +104,9 @@ func news(before, now *view.Listing) string {
 	if len(now.Notes) > 0 && (before == nil || len(before.Notes) == 0) {
 		return "Note: " + now.Notes[0] + "."
 	}
+	if now.Unreaped != nil && (before == nil || before.Unreaped == nil) {
+		return "Note: " + now.Unreaped.Reason + "."
+	}
 	return ""
 }
 

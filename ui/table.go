@@ -29,6 +29,7 @@ type table struct {
 	all, allInTrees, flat bool
 	severalUsers          bool
 	shapes                shapes
+	problems              view.ProblemIndex
 	// objection says why the latest key did nothing.
 	objection string
 
@@ -95,6 +96,7 @@ func (t *table) rebuild(l *view.Listing, under *stops, height int) {
 	}
 	t.forget(l)
 	t.severalUsers = l.HasSeveralUsers()
+	t.problems = view.IndexProblems(l)
 	t.showAll(t.makeRows(l, under), height)
 	t.index = slices.IndexFunc(t.rows, func(r *row) bool { return r.key == t.cursor })
 

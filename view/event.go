@@ -20,6 +20,8 @@ const (
 	LeftoverFound EventKind = "leftover"
 	// AgentAbandoned is sent when an agent is first seen to be.
 	AgentAbandoned EventKind = "abandoned"
+	// ProblemFound is sent for each new problem that has no event of its own.
+	ProblemFound EventKind = "problem"
 	// RuleFired is sent by a watcher.
 	RuleFired EventKind = "rule"
 	// RuleLeftAlone is sent by a watcher, once for each job that a rule matches but must not take.
@@ -37,6 +39,7 @@ type Event struct {
 	Kind     EventKind `json:"event"`
 	Agent    *Agent    `json:"agent,omitempty"`
 	Leftover *Group    `json:"leftover,omitempty"`
+	Problem  *Problem  `json:"problem,omitempty"`
 	Stop     *Report   `json:"stop,omitempty"`
 	Rule     *Firing   `json:"rule,omitempty"`
 	Listing  *Listing  `json:"listing,omitempty"`
@@ -48,6 +51,8 @@ type Firing struct {
 	Do   string `json:"do"`
 	// Processes are the tops of the trees that it matched.
 	Processes []*Process `json:"processes"`
+	// Problems are those of these trees, if the rule's filter asks about problems.
+	Problems []*Problem `json:"problems,omitempty"`
 	// DryRun means that nothing was done, and Error why nothing could be.
 	DryRun bool   `json:"dry_run,omitempty"`
 	Error  string `json:"error,omitempty"`

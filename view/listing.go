@@ -14,7 +14,9 @@ type Query struct {
 	Usage bool `json:"usage,omitempty"`
 	// Sample makes a Look measure each process's load, which takes a tenth of a second.
 	Sample bool `json:"sample,omitempty"`
-	// Hasty makes a Look fit only for its totals. It has no ports, its memory is RSS, and it can miss an agent that
+	// Watch makes a Look take two, a second apart, so that it knows what is quiet even where agtree has never run.
+	Watch bool `json:"watch,omitempty"`
+	// Hasty makes a Look fit only for its totals. Its memory is RSS, no problem is safe, and it can miss an agent that
 	// has one thread, no child and an odd name.
 	Hasty bool `json:"hasty,omitempty"`
 }
@@ -45,8 +47,18 @@ type Listing struct {
 	// Leftovers are what gone agents left, and Suspects what several agents could have started.
 	Leftovers []*Group `json:"leftovers"`
 	Suspects  []*Group `json:"suspects"`
+	// Problems are what is wrong with all those, the largest first.
+	Problems []*Problem `json:"problems"`
+	// Unreaped, if set, tells of the zombies that pid 1 does not reap.
+	Unreaped *Unreaped `json:"unreaped,omitempty"`
 	// Others are the processes of no agent, if the query asked for them.
 	Others Trees `json:"others,omitzero"`
+}
+
+// Unreaped are the zombies of a pid 1 that is no init, as in a container that runs `sleep infinity`.
+type Unreaped struct {
+	Count  int    `json:"count"`
+	Reason string `json:"reason"`
 }
 
 // GuardProgram is the argv[0] of the console's child that restores its terminal after a crash. It counts as the asker.
@@ -78,6 +90,7 @@ type Totals struct {
 	Leftovers    int   `json:"leftovers"`
 	Zombies      int   `json:"zombies"`
 	Abandoned    int   `json:"abandoned"`
+	Problems     int   `json:"problems"`
 	Memory       int64 `json:"mem_bytes"`
 	MemEstimated bool  `json:"mem_estimated,omitempty"`
 	// Load is in cores.
@@ -95,6 +108,8 @@ type Machine struct {
 	MemTotal   int64  `json:"mem_total_bytes"`
 	SwapUsed   int64  `json:"swap_used_bytes"`
 	SwapTotal  int64  `json:"swap_total_bytes"`
+	// MemLimited means that MemUsed and MemTotal are those of the container that agtree runs in.
+	MemLimited bool `json:"mem_limited,omitempty"`
 	// LoadAverage is over a minute.
 	LoadAverage float64 `json:"load_average"`
 	// HighestPID is the highest in use.

@@ -3,6 +3,8 @@ package view
 import (
 	"iter"
 	"time"
+
+	"github.com/agtree/agtree/internal/text"
 )
 
 // Mark is one member's part in the verdict.
@@ -140,12 +142,26 @@ type Insides struct {
 	Waits       *Wait    `json:"waits,omitempty"`
 	Unread      string   `json:"unread,omitempty"`
 	Connections []string `json:"connections,omitempty"`
-	Files       []string `json:"files,omitempty"`
+	// Files are the largest first, and FileSizes has the length of each.
+	Files     []string `json:"files,omitempty"`
+	FileSizes []int64  `json:"file_sizes,omitempty"`
 	// Output is the last lines of OutputFile, where its stdout or stderr is a regular file.
 	Output     []string `json:"output,omitempty"`
 	OutputFile string   `json:"output_file,omitempty"`
 	// Variables are names only.
 	Variables []string `json:"variables,omitempty"`
+}
+
+// FilesWithSizes returns each of Files, with ~ for the home directory, and its size after it.
+func (i Insides) FilesWithSizes(home string) (files []string) {
+	for at, file := range i.Files {
+		file = text.Path(file, home)
+		if at < len(i.FileSizes) && i.FileSizes[at] > 0 {
+			file += "  " + text.Size(i.FileSizes[at])
+		}
+		files = append(files, file)
+	}
+	return files
 }
 
 // Wait is why a process does not run.
@@ -156,6 +172,29 @@ type Wait struct {
 	For string `json:"for"`
 	// Peer is the process that it waits on, if that is known.
 	Peer ID `json:"peer,omitzero"`
+	// Address is the far end of the connection that it waits on.
+	Address string `json:"address,omitempty"`
+}
+
+// Waiter is one process in a chain of waits.
+type Waiter struct {
+	ID    ID     `json:"id"`
+	Label string `json:"label"`
+	// State is a word such as "sleeping". Waits and Unread are those of its Insides.
+	State  string `json:"state"`
+	Waits  *Wait  `json:"waits,omitempty"`
+	Unread string `json:"unread,omitempty"`
+}
+
+// Describe says in a sentence what it waits for.
+func (w Waiter) Describe() string {
+	switch {
+	case w.Waits != nil:
+		return w.Label + " waits for " + w.Waits.For
+	case w.Unread != "":
+		return w.Label + " cannot be read: " + w.Unread
+	}
+	return w.Label + " is " + w.State
 }
 
 // Why is whose a process is, and the evidence.
@@ -164,6 +203,9 @@ type Why struct {
 	*Process
 	// Agent is nil for a process of no agent.
 	Agent *Owner `json:"agent"`
+	// AgentBranch and Pane say where that agent, or the thread of its that started the process, is at work.
+	AgentBranch string `json:"agent_branch,omitempty"`
+	Pane        string `json:"pane,omitempty"`
 	// Console, for the work of a shared daemon, is the agent that shows its thread, if that is known.
 	Console *Owner `json:"console,omitempty"`
 	// ThreadCwd is the folder of that thread.
@@ -173,6 +215,16 @@ type Why struct {
 	// Judgement is set if the process is an agent, or its launcher.
 	Judgement *Judgement `json:"judgement,omitempty"`
 	Insides
+	// Chain goes on from Waits, through each process that the one before waits for.
+	Chain []Waiter `json:"wait_chain,omitempty"`
+	// UDPPorts are those that it is bound to. InnerPorts are TCP ports in a network of its own, which cannot be reached from outside.
+	UDPPorts   []int `json:"udp_ports,omitempty"`
+	InnerPorts []int `json:"inner_ports,omitempty"`
+	// PTYs and Watches count the pseudo-terminals and the inotify watches that it holds.
+	PTYs    int `json:"ptys,omitempty"`
+	Watches int `json:"inotify_watches,omitempty"`
+	// Problems are those of its job or, for an agent, those of all its jobs too.
+	Problems []*Problem `json:"problems,omitempty"`
 	// OtherHolders describes those of Others that are no workers of another.
 	OtherHolders []Holder `json:"other_holders,omitempty"`
 	// Folder is its own working directory.

@@ -82,6 +82,8 @@ type Report struct {
 	// MemEstimated is of FreedBytes.
 	MemEstimated bool  `json:"mem_estimated,omitempty"`
 	FreedPorts   []int `json:"freed_ports"`
+	// FreedDisk is the room of the deleted files that nobody has open any more.
+	FreedDisk int64 `json:"freed_disk_bytes,omitempty"`
 	// Cautions are why somebody should be asked first.
 	Cautions []string `json:"cautions,omitempty"`
 	// Notes say what goes on running, and what was not seen: the reason of each doubt is among them.
@@ -177,7 +179,7 @@ func (r *Report) Summary() string {
 		ended += r.Omitted
 	}
 	if r.FreedBytes > 0 {
-		freed = "freed " + text.Join(" and ", Size(r.FreedBytes, r.MemEstimated), text.Ports(r.FreedPorts))
+		freed = "freed " + text.Join(" and ", Size(r.FreedBytes, r.MemEstimated), text.Ports(r.FreedPorts), r.FreedOnDisk())
 	}
 	if n := r.Count(Suspect) + r.CountContainers(Suspect); n > 0 {
 		rest = text.Count(n, "suspect") + " left running"
@@ -187,6 +189,14 @@ func (r *Report) Summary() string {
 	}
 	return text.Join(", ", CountWith(ended, r.CountContainers(Exited, Killed))+" ended"+late, some(Killed, "by SIGKILL"), some(Zombie, "not yet reaped"), freed,
 		some(Denied, "denied"), some(Stuck, "stuck"), some(Saving, "still saving"), some(Unplanned, "not in the plan"), some(Spared, "spared"), rest)
+}
+
+// FreedOnDisk says FreedDisk in words, or returns "".
+func (r *Report) FreedOnDisk() string {
+	if r.FreedDisk == 0 {
+		return ""
+	}
+	return text.Size(r.FreedDisk) + " on disk"
 }
 
 // Omit counts processes of one fate in place of listing them.

@@ -12,6 +12,7 @@ import (
 // Engine is what one host can do. This machine's is an *engine.Engine, which has the meanings, and any other's is a *far.
 type Engine interface {
 	LookWhere(ctx context.Context, q view.Query, where string) (*view.Listing, error)
+	Problems(ctx context.Context, where string) (*view.Findings, error)
 	Why(ctx context.Context, target string) (*view.Why, error)
 	Plan(context.Context, view.Request) (*view.Plan, error)
 	Stop(context.Context, *view.Plan, view.StopOptions) (*view.Report, error)

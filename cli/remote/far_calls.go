@@ -30,6 +30,14 @@ func (h *far) LookWhere(ctx context.Context, q view.Query, where string) (*view.
 	return l, nil
 }
 
+func (h *far) Problems(ctx context.Context, where string) (*view.Findings, error) {
+	answer, err := h.ask(ctx, wire.Call{Op: wire.Problems, Text: where})
+	if err == nil && answer.Findings == nil {
+		return nil, h.malformed()
+	}
+	return answer.Findings, err
+}
+
 func (h *far) Why(ctx context.Context, target string) (*view.Why, error) {
 	answer, err := h.ask(ctx, wire.Call{Op: wire.Why, Text: target})
 	if err == nil && (answer.Why == nil || answer.Why.Process == nil) {

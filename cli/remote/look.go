@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/agtree/agtree/view"
+	"github.com/agtree/agtree/view/problems"
 )
 
 // Refresh returns the latest of each far host, and waits for none.
@@ -21,6 +22,7 @@ func (f *Fleet) Refresh(ctx context.Context, q view.Query) (*view.Listing, error
 		}
 		h.addTo(whole, h.listing.Load(), err)
 	}
+	slices.SortStableFunc(whole.Problems, problems.Compare)
 	return whole, nil
 }
 
@@ -34,7 +36,29 @@ func (f *Fleet) Look(ctx context.Context, q view.Query, where string) (*view.Lis
 	for i, h := range f.hosts {
 		h.addTo(whole, listings[i], withoutSilence(failures[i]))
 	}
+	slices.SortStableFunc(whole.Problems, problems.Compare)
 	return whole, nil
+}
+
+// Problems returns those of all hosts, each with its host's own identities, and what kept any host from answering.
+func (f *Fleet) Problems(ctx context.Context, where string) (whole *view.Findings, silences []error, err error) {
+	all, failures := each(f.hosts, func(h *host) (*view.Findings, error) { return h.Problems(ctx, where) })
+	if !slices.Contains(failures, nil) {
+		return nil, nil, errors.Join(failures...)
+	}
+	whole = &view.Findings{Problems: []*view.Problem{}, Notes: []string{}}
+	for i, h := range f.hosts {
+		if failures[i] != nil {
+			silences = append(silences, failures[i])
+			continue
+		}
+		whole.Problems = append(whole.Problems, all[i].Problems...)
+		for _, note := range all[i].Notes {
+			whole.Notes = append(whole.Notes, "on "+h.name+", "+note)
+		}
+	}
+	slices.SortStableFunc(whole.Problems, problems.Compare)
+	return whole, silences, nil
 }
 
 // Why returns the answer of each host that has the target, and what kept any other from answering.

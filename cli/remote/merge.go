@@ -13,7 +13,7 @@ func newListing() *view.Listing {
 	return &view.Listing{
 		Schema: view.Schema, Time: view.At(time.Now()), Complete: true,
 		Doubts: []view.Doubt{}, Agents: []*view.Agent{}, Leftovers: []*view.Group{}, Suspects: []*view.Group{},
-		Asker: view.Asker{NoAgent: "this agtree shows other hosts"},
+		Problems: []*view.Problem{}, Asker: view.Asker{NoAgent: "this agtree shows other hosts"},
 	}
 }
 
@@ -44,6 +44,10 @@ func (h *host) addTo(whole, l *view.Listing, trouble error) {
 		whole.Totals.Unknown += len(l.Agents)
 		return
 	}
+	whole.Problems = append(whole.Problems, l.Problems...)
+	if l.Unreaped != nil {
+		whole.Notes = append(whole.Notes, "on "+h.name+", "+l.Unreaped.Reason)
+	}
 	addTotals(&whole.Totals, l.Totals)
 	addMachine(&whole.Machine, l.Machine)
 }
@@ -68,6 +72,7 @@ func addTotals(sum *view.Totals, more view.Totals) {
 	sum.Leftovers += more.Leftovers
 	sum.Zombies += more.Zombies
 	sum.Abandoned += more.Abandoned
+	sum.Problems += more.Problems
 	sum.Memory += more.Memory
 	sum.RSS += more.RSS
 	sum.Load += more.Load
@@ -194,6 +199,7 @@ func addFigures(whole, r *view.Report) {
 	}
 	whole.FreedPorts = append(whole.FreedPorts, r.FreedPorts...)
 	whole.FreedBytes += r.FreedBytes
+	whole.FreedDisk += r.FreedDisk
 	whole.Zombies += r.Zombies
 	whole.Late += r.Late
 	whole.Millis = max(whole.Millis, r.Millis)

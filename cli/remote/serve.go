@@ -122,6 +122,8 @@ func answerPlainly(ctx context.Context, e Engine, call wire.Call) (a wire.Answer
 	switch {
 	case call.Op == wire.Why:
 		a.Why, err = e.Why(ctx, call.Text)
+	case call.Op == wire.Problems:
+		a.Findings, err = e.Problems(ctx, call.Text)
 	case call.Op == wire.Detail:
 		a.Detail, err = e.Detail(ctx, call.ID, call.Flag)
 	case call.Op == wire.Variable:

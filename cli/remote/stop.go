@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/agtree/agtree/view"
@@ -43,6 +44,25 @@ func (f *Fleet) Plan(ctx context.Context, request view.Request) (_ *view.Plan, s
 		return nil, nil, fmt.Errorf(format, errors.Join(silences...), names[0])
 	}
 	return f.merge(hosts, plans), silences, nil
+}
+
+// PlanEach has some hosts plan a request of their own, by their names. It passes over those whose targets have all gone.
+func (f *Fleet) PlanEach(ctx context.Context, requests map[string]view.Request) (*view.Plan, error) {
+	asked := slices.DeleteFunc(slices.Clone(f.hosts), func(h *host) bool { return len(requests[h.name].Targets) == 0 })
+	all, failures := each(asked, func(h *host) (*view.Plan, error) { return h.Plan(ctx, requests[h.name]) })
+	var hosts []*host
+	var plans []*view.Plan
+	for i, h := range asked {
+		if failures[i] == nil {
+			hosts, plans = append(hosts, h), append(plans, all[i])
+		} else if !errors.Is(failures[i], view.ErrNotFound) {
+			return nil, failures[i]
+		}
+	}
+	if len(plans) == 0 {
+		return nil, view.NotFound("all of it has exited already")
+	}
+	return f.merge(hosts, plans), nil
 }
 
 // Preview never waits. Until every far host has answered, its error is view.ErrPending, and Planned then tells.

@@ -74,7 +74,7 @@ func (r *rule) borneOut(f firing, plan *view.Plan) (part firing) {
 		planned[view.ContainerRowID(id)] = true
 	}
 	for _, s := range f {
-		taken := share{owner: s.owner}
+		taken := share{owner: s.owner, problems: s.problems}
 		for _, top := range s.tops {
 			if planned[top.ID] {
 				taken.tops = append(taken.tops, top)
@@ -118,7 +118,7 @@ func (r *rule) event(s share) view.Event {
 	e.Schema = view.Schema
 	e.Time = view.At(time.Now())
 	e.Kind = view.RuleFired
-	e.Rule = &view.Firing{Name: r.Name, Do: r.Do, Processes: s.tops, DryRun: r.watcher.DryRun}
+	e.Rule = &view.Firing{Name: r.Name, Do: r.Do, Processes: s.tops, Problems: s.problems, DryRun: r.watcher.DryRun}
 	return e.WithoutNames()
 }
 

@@ -52,6 +52,8 @@ type firing []share
 type share struct {
 	owner view.Event
 	tops  []*view.Process
+	// problems are those of the tops, if the rule asks about problems.
+	problems []*view.Problem
 }
 
 func newRule(written *config.Rule, watcher Options, paused *pauses, retire context.CancelFunc) *rule {
@@ -66,7 +68,7 @@ func (r *rule) consider(ctx context.Context, l *view.Listing, now time.Duration)
 	taken := r.take(ctx, l)
 	r.mutex.Lock()
 	defer r.mutex.Unlock()
-	for _, f := range r.firings(r.advance(taken, now)) {
+	for _, f := range r.firings(r.withProblems(r.advance(taken, now), l)) {
 		if len(r.due) == cap(r.due) {
 			break
 		}
@@ -98,7 +100,7 @@ func (r *rule) take(ctx context.Context, l *view.Listing) []*filter.Subject {
 }
 
 func (r *rule) tellLeftAlone(left actions.LeftAlone) {
-	e := r.event(share{ownerOf(left.Subject), []*view.Process{left.Process}})
+	e := r.event(share{owner: ownerOf(left.Subject), tops: []*view.Process{left.Process}})
 	e.Kind, e.Rule.Reason = view.RuleLeftAlone, left.Reason
 	r.watcher.announce(e)
 }
@@ -121,6 +123,19 @@ func (r *rule) advance(taken []*filter.Subject, now time.Duration) (due []share)
 		last.tops = append(last.tops, s.Process)
 	}
 	r.matches = matches
+	return due
+}
+
+func (r *rule) withProblems(due []share, l *view.Listing) []share {
+	if len(due) == 0 || !r.Filter.NeedsProblems() {
+		return due
+	}
+	index := view.IndexProblems(l)
+	for i, s := range due {
+		for _, top := range s.tops {
+			due[i].problems = append(due[i].problems, index.OfJob(top.ID)...)
+		}
+	}
 	return due
 }
 

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/agtree/agtree/internal/text"
@@ -43,18 +44,39 @@ func Subject(e view.Event) string {
 			programs = append(programs, p.Label())
 		}
 	}
+	if p := e.Problem; p != nil && (e.Agent == nil || p.Agent != p.TopRows()[0]) {
+		programs = []string{"pid " + strconv.Itoa(p.TopRows()[0].PID)}
+	}
 	switch a, g := e.Agent, e.Leftover; {
 	case a != nil:
 		who := text.Join(" in ", text.Join(" of ", text.Some(programs), a.Title+" "+strconv.Itoa(a.PID)), place(a.Cwd, a.Branch))
 		if e.Kind == view.AgentExited {
 			return who
 		}
-		return who + ": " + text.Join(", ", a.Status, a.AbandonedWhy, string(a.Verdict), view.Size(a.TotalMemory, a.MemEstimated))
+		state := text.Join(", ", a.Status, a.AbandonedWhy, string(a.Verdict), view.Size(a.TotalMemory, a.MemEstimated))
+		return who + ": " + cmp.Or(problemsIn(e), state)
 	case g != nil:
 		what := cmp.Or(text.Some(programs), view.CountWith(len(g.Processes), len(g.Containers))+", "+view.Size(g.TotalMemory, g.MemEstimated)+",")
-		return text.Join(" in ", what+" left by "+g.Title, place(cmp.Or(g.Cwd, g.Rows()[0].Cwd), g.Branch))
+		who := text.Join(" in ", what+" left by "+g.Title, place(cmp.Or(g.Cwd, g.Rows()[0].Cwd), g.Branch))
+		return text.Join(": ", who, problemsIn(e))
 	case e.Stop != nil:
 		return e.Stop.Cause + ": " + e.Stop.Summary()
 	}
 	return ""
+}
+
+// problemsIn names those that an event is about, or returns "".
+func problemsIn(e view.Event) string {
+	var problems []*view.Problem
+	if e.Problem != nil {
+		problems = append(problems, e.Problem)
+	}
+	if e.Rule != nil {
+		problems = append(problems, e.Rule.Problems...)
+	}
+	var words []string
+	for _, tag := range view.ProblemTags(problems) {
+		words = append(words, tag.Long)
+	}
+	return strings.Join(words, ", ")
 }

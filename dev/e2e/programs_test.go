@@ -14,8 +14,8 @@ import (
 
 const pythonPrelude = `import os, select, signal, socket, subprocess, sys, threading, time
 def ready(name=os.path.basename(sys.argv[0]).removesuffix(".py")):
-    with open(f"{name}.tmp", "w") as f: f.write(str(os.getpid()))
-    os.rename(f"{name}.tmp", f"{os.environ['HOME']}/{name}.pid")
+    with open(f"{os.environ['HOME']}/{name}.tmp", "w") as f: f.write(str(os.getpid()))
+    os.rename(f.name, f"{os.environ['HOME']}/{name}.pid")
 def note(name): open(f"{os.environ['HOME']}/{name}", "w").close()
 def idle():
     while True: signal.pause()

@@ -24,6 +24,7 @@ import (
 	"github.com/agtree/agtree/model/catalog"
 	"github.com/agtree/agtree/view"
 	"github.com/agtree/agtree/view/columns"
+	"github.com/agtree/agtree/view/problems"
 )
 
 const (
@@ -36,6 +37,7 @@ const (
 type Config struct {
 	Interval              time.Duration
 	Timing                view.Timing
+	Problems              problems.Limits
 	Confirm, Mouse, ASCII bool
 	// Bell rings the terminal when an agent begins to wait.
 	Bell bool
@@ -70,6 +72,8 @@ type file struct {
 	Grace       any                 `toml:"grace"`
 	KillGrace   any                 `toml:"kill_grace"`
 	Budget      any                 `toml:"budget"`
+	StaleAfter  any                 `toml:"stale_after"`
+	StuckAfter  any                 `toml:"stuck_after"`
 	Confirm     bool                `toml:"confirm"`
 	Mouse       bool                `toml:"mouse"`
 	ASCII       bool                `toml:"ascii"`
@@ -133,7 +137,7 @@ func Parse(text []byte) (*Config, error) {
 	}
 	c := &Config{
 		History: 14 * 24 * time.Hour, HistorySize: 50 << 20, Rules: f.Rules, Hosts: f.Hosts,
-		Interval: time.Second, Timing: view.DefaultTiming, Confirm: f.Confirm,
+		Interval: time.Second, Timing: view.DefaultTiming, Problems: problems.DefaultLimits, Confirm: f.Confirm,
 		Mouse: f.Mouse, ASCII: f.ASCII, CodexLink: f.CodexLink, Tag: f.Tag, Bell: f.Bell,
 		Theme: strings.ToLower(strings.TrimSpace(f.Theme)), Text: text, kinds: f.Agents, spares: f.Spares, delicates: f.Delicates,
 	}
@@ -160,6 +164,8 @@ func (c *Config) setDurations(f *file) (string, error) {
 		{"grace", f.Grace, &c.Timing.Grace, 0},
 		{"kill_grace", f.KillGrace, &c.Timing.KillGrace, 0},
 		{"budget", f.Budget, &c.Timing.Budget, time.Millisecond},
+		{"stale_after", f.StaleAfter, &c.Problems.StaleAfter, problems.LeastSeen},
+		{"stuck_after", f.StuckAfter, &c.Problems.StuckAfter, problems.LeastSeen},
 	} {
 		if err := setDuration(d.key, d.value, d.into, d.least); err != nil {
 			return d.key, err
@@ -278,6 +284,6 @@ func checkCatalog(f *file) (string, error) {
 
 // topLevelSettings are those that belong to no table.
 var topLevelSettings = []string{
-	"interval", "grace", "kill_grace", "budget", "confirm", "mouse", "ascii",
+	"interval", "grace", "kill_grace", "budget", "stale_after", "stuck_after", "confirm", "mouse", "ascii",
 	"theme", "codex_link", "tag", "bell", "columns", "history_age", "history_size",
 }

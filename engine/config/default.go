@@ -38,6 +38,11 @@ const template = `## agtree's config. Save it as ~/.config/agtree/config.toml, o
 ## smaller budget shrinks the graces.
 # budget = "9s"
 
+## How long a job of an earlier turn may go unused before it is stale, and how
+## long a job may wait, poll or spin before that is a problem.
+# stale_after = "30m"
+# stuck_after = "2m"
+
 ## Ask y/n before every stop in the console, instead of counting down.
 # confirm = false
 

@@ -20,14 +20,14 @@ const outputLines, mostListed = 8, 200
 // Insides puts an inspection of a process into words.
 func Insides(f *model.Forest, n *model.Node, in *proctable.Inspection) view.Insides {
 	v := view.Insides{Waits: waitOf(f, n, in), Output: lastLines(in.Output), OutputFile: in.OutputPath, Variables: in.Variables}
-	for _, d := range in.Descriptors {
-		list, words := &v.Connections, describe(f, d)
-		if d.Kind == proctable.IsFile {
-			list = &v.Files
-		}
-		isWorthListing := d.Kind == proctable.IsFile || (d.Kind == proctable.IsConnection && d.Peer != n.PID)
-		if isWorthListing && len(*list) < mostListed && !slices.Contains(*list, words) {
-			*list = append(*list, words)
+	isNew := func(list []string, words string) bool { return len(list) < mostListed && !slices.Contains(list, words) }
+	largestFirst := func(a, b *proctable.Descriptor) int { return cmp.Compare(b.Size, a.Size) }
+	for _, d := range slices.SortedStableFunc(slices.Values(in.Descriptors), largestFirst) {
+		switch words := describe(f, d); {
+		case d.Kind == proctable.IsFile && isNew(v.Files, words):
+			v.Files, v.FileSizes = append(v.Files, words), append(v.FileSizes, d.Size)
+		case d.Kind == proctable.IsConnection && d.Peer != n.PID && isNew(v.Connections, words):
+			v.Connections = append(v.Connections, words)
 		}
 	}
 	return v
@@ -154,6 +154,9 @@ func waitForDescriptors(f *model.Forest, in *proctable.Inspection) *view.Wait {
 	}
 	if peer := f.Node(awaited[0].Peer); peer != nil {
 		w.Peer = peer.ID
+	}
+	if awaited[0].Kind == proctable.IsConnection {
+		w.Address = awaited[0].Name
 	}
 	return w
 }

@@ -38,9 +38,13 @@ type Look struct {
 
 // Activity is when a process last did something.
 type Activity struct {
-	Last time.Duration
+	// First is when it was first seen. If Last is no later, it has never been seen to work.
+	First, Last time.Duration
 	// Because, if set, says why it is not quiet now, although it may be doing nothing.
 	Because string
+	// Listens and Watches are those of a proctable.Activity, and the rest those of a problems.Job.
+	Listens, Watches             bool
+	Spinning, Polling, PollEvery time.Duration
 }
 
 // Usage is a process's I/O, in bytes a second, and its swap.
@@ -56,7 +60,7 @@ func (p *Presenter) Listing(s Look, agents []*model.Agent, all bool) *view.Listi
 		Schema: view.Schema, Time: view.At(s.Wall), Complete: s.Restricted == "",
 		Restricted: s.Restricted, Foreign: s.Foreign, Notes: s.Notes, Host: s.Host,
 		Asker: asker(s.Forest), PortsUnavailable: s.Ports == nil, Doubts: append([]view.Doubt{}, s.Doubts...),
-		Agents: []*view.Agent{}, Leftovers: []*view.Group{}, Suspects: []*view.Group{},
+		Agents: []*view.Agent{}, Leftovers: []*view.Group{}, Suspects: []*view.Group{}, Problems: []*view.Problem{},
 	}
 	if s.KeptUnread != nil {
 		l.Doubts = append(l.Doubts, view.Doubt{

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/agtree/agtree/engine/tmux"
 	"github.com/agtree/agtree/model"
 	"github.com/agtree/agtree/view"
 )
@@ -17,12 +18,16 @@ func Why(s Look, nodes []*model.Node) *view.Why {
 	why := &view.Why{Schema: view.Schema, Process: p.process(n, 0, activity.Last), NotQuiet: activity.Because, Others: []view.ID{}}
 	if n.Agent != nil {
 		why.Agent = new(Owner(n.Agent))
+		why.AgentBranch = s.Places[n.Agent.Cwd].Branch
+	}
+	if console := n.Console(); console != nil && console.Core != nil {
+		_, why.Pane = tmux.Pane(console.Core.Process)
 	}
 	if a := n.AsAgent(); a != nil {
 		why.Judgement = new(Judgement(s.Forest, a))
 	}
 	if t := n.ThreadOf(); t != nil {
-		why.ThreadCwd = t.Cwd
+		why.ThreadCwd, why.AgentBranch = t.Cwd, s.Places[t.Cwd].Branch
 		if t.Console != nil {
 			why.Console = new(Owner(t.Console))
 		}

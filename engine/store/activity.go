@@ -10,7 +10,9 @@ import (
 type Activity struct {
 	// Active is when it last did something, on the clock of proctable.Awake.
 	Active time.Duration `json:"active_ns"`
-	CPU    time.Duration `json:"cpu_ns"`
+	// First is when it was first seen in full. If Active is no later, it has never been seen to work.
+	First time.Duration `json:"first_ns,omitempty"`
+	CPU   time.Duration `json:"cpu_ns"`
 	// Allowance is the CPU that it may use before that counts as work.
 	Allowance time.Duration `json:"allowance_ns,omitempty"`
 	Reaped    uint32        `json:"reaped,omitempty"`
@@ -24,6 +26,26 @@ type Activity struct {
 	Reading *Reading `json:"reading,omitempty"`
 	// RanUnread means that it has run since they were.
 	RanUnread bool `json:"ran_unread,omitempty"`
+	// Spin is set while an old job's process keeps running, and Poll while a shell is in a loop that only checks and sleeps.
+	Spin *Spin `json:"spin,omitempty"`
+	Poll *Poll `json:"poll,omitempty"`
+}
+
+// Spin is the latest sample of a process that may be spinning. Its times are on the clock of proctable.Awake.
+type Spin struct {
+	Sampled time.Duration `json:"sampled_ns"`
+	// Wanted is the time that it had spent on a core or waiting for one.
+	Wanted   time.Duration      `json:"wanted_ns"`
+	Counters proctable.Counters `json:"counters"`
+	// Since is the first sample from which on it has wanted a whole core and written nothing.
+	Since time.Duration `json:"since_ns"`
+}
+
+// Poll is a loop that has only checked and slept.
+type Poll struct {
+	// Since is on the clock of proctable.Awake, and Every is the length of its sleep.
+	Since time.Duration `json:"since_ns"`
+	Every time.Duration `json:"every_ns"`
 }
 
 // Reading is the part of a proctable.Activity that a later look needs.
@@ -31,12 +53,15 @@ type Reading struct {
 	proctable.Counters
 	Listens bool `json:"listens,omitempty"`
 	OnTimer bool `json:"on_timer,omitempty"`
+	Watches bool `json:"watches,omitempty"`
 }
 
 // ContainerActivity is Activity for a container, which is known only by samples of its counters.
 type ContainerActivity struct {
 	// Run is the start of the container that it is about.
 	Run int64 `json:"started_ms"`
+	// First is when it was first seen.
+	First time.Duration `json:"first_ns,omitempty"`
 	// Active is when it last did something, and Traffic when that was on a network. Both are on the clock of proctable.Awake.
 	Active  time.Duration `json:"active_ns"`
 	Traffic time.Duration `json:"traffic_ns,omitempty"`

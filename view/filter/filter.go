@@ -81,6 +81,9 @@ func (t *term) setField(field, value string) error {
 	if err := t.parse(t); err != nil {
 		return fmt.Errorf("%s %w", field, err)
 	}
+	if t.name == is { // a kind of problem that is a word by itself means just that word
+		t.word = cmp.Or(wordTyped(t.value), t.word)
+	}
 	return nil
 }
 

@@ -54,7 +54,15 @@ func machine(self int) *view.Listing {
 			return present.Activity{Last: map[bool]time.Duration{true: time.Hour, false: time.Minute}[id.PID == 121]}
 		},
 	}
-	return new(present.Presenter).Listing(look, f.Standing(), true)
+	l := new(present.Presenter).Listing(look, f.Standing(), true)
+	for kind, pids := range map[string][]int{"stale": {120, 121}, "duplicate": {110}, "outdated": {200}, "leftover": {300}} {
+		problem := &view.Problem{Kind: kind}
+		for _, pid := range pids {
+			problem.Processes = append(problem.Processes, f.Node(pid).ID)
+		}
+		l.Problems = append(l.Problems, problem)
+	}
+	return l
 }
 
 func parse(t *testing.T, written string) filter.Filter {
@@ -109,6 +117,13 @@ func TestWhatIsActedOn(t *testing.T) {
 		"mcp-server":                  "[110] but []",
 		"110":                         "[110] but []",
 		"agent host:far":              "[] but []",
+		"is:problem":                  "[110 120 300] but []",
+		"IS:Stale":                    "[120] but []",
+		"is:leftover":                 "[300] but []",
+		"is:outdated":                 "[] but []",
+		"waiting is:problem":          "[] but []",
+		"agent is:outdated":           "[200] but []",
+		"waiting !is:outdated":        "[] but []",
 	} {
 		s := parse(t, written).Select(machine(135), filter.Limits{})
 		if got := fmt.Sprint(pids(s.Take), " but ", pids(s.Leave)); got != want {
@@ -124,6 +139,20 @@ func TestWhatIsShown(t *testing.T) {
 		var got []int
 		for p := range parse(t, written).Narrow(machine(135)).Processes() {
 			got = append(got, p.PID)
+		}
+		if slices.Sort(got); fmt.Sprint(got) != want {
+			t.Errorf("%s: got %v, want %s", written, got, want)
+		}
+	}
+}
+
+func TestWhichProblemsAreListed(t *testing.T) {
+	for written, want := range map[string]string{
+		"vite": "[stale]", "!npm": "[duplicate leftover]", "dir:/src": "[duplicate stale]", "agent kind:gemini": "[outdated]",
+	} {
+		var got []string
+		for _, p := range parse(t, written).Problems(machine(135)) {
+			got = append(got, p.Kind)
 		}
 		if slices.Sort(got); fmt.Sprint(got) != want {
 			t.Errorf("%s: got %v, want %s", written, got, want)

@@ -26,11 +26,16 @@ type matcher struct {
 	purpose Purpose
 	// ofAgents means that it has an agent word, and onlyAgents that no other word picks among an agent's members.
 	ofAgents, onlyAgents bool
+	// problems has the kinds of each subject's, if the filter asks.
+	problems map[view.ID][]string
 }
 
 func (f Filter) on(l *view.Listing, purpose Purpose) matcher {
 	m := matcher{Filter: f, listing: l, purpose: purpose, ofAgents: f.NamesAgents()}
 	m.onlyAgents = m.ofAgents && !f.hasRole(picksMembers)
+	if f.NeedsProblems() {
+		m.problems = kindsByRow(l)
+	}
 	return m
 }
 

@@ -12,6 +12,8 @@ func (f Filter) Narrow(l *view.Listing) *view.Listing {
 		return l
 	}
 	kept := f.Matches(l, Showing)
+	narrow := *l
+	narrow.Problems = slices.DeleteFunc(slices.Clone(l.Problems), func(p *view.Problem) bool { return !hasAny(p, kept) })
 	for _, a := range slices.Backward(l.Agents) {
 		if kept[a.ID] || slices.ContainsFunc(a.Rows(), func(p *view.Process) bool { return kept[p.ID] }) {
 			for _, p := range append(slices.Clone(a.Processes[:a.Launchers]), a.Core) {
@@ -19,7 +21,6 @@ func (f Filter) Narrow(l *view.Listing) *view.Listing {
 			}
 		}
 	}
-	narrow := *l
 	narrow.Agents = []*view.Agent{}
 	narrow.Leftovers = pruneGroups(l.Leftovers, kept)
 	narrow.Suspects = pruneGroups(l.Suspects, kept)

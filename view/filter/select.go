@@ -124,7 +124,7 @@ func (m matcher) asksForService(s *Subject, limits Limits) bool {
 	if limits.Services || limits.Named[s.ID] {
 		return true
 	}
-	return m.Names(service) || m.hasWord(port) || m.hasWord(plainText)
+	return m.Names(service, is) || m.hasWord(port) || m.hasWord(plainText)
 }
 
 // FindsBusy reports whether a filter asks for quiet, and a subject has not been so for that long.

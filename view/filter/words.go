@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/agtree/agtree/view"
+	"github.com/agtree/agtree/view/problems"
 )
 
 // word is one entry of the language.
@@ -51,12 +52,17 @@ var words = []*word{
 	state("detached", picksMembers, "it has left its parent", func(s *Subject) bool { return s.Detached }),
 	state(kept, picksMembers, "you have kept it", func(s *Subject) bool { return s.Kept }),
 
-	state("agent", picksAgents, "any agent, with its whole tree", func(s *Subject) bool { return s.Agent != nil }),
+	state(agent, picksAgents, "any agent, with its whole tree", func(s *Subject) bool { return s.Agent != nil }),
 	state("abandoned", picksAgents, "an agent that nobody attends to", func(s *Subject) bool { return s.Agent != nil && s.Agent.Abandoned }),
 	state("busy", picksAgents, "an agent that is at work", says(view.Busy)),
 	state("waiting", picksAgents, "an agent that waits for you", says(view.Waiting)),
 	state("idle", picksAgents, "an agent whose turn has ended", says(view.Idle)),
 	{name: mine, help: "the work of the agent that asks", holds: matcher.isMine},
+
+	{
+		name: is, example: anyProblem, help: "it has any problem, or one of these:", role: picksMembers,
+		parse: (*term).parseProblem, holds: matcher.hasProblem,
+	},
 
 	named("kind", "claude", "of this kind of agent", matcher.isOfKind),
 	named(user, "bob", "this user's", func(_ matcher, t term, s *Subject) bool { return t.value == "*" || fits(t.value, s.User) }),
@@ -74,6 +80,7 @@ var words = []*word{
 const (
 	service, suspect, spared, kept = "service", "suspect", "spared", "kept"
 	mine, user, quiet, mem, cpu    = "mine", "user", "quiet", "mem", "cpu"
+	agent, is                      = "agent", "is"
 )
 
 // plainText and port are the words that have no name to type.
@@ -138,6 +145,9 @@ func Help() string {
 	}
 	for _, w := range words {
 		lines = append(lines, fmt.Sprintf("  %-13s%s", w.typed()+w.example, w.help))
+		for i := 0; w.name == is && i < len(problems.Kinds); i++ {
+			lines = append(lines, fmt.Sprintf("  %-13s%s", w.typed()+problems.Kinds[i].Name, problems.Kinds[i].Help))
+		}
 	}
 	return strings.Join(lines, "\n")
 }

@@ -18,6 +18,7 @@ type Decoder struct {
 	sections  map[string]*Section
 	members   map[string][]view.ID
 	processes map[view.ID]*view.Process
+	problems  []*view.Problem
 }
 
 // Decode returns a listing in which every tree is whole, and no process is twice.
@@ -32,7 +33,11 @@ func (d *Decoder) Decode(delta *Delta) (*view.Listing, error) {
 	l.Suspects = []*view.Group{}
 	l.Others = nil
 	l.Hosts = nil
-	next := Decoder{d.order, map[string]*Section{}, map[string][]view.ID{}, make(map[view.ID]*view.Process, len(d.processes))}
+	l.Problems = d.problems
+	next := Decoder{
+		order: d.order, sections: map[string]*Section{}, members: map[string][]view.ID{},
+		processes: make(map[view.ID]*view.Process, len(d.processes)), problems: d.problems,
+	}
 	repeats := 0
 	for _, key := range d.order {
 		s, trees := d.sections[key], make(view.Trees, len(d.members[key]))
@@ -64,6 +69,9 @@ func (d *Decoder) apply(delta *Delta) {
 	}
 	if delta.Order != nil {
 		d.order = delta.Order
+	}
+	if delta.Problems != nil {
+		d.problems = delta.Problems
 	}
 	for _, s := range delta.Sections {
 		d.sections[s.Key] = s

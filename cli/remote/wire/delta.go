@@ -10,13 +10,15 @@ import (
 
 // Delta is a listing, as what has changed since the last on its link.
 type Delta struct {
-	// Head is the listing without its agents, groups and processes.
+	// Head is the listing without its agents, groups, processes and problems.
 	Head view.Listing `json:"head"`
 	// Order has the key of each section, if that has changed.
 	Order     []string        `json:"order,omitzero"`
 	Sections  []*Section      `json:"sections,omitempty"`
 	Members   []*Members      `json:"members,omitempty"`
 	Processes []*view.Process `json:"processes,omitempty"`
+	// Problems are all of them, if any has changed.
+	Problems []*view.Problem `json:"problems,omitzero"`
 }
 
 // Section is one agent that nests in no other, one group, or the others, without processes.
@@ -41,6 +43,7 @@ type Encoder struct {
 	sections  map[string][]byte
 	members   map[string][]view.ID
 	processes map[view.ID]*view.Process
+	problems  []byte
 }
 
 // Encode relies on the engine's sharing of a process that has not changed.
@@ -50,6 +53,7 @@ func (e *Encoder) Encode(l *view.Listing) *Delta {
 	d.Head.Leftovers = nil
 	d.Head.Suspects = nil
 	d.Head.Others = nil
+	d.Head.Problems = nil
 	next := Encoder{
 		order: []string{}, sections: map[string][]byte{}, members: map[string][]view.ID{},
 		processes: make(map[view.ID]*view.Process, len(e.processes)),
@@ -94,6 +98,10 @@ func (e *Encoder) Encode(l *view.Listing) *Delta {
 	}
 	if !slices.Equal(next.order, e.order) {
 		d.Order = next.order
+	}
+	next.problems, _ = json.Marshal(l.Problems)
+	if !bytes.Equal(next.problems, e.problems) {
+		d.Problems = l.Problems
 	}
 	*e = next
 	return d

@@ -36,6 +36,7 @@ const (
 	Refresh  = "glance" // as hosts of every release spell it
 	Look     = "look"
 	Why      = "why"
+	Problems = "problems"
 	Detail   = "detail"
 	Variable = "variable"
 	Preview  = "preview"
@@ -97,6 +98,7 @@ type Answer struct {
 	Progress *view.Progress `json:"progress,omitempty"`
 	Delta    *Delta         `json:"delta,omitempty"`
 	Why      *view.Why      `json:"why,omitempty"`
+	Findings *view.Findings `json:"findings,omitempty"`
 	Detail   *view.Detail   `json:"detail,omitempty"`
 	// Plan is nil for a preview whose Digest is the caller's; only Made is then new.
 	Plan    *view.Plan     `json:"plan,omitempty"`

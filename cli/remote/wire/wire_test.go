@@ -19,7 +19,8 @@ func sample() *view.Listing {
 	outer := &view.Agent{Judgement: view.Judgement{ID: tree[1].ID}, Core: tree[1], Launchers: 1, Processes: view.Trees{tree[0], tree[2], tree[3]}}
 	inner := &view.Agent{Judgement: view.Judgement{ID: tree[2].ID}, Core: tree[2], Nested: true, Processes: tree[3:]}
 	left := &view.Group{Owner: view.Owner{Gone: true}, Key: "k", Processes: view.Trees{process(9, 0)}}
-	return &view.Listing{Agents: []*view.Agent{outer, inner}, Leftovers: []*view.Group{left}, Suspects: []*view.Group{}}
+	problems := []*view.Problem{{Kind: "leftover"}}
+	return &view.Listing{Agents: []*view.Agent{outer, inner}, Leftovers: []*view.Group{left}, Suspects: []*view.Group{}, Problems: problems}
 }
 
 func TestOnlyChangesCross(t *testing.T) {
@@ -28,7 +29,7 @@ func TestOnlyChangesCross(t *testing.T) {
 	var decoder Decoder
 	l, writer := sample(), NewWriter(&stream, true)
 	first, second := encoder.Encode(l), encoder.Encode(l)
-	if len(second.Processes)+len(second.Sections)+len(second.Members)+len(second.Order) > 0 {
+	if len(second.Processes)+len(second.Sections)+len(second.Members)+len(second.Order)+len(second.Problems) > 0 {
 		t.Errorf("a quiet listing sent %+v", second)
 	}
 	_, _ = writer.Send(first), writer.Send(second)
@@ -37,7 +38,7 @@ func TestOnlyChangesCross(t *testing.T) {
 		if err := reader.Receive(&delta); err != nil {
 			t.Fatal(err)
 		}
-		if got, err := decoder.Decode(&delta); err != nil || !reflect.DeepEqual(got.Agents, l.Agents) || len(got.Leftovers) != 1 {
+		if got, err := decoder.Decode(&delta); err != nil || !reflect.DeepEqual(got.Agents, l.Agents) || len(got.Leftovers)+len(got.Problems) != 2 {
 			t.Errorf("listing %d came as %+v, %v", i, got, err)
 		}
 	}

@@ -12,6 +12,7 @@ import (
 	"github.com/agtree/agtree/internal/text"
 	"github.com/agtree/agtree/view"
 	"github.com/agtree/agtree/view/filter"
+	"github.com/agtree/agtree/view/problems"
 )
 
 // Metrics are the latest listing, and counters. It is safe for concurrent use.
@@ -68,6 +69,7 @@ func (m *Metrics) Text() []byte {
 	if latest != nil {
 		writeTotals(&p, latest)
 		writeKinds(&p, latest)
+		writeProblems(&p, latest)
 	}
 	return p.Bytes()
 }
@@ -98,6 +100,17 @@ func writeTotals(p *page, l *view.Listing) {
 	p.family("leftover_memory_bytes", "Memory of the processes whose agent is gone.").sample(float64(left.Memory))
 	p.family("zombie_processes", "Zombies among agents' processes and leftovers.").sample(float64(l.Totals.Zombies))
 	p.family("doubts", "Things that could not be seen.").sample(float64(len(l.Doubts)))
+}
+
+func writeProblems(p *page, l *view.Listing) {
+	counts := map[string]float64{}
+	for _, problem := range l.Problems {
+		counts[problem.Kind]++
+	}
+	p.family("problems", "Things that are wrong with agents and their jobs.")
+	for _, kind := range problems.Kinds {
+		p.sample(counts[kind.Name], "kind", kind.Name)
+	}
 }
 
 func writeKinds(p *page, l *view.Listing) {

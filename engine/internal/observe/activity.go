@@ -37,12 +37,14 @@ type activities struct {
 	// seen is the time of the latest look, on the clock of proctable.Awake.
 	seen time.Duration
 	// A display reads the counters of many members in turns.
-	turns roundrobin.Turns
-	round int
+	turns   roundrobin.Turns
+	round   int
+	scripts scripts
 }
 
 // Activity returns what each member, or the row of a container, was last seen to do. It is valid only until done is called.
-func (o *Observer) Activity(f *model.Forest) (of func(proctable.ID) present.Activity, done func()) {
+// A display samples a process that may be spinning only once in sampleEvery.
+func (o *Observer) Activity(f *model.Forest, sampleEvery time.Duration) (of func(proctable.ID) present.Activity, done func()) {
 	all := &o.activities
 	all.mutex.Lock()
 	if all.members == nil {
@@ -51,15 +53,28 @@ func (o *Observer) Activity(f *model.Forest) (of func(proctable.ID) present.Acti
 		all.seen = stored.Seen
 	}
 	if !f.Foreign {
-		all.update(f, o.descriptors)
+		all.update(f, o.descriptors, sampleEvery)
 	}
 	return func(id proctable.ID) present.Activity {
 		if c, isContainer := all.containers[id]; isContainer {
-			return present.Activity{Last: c.Active, Because: c.Because}
+			return present.Activity{First: c.First, Last: c.Active, Because: c.Because}
 		}
-		a := all.members[id]
-		return present.Activity{Last: a.Active, Because: a.Because}
+		return shown(all.members[id], all.seen)
 	}, all.mutex.Unlock
+}
+
+func shown(a store.Activity, now time.Duration) present.Activity {
+	shown := present.Activity{First: a.First, Last: a.Active, Because: a.Because}
+	if a.Reading != nil {
+		shown.Listens, shown.Watches = a.Reading.Listens, a.Reading.Watches
+	}
+	if a.Spin != nil {
+		shown.Spinning = a.Spin.Sampled - a.Spin.Since
+	}
+	if a.Poll != nil {
+		shown.Polling, shown.PollEvery = now-a.Poll.Since, a.Poll.Every
+	}
+	return shown
 }
 
 // activityLook is one update of all activities.
@@ -69,11 +84,16 @@ type activityLook struct {
 	// now and previous are the times of this look and of the one before.
 	now, previous time.Duration
 	// mayRead reports whether it is the turn of the next member whose counters are due.
-	mayRead func() bool
+	mayRead     func() bool
+	sampleEvery time.Duration
+	scripts     *scripts
 }
 
-func (all *activities) update(f *model.Forest, descriptors *proctable.Descriptors) {
-	look := activityLook{forest: f, descriptors: descriptors, now: proctable.Awake(), previous: all.seen, mayRead: all.beginRound(f)}
+func (all *activities) update(f *model.Forest, descriptors *proctable.Descriptors, sampleEvery time.Duration) {
+	look := activityLook{
+		forest: f, descriptors: descriptors, now: proctable.Awake(), previous: all.seen,
+		mayRead: all.beginRound(f), sampleEvery: sampleEvery, scripts: &all.scripts,
+	}
 	members := 0
 	var sleepers []*model.Node
 	listeningJobs := map[*model.Node]bool{}
@@ -132,7 +152,7 @@ func (all *activities) beginRound(f *model.Forest) (mayRead func() bool) {
 func (l activityLook) next(n *model.Node, was store.Activity) store.Activity {
 	isNew := was.Active == 0
 	if isNew {
-		was = store.Activity{Active: l.now, CPU: n.CPUClock(), Reaped: n.Reaped}
+		was = store.Activity{First: l.now, Active: l.now, CPU: n.CPUClock(), Reaped: n.Reaped}
 	}
 	a := was
 	a.CPU = max(n.CPUClock(), was.CPU)
@@ -155,6 +175,7 @@ func (l activityLook) next(n *model.Node, was store.Activity) store.Activity {
 	if a.Because != "" || was.Because != "" { // nobody saw when the earlier cause ended
 		a.Active = l.now
 	}
+	a.Spin, a.Poll = l.nextSpin(n, a), l.nextPoll(n, a.Poll)
 	return a
 }
 
@@ -208,12 +229,15 @@ func (l activityLook) countersMoved(n *model.Node, a *store.Activity, was store.
 	if a.Reading != nil && !a.RanUnread {
 		return false
 	}
+	if a.Reading == nil && was.Active <= was.First {
+		a.First = l.now // what it did before its first reading is unknown
+	}
 	if !l.mayRead() {
 		return a.RanUnread && was.Active >= l.previous // until its turn it stays as active as it was
 	}
 	now := l.descriptors.Activity(l.forest.Snapshot, n.Process, len(n.Children) > 0)
 	hasMoved := a.RanUnread && (was.Reading == nil || now.WorkedSince(was.Reading.Counters))
-	a.Reading = &store.Reading{Counters: now.Counters, Listens: now.Listens, OnTimer: now.OnTimer}
+	a.Reading = &store.Reading{Counters: now.Counters, Listens: now.Listens, OnTimer: now.OnTimer, Watches: now.Watches}
 	a.RanUnread = false
 	return hasMoved
 }

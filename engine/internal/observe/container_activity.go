@@ -29,7 +29,7 @@ func (all *activities) followContainers(f *model.Forest, now time.Duration) {
 		row := view.ContainerRowID(c.ID)
 		was := before[row]
 		if was.Run != c.Run {
-			was = store.ContainerActivity{Run: c.Run, Active: now}
+			was = store.ContainerActivity{Run: c.Run, First: now, Active: now}
 		}
 		a := withSample(was, c.Usage)
 		a.Because = whyNotQuiet(c, a, now)

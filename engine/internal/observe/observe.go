@@ -82,6 +82,8 @@ type shared struct {
 	repos       git.Finder
 	usages      usages
 	activities  activities
+	removals    removals
+	hoards      hoards
 	descriptors *proctable.Descriptors
 }
 

@@ -3,6 +3,7 @@ package observe
 import (
 	"sync"
 
+	"github.com/agtree/agtree/model"
 	"github.com/agtree/agtree/proctable"
 )
 
@@ -36,3 +37,6 @@ func (c *places) of(p *proctable.Process) proctable.Surroundings {
 	}
 	return known.Surroundings
 }
+
+// Folder returns the working directory that a process had when it was first asked for.
+func (o *Observer) Folder(n *model.Node) string { return o.places.of(n.Process).Cwd }

@@ -67,3 +67,37 @@ func (o *Observer) Connections(f *model.Forest, c *model.Container) (channels []
 	}
 	return channels
 }
+
+// OtherPorts are those of a process that no TCP connection from here would reach.
+type OtherPorts struct {
+	UDP []int
+	// Inner are TCP ports in a network of its own, as under an agent's sandbox.
+	Inner []int
+}
+
+// OtherPorts reads those of one process, which has these ordinary ones.
+func (o *Observer) OtherPorts(f *model.Forest, n *model.Node, ordinary []int) (ports OtherPorts) {
+	if f.Foreign {
+		return ports
+	}
+	for _, c := range o.descriptors.Channels(f.Snapshot, n.Process) {
+		switch {
+		case c.Port == 0:
+		case c.Kind == proctable.Datagram:
+			ports.UDP = append(ports.UDP, c.Port)
+		case c.Kind == proctable.Listener && n.Agent != nil && !slices.Contains(ordinary, c.Port):
+			ports.Inner = append(ports.Inner, c.Port)
+		}
+	}
+	slices.Sort(ports.UDP)
+	slices.Sort(ports.Inner)
+	return OtherPorts{slices.Compact(ports.UDP), slices.Compact(ports.Inner)}
+}
+
+// Stdio returns the pipes that were a process's stdin, stdout and stderr when it was last read.
+func (o *Observer) Stdio(f *model.Forest, n *model.Node) []proctable.Channel {
+	if held := o.descriptors.Holdings(f.Snapshot, n.Process); held != nil {
+		return held.Stdio()
+	}
+	return nil
+}

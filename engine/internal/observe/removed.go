@@ -1,0 +1,76 @@
+package observe
+
+import (
+	"errors"
+	"io/fs"
+	"path/filepath"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/agtree/agtree/internal/reserve"
+	"github.com/agtree/agtree/internal/roundrobin"
+	"github.com/agtree/agtree/model"
+	"github.com/agtree/agtree/model/agents"
+	"github.com/agtree/agtree/proctable"
+)
+
+// filePatience is how long a look waits for files, which may be on a dead mount.
+const filePatience = 200 * time.Millisecond
+
+// Removed is what a process has lost from the disk.
+type Removed struct {
+	// Folder is the path of its working directory, if that has been removed.
+	Folder string
+	// HasLostProgram is told only of an agent's core.
+	HasLostProgram bool
+}
+
+// removals lets many processes take turns on a display. A process can lose these without running.
+type removals struct {
+	// queue keeps two looks from taking each other for a read that hangs.
+	queue   sync.Mutex
+	reading atomic.Bool
+	known   roundrobin.Answers[proctable.ID, struct{}, Removed]
+}
+
+// Removed returns what has been removed of those processes that have lost anything. It returns nil if that takes too long.
+func (o *Observer) Removed(f *model.Forest, of []*model.Node) map[proctable.ID]Removed {
+	if f.Foreign || len(of) == 0 {
+		return nil
+	}
+	r := &o.removals
+	r.queue.Lock()
+	defer r.queue.Unlock()
+	lost, _ := reserve.Alone(&r.reading, filePatience, func() map[proctable.ID]Removed {
+		lost := map[proctable.ID]Removed{}
+		r.known.Begin(!f.Refreshed)
+		for _, n := range of {
+			if removed := r.known.Get(n.ID, struct{}{}, func() Removed { return readRemoved(f, n) }); removed != (Removed{}) {
+				lost[n.ID] = removed
+			}
+		}
+		return lost
+	})
+	return lost
+}
+
+func readRemoved(f *model.Forest, n *model.Node) Removed {
+	return Removed{Folder: proctable.RemovedFolder(n.PID), HasLostProgram: n.IsAgentProgram() && hasLostProgram(f, n)}
+}
+
+// hasLostProgram goes by the file by which an agent was recognised: its script, or else its executable.
+func hasLostProgram(f *model.Forest, core *model.Node) bool {
+	script := core.AgentScript()
+	if script == "" {
+		return proctable.HasLostProgram(core.PID)
+	}
+	if !filepath.IsAbs(script) {
+		return false // it may have changed its folder since
+	}
+	written, err := proctable.Written(proctable.AsSeenBy(core.PID, script))
+	if err != nil {
+		return errors.Is(err, fs.ErrNotExist) && proctable.Exists(core.PID)
+	}
+	return f.ToBoot(written) > core.Started+agents.FileSlack && written.Before(f.Wall)
+}
