@@ -142,8 +142,10 @@ func (s *Stop) noteHowToResume() {
 		if !n.IsCore() || !s.members.byID[n.ID].hasExited() || n.Agent.IsStartedByTool() {
 			continue
 		}
+		which := "its conversation"
 		for _, command := range n.Agent.ResumeCommands() {
-			s.note("`" + text.Clean(command) + "` resumes its conversation")
+			s.note("`" + text.Clean(command) + "` resumes " + which)
+			which = "one that was prompted before that"
 		}
 	}
 }

@@ -14,6 +14,8 @@ import (
 type checklist []*checkEntry
 
 type checkEntry struct {
+	// key names its processes, from one list to the next.
+	key string
 	// problems are all of the same processes, the largest first.
 	problems []*view.Problem
 	isTicked bool
@@ -29,7 +31,7 @@ func newChecklist(problems []*view.Problem) (list checklist) {
 	for _, p := range problems {
 		key := p.Host + " " + strings.Join(p.Targets(), " ")
 		if byTargets[key] == nil {
-			byTargets[key] = &checkEntry{}
+			byTargets[key] = &checkEntry{key: key}
 			list = append(list, byTargets[key])
 		}
 		entry := byTargets[key]

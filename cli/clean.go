@@ -173,10 +173,37 @@ func (c *cleaning) askAndStop(options view.StopOptions) (*view.Report, error) {
 		if err != nil {
 			return nil, err
 		}
-		if isAgreed {
-			return c.stop(plan, options)
+		if !isAgreed {
+			continue
+		}
+		if err := c.checkStillSafe(); err != nil {
+			return nil, err
+		}
+		return c.stop(plan, options)
+	}
+}
+
+// checkStillSafe refuses if a job that was ticked as safe has been used while the user thought about it.
+func (c *cleaning) checkStillSafe() error {
+	safe := map[string]bool{}
+	for _, entry := range c.list.ticked() {
+		if entry.isSafe() {
+			safe[entry.key] = true
 		}
 	}
+	if len(safe) == 0 {
+		return nil
+	}
+	now, _, err := c.problems(c.cmd.Context(), c.where)
+	if err != nil {
+		return err
+	}
+	for _, entry := range newChecklist(now.Problems) {
+		if safe[entry.key] && !entry.isSafe() {
+			return view.Refuse("nothing was stopped, because this has come into use: %s", entry.problems[0].Summary)
+		}
+	}
+	return nil
 }
 
 // ask returns false if the user has changed what is ticked.

@@ -88,7 +88,7 @@ func unreadFor(err error) *Details {
 // readImage reads what the process's latest exec gave it.
 func (r *detailReader) readImage(dir procDir, j *job, d *Details, buffer []byte) error {
 	exe, exeErr := dir.readLink("exe", buffer)
-	d.Exe = string(bytes.TrimSuffix(exe, []byte(deletedSuffix)))
+	d.Exe = string(bytes.TrimSuffix(exe, []byte(DeletedSuffix)))
 	block, err := dir.read("cmdline", buffer, maxArgv)
 	if err != nil {
 		return err

@@ -1,5 +1,8 @@
 package proctable
 
+// DeletedSuffix ends the path that Linux gives for a file or a folder that has been removed.
+const DeletedSuffix = " (deleted)"
+
 // File is a regular file that a process holds open.
 type File struct {
 	ID   FileID

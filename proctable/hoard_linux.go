@@ -9,9 +9,6 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// deletedSuffix ends a link under /proc to something that has lost its name.
-const deletedSuffix = " (deleted)"
-
 // addToHoard notes a regular file, if it is deleted or is the process's output.
 func (h *Holdings) addToHoard(fd int, link []byte, info *unix.Statx_t) {
 	const blockSize = 512
@@ -21,7 +18,7 @@ func (h *Holdings) addToHoard(fd int, link []byte, info *unix.Statx_t) {
 	}
 	file := File{
 		ID:    FileID{unix.Mkdev(info.Dev_major, info.Dev_minor), info.Ino},
-		Path:  strings.TrimSuffix(string(link), deletedSuffix),
+		Path:  strings.TrimSuffix(string(link), DeletedSuffix),
 		Bytes: int64(info.Blocks) * blockSize,
 	}
 	if isDeleted {

@@ -20,7 +20,7 @@ func HasLostProgram(pid int) bool {
 
 func removedTarget(pid int, link string) string {
 	target, _ := os.Readlink("/proc/" + strconv.Itoa(pid) + "/" + link)
-	path, saysDeleted := strings.CutSuffix(target, deletedSuffix)
+	path, saysDeleted := strings.CutSuffix(target, DeletedSuffix)
 	if !saysDeleted {
 		return ""
 	}

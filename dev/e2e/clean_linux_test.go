@@ -29,6 +29,8 @@ func TestClean(t *testing.T) {
 			users(s, "browser", clientOf("used"))
 			left(s, "eating", `feed = open("feed"); until("feeding.port"); `+every("", `open("log", "a").write("x")`))
 			s.Agtree("pause", wanted[2].arg()).Want(0)
+			leftBehind(s, "echo $$ >script.pid; "+python(s, "tested", server)+" & sleep 600; echo done")
+			wanted = append(wanted, awaitProgram(s, "script"), awaitProgram(s, "tested"))
 
 			s.Agtree("clean", "--dry-run").Want(0, "[x]", "[ ]", "and has a client")
 			s.Agtree("clean").Want(2, "[x]", "add --yes")
@@ -91,9 +93,9 @@ func TestClean(t *testing.T) {
 			wanted := left(s, "wanted", server)
 			t := s.Terminal(120, 30, "agtree", "clean")
 			t.See(`\[x\]`, `\[y/N`)
-			users(s, "browser", clientOf("wanted"))
+			users(s, "browser", strings.Replace(clientOf("wanted"), "ready(); c.recv(1)", "c.close(); ready()", 1))
 			t.Type("y\r")
-			t.See(`in use by`)
+			t.See(`has come into use`)
 			equal(s, "the exit code", t.Exited().ExitStatus(), 3)
 			wanted.wantRunning()
 		},

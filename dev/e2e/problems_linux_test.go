@@ -7,6 +7,8 @@ import (
 	"strings"
 	"testing"
 
+	"golang.org/x/sys/unix"
+
 	"github.com/agtree/agtree/dev/stage"
 )
 
@@ -175,9 +177,19 @@ serve("oldest"); serve("older"); serve("newest")`)
 			findsOnly(s, "polling", "waiting", "has checked every 200ms for", "working", "past")
 			awaitProblem(s, "polling", "file")
 		},
+		"a loop whose check writes to a disk is at work": func(s *stage.Stage) {
+			configure(s, "stuck_after = '3s'\n")
+			var disk unix.Statfs_t
+			if s.Must(unix.Statfs(s.Home, &disk)); disk.Type == unix.TMPFS_MAGIC {
+				s.Skipf("the kernel counts no writes to a tmpfs")
+			}
+			scriptedAgent(s, shellTool("working", `while cp agent.sh copy$RANDOM; do sleep 0.2; done`)+
+				shellTool("waiting", "exec >out; while ls; do sleep 0.2; done"))
+			findsOnly(s, "polling", "waiting", "has checked", "working")
+		},
 		"spinning": func(s *stage.Stage) {
 			configure(s, soon)
-			const spin = "os.nice(19); ready()\nwhile True: pass"
+			const spin = "os.nice(5); ready()\nwhile True: pass"
 			earlier := tools(s, map[string]string{
 				"spinner": spin, "writer": "os.nice(19); ready()\nwhile True: print(flush=True)",
 				"light": "ready()\nwhile True: sum(range(20000)); time.sleep(.2)",
@@ -192,7 +204,7 @@ serve("oldest"); serve("older"); serve("newest")`)
 				"moved": in("old") + `os.rename("../old", "../new"); idle()`,
 				"named": in("notes (deleted)") + "idle()",
 			}))
-			findsOnly(s, "deleted", "lost", "~/tree has been removed", "moved", "named")
+			findsOnly(s, "deleted", "lost", "~/tree has been removed and made anew", "moved", "named")
 		},
 		"outdated": func(s *stage.Stage) {
 			for _, name := range []string{"replaced", "same"} {

@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"fmt"
+	"os"
 	"strings"
 	"testing"
 
@@ -75,6 +76,11 @@ os.chdir("my shop"); ready(); idle()`))
 		"a conversation": func(s *stage.Stage) {
 			agent := withStatus(s, prompted+`"sessionId": "abc-1"`)
 			s.Agtree("stop", "--yes", agent.arg()).Want(0, "`cd '"+s.Home+"/my shop' && claude --resume abc-1` resumes")
+		},
+		"in a folder that has been removed": func(s *stage.Stage) {
+			agent := withStatus(s, prompted+`"sessionId": "abc-1"`)
+			s.Must(os.RemoveAll(s.Home + "/my shop"))
+			s.Agtree("stop", "--yes", agent.arg()).Want(0, fmt.Sprintf("`mkdir -p '%s/my shop' && cd '%[1]s/my shop' && claude", s.Home))
 		},
 		"the threads of Codex, but no subagent's": func(s *stage.Stage) {
 			const id = "01a2ab8f-04e7-7cf2-aaee-8c0bbebf351"

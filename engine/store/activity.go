@@ -46,6 +46,9 @@ type Poll struct {
 	// Since is on the clock of proctable.Awake, and Every is the length of its sleep.
 	Since time.Duration `json:"since_ns"`
 	Every time.Duration `json:"every_ns"`
+	// Counters are the shell's, with those of its checks, as of Sampled.
+	Counters proctable.Counters `json:"counters"`
+	Sampled  time.Duration      `json:"sampled_ns"`
 }
 
 // Reading is the part of a proctable.Activity that a later look needs.

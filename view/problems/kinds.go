@@ -172,7 +172,11 @@ func saySpinning(j *Job) (summary, brief string) {
 }
 
 func sayDeleted(j *Job) (summary, brief string) {
-	return j.Name() + " has lost its folder: " + j.RemovedFolder + " has been removed", "folder deleted"
+	summary = j.Name() + " has lost its folder: " + j.RemovedFolder + " has been removed"
+	if j.IsFolderBack {
+		summary += " and made anew"
+	}
+	return summary, "folder deleted"
 }
 
 func sayOutdated(j *Job) (summary, brief string) {

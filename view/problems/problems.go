@@ -48,12 +48,15 @@ type Job struct {
 	WasAlwaysQuiet bool
 	// Listens means that it waits for clients on a socket. ServesNobody means that it is a stdio server whose stdin has hung up.
 	Listens, ServesNobody bool
+	// HasMoreToDo means that a script of its is in a sleep, after which it goes on.
+	HasMoreToDo bool
 	// Polling is how long it has only checked and slept, each time for PollEvery.
 	Polling, PollEvery time.Duration
 	// Spinning is how long it has wanted a whole core, and written nothing.
 	Spinning time.Duration
-	// RemovedFolder is the path of its working directory, if that has been removed.
+	// RemovedFolder is the path of its working directory, if that has been removed. IsFolderBack means that there is a new one.
 	RemovedFolder string
+	IsFolderBack  bool
 	Hoards        []Hoard
 	// Abandoned says why an agent is, and IsOutdated means that its program has been replaced.
 	Abandoned  string
@@ -156,12 +159,19 @@ func Compare(a, b *view.Problem) int {
 // mayBeSafe asks for five quiet minutes. Of a job that has not been known for so long, only a server can be safe.
 func (j *Job) mayBeSafe() bool {
 	switch {
+	case j.Role == EarlierTurn && j.IsFolderBack:
+		return false // it may serve from there by name, as after a rebuild
 	case j.Role != Leftover && j.Role != EarlierTurn:
 		return false
 	case j.ServesNobody || j.Quiet >= safeQuiet:
 		return true
 	}
-	return j.Seen < safeQuiet && j.Listens && j.Quiet >= LeastSeen && !j.HasClient()
+	return j.Seen < safeQuiet && j.isIdleServer()
+}
+
+// isIdleServer is false between two bouts of work: the job must have been quiet for most of the time that it has been seen.
+func (j *Job) isIdleServer() bool {
+	return j.Listens && !j.HasMoreToDo && j.isQuietFor(max(j.Seen/2, LeastSeen)) && !j.HasClient()
 }
 
 // isQuietFor is also true of a job that has been quiet for all of a shorter time that it has been seen.

@@ -71,8 +71,11 @@ func TestWhatMayBeSafe(t *testing.T) {
 	}{
 		"quiet for five minutes":          {Job{Role: Leftover, Seen: hour, Quiet: 5 * minute}, true},
 		"a job that was quiet for less":   {Job{Role: Leftover, Seen: 4 * minute, Quiet: 4 * minute}, false},
-		"a server with little history":    {Job{Role: Leftover, Seen: minute, Quiet: LeastSeen, Listens: true}, true},
-		"a server that was used just now": {Job{Role: Leftover, Seen: hour, Quiet: minute, Listens: true}, false},
+		"a server with little history":    {Job{Role: Leftover, Seen: minute, Quiet: minute / 2, Listens: true}, true},
+		"a server between two requests":   {Job{Role: Leftover, Seen: minute, Quiet: minute / 4, Listens: true}, false},
+		"a server whose script goes on":   {Job{Role: Leftover, Seen: minute, Quiet: minute, Listens: true, HasMoreToDo: true}, false},
+		"a job whose folder is back":      {Job{Role: EarlierTurn, Quiet: hour, RemovedFolder: "/x", IsFolderBack: true}, false},
+		"a server that was used just now": {Job{Role: Leftover, Seen: 6 * minute, Quiet: 4 * minute, Listens: true}, false},
 		"a server that is at work":        {Job{Role: Leftover, Seen: minute, Listens: true}, false},
 		"a server with a client":          {Job{Role: Leftover, Quiet: minute, Listens: true, Details: details{hasClient: true}}, false},
 		"a server that nobody can reach":  {Job{Role: Leftover, ServesNobody: true}, true},

@@ -124,7 +124,7 @@ func (g *Jobs) noteRemovals() {
 		lost := removed[j.worker.ID]
 		j.IsOutdated = lost.HasLostProgram
 		if j.answersForFolder(removed[j.agent.ID].Folder) {
-			j.RemovedFolder = g.path(lost.Folder)
+			j.RemovedFolder, j.IsFolderBack = g.path(lost.Folder), lost.IsFolderBack
 		}
 	}
 }

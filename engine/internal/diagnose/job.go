@@ -11,6 +11,7 @@ import (
 
 	"github.com/agtree/agtree/internal/text"
 	"github.com/agtree/agtree/model"
+	"github.com/agtree/agtree/proctable"
 	"github.com/agtree/agtree/view"
 	"github.com/agtree/agtree/view/problems"
 )
@@ -93,6 +94,7 @@ func (j *job) noteProcesses() {
 		j.Age = min(j.Age, look.Now-n.Started)
 		j.WasAlwaysQuiet = j.WasAlwaysQuiet && activity.Last <= activity.First
 		j.Listens = j.Listens || activity.Listens || len(look.Ports[n.ID]) > 0
+		j.HasMoreToDo = j.HasMoreToDo || n.SleepsWithMoreToDo()
 		j.IsKept = j.IsKept || j.jobs.kept[n]
 		j.watches = j.watches || activity.Watches
 		j.Spinning = max(j.Spinning, activity.Spinning)
@@ -162,7 +164,7 @@ func (j *job) Owner() string {
 			folder = cmp.Or(thread.Cwd, folder)
 		}
 	}
-	return text.Join(" in ", name, j.jobs.path(strings.TrimSuffix(folder, " (deleted)")))
+	return text.Join(" in ", name, j.jobs.path(strings.TrimSuffix(folder, proctable.DeletedSuffix)))
 }
 
 func (l *Look) path(path string) string { return text.Path(path, l.Home) }

@@ -43,7 +43,7 @@ type activities struct {
 }
 
 // Activity returns what each member, or the row of a container, was last seen to do. It is valid only until done is called.
-// A display samples a process that may be spinning only once in sampleEvery.
+// A display samples a process that may be spinning or polling only once in sampleEvery.
 func (o *Observer) Activity(f *model.Forest, sampleEvery time.Duration) (of func(proctable.ID) present.Activity, done func()) {
 	all := &o.activities
 	all.mutex.Lock()

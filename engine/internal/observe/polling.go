@@ -37,14 +37,23 @@ func (l activityLook) nextPoll(n *model.Node, was *store.Poll) *store.Poll {
 	if !loops.HasSleep(pause) {
 		return nil
 	}
-	if was != nil {
+	if was != nil && !l.isSampleDue(was.Sampled) {
 		return was
 	}
-	poll := &store.Poll{Since: l.now, Every: lengthOfSleep(pause)}
-	if loops.IsFromStart {
+	poll := &store.Poll{Since: l.now, Every: lengthOfSleep(pause), Sampled: l.now}
+	poll.Counters = l.descriptors.Activity(l.forest.Snapshot, n.Process, true).Counters
+	switch {
+	case was == nil && loops.IsFromStart:
 		poll.Since -= l.forest.Now - n.Started
+	case was != nil && !hasWrittenElsewhere(was.Counters, poll.Counters):
+		poll.Since = was.Since
 	}
 	return poll
+}
+
+// hasWrittenElsewhere is for a loop whose check is its real work: something has gone to a disk, and not to the loop's own output.
+func hasWrittenElsewhere(earlier, now proctable.Counters) bool {
+	return now.Dirtied != earlier.Dirtied && now.Files == earlier.Files
 }
 
 // pauseOf returns the argument of the sleep that a shell waits for, or "".

@@ -3,6 +3,7 @@ package observe
 import (
 	"errors"
 	"io/fs"
+	"os"
 	"path/filepath"
 	"sync"
 	"sync/atomic"
@@ -20,8 +21,9 @@ const filePatience = 200 * time.Millisecond
 
 // Removed is what a process has lost from the disk.
 type Removed struct {
-	// Folder is the path of its working directory, if that has been removed.
-	Folder string
+	// Folder is the path of its working directory, if that has been removed. IsFolderBack means that there is a new one.
+	Folder       string
+	IsFolderBack bool
 	// HasLostProgram is told only of an agent's core.
 	HasLostProgram bool
 }
@@ -56,7 +58,12 @@ func (o *Observer) Removed(f *model.Forest, of []*model.Node) map[proctable.ID]R
 }
 
 func readRemoved(f *model.Forest, n *model.Node) Removed {
-	return Removed{Folder: proctable.RemovedFolder(n.PID), HasLostProgram: n.IsAgentProgram() && hasLostProgram(f, n)}
+	removed := Removed{Folder: proctable.RemovedFolder(n.PID), HasLostProgram: n.IsAgentProgram() && hasLostProgram(f, n)}
+	if removed.Folder != "" {
+		_, err := os.Stat(proctable.AsSeenBy(n.PID, removed.Folder))
+		removed.IsFolderBack = err == nil
+	}
+	return removed
 }
 
 // hasLostProgram goes by the file by which an agent was recognised: its script, or else its executable.

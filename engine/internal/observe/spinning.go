@@ -27,14 +27,18 @@ func (l activityLook) nextSpin(n *model.Node, a store.Activity) *store.Spin {
 		}
 		return l.sampleSpin(n, nil)
 	}
-	elapsed := l.now - a.Spin.Sampled
-	if elapsed < shortestSample || (l.forest.Refreshed && elapsed < l.sampleEvery) {
+	if !l.isSampleDue(a.Spin.Sampled) {
 		return a.Spin
 	}
 	if a.Active <= a.Spin.Sampled {
 		return nil
 	}
 	return l.sampleSpin(n, a.Spin)
+}
+
+func (l activityLook) isSampleDue(sampled time.Duration) bool {
+	elapsed := l.now - sampled
+	return elapsed >= shortestSample && (!l.forest.Refreshed || elapsed >= l.sampleEvery)
 }
 
 func (l activityLook) sampleSpin(n *model.Node, earlier *store.Spin) *store.Spin {
