@@ -28,7 +28,9 @@ func TestClean(t *testing.T) {
 			}
 			users(s, "browser", clientOf("used"))
 			left(s, "eating", `feed = open("feed"); until("feeding.port"); `+every("", `open("log", "a").write("x")`))
-			s.Agtree("pause", wanted[2].arg()).Want(0)
+			leftBehind(s, "exec < <(:); exec "+python(s, "paused-mcp", "ready(); idle()"))
+			wanted = append(wanted, awaitProgram(s, "paused-mcp"))
+			s.Agtree("pause", wanted[2].arg(), wanted[5].arg()).Want(0)
 			leftBehind(s, "echo $$ >script.pid; "+python(s, "tested", server)+" & sleep 600; echo done")
 			wanted = append(wanted, awaitProgram(s, "script"), awaitProgram(s, "tested"))
 
@@ -55,6 +57,9 @@ func TestClean(t *testing.T) {
 			s.Agtree("clean", "--yes").Want(0, "Stopped 1 process")
 			old.wantGone()
 			awaitProgram(s, "recent").wantRunning()
+		},
+		"the job that asks is no problem": func(s *stage.Stage) {
+			s.Begin(s.Command("CLAUDE_PID=4000000", "sh", "-c", "agtree ls; agtree clean; :"))().Want(0, "leftover", "No problem was found")
 		},
 		"a filter narrows it, and the JSON is a report": func(s *stage.Stage) {
 			first, second := left(s, "first", server), left(s, "second", server)

@@ -264,6 +264,15 @@ func TestQuietContainers(t *testing.T) {
 			e.changed("stop mcp", "stop port")
 			s.Agtree("why", "container:busy", "--json").Want(0, "quiet_since")
 		},
+		"clean takes an idle one that publishes a port": func(s *stage.Stage) {
+			e := startEngine(s, "docker")
+			leave(s, e, map[string][]string{"port": {"-d", ":8080"}, "used": {"-d", ":8081"}, "plain": {"-d"}})
+			e.use("used", usage{sent: 60})
+			s.Await("it to be safe", func() bool {
+				return strings.Contains(s.Agtree("clean", "--yes").Want(0, "container plain was left by claude").Stdout, "Stopped 1 container")
+			})
+			e.changed("stop port")
+		},
 		"whoever is inside one protects it, although nothing moves": func(s *stage.Stage) {
 			e := startEngine(s, "docker")
 			leave(s, e, map[string][]string{"attached": {"-d"}, "entered": {"-d"}, "joined": {"-d"}, "plain": {"-d"}})

@@ -33,7 +33,7 @@ agent() { # script
 containers() { echo "[.agents[] | select(.pid == $agent) | .containers[]]"; }
 watcher() { start "${own[@]}" ./agtree watch --interval 1s; watcher=${started[-1]}; }
 
-for scenes in engines clients desktops quiet limit; do . "$here/$scenes.sh"; done
+for scenes in engines clients desktops quiet limit problems; do . "$here/$scenes.sh"; done
 agents=0 engine=docker
 [ $# -gt 0 ] || set -- $(compgen -A function scene_ | sed 's/scene_//' | grep -vx "$(command -v podman >/dev/null || echo podman)")
 quietly docker image inspect busybox || docker pull -q busybox
