@@ -207,5 +207,9 @@ func (a *Agent) threadOf(n *Node) string {
 
 // Conversations returns how many an agent has open, each of which may need services of its own. It is at least one.
 func (f *Forest) Conversations(a *Agent) int {
-	return max(1, len(a.status.Threads), len(f.ConsolesOf(a)))
+	open := max(1, len(a.status.Threads))
+	if a.Shared {
+		return max(open, len(f.ConsolesOf(a)))
+	}
+	return open
 }

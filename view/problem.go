@@ -47,6 +47,9 @@ func (p *Problem) TopRows() []ID {
 	return p.Tops
 }
 
+// IsAgentsOwn reports whether it is about an agent itself, and not about a job.
+func (p *Problem) IsAgentsOwn() bool { return slices.Contains(p.Tops, p.Agent) }
+
 // Targets returns what names all of it in a request.
 func (p *Problem) Targets() (targets []string) {
 	if p.Container != "" {

@@ -44,8 +44,8 @@ func Subject(e view.Event) string {
 			programs = append(programs, p.Label())
 		}
 	}
-	if p := e.Problem; p != nil && (e.Agent == nil || p.Agent != p.TopRows()[0]) {
-		programs = []string{"pid " + strconv.Itoa(p.TopRows()[0].PID)}
+	if e.Problem != nil && !e.Problem.IsAgentsOwn() {
+		programs = []string{"pid " + strconv.Itoa(e.Problem.TopRows()[0].PID)}
 	}
 	switch a, g := e.Agent, e.Leftover; {
 	case a != nil:

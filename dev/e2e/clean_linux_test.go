@@ -37,8 +37,8 @@ func TestClean(t *testing.T) {
 			s.Agtree("clean", "--dry-run").Want(0, "[x]", "[ ]", "and has a client")
 			s.Agtree("clean").Want(2, "[x]", "add --yes")
 			unused.wantRunning()
-			output := s.Agtree("clean", "--yes").Want(0).Stdout
-			last := output[strings.LastIndex(strings.TrimSpace(output), "\n")+1:]
+			output := strings.TrimSpace(s.Agtree("clean", "--yes").Want(0).Stdout)
+			last := output[strings.LastIndex(output, "\n")+1:]
 			equal(s, "whether it ends with what was freed: "+last, strings.HasPrefix(last, "Stopped 2 processes. Freed "), true)
 			equal(s, "whether that has the port", strings.Contains(last, " of memory, "+portOf(s, "unused")), true)
 			unused.wantGone()

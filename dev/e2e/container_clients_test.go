@@ -3,6 +3,7 @@ package e2e
 import (
 	"fmt"
 	"os"
+	"regexp"
 	"strings"
 	"testing"
 	"time"
@@ -235,7 +236,7 @@ func TestQuietContainers(t *testing.T) {
 	leave := func(s *stage.Stage, e *replay, containers map[string][]string) {
 		var clients []proc
 		for name, words := range containers {
-			flags := strings.ReplaceAll(strings.Join(words, " "), ":8080", "-p 8080:80")
+			flags := regexp.MustCompile(`:(\d+)`).ReplaceAllString(strings.Join(words, " "), "-p $1:80")
 			clients = append(clients, client(name, "docker run --name "+name+" "+flags+" busybox"))
 		}
 		s.Start(claude("agent", clients...))

@@ -1,4 +1,4 @@
-# The scenes of `agtree clean`, and of agtree inside a container. scenes.sh sources this.
+# Scenes of `agtree clean`, and of agtree inside a container.
 
 scene_inside() {
 	local box=$prefix-inside
