@@ -32,6 +32,7 @@ func (m *console) header() (first string, leftOut span) {
 		c.Unknown = c.Agents
 	}
 
+	tagged := len(view.WithoutOwnWords(m.listing.Problems))
 	counts := []span{{t.strong, "  " + text.Count(c.Agents, "agent")}}
 	for _, count := range []struct {
 		n int
@@ -43,7 +44,7 @@ func (m *console) header() (first string, leftOut span) {
 		{c.Unknown, span{t.faint, strconv.Itoa(c.Unknown) + " unknown"}},
 		{c.Abandoned, span{t.warn, strconv.Itoa(c.Abandoned) + " abandoned"}},
 		{c.Leftovers, span{t.warn, text.Count(c.Leftovers, "leftover")}},
-		{c.Problems, span{t.tone(view.Bad), text.Count(c.Problems, "problem")}},
+		{tagged, span{t.tone(view.Bad), text.Count(tagged, "problem")}},
 		{c.Zombies, span{t.odd, text.Count(c.Zombies, "zombie")}},
 	} {
 		if count.n > 0 {

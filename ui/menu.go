@@ -68,7 +68,7 @@ func (u *menu) goToNumber(digit string) {
 }
 
 func (m *console) menuLines(width, height int) []string {
-	const labelWidth = 28
+	const labelWidth = 35
 	t, u := m.theme, &m.menu
 	lines, answer := m.typeset(u.intro, width, 1), []string(nil)
 	lines = lines[:min(len(lines), height/2)]
