@@ -41,14 +41,13 @@ func TestWhatAWatcherRemembers(t *testing.T) {
 			job.awaitGone()
 		},
 		"an edit of a rule does not undo a resume": func(s *stage.Stage) {
-			job := left(s, "job", idle)
+			job, other := left(s, "job", idle), left(s, "other", idle)
 			configure(s, tidy, rule("job.py", "pause", "name = 'hold'"))
 			w := startWatcher(s, "said")
 			w.see(`"do":"pause"`)
 			s.Agtree("resume", job.arg()).Want(0)
 			configure(s, tidy, rule("leftover .py", "pause", "name = 'hold'"))
 			w.see("read again")
-			other := left(s, "other", idle)
 			s.Await("the new rule to act", func() bool { return stage.Stat(other.pid, 3) == "T" })
 			job.wantRunning()
 		},
