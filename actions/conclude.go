@@ -42,8 +42,11 @@ func (s *Stop) conclude() *view.Report {
 		}
 	}
 	r.FreedBytes, r.MemEstimated = freed.Bytes, freed.IsEstimate()
+	if s.failure != nil || s.hasKernelsProof() { // no search has ended the stop
+		s.noteExitsOfLeft()
+	}
 	for _, n := range s.left {
-		if s.members.byID[n.ID] == nil && s.mayStillRun(n.ID) {
+		if s.members.byID[n.ID] == nil && !s.exitedOfLeft[n.ID] {
 			r.Processes = append(r.Processes, s.scope.leftEntry(n))
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/agtree/agtree/internal/text"
 	"github.com/agtree/agtree/model"
 	"github.com/agtree/agtree/proctable"
 	"github.com/agtree/agtree/view"
@@ -23,6 +24,11 @@ func (p *Plan) View(most int) *view.Plan {
 	}
 	for alias, c := range p.scope.agents {
 		v.Follows[alias] = c == wholeAgent
+	}
+	for _, head := range p.heads {
+		if head.Mark == model.MarkLeftover {
+			v.Leftovers = append(v.Leftovers, head.ID)
+		}
 	}
 	if len(p.heads) == 1 {
 		if a := p.heads[0].Agent; a != nil && a.Core != nil && !p.scope.covers(a) {
@@ -53,6 +59,9 @@ func Confirm(f *model.Forest, ports map[proctable.ID][]int, use Use, agreed *vie
 	if err != nil {
 		return nil, err
 	}
+	if err := checkStillLeftovers(f, agreed); err != nil {
+		return nil, err
+	}
 	p.scope.bindTo(agreed, f)
 	r.Use = use
 	r.Leftovers, r.SkipGone = false, true // what an agent has left since is not what was agreed to
@@ -81,6 +90,16 @@ func Confirm(f *model.Forest, ports map[proctable.ID][]int, use Use, agreed *vie
 	plan.Cwd = cmp.Or(agreed.Report.Cwd, plan.Cwd)
 	plan.Cautions = cautions
 	return plan, nil
+}
+
+// checkStillLeftovers refuses a plan whose leftovers have turned out to be the work of a running agent.
+func checkStillLeftovers(f *model.Forest, agreed *view.Plan) error {
+	for _, id := range agreed.Leftovers {
+		if n := f.Lookup(id); n != nil && !n.Zombie() && n.Agent != nil && n.Agent.Core != nil {
+			return view.Refuse("it has changed, and now %s belongs to %s, which is running", named(n), text.Clean(n.Agent.Title()))
+		}
+	}
+	return nil
 }
 
 func (s *scope) bindTo(agreed *view.Plan, f *model.Forest) {

@@ -140,6 +140,7 @@ func (s *Stop) hasKernelsProof() bool { return s.proof != nil && s.proof() }
 
 // searchFindsNobody looks for two clean passes in a row, since a member may have forked just before it died.
 func (s *Stop) searchFindsNobody() bool {
+	s.noteExitsOfLeft()
 	clean, until := 0, s.Kernel.Now().Add(min(searchTime, s.ladder.Budget/8))
 	for passes := 0; clean < 2; passes++ {
 		switch result := s.checkNewcomers(s.signalNewcomer); {
@@ -154,6 +155,16 @@ func (s *Stop) searchFindsNobody() bool {
 		}
 	}
 	return !s.hasUnseenMember() && !s.awaitsReading()
+}
+
+// noteExitsOfLeft comes before the passes, which find whatever such a process has started.
+// One that exits later stays in the report, since it may have forked first.
+func (s *Stop) noteExitsOfLeft() {
+	for _, n := range s.left {
+		if !s.exitedOfLeft[n.ID] && !s.mayStillRun(n.ID) {
+			s.exitedOfLeft[n.ID] = true
+		}
+	}
 }
 
 // signalNewcomer gives a newcomer what the current rung gives, before it can fork and exit.

@@ -33,20 +33,35 @@ func TestSimulation(t *testing.T) {
 		t.Run(fmt.Sprint("lane ", lane), func(t *testing.T) {
 			t.Parallel()
 			for seed := first + lane; seed < first+count; seed += lanes {
-				w := sim.NewRandom(uint64(seed))
-				if report, fault := simulate(w, seed); fault != "" {
-					t.Fatalf("SIM_SEED=%d SIM_FORESTS=1: %s\n%s%+v", seed, fault, describe(w), report)
-				}
-				w = sim.NewMac(uint64(seed))
-				if report, fault := simulate(w, seed); fault != "" {
-					t.Fatalf("SIM_SEED=%d SIM_FORESTS=1, a Mac: %s\n%s%+v", seed, fault, describe(w), report)
-				}
-				w = sim.NewRandom(uint64(seed))
-				if report, fault := simulateRule(w, seed); fault != "" {
-					t.Fatalf("SIM_SEED=%d SIM_FORESTS=1, a rule: %s\n%s%+v", seed, fault, describe(w), report)
-				}
+				simulateSeed(t, seed)
 			}
 		})
+	}
+}
+
+// TestRareForests has those beyond the first thousands that hold a race which is too intricate to stage by hand.
+func TestRareForests(t *testing.T) {
+	for name, seed := range map[string]int{
+		"a suspect forks and exits after the last pass":         26306,
+		"an orphan is born into a leftover's group in mid-scan": 30895,
+		"an agent starts under a pid that the scan has passed":  128995,
+	} {
+		t.Run(name, func(t *testing.T) { simulateSeed(t, seed) })
+	}
+}
+
+func simulateSeed(t *testing.T, seed int) {
+	w := sim.NewRandom(uint64(seed))
+	if report, fault := simulate(w, seed); fault != "" {
+		t.Fatalf("SIM_SEED=%d SIM_FORESTS=1: %s\n%s%+v", seed, fault, describe(w), report)
+	}
+	w = sim.NewMac(uint64(seed))
+	if report, fault := simulate(w, seed); fault != "" {
+		t.Fatalf("SIM_SEED=%d SIM_FORESTS=1, a Mac: %s\n%s%+v", seed, fault, describe(w), report)
+	}
+	w = sim.NewRandom(uint64(seed))
+	if report, fault := simulateRule(w, seed); fault != "" {
+		t.Fatalf("SIM_SEED=%d SIM_FORESTS=1, a rule: %s\n%s%+v", seed, fault, describe(w), report)
 	}
 }
 
@@ -193,6 +208,7 @@ func simulateRule(w *sim.Random, seed int) (report *view.Report, fault string) {
 			return report, fmt.Sprintf("%d is kept, and was signalled", p.PID)
 		case n.Suspect() && !n.OnlyResembles() || n.Spared != nil || n.AsAgent() != nil && !where.NamesAgents():
 			return report, fmt.Sprintf("%d is a suspect, spared or an agent, and was signalled", p.PID)
+		case n.Newborn && n.Agent == nil: // it was too young for its group to prove anything, and the stop has since checked that
 		case slices.ContainsFunc(f.Doubts, func(d view.Doubt) bool { return d.Process == p.ID || n.Agent != nil && d.Affects(n.Agent.ID) }):
 			return report, fmt.Sprintf("%d is in doubt, and was signalled", p.PID)
 		}

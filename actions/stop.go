@@ -71,8 +71,8 @@ type Stop struct {
 	delicates    []*delicate
 	saving       saving
 	// left is all that the stop has left running, as it was first met.
-	left     []*model.Node
-	leftByID map[view.ID]bool
+	left                   []*model.Node
+	leftByID, exitedOfLeft map[view.ID]bool
 	// notes are what the stop has to add to those of its plan.
 	notes []string
 	// relooks counts the looks that were made only to settle what could not be read.
@@ -123,7 +123,8 @@ func newStop(o Options) *Stop {
 	}
 	return &Stop{
 		Options: o, began: o.Kernel.Now(), ladder: newLadder(o.Timing),
-		leftByID: map[view.ID]bool{}, hurry: make(chan struct{}), done: make(chan struct{}),
+		leftByID: map[view.ID]bool{}, exitedOfLeft: map[view.ID]bool{},
+		hurry: make(chan struct{}), done: make(chan struct{}),
 	}
 }
 

@@ -49,6 +49,8 @@ type Plan struct {
 	Targets  []ID `json:"targets"`
 	Spared   []ID `json:"spared"`
 	Suspects []ID `json:"suspects"`
+	// Leftovers are the tops of the trees that it takes as a gone agent's.
+	Leftovers []ID `json:"leftovers,omitempty"`
 	// Running counts the targets that are not zombies; Memory and Ports are theirs.
 	Running      int   `json:"running"`
 	Memory       int64 `json:"mem_bytes"`
