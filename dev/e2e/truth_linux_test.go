@@ -67,12 +67,16 @@ until("sent"); ours.shutdown(socket.SHUT_WR); idle()`)
 			equal(s, "whether a member's is", strings.Contains(s.Agtree("ls", "--json", "--where", member.arg()).Want(0).Stdout, "mem_estimated"), false)
 		},
 		"CPU counts children that have exited, once": func(s *stage.Stage) {
-			const burn = "while time.process_time() < float(sys.argv[1]): pass"
+			const burn = `for third in 1, 2, 3:
+    while time.process_time() < float(sys.argv[1]) * third / 3: pass
+    note(f"burnt-{sys.argv[1]}-{third}")`
 			w := startWatcher(s, "said", "--interval", "600ms")
 			scriptedAgent(s, "(until [ -e go ]; do sleep .05; done; for s in .1 .1 .1 .1 .1 .1 .1 .1 .1 .1 3; do "+python(s, "burn", burn)+" $s; done; : >built; sleep 600) &")
 			w.see("agent-started")
 			s.Write("go", "")
-			s.Await("the build", func() bool { return exists(s.Home + "/built") })
+			for _, step := range []string{"burnt-.1-3", "burnt-3-1", "burnt-3-2", "built"} { // on a busy machine the whole takes longer than one wait
+				s.Await(step, func() bool { return exists(s.Home + "/" + step) })
+			}
 			left(s, "later", "ready(); idle()")
 			w.see("later.py")
 			s.Must(w.cmd.Process.Signal(syscall.SIGTERM))
