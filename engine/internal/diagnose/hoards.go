@@ -66,7 +66,7 @@ func (j *job) noteFiles(hoards map[proctable.ID]proctable.Hoard) {
 func (j *job) noteScarce(hoards map[proctable.ID]proctable.Hoard, limits func() proctable.Scarce) {
 	var held proctable.Scarce
 	for _, n := range j.members {
-		isCopyOfParents := n.Forked && n != j.top() && hoards[n.ID].Scarce == hoards[n.Parent.ID].Scarce
+		isCopyOfParents := n.Forked && !j.isTop(n) && hoards[n.ID].Scarce == hoards[n.Parent.ID].Scarce
 		if !isCopyOfParents {
 			held.Add(hoards[n.ID].Scarce)
 		}

@@ -38,6 +38,9 @@ type job struct {
 
 func (j *job) top() *model.Node { return j.members[0] }
 
+// isTop is false for a process whose parent is in the job too. A top's parent may be hidden.
+func (j *job) isTop(n *model.Node) bool { return n == j.top() || slices.Contains(j.tops, n) }
+
 func (j *job) addTree(top *model.Node) {
 	j.tops = append(j.tops, top)
 	j.add(top)
@@ -113,7 +116,7 @@ func (j *job) noteProcesses() {
 // onlyRuns reports whether all else in the job is below a process, or only wraps it.
 func (j *job) onlyRuns(n *model.Node) bool {
 	for above := n; above != j.top(); above = above.Parent {
-		if above.Detached || !above.Parent.Wraps() || len(above.Parent.Children) > 1 {
+		if j.isTop(above) || !above.Parent.Wraps() || len(above.Parent.Children) > 1 {
 			return false
 		}
 	}
