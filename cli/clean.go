@@ -8,12 +8,9 @@ import (
 	"os"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
 
-	"github.com/agtree/agtree/engine"
-	"github.com/agtree/agtree/internal/reserve"
 	"github.com/agtree/agtree/internal/text"
 	"github.com/agtree/agtree/view"
 	"github.com/agtree/agtree/view/filter"
@@ -64,17 +61,11 @@ type cleaning struct {
 }
 
 func (f *cleanFlags) run(cmd *cobra.Command, _ []string) error {
-	reserve.Hold(stopCalls)
-	reserve.Shelter()
-	s, err := openSession(cmd, engine.Options{})
+	s, options, err := openToStop(cmd, f.timing)
 	if err != nil {
 		return err
 	}
 	defer s.Close()
-	options, err := s.stopOptions(cmd, f.timing)
-	if err != nil {
-		return err
-	}
 	findings, silences, err := s.problems(cmd.Context(), f.where)
 	if err != nil {
 		return err
@@ -111,7 +102,7 @@ func (c *cleaning) clean(options view.StopOptions) (*view.Report, error) {
 	}
 	c.say(c.overview())
 	if c.dryRun && !c.asJSON {
-		return emptyReport(view.DryRun), nil
+		return view.EmptyReport(view.DryRun), nil
 	}
 	plan, err := c.plan()
 	switch {
@@ -121,7 +112,7 @@ func (c *cleaning) clean(options view.StopOptions) (*view.Report, error) {
 		return plan.Report, nil
 	case plan.IsEmpty():
 		c.say(c.whyNothingIsStopped())
-		return emptyReport(view.Stopped), nil
+		return view.EmptyReport(view.Stopped), nil
 	case !c.yes:
 		return nil, usage(c.cmd, "there is no terminal to ask on: add --yes to stop what is ticked (%s)", plan.Summary())
 	}
@@ -153,9 +144,12 @@ func (c *cleaning) whyNothingIsStopped() []string {
 
 // say prints for a person, unless the output is JSON.
 func (c *cleaning) say(lines []string) {
+	if c.asJSON {
+		return
+	}
 	out := bufio.NewWriter(os.Stdout)
-	for i := 0; i < len(lines) && !c.asJSON; i++ {
-		_, _ = fmt.Fprintln(out, text.Clean(lines[i]))
+	for _, line := range lines {
+		_, _ = fmt.Fprintln(out, text.Clean(line))
 	}
 	_ = out.Flush() // a reader that has gone must not keep a stop from its end
 }
@@ -255,7 +249,7 @@ func (c *cleaning) plan() (plan *view.Plan, err error) {
 		plan, err = c.Plan(c.cmd.Context(), requests[""])
 	}
 	if errors.Is(err, view.ErrNotFound) {
-		return &view.Plan{Report: emptyReport(view.DryRun)}, nil
+		return &view.Plan{Report: view.EmptyReport(view.DryRun)}, nil
 	}
 	if err != nil {
 		return nil, err
@@ -264,10 +258,6 @@ func (c *cleaning) plan() (plan *view.Plan, err error) {
 		p.Title, p.Report.Target = cleanTitle, cleanTitle
 	}
 	return plan, nil
-}
-
-func emptyReport(outcome view.Outcome) *view.Report {
-	return &view.Report{Outcome: outcome, Started: time.Now(), FreedPorts: []int{}, Notes: []string{}, Processes: []view.Entry{}}
 }
 
 // stop tells only of what has not ended, since the list has named the rest.
@@ -294,10 +284,8 @@ func hasEnded(fate view.Fate) bool {
 }
 
 func whatWasFreed(r *view.Report) string {
-	ended := r.Count(view.Exited, view.Killed, view.Zombie) - r.Zombies
-	stopped := view.CountWith(ended, r.CountContainers(view.Exited, view.Killed))
 	memory := view.Size(r.FreedBytes, r.MemEstimated) + " of memory"
-	return "Stopped " + stopped + ". Freed " + text.Join(", ", memory, text.Ports(r.FreedPorts), r.FreedOnDisk()) + "."
+	return "Stopped " + r.Ended() + ". Freed " + text.Join(", ", memory, text.Ports(r.FreedPorts), r.FreedOnDisk()) + "."
 }
 
 func (c *cleaning) printJSON(report *view.Report) error {

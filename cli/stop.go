@@ -79,19 +79,15 @@ func (f *stopFlags) run(cmd *cobra.Command, args []string) error {
 	if len(args)+len(f.request.PIDFiles) == 0 && !f.request.Leftovers && f.request.Where == "" {
 		return usage(cmd, "name what to stop: a TARGET, --pidfile, --leftovers or --where")
 	}
-	reserve.Hold(stopCalls)
-	reserve.Shelter()
-	s, err := openSession(cmd, engine.Options{})
+	s, options, err := openToStop(cmd, f.timing)
 	if err != nil {
 		return err
 	}
 	defer s.Close()
-	options, err := s.stopOptions(cmd, f.timing)
-	if err != nil {
-		return err
-	}
 	plan, silences, err := s.plan(cmd.Context(), f.request)
-	if offer, offered := errors.AsType[*view.Offer](err); offered && len(args)+len(f.request.PIDFiles) == 1 && !f.yes && !f.dryRun && isTerminal(os.Stdin) {
+	willAsk := !f.yes && !f.dryRun
+	hasOneTarget := len(args)+len(f.request.PIDFiles) == 1
+	if offer, offered := errors.AsType[*view.Offer](err); offered && hasOneTarget && willAsk && isTerminal(os.Stdin) {
 		_ = printLines(offer.Fact + ":")
 		f.request.Targets, f.request.PIDFiles = []string{offer.Target}, nil
 		plan, silences, err = s.plan(cmd.Context(), f.request)
@@ -111,7 +107,8 @@ func (f *stopFlags) run(cmd *cobra.Command, args []string) error {
 		report = new(*report)
 		report.Outcome = view.Stopped
 	case !f.yes && !isTerminal(os.Stdin):
-		return usage(cmd, "there is no terminal to ask on: add --yes to stop %s (%s), or --dry-run to see the plan", plan.Title, plan.Summary())
+		const format = "there is no terminal to ask on: add --yes to stop %s (%s), or --dry-run to see the plan"
+		return usage(cmd, format, plan.Title, plan.Summary())
 	case !f.yes && !ask(plan):
 		return errDeclined
 	default:
@@ -126,7 +123,7 @@ func (f *stopFlags) run(cmd *cobra.Command, args []string) error {
 	if f.asJSON {
 		err = printJSON(reportJSON{view.Schema, report})
 	} else {
-		if wasAsked := !f.yes && !f.dryRun; wasAsked {
+		if willAsk {
 			report = withoutCautions(report, plan.Report.Cautions)
 		}
 		err = printReport(os.Stdout, report, headline(plan, report))
@@ -137,14 +134,24 @@ func (f *stopFlags) run(cmd *cobra.Command, args []string) error {
 	return exitOfStop(report, silences)
 }
 
-// stopOptions are for a plan whose cautions the command prints.
-func (s *session) stopOptions(cmd *cobra.Command, overlay timingOverlay) (view.StopOptions, error) {
+// openToStop reserves what a stop needs, and opens a session. The options are for a plan whose cautions the command prints.
+func openToStop(cmd *cobra.Command, overlay timingOverlay) (*session, view.StopOptions, error) {
+	reserve.Hold(stopCalls)
+	reserve.Shelter()
+	s, err := openSession(cmd, engine.Options{})
+	if err != nil {
+		return nil, view.StopOptions{}, err
+	}
 	timing, err := overlay(s.config)
+	if err != nil {
+		s.Close()
+		return nil, view.StopOptions{}, err
+	}
 	options := view.StopOptions{AcceptCautions: true, Cause: "command", Timing: &timing}
 	if s.fleet != nil && !slices.ContainsFunc([]string{"grace", "kill-grace", "budget"}, cmd.Flags().Changed) {
 		options.Timing = nil // each host goes by its own config
 	}
-	return options, err
+	return s, options, nil
 }
 
 func exitOfStop(report *view.Report, silences []error) error {

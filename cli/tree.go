@@ -190,7 +190,8 @@ func (p treePrinter) describe(n *view.Process, at place) (state, name, tags stri
 	if a != nil {
 		problems = p.problems.OfAgent(a.ID)
 	}
-	for _, tag := range view.ProblemTags(problems) {
+	problemTags := view.ProblemTags(problems)
+	for _, tag := range problemTags {
 		words = append(words, tag.Long)
 	}
 	if a != nil {
@@ -205,7 +206,7 @@ func (p treePrinter) describe(n *view.Process, at place) (state, name, tags stri
 	if n.Kept {
 		words = append(words, view.KeptTag.Long)
 	}
-	for _, tag := range n.UseTags(p.now, n.Below == 0 && a == nil && len(view.ProblemTags(problems)) == 0) {
+	for _, tag := range n.UseTags(p.now, n.Below == 0 && a == nil && len(problemTags) == 0) {
 		words = append(words, tag.Long)
 	}
 	if n.Paused {

@@ -145,9 +145,18 @@ func (e *Engine) listed(f *model.Forest) []*model.Agent {
 
 // LookWhere is Look, narrowed to what a filter shows.
 func (e *Engine) LookWhere(ctx context.Context, q view.Query, written string) (*view.Listing, error) {
-	where, err := filter.Parse(written)
+	whole, where, err := e.lookFor(ctx, q, written)
 	if err != nil {
 		return nil, err
+	}
+	return where.Narrow(whole), nil
+}
+
+// lookFor parses a filter, and returns a whole listing that has all that the filter asks about.
+func (e *Engine) lookFor(ctx context.Context, q view.Query, written string) (*view.Listing, filter.Filter, error) {
+	where, err := filter.Parse(written)
+	if err != nil {
+		return nil, where, err
 	}
 	q.Sample = q.Sample || where.NeedsLoad()
 	q.Watch = q.Watch || where.NeedsProblems()
@@ -155,8 +164,5 @@ func (e *Engine) LookWhere(ctx context.Context, q view.Query, written string) (*
 	if err == nil {
 		err = where.Check(whole)
 	}
-	if err != nil {
-		return nil, err
-	}
-	return where.Narrow(whole), nil
+	return whole, where, err
 }

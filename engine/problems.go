@@ -37,14 +37,7 @@ func diagnosisFor(where filter.Filter) diagnosis {
 
 // Problems watches for a second, and returns what is wrong, the largest first. A filter, if given, narrows that as it would a stop.
 func (e *Engine) Problems(ctx context.Context, written string) (*view.Findings, error) {
-	where, err := filter.Parse(written)
-	if err != nil {
-		return nil, err
-	}
-	l, err := e.Look(ctx, view.Query{Watch: true, Sample: where.NeedsLoad()})
-	if err == nil {
-		err = where.Check(l)
-	}
+	l, where, err := e.lookFor(ctx, view.Query{Watch: true}, written)
 	if err != nil {
 		return nil, err
 	}

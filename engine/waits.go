@@ -14,11 +14,11 @@ import (
 const longestChain = 12
 
 // followWaits goes on from what a process waits for, through each process that the one before waits for.
-func followWaits(f *model.Forest, n *model.Node, wait *view.Wait) (chain []view.Waiter) {
+func followWaits(f *model.Forest, n *model.Node, wait *view.Wait, mayEnter func(*model.Node) bool) (chain []view.Waiter) {
 	start, met := n, []*model.Node{n}
 	for len(chain) < longestChain {
 		n = awaited(f, start, n, wait)
-		if n == nil || slices.Contains(met, n) {
+		if n == nil || slices.Contains(met, n) || !mayEnter(n) {
 			break
 		}
 		insides := inspect(f, n, false)
@@ -52,11 +52,9 @@ func awaited(f *model.Forest, start, n *model.Node, wait *view.Wait) *model.Node
 // causeOf says what the last of a job's own processes in its chain waits for, or "" if that says nothing.
 func causeOf(f *model.Forest, members []*model.Node) string {
 	wait := inspect(f, members[0], false).Waits
-	for _, next := range followWaits(f, members[0], wait) {
-		if !slices.Contains(members, f.Lookup(next.ID)) {
-			break
-		}
-		wait = next.Waits
+	isOwn := func(n *model.Node) bool { return slices.Contains(members, n) }
+	if chain := followWaits(f, members[0], wait, isOwn); len(chain) > 0 {
+		wait = chain[len(chain)-1].Waits
 	}
 	if wait == nil || wait.Kind == "events" || wait.Kind == "thread" {
 		return ""

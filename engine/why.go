@@ -65,7 +65,7 @@ func (e *Engine) whyProcess(s look, nodes []*model.Node) *view.Why {
 	e.addJudgements(why, s, n.Agent, n.Job().ID)
 	why.Folder = proctable.Cwd(why.PID)
 	why.Insides = inspect(s.Forest, n, true)
-	why.Chain = followWaits(s.Forest, n, why.Waits)
+	why.Chain = followWaits(s.Forest, n, why.Waits, func(*model.Node) bool { return true })
 
 	hoard := s.observer.Hoard(s.Forest, n)
 	why.PTYs, why.Watches = hoard.PTYs, hoard.Watches
@@ -84,9 +84,10 @@ func (e *Engine) addJudgements(why *view.Why, s look, a *model.Agent, job view.I
 	}
 	l := e.listing(&present.Presenter{}, s, view.Query{}, withProblemsInFull)
 	why.LeftAlone = e.leftAlone(s, l, job, a.ID)
-	why.Problems = view.IndexProblems(l).OfJob(job)
+	index := view.IndexProblems(l)
+	why.Problems = index.OfJob(job)
 	if job == a.ID {
-		why.Problems = view.IndexProblems(l).OfAgent(job)
+		why.Problems = index.OfAgent(job)
 	}
 }
 

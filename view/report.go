@@ -122,10 +122,13 @@ func (e Entry) Survived() bool {
 	return slices.Contains([]Fate{Denied, Stuck, Saving, Unplanned}, e.Fate)
 }
 
-// Refusal returns the report of a stop that never began.
-func Refusal(why error) *Report {
-	return &Report{Outcome: Refused, Started: time.Now(), FreedPorts: []int{}, Notes: []string{why.Error()}, Processes: []Entry{}}
+// EmptyReport returns one that has no process.
+func EmptyReport(outcome Outcome, notes ...string) *Report {
+	return &Report{Outcome: outcome, Started: time.Now(), FreedPorts: []int{}, Notes: append([]string{}, notes...), Processes: []Entry{}}
 }
+
+// Refusal returns the report of a stop that never began.
+func Refusal(why error) *Report { return EmptyReport(Refused, why.Error()) }
 
 // Count returns how many processes met one of these fates, omitted ones too.
 func (r *Report) Count(fates ...Fate) (n int) {
@@ -168,15 +171,11 @@ func (r *Report) Summary() string {
 		}
 		return text.Join(", ", text.Count(r.Count(done), "process")+" "+string(done), some(Denied, "denied"), some(Spared, "left alone"), some(Suspect, "suspect"))
 	}
-	ended := r.Count(Exited, Killed, Zombie) - r.Zombies
 	late := ""
 	freed := ""
 	rest := ""
 	if r.Late > 0 {
 		late = fmt.Sprintf(" (%d of them new)", r.Late)
-	}
-	if r.OmittedFates == nil { // a log of format 1 may lack them; it omitted the ended first
-		ended += r.Omitted
 	}
 	if r.FreedBytes > 0 {
 		freed = "freed " + text.Join(" and ", Size(r.FreedBytes, r.MemEstimated), text.Ports(r.FreedPorts), r.FreedOnDisk())
@@ -187,8 +186,18 @@ func (r *Report) Summary() string {
 	if len(r.Execs) > 0 {
 		rest = text.Join(", ", rest, text.Count(len(r.Execs), "command")+" left in a container")
 	}
-	return text.Join(", ", CountWith(ended, r.CountContainers(Exited, Killed))+" ended"+late, some(Killed, "by SIGKILL"), some(Zombie, "not yet reaped"), freed,
-		some(Denied, "denied"), some(Stuck, "stuck"), some(Saving, "still saving"), some(Unplanned, "not in the plan"), some(Spared, "spared"), rest)
+	ended := text.Join(", ", r.Ended()+" ended"+late, some(Killed, "by SIGKILL"), some(Zombie, "not yet reaped"))
+	survivors := text.Join(", ", some(Denied, "denied"), some(Stuck, "stuck"), some(Saving, "still saving"), some(Unplanned, "not in the plan"))
+	return text.Join(", ", ended, freed, survivors, some(Spared, "spared"), rest)
+}
+
+// Ended counts in words the processes and containers that the stop has ended.
+func (r *Report) Ended() string {
+	processes := r.Count(Exited, Killed, Zombie) - r.Zombies
+	if r.OmittedFates == nil { // a log of format 1 may lack them; it omitted the ended first
+		processes += r.Omitted
+	}
+	return CountWith(processes, r.CountContainers(Exited, Killed))
 }
 
 // FreedOnDisk says FreedDisk in words, or returns "".

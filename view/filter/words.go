@@ -145,8 +145,11 @@ func Help() string {
 	}
 	for _, w := range words {
 		lines = append(lines, fmt.Sprintf("  %-13s%s", w.typed()+w.example, w.help))
-		for i := 0; w.name == is && i < len(problems.Kinds); i++ {
-			lines = append(lines, fmt.Sprintf("  %-13s%s", w.typed()+problems.Kinds[i].Name, problems.Kinds[i].Help))
+		if w.name != is {
+			continue
+		}
+		for _, kind := range problems.Kinds {
+			lines = append(lines, fmt.Sprintf("  %-13s%s", w.typed()+kind.Name, kind.Help))
 		}
 	}
 	return strings.Join(lines, "\n")

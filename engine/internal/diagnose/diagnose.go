@@ -116,8 +116,10 @@ func (g *Jobs) noteRemovals() {
 		}
 	}
 	removed := g.Observer.Removed(g.Forest, workers)
-	for i := 0; i < len(g.all) && len(removed) > 0; i++ {
-		j := g.all[i]
+	if len(removed) == 0 {
+		return
+	}
+	for _, j := range g.all {
 		if j.worker == nil {
 			continue
 		}
