@@ -3,6 +3,8 @@ package model
 import (
 	"cmp"
 	"maps"
+
+	"github.com/agtree/agtree/proctable"
 )
 
 // judge decides whose each process is, by weighing the kinds of evidence against each other.
@@ -50,8 +52,18 @@ func (j *judge) clone() *judge {
 }
 
 // seal leaves a judge with nothing that its forest's maker goes on changing.
+// It keeps the sightings of newborns, which a stop judges again.
 func (j *judge) seal() {
-	j.memory = &Memory{Origins: maps.Clone(j.memory.Origins)}
+	sightings := map[proctable.ID]Sighting{}
+	for n := range j.forest.All() {
+		if !n.Newborn {
+			continue
+		}
+		if s, wasSeen := j.memory.Members[n.ID]; wasSeen {
+			sightings[n.ID] = s
+		}
+	}
+	j.memory = &Memory{Members: sightings, Origins: maps.Clone(j.memory.Origins)}
 	j.readings = nil
 	for _, a := range j.gone {
 		a.sealed = true
