@@ -86,6 +86,11 @@ func Confirm(f *model.Forest, ports map[proctable.ID][]int, use Use, agreed *vie
 	for _, remark := range agreed.Remarks {
 		plan.remark(remark)
 	}
+	for _, d := range agreed.Report.Doubts {
+		if d.Kind == view.DoubtMute { // its agent is forgotten if every known member has exited since
+			plan.Doubts = append(plan.Doubts, d)
+		}
+	}
 	plan.Title = agreed.Title
 	plan.Cwd = cmp.Or(agreed.Report.Cwd, plan.Cwd)
 	plan.Cautions = cautions

@@ -161,7 +161,8 @@ func (p *planner) fill() {
 	slices.Sort(p.Ports)
 	p.Ports = slices.Compact(p.Ports)
 	p.explain()
-	p.Doubts = p.scope.doubts(p.forest)
+	withheld := p.doubtsOverWithheld(p.scope, p.forest, slices.Concat(g.targets, g.left))
+	p.Doubts = slices.Concat(p.scope.doubts(p.forest), withheld)
 }
 
 func (p *planner) note(note string)       { p.Notes = appendNew(p.Notes, note) }

@@ -52,9 +52,7 @@ func (s *Stop) keepersHaveProved() bool {
 func (s *Stop) addWhatMayRemain(r *view.Report) {
 	doubts := slices.Concat(s.plan.Doubts, s.scope.doubts(s.latest.forest))
 	addDoubts(r, slices.DeleteFunc(doubts, s.isSettled)...)
-	if d := s.doubtOverWithheld(); d != nil {
-		addDoubts(r, *d)
-	}
+	addDoubts(r, s.plan.doubtsOverWithheld(s.scope, s.latest.forest, slices.Concat(s.plan.Targets, s.left))...)
 	isExplainedBySurvivors := s.failure == budgetEnded && r.Outcome != view.Stopped
 	if s.failure != nil && !isExplainedBySurvivors {
 		r.Outcome = view.Survivors
@@ -70,14 +68,17 @@ func (s *Stop) isSettled(d view.Doubt) bool {
 	return d.Process != (proctable.ID{}) && !s.mayStillRun(d.Process)
 }
 
-// doubtOverWithheld is for an orphan that only a Mac must miss. The forest's own doubts end with their agent.
-func (s *Stop) doubtOverWithheld() *view.Doubt {
-	met := slices.Concat(s.plan.Targets, s.left)
-	isKnown := func(n *model.Node) bool { return s.scope.standingOf(n) != outside }
-	for _, a := range slices.Concat(s.plan.forest.Agents, s.plan.forest.Leftovers) {
-		if s.scope.covers(a) && len(met) > 0 {
-			return s.latest.forest.DoubtOverWithheld(met[0].UID, a.ID.Start, isKnown)
-		}
+// doubtsOverWithheld is for an orphan that only a Mac must miss. The forest's own doubts end with their agent.
+// The orphan must be of the same user as the first process that the scope has met.
+func (p *Plan) doubtsOverWithheld(s *scope, f *model.Forest, met []*model.Node) []view.Doubt {
+	agents := slices.Concat(p.forest.Agents, p.forest.Leftovers)
+	first := slices.IndexFunc(agents, s.covers)
+	if first < 0 || len(met) == 0 {
+		return nil
+	}
+	isKnown := func(n *model.Node) bool { return s.standingOf(n) != outside }
+	if d := f.DoubtOverWithheld(met[0].UID, agents[first].ID.Start, isKnown); d != nil {
+		return []view.Doubt{*d}
 	}
 	return nil
 }

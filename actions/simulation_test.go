@@ -42,9 +42,12 @@ func TestSimulation(t *testing.T) {
 // TestRareForests has those beyond the first thousands that hold a race which is too intricate to stage by hand.
 func TestRareForests(t *testing.T) {
 	for name, seed := range map[string]int{
-		"a suspect forks and exits after the last pass":         26306,
-		"an orphan is born into a leftover's group in mid-scan": 30895,
-		"an agent starts under a pid that the scan has passed":  128995,
+		"a suspect forks and exits after the last pass":              26306,
+		"an orphan is born into a leftover's group in mid-scan":      30895,
+		"an agent starts under a pid that the scan has passed":       128995,
+		"a newborn was seen inside a shared program that has exited": 124900,
+		"a Mac's last known leftover exits before the stop":          69295,
+		"a suspect forks after the last pass":                        228662,
 	} {
 		t.Run(name, func(t *testing.T) { simulateSeed(t, seed) })
 	}
@@ -230,7 +233,7 @@ func judgeStop(w *sim.Random, agreed *view.Plan, report *view.Report) string {
 		case p.State == 'T' && report.Outcome == view.Stopped:
 			return fmt.Sprintf("%d was left frozen", p.PID)
 		case report == nil || !p.Runs() || w.Side(p) != sim.Doomed || (w.MayHide || w.Mac) && len(report.Doubts) > 0:
-		case report.Outcome == view.Stopped && (!w.Shielding && !w.Mac || !slices.ContainsFunc(report.Processes, isLeftEntry(p.ID))):
+		case report.Outcome == view.Stopped && (!w.Shielding && !w.Mac || !isAccountedFor(p, report)):
 			return fmt.Sprintf("a false stopped: %d runs on", p.PID)
 		}
 	}
@@ -245,6 +248,14 @@ func judgeStop(w *sim.Random, agreed *view.Plan, report *view.Report) string {
 		return "a pidfd was left open"
 	}
 	return ""
+}
+
+// isAccountedFor is for a process that a report leaves running, or that such a process started after the last pass.
+func isAccountedFor(p *sim.Proc, report *view.Report) bool {
+	if slices.ContainsFunc(report.Processes, isLeftEntry(p.ID)) {
+		return true
+	}
+	return !p.Listed && isAccountedFor(p.Starter, report)
 }
 
 func isLeftEntry(id view.ID) func(view.Entry) bool {

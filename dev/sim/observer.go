@@ -66,6 +66,7 @@ func (w *World) pass(call Call, skip func(int) bool, visit func(*proctable.Proce
 		p := w.byPID[pid]
 		slipped = slipped || p == nil || !p.Runs()
 		if p != nil && !p.Hidden {
+			p.Listed = true
 			visit(w.asSeen(p.entry()))
 		}
 	}

@@ -28,6 +28,10 @@ const firstPID = 1 << 23
 type Proc struct {
 	proctable.ID
 	Parent *Proc
+	// Starter is the parent that it had at first.
+	Starter *Proc
+	// Listed means that some pass over the table has met it.
+	Listed bool
 	// Group is the process that created its group, and so is what a pidfd reaches.
 	Group *Proc
 	SID   int
@@ -163,8 +167,8 @@ func (w *World) SpawnAs(pid int, parent *Proc, argv []string, options ...Option)
 	details := *parent.Details
 	details.Argv = argv
 	p := &Proc{
-		ID: proctable.ID{PID: pid, Start: uint64(w.clock / Tick)}, Parent: parent, Group: parent.Group, SID: parent.SID,
-		State: 'S', Hidden: parent.Hidden, Details: &details,
+		ID: proctable.ID{PID: pid, Start: uint64(w.clock / Tick)}, Parent: parent, Starter: parent,
+		Group: parent.Group, SID: parent.SID, State: 'S', Hidden: parent.Hidden, Details: &details,
 	}
 	for _, option := range options {
 		option(p)
