@@ -57,7 +57,7 @@ func (m *console) screen() []string {
 	if m.tooSmall() {
 		var lines []string
 		words := "agtree needs 40x10 to show a plan. Stop keys are off; " + m.keyName(keymap.Quit) + " quits."
-		for _, s := range t.wrap(words, m.width, max(m.height, 1)) {
+		for _, s := range t.wrap(text.Join(" ", words, m.notice), m.width, max(m.height, 1)) {
 			lines = append(lines, t.line(m.width).add(t.warn, s).String())
 		}
 		return lines[:min(len(lines), max(m.height, 0))]

@@ -148,7 +148,7 @@ func (m *console) plan() (*order, error) {
 func (m *console) armed(done string) *order {
 	switch {
 	case m.tooSmall():
-		m.notice = "Too small to show a plan, so stop keys are off."
+		m.notice = "Nothing was " + done + ": the window was too small to show a plan."
 	case m.quitting:
 	case m.stops.next == nil:
 		m.notice = "Nothing was " + done + ": " + m.stops.refusal + "."

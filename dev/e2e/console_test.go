@@ -223,7 +223,7 @@ func TestConsole(t *testing.T) {
 			t.Resize(30, 6)
 			t.See(`keys are off`)
 			t.Type("x")
-			t.AwaitTyped()
+			t.See(`Nothing\s+was\s+stopped`)
 			t.Resize(80, 24)
 			t.See(`^▌ .*claude`, `q quit`)
 			awaitPastCountdown(s, t)

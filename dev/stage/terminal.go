@@ -2,7 +2,6 @@ package stage
 
 import (
 	"bytes"
-	"fmt"
 	"io"
 	"os"
 	"os/exec"
@@ -106,18 +105,6 @@ func (t *Terminal) Time(text string, act func()) time.Duration {
 		t.stage.Fatalf("%q never came:\n%s", text, t.Screen())
 		return 0
 	}
-}
-
-// AwaitTyped returns once the command has read all that was typed.
-func (t *Terminal) AwaitTyped() {
-	t.stage.Helper()
-	input, err := os.OpenFile(fmt.Sprintf("/proc/%d/fd/0", t.Process.Pid), os.O_RDONLY|unix.O_NOCTTY, 0)
-	t.stage.Must(err)
-	defer func() { _ = input.Close() }()
-	t.stage.Await("the keys to be read", func() bool {
-		waiting, err := unix.Poll([]unix.PollFd{{Fd: int32(input.Fd()), Events: unix.POLLIN}}, 0)
-		return err == nil && waiting == 0
-	})
 }
 
 // Type sends bytes, as a keyboard would: after the answers to the queries so far.
