@@ -81,6 +81,10 @@ func (r *memberList) begin(k Kernel, early *kernel.Handle, heads, targets []*mod
 	for _, n := range targets {
 		r.add(n)
 	}
+	if early != nil && early.Unreaped {
+		// Its group was made for it, and is ours even if it is too young for a look to prove that.
+		r.groups[early.ID().PID] = r.byPID[early.ID().PID]
+	}
 	for _, n := range heads {
 		if head := r.byID[n.ID]; head != nil {
 			head.pin()

@@ -11,6 +11,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/agtree/agtree/actions/internal/kernel"
 	"github.com/agtree/agtree/dev/sim"
 	"github.com/agtree/agtree/model"
 	"github.com/agtree/agtree/view"
@@ -116,6 +117,31 @@ func (r *race) want(report *view.Report, outcome view.Outcome, words string) {
 	if report.Outcome != outcome || !strings.Contains(fmt.Sprintf("%+v", report), words) {
 		r.t.Errorf("want %s and %q, got %+v", outcome, words, report)
 	}
+}
+
+func TestCommandTooYoungToVouchForItsGroup(t *testing.T) {
+	r := newRace(t, view.ModeKill)
+	r.Mac = true
+	r.Advance(time.Second)
+	command := r.Spawn(r.agent, []string{"sh"}, sim.Group)
+	orphan := r.Spawn(command, []string{"sh"})
+	r.Exit(command)
+	stranger := r.Spawn(r.Init, []string{"sh"}, sim.Group)
+	leader, err := kernel.NewHandle(r, command.ID)
+	if err != nil {
+		t.Fatal(err)
+	}
+	leader.Unreaped = true
+
+	request := Request{Targets: []Target{Identity(r.agent.ID)}}
+	plan := func(f *model.Forest) (*Plan, error) { return NewPlan(f, nil, request) }
+	stop, err := Begin(plan, Options{Timing: simTiming, Observer: r, Kernel: r, leader: leader})
+	if err != nil {
+		t.Fatal(err)
+	}
+	stop.Wait()
+	r.gone(orphan)
+	r.untouched(stranger)
 }
 
 func TestRaces(t *testing.T) {
