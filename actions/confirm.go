@@ -83,24 +83,33 @@ func Confirm(f *model.Forest, ports map[proctable.ID][]int, use Use, agreed *vie
 		}
 		cautions = append(cautions, caution)
 	}
+	plan.carryOver(agreed)
+	plan.Cautions = cautions
+	return plan, nil
+}
+
+// carryOver keeps what an agreed plan has said, and a later look may be unable to tell.
+func (p *Plan) carryOver(agreed *view.Plan) {
 	for _, remark := range agreed.Remarks {
-		plan.remark(remark)
+		p.remark(remark)
 	}
 	for _, d := range agreed.Report.Doubts {
 		if d.Kind == view.DoubtMute { // its agent is forgotten if every known member has exited since
-			plan.Doubts = append(plan.Doubts, d)
+			p.Doubts = append(p.Doubts, d)
 		}
 	}
-	plan.Title = agreed.Title
-	plan.Cwd = cmp.Or(agreed.Report.Cwd, plan.Cwd)
-	plan.Cautions = cautions
-	return plan, nil
+	p.Title = agreed.Title
+	p.Cwd = cmp.Or(agreed.Report.Cwd, p.Cwd)
 }
 
 // checkStillLeftovers refuses a plan whose leftovers have turned out to be the work of a running agent.
 func checkStillLeftovers(f *model.Forest, agreed *view.Plan) error {
 	for _, id := range agreed.Leftovers {
-		if n := f.Lookup(id); n != nil && !n.Zombie() && n.Agent != nil && n.Agent.Core != nil {
+		n := f.Lookup(id)
+		if n == nil || n.Zombie() {
+			continue
+		}
+		if n.Agent != nil && n.Agent.Core != nil {
 			return view.Refuse("it has changed, and now %s belongs to %s, which is running", named(n), text.Clean(n.Agent.Title()))
 		}
 	}

@@ -161,7 +161,7 @@ func (p *planner) fill() {
 	slices.Sort(p.Ports)
 	p.Ports = slices.Compact(p.Ports)
 	p.explain()
-	withheld := p.doubtsOverWithheld(p.scope, p.forest, slices.Concat(g.targets, g.left))
+	withheld := p.doubtsOverWithheld(p.scope, p.forest, g.left)
 	p.Doubts = slices.Concat(p.scope.doubts(p.forest), withheld)
 }
 

@@ -52,7 +52,7 @@ func (s *Stop) keepersHaveProved() bool {
 func (s *Stop) addWhatMayRemain(r *view.Report) {
 	doubts := slices.Concat(s.plan.Doubts, s.scope.doubts(s.latest.forest))
 	addDoubts(r, slices.DeleteFunc(doubts, s.isSettled)...)
-	addDoubts(r, s.plan.doubtsOverWithheld(s.scope, s.latest.forest, slices.Concat(s.plan.Targets, s.left))...)
+	addDoubts(r, s.plan.doubtsOverWithheld(s.scope, s.latest.forest, s.left)...)
 	isExplainedBySurvivors := s.failure == budgetEnded && r.Outcome != view.Stopped
 	if s.failure != nil && !isExplainedBySurvivors {
 		r.Outcome = view.Survivors
@@ -69,8 +69,12 @@ func (s *Stop) isSettled(d view.Doubt) bool {
 }
 
 // doubtsOverWithheld is for an orphan that only a Mac must miss. The forest's own doubts end with their agent.
-// The orphan must be of the same user as the first process that the scope has met.
-func (p *Plan) doubtsOverWithheld(s *scope, f *model.Forest, met []*model.Node) []view.Doubt {
+// The orphan must be of the same user as the first target or, with none, the first process that is left.
+func (p *Plan) doubtsOverWithheld(s *scope, f *model.Forest, left []*model.Node) []view.Doubt {
+	met := p.Targets
+	if len(met) == 0 {
+		met = left
+	}
 	agents := slices.Concat(p.forest.Agents, p.forest.Leftovers)
 	first := slices.IndexFunc(agents, s.covers)
 	if first < 0 || len(met) == 0 {

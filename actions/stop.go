@@ -71,8 +71,10 @@ type Stop struct {
 	delicates    []*delicate
 	saving       saving
 	// left is all that the stop has left running, as it was first met.
-	left                   []*model.Node
-	leftByID, exitedOfLeft map[view.ID]bool
+	left     []*model.Node
+	leftByID map[view.ID]bool
+	// exitedOfLeft are those of left that were seen to have exited. The report omits them.
+	exitedOfLeft map[view.ID]bool
 	// notes are what the stop has to add to those of its plan.
 	notes []string
 	// relooks counts the looks that were made only to settle what could not be read.
