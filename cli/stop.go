@@ -55,7 +55,10 @@ user's only with user:.
 
 Exit 0 when done, 1 with survivors or nothing by that name, 2 on bad usage or a
 failure, 3 when a guard refuses.`,
-		Example:           "  agtree stop 41200\n  agtree stop --dry-run :3000\n  agtree stop --yes --leftovers\n  agtree stop 41200 --where live",
+		Example: `  agtree stop 41200
+  agtree stop --dry-run :3000
+  agtree stop --yes --leftovers
+  agtree stop 41200 --where live`,
 		ValidArgsFunction: completeTargets,
 		RunE:              f.run,
 	}

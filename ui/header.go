@@ -75,7 +75,8 @@ type gaugeForm struct {
 // share is the agents' part of all cores, and their memory.
 func (m *console) share() string {
 	l := m.listing
-	return fmt.Sprintf("%.0f%% %s", 100*min(l.Totals.Load/float32(max(l.Machine.Cores, 1)), 1), view.Size(l.Totals.Memory, l.Totals.MemEstimated))
+	ofAllCores := min(l.Totals.Load/float32(max(l.Machine.Cores, 1)), 1)
+	return fmt.Sprintf("%.0f%% %s", 100*ofAllCores, view.Size(l.Totals.Memory, l.Totals.MemEstimated))
 }
 
 // gauges returns the host's CPU, load, memory and swap, from the fullest form to the barest.

@@ -88,7 +88,8 @@ func (m *console) menuLines(width, height int) []string {
 		if c.number > 0 {
 			number = strconv.Itoa(c.number)
 		}
-		l.add(t.accent, cursor).add(t.faint, fmt.Sprintf("%3s ", number)).add(t.strong, c.label+" ").padTo(width-labelWidth).add(t.faint, c.about)
+		l.add(t.accent, cursor).add(t.faint, fmt.Sprintf("%3s ", number))
+		l.add(t.strong, c.label+" ").padTo(width-labelWidth).add(t.faint, c.about)
 		if l.selected {
 			l.padTo(0)
 		}

@@ -173,7 +173,10 @@ func (m *console) begin(o *order) tea.Cmd {
 
 func (m *console) countDown(o *order) tea.Cmd {
 	m.stops.pending = o
-	m.mode, m.stops.due, m.stops.framed, m.stops.stalls = countingDown, m.now().Add(countdown), m.now(), 0
+	m.mode = countingDown
+	m.stops.due = m.now().Add(countdown)
+	m.stops.framed = m.now()
+	m.stops.stalls = 0
 	return m.animate()
 }
 

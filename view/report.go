@@ -169,7 +169,8 @@ func (r *Report) Summary() string {
 		if r.Count(Lifted) > 0 {
 			return "the ceilings are lifted"
 		}
-		return text.Join(", ", text.Count(r.Count(done), "process")+" "+string(done), some(Denied, "denied"), some(Spared, "left alone"), some(Suspect, "suspect"))
+		changed := text.Count(r.Count(done), "process") + " " + string(done)
+		return text.Join(", ", changed, some(Denied, "denied"), some(Spared, "left alone"), some(Suspect, "suspect"))
 	}
 	late := ""
 	freed := ""
@@ -187,7 +188,12 @@ func (r *Report) Summary() string {
 		rest = text.Join(", ", rest, text.Count(len(r.Execs), "command")+" left in a container")
 	}
 	ended := text.Join(", ", r.Ended()+" ended"+late, some(Killed, "by SIGKILL"), some(Zombie, "not yet reaped"))
-	survivors := text.Join(", ", some(Denied, "denied"), some(Stuck, "stuck"), some(Saving, "still saving"), some(Unplanned, "not in the plan"))
+	survivors := text.Join(", ",
+		some(Denied, "denied"),
+		some(Stuck, "stuck"),
+		some(Saving, "still saving"),
+		some(Unplanned, "not in the plan"),
+	)
 	return text.Join(", ", ended, freed, survivors, some(Spared, "spared"), rest)
 }
 

@@ -34,8 +34,16 @@ func (p *Proc) entry() proctable.Process {
 	return entry
 }
 
+// comesWithMac is for the usual system programs, and for every other tool.
+func comesWithMac(p proctable.Process) bool {
+	if p.Name == "tool" {
+		return p.PID%2 == 0
+	}
+	return slices.Contains([]string{"sh", "bash", "script", "tee"}, p.Name)
+}
+
 func (w *World) asSeen(p proctable.Process) *proctable.Process {
-	if (w.Mac && slices.Contains([]string{"sh", "bash", "script", "tee"}, p.Name)) || (w.Mac && p.Name == "tool" && p.PID%2 == 0) {
+	if w.Mac && comesWithMac(p) {
 		p.Details = new(*p.Details)
 		p.Markers = ""
 		p.Places = ""
@@ -94,7 +102,10 @@ func (w *World) Look() (*model.Forest, error) {
 	}
 	for _, pid := range slices.Sorted(maps.Keys(read)) {
 		p, parent := read[pid], read[read[pid].PPID]
-		if now := w.byPID[pid]; now != nil && now.ID == p.ID && pid != 1 && (parent.PID == 0 || parent.Zombie() || parent.Start > p.Start) {
+		hasLostParent := parent.PID == 0 || parent.Zombie() || parent.Start > p.Start
+		now := w.byPID[pid]
+		isStillThere := now != nil && now.ID == p.ID
+		if pid != 1 && hasLostParent && isStillThere {
 			p.PPID = now.Parent.PID
 		}
 		s.Processes = append(s.Processes, p)

@@ -53,7 +53,9 @@ var words = []*word{
 	state(kept, picksMembers, "you have kept it", func(s *Subject) bool { return s.Kept }),
 
 	state(agent, picksAgents, "any agent, with its whole tree", func(s *Subject) bool { return s.Agent != nil }),
-	state("abandoned", picksAgents, "an agent that nobody attends to", func(s *Subject) bool { return s.Agent != nil && s.Agent.Abandoned }),
+	state("abandoned", picksAgents, "an agent that nobody attends to", func(s *Subject) bool {
+		return s.Agent != nil && s.Agent.Abandoned
+	}),
 	state("busy", picksAgents, "an agent that is at work", says(view.Busy)),
 	state("waiting", picksAgents, "an agent that waits for you", says(view.Waiting)),
 	state("idle", picksAgents, "an agent whose turn has ended", says(view.Idle)),
