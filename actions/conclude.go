@@ -19,13 +19,13 @@ func (s *Stop) intent() *view.Report {
 	r := s.plan.Report()
 	r.Outcome = view.Unfinished
 	r.Started = s.began
-	r.Cause = s.Cause
+	r.Cause, r.Reason = s.Cause, s.Reason
 	return r
 }
 
 func (s *Stop) conclude() *view.Report {
 	r := s.plan.blankReport(view.Stopped, s.began, s.Kernel.Mode())
-	r.Cause = s.Cause
+	r.Cause, r.Reason = s.Cause, s.Reason
 	now := s.Kernel.Now()
 	reaping := &reaping{kernel: s.Kernel, until: now.Add(reapTime), atMost: now.Add(min(busyReapTime, s.ladder.Budget-s.elapsed()))}
 	var freed view.Tally

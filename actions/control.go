@@ -65,7 +65,7 @@ func Control(f *model.Forest, ports map[proctable.ID][]int, r Request, what view
 		return nil, err
 	}
 	c.beginReport(plan.Title)
-	c.report.Cwd = plan.Cwd
+	c.report.Cwd, c.report.Reason = plan.Cwd, o.Reason
 	c.report.Notes = append(c.report.Notes, plan.remarks...)
 	c.noteContainers(plan)
 	if err := c.carryOut(plan, r); err != nil {

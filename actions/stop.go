@@ -31,8 +31,8 @@ type Options struct {
 	// Notify, if set, hears where the stop stands before the first signal and after each look.
 	Notify func(view.Progress)
 	Force  bool
-	// Cause goes into the report, to say who asked.
-	Cause string
+	// Cause goes into the report, to say who asked, and Reason to say why.
+	Cause, Reason string
 	// Interrupt, if set, asks a shared daemon to end a thread's turn, and reports whether there was one.
 	Interrupt func(daemon *model.Agent, thread string) (bool, error)
 	// RestoreTerminal, if set, undoes a dead agent's screen modes if this shell has its terminal back, and reports whether it did.

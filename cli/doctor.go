@@ -2,9 +2,11 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"runtime"
+	"slices"
 	"strings"
 	"time"
 
@@ -85,7 +87,19 @@ func checkTable() []finding {
 	if _, err := proctable.NewPortFinder(proctable.NewDescriptors()).Ports(&proctable.Snapshot{}, func(func(*proctable.Process) bool) {}); err != nil {
 		ports = finding{limited, "ports", err.Error()}
 	}
-	return []finding{table, hidden, ports, checkEngines(s), checkCeilings(s)}
+	return []finding{table, hidden, ports, checkEngines(s), checkCeilings(s), checkRunaways()}
+}
+
+func checkRunaways() finding {
+	if _, err := proctable.ReadMemory(); errors.Is(err, proctable.ErrUnsupported) {
+		return finding{off, "runaways", "only on Linux: here is:runaway matches nothing, and the rule out-of-memory stops nothing"}
+	} else if err != nil {
+		return finding{limited, "runaways", "available memory cannot be read: " + err.Error()}
+	}
+	if c, err := config.Load(); err == nil && slices.ContainsFunc(c.Rules, (*config.Rule).TakesRunaways) {
+		return finding{works, "runaways", "while `agtree watch` runs, a rule takes the job that makes memory run out"}
+	}
+	return finding{off, "runaways", "they are shown, but not stopped; `agtree config add out-of-memory` adds the rule"}
 }
 
 func checkEngines(s *proctable.Snapshot) finding {

@@ -88,6 +88,7 @@ func (s *session) list(cmd *cobra.Command, f listFlags) error {
 	if whole.Unreaped != nil {
 		warn(errors.New(whole.Unreaped.Reason))
 	}
+	warnOfShortage(whole)
 	l := new(*whole)
 	if f.order != "" {
 		l.Agents = slices.SortedStableFunc(slices.Values(l.Agents), func(a, b *view.Agent) int { return order.Compare(rankOf(a), rankOf(b)) })
@@ -107,6 +108,17 @@ func (s *session) list(cmd *cobra.Command, f listFlags) error {
 		return printListing(l, order, f.flat, s.config.ASCII)
 	}
 	return nil
+}
+
+// warnOfShortage comes before the list, since a runaway cannot wait.
+func warnOfShortage(l *view.Listing) {
+	runaway := l.Runaway()
+	switch {
+	case runaway != nil && len(l.Hosts) == 0:
+		warn(fmt.Errorf("memory is short: %s; `agtree stop %d` stops it", runaway.Summary, runaway.Tops[0].PID))
+	case l.Shortage != nil:
+		warn(errors.New(text.Join(", on ", l.Shortage.Summary, l.Shortage.Host)))
+	}
 }
 
 func pointAtProblems(l *view.Listing) {

@@ -4,6 +4,7 @@ import (
 	"os"
 	"os/signal"
 	"runtime/debug"
+	"slices"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -71,6 +72,14 @@ again when that changes.`,
 	return cmd
 }
 
+// callsOfRules counts one for each rule. One on runaways also has its own looks, and checks memory while it acts.
+func callsOfRules(rules []*config.Rule) int {
+	if slices.ContainsFunc(rules, (*config.Rule).TakesRunaways) {
+		return len(rules) + 2
+	}
+	return len(rules)
+}
+
 func (f *watchFlags) watch(cmd *cobra.Command, dryRun, asJSON bool) error {
 	ctx, end := signal.NotifyContext(cmd.Context(), append(reserve.CrashSignals(), unix.SIGINT, unix.SIGTERM, unix.SIGQUIT)...)
 	defer end()
@@ -86,7 +95,7 @@ func (f *watchFlags) watch(cmd *cobra.Command, dryRun, asJSON bool) error {
 	}
 	defer s.Close()
 	debug.SetGCPercent(50)
-	reserve.Hold(watchCalls + len(s.config.Rules))
+	reserve.Hold(watchCalls + callsOfRules(s.config.Rules))
 	reserve.Shelter()
 	signal.Notify(make(chan os.Signal, 1), unix.SIGPIPE) // caught and not ignored, which a rule's command would inherit
 	hangUps := make(chan os.Signal, 1)

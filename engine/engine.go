@@ -14,7 +14,7 @@
 //		fmt.Println(a.Kind, a.PID, a.Verdict)
 //	}
 //
-// Its one rule: only Stop, Control and Run signal, and Stop takes no more than the plan
+// Its one rule: only Stop, Control, Run and TakeRunaways signal, and Stop takes no more than the plan
 // that it is given, and what has started since.
 package engine
 
@@ -31,6 +31,7 @@ import (
 	"github.com/agtree/agtree/engine/config"
 	"github.com/agtree/agtree/engine/docker"
 	"github.com/agtree/agtree/engine/internal/observe"
+	"github.com/agtree/agtree/engine/internal/pressure"
 	"github.com/agtree/agtree/engine/present"
 	"github.com/agtree/agtree/engine/store"
 	"github.com/agtree/agtree/model"
@@ -93,6 +94,7 @@ type Engine struct {
 	inspected atomic.Pointer[inspected]
 	causes    causes
 	safety    safety
+	pressure  pressure.Monitor
 	// presenting guards presenter.
 	presenting sync.Mutex
 	presenter  present.Presenter

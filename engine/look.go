@@ -39,6 +39,7 @@ var (
 var errNoPorts = errors.New("ports are unavailable on this system; name the process by its pid")
 
 // Look reads every process afresh, and returns the agents and what they left.
+// If little memory is left it first watches for a second, to tell whether that is falling.
 func (e *Engine) Look(ctx context.Context, q view.Query) (*view.Listing, error) {
 	if q.Hasty {
 		return e.summarize(ctx)
@@ -53,6 +54,11 @@ func (e *Engine) Look(ctx context.Context, q view.Query) (*view.Listing, error) 
 		effort.Load = sampleTime
 	}
 	f, err := takeLook(ctx, e.observer(), effort)
+	if err == nil && !q.Watch && e.needsSecondLook(f) {
+		if err = awaitSecondLook(ctx); err == nil {
+			f, err = takeLook(ctx, e.observer(), effort)
+		}
+	}
 	if err != nil {
 		return nil, err
 	}

@@ -35,7 +35,7 @@ func diagnosisFor(where filter.Filter) diagnosis {
 	return withoutProblems
 }
 
-// Problems watches for a second, and returns what is wrong, the largest first. A filter, if given, narrows that as it would a stop.
+// Problems watches for a second, and returns what is wrong: a runaway first, and then the largest. A filter, if given, narrows that as it would a stop.
 func (e *Engine) Problems(ctx context.Context, written string) (*view.Findings, error) {
 	l, where, err := e.lookFor(ctx, view.Query{Watch: true}, written)
 	if err != nil {
@@ -44,6 +44,9 @@ func (e *Engine) Problems(ctx context.Context, written string) (*view.Findings, 
 	findings := &view.Findings{Problems: where.Problems(l), Notes: []string{}}
 	for _, doubt := range l.Doubts {
 		findings.Notes = append(findings.Notes, doubt.Reason)
+	}
+	if l.Shortage != nil && l.Runaway() == nil {
+		findings.Notes = append(findings.Notes, l.Shortage.Summary)
 	}
 	if l.Unreaped != nil {
 		findings.Notes = append(findings.Notes, l.Unreaped.Reason)
@@ -59,6 +62,11 @@ func (e *Engine) watch(ctx context.Context, o *observe.Observer) error {
 	}
 	_, done := o.Activity(f, e.readEvery())
 	done()
+	e.checkMemory(f)
+	return awaitSecondLook(ctx)
+}
+
+func awaitSecondLook(ctx context.Context) error {
 	select {
 	case <-time.After(problems.LeastSeen):
 		return nil
@@ -100,6 +108,7 @@ func (e *Engine) listedWithNested(f *model.Forest) []*model.Agent {
 
 // addProblems completes a listing that nobody has seen yet.
 func (e *Engine) addProblems(l *view.Listing, s look, jobs *diagnose.Jobs, depth diagnosis) {
+	e.addShortage(l, s)
 	var candidates []*view.Problem
 	for _, found := range jobs.Problems(*e.limits.Load()) {
 		l.Problems = append(l.Problems, found.Problem)

@@ -116,8 +116,8 @@ func (e *Engine) Stop(ctx context.Context, agreed *view.Plan, o view.StopOptions
 	observer := e.observer().Fork()
 	defer e.observer().LearnFrom(observer)
 	options := e.stopOptions(observer)
-	options.Force, options.Cause = o.Force, o.Cause
-	options.Notify = o.Progress
+	options.Cause, options.Reason = o.Cause, o.Reason
+	options.Force, options.Notify = o.Force, o.Progress
 	if o.Timing != nil {
 		options.Timing = *o.Timing
 	}

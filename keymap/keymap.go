@@ -46,6 +46,7 @@ const (
 	Quit      Action = "quit"
 
 	NextWaiting Action = "next_waiting"
+	StopRunaway Action = "stop_runaway"
 	SortCPU     Action = "sort_cpu"
 	SortMemory  Action = "sort_memory"
 	SortTime    Action = "sort_time"
@@ -77,6 +78,7 @@ var defaults = []struct {
 }{
 	{"Stop", Stop, "x", "stop the selected tree"},
 	{"Stop", Force, "X", "force a stop (SIGKILL)"},
+	{"Stop", StopRunaway, "!", "stop what makes memory run out"},
 	{"Stop", Signal, "f9", "menu: stop, this turn, a signal"},
 	{"Stop", PauseWork, "z", "pause its work, or resume it"},
 	{"Stop", Select, "space", "select several"},

@@ -64,7 +64,7 @@ func (sc *scanPass) checkBystander(p *Process) error {
 		return nil
 	}
 	was, id := p.checks, p.ID
-	clock := readCPUClock(p.PID)
+	clock := ReadCPUClock(p.PID)
 	used := clock - p.clock
 	ran := was.ran || used > 0
 	if ran {

@@ -45,3 +45,27 @@ func TestMemoryGoesByAContainersLimit(t *testing.T) {
 		}
 	}
 }
+
+func TestWhatACgroupAllows(t *testing.T) {
+	machine := Memory{Total: 1000, Available: 800, SwapTotal: 500, SwapFree: 400}
+	const stat = "anon 40\nfile 55\nshmem 10\nactive_file 15\ninactive_file 30\nslab_reclaimable 5\n"
+	for name, c := range map[string]struct {
+		files map[string]string
+		want  Memory
+	}{
+		"no limit":               {map[string]string{"max": "max\n"}, Memory{}},
+		"cache counts, and swap": {map[string]string{"max": "100\n", "current": "100\n", "stat": stat, "swap.max": "max\n"}, Memory{100, 50, 500, 400}},
+		"no swap":                {map[string]string{"max": "100\n", "current": "90\n", "swap.max": "0\n"}, Memory{100, 10, 0, 0}},
+		"some swap":              {map[string]string{"max": "100\n", "current": "90\n", "swap.max": "50\n", "swap.current": "20\n"}, Memory{100, 10, 50, 30}},
+	} {
+		cgroup := MemoryCgroup{Folder: t.TempDir()}
+		for file, content := range c.files {
+			if err := os.WriteFile(cgroup.file(file), []byte(content), 0o600); err != nil {
+				t.Fatal(err)
+			}
+		}
+		if got, _ := cgroup.Read(machine); got != c.want {
+			t.Errorf("%s: got %+v, want %+v", name, got, c.want)
+		}
+	}
+}

@@ -8,7 +8,8 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-func readCPUClock(pid int) time.Duration {
+// ReadCPUClock returns the CPU time that a process has used by now, or 0 if that cannot be read.
+func ReadCPUClock(pid int) time.Duration {
 	clock, _ := tryCPUClock(pid)
 	return clock
 }

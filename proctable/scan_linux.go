@@ -171,7 +171,7 @@ func (sc *scanPass) readAhead() {
 // check reads an entry again unless it still holds. A process cannot exec, stop, exit
 // or leave its group without running, and a new holder of its pid has a clock of its own.
 func (sc *scanPass) check(p *Process) error {
-	clock := readCPUClock(p.PID)
+	clock := ReadCPUClock(p.PID)
 	mayHaveRun := clock == 0 || clock != p.clock || p.ran
 	wasAwake := p.State == 'R' || p.State == 'D' // which it can cease to be without running
 	if mayHaveRun || wasAwake || sc.isTurnOf(p) {
@@ -193,7 +193,7 @@ func (sc *scanPass) cpuClock(pid int) time.Duration {
 	if !sc.usesClocks {
 		return 0
 	}
-	return readCPUClock(pid)
+	return ReadCPUClock(pid)
 }
 
 // read replaces an entry, or takes its Details away if there is none to be had. Its clock
@@ -242,7 +242,7 @@ func (sc *scanPass) rereadOrphans() error {
 		if parent == nil || parent.PID != p.PPID {
 			parent = s.Find(p.PPID)
 			if parent != nil && parent.MayBeStale() { // it is no bystander any more
-				if err := sc.read(parent, readCPUClock(parent.PID)); err != nil {
+				if err := sc.read(parent, ReadCPUClock(parent.PID)); err != nil {
 					return err
 				}
 				lost = lost || parent.Details == nil

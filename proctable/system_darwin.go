@@ -186,8 +186,8 @@ func ReadHost() (Host, error) {
 	return h, nil
 }
 
-// readCPUClock returns 0 for a process that is gone, or another user's.
-func readCPUClock(pid int) time.Duration {
+// ReadCPUClock returns 0 for a process that is gone, or another user's.
+func ReadCPUClock(pid int) time.Duration {
 	p := Process{ID: ID{PID: pid}}
 	addUsage(&p)
 	return p.CPU

@@ -33,7 +33,8 @@ func Realm() (string, error) { return "", errPlatform }
 // ReadHost fails like Read.
 func ReadHost() (Host, error) { return Host{}, errPlatform }
 
-func readCPUClock(int) time.Duration { return 0 }
+// ReadCPUClock returns 0.
+func ReadCPUClock(int) time.Duration { return 0 }
 
 // Awake is the wall clock here.
 func Awake() time.Duration { return bootClock() }

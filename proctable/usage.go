@@ -10,14 +10,14 @@ func (p *Process) CPUClock() time.Duration {
 	if p.clock > 0 {
 		return p.clock
 	}
-	return cmp.Or(readCPUClock(p.PID), p.CPU)
+	return cmp.Or(ReadCPUClock(p.PID), p.CPU)
 }
 
 // SampleLoad measures each Load over so long, for a snapshot that has none before it. Nobody may have seen the snapshot yet.
 func (s *Snapshot) SampleLoad(window time.Duration) {
 	before, began := make([]time.Duration, len(s.Processes)), time.Now()
 	for i := range s.Processes {
-		before[i] = readCPUClock(s.Processes[i].PID)
+		before[i] = ReadCPUClock(s.Processes[i].PID)
 	}
 	time.Sleep(window - time.Since(began))
 	elapsed := time.Since(began)
@@ -27,7 +27,7 @@ func (s *Snapshot) SampleLoad(window time.Duration) {
 		if before[i] == 0 || p.PID == s.Self {
 			continue
 		}
-		clock := readCPUClock(p.PID)
+		clock := ReadCPUClock(p.PID)
 		p.Load = share(clock-before[i], elapsed)
 		if clock == 0 {
 			exited[p.ID] = true

@@ -27,12 +27,9 @@ func ReadHost() (Host, error) {
 			h.Busy += ticks
 		}
 	}
-	memory, err := cwd.read("/proc/meminfo", buffer, len(buffer))
-	h.MemTotal, _ = sizeField(memory, "MemTotal")
-	available, _ := sizeField(memory, "MemAvailable")
-	h.SwapTotal, _ = sizeField(memory, "SwapTotal")
-	swapFree, _ := sizeField(memory, "SwapFree")
-	h.MemUsed, h.SwapUsed = h.MemTotal-available, h.SwapTotal-swapFree
+	memory, err := readMemory()
+	h.MemTotal, h.MemUsed = memory.Total, memory.Total-memory.Available
+	h.SwapTotal, h.SwapUsed = memory.SwapTotal, memory.SwapTotal-memory.SwapFree
 	for _, c := range cgroupsOfInit() {
 		c.narrow(&h)
 	}
@@ -40,6 +37,35 @@ func ReadHost() (Host, error) {
 	minute, _, _ := bytes.Cut(averages, []byte(" "))
 	h.Load, _ = strconv.ParseFloat(string(minute), 64)
 	return h, err
+}
+
+// ReadMemory returns the machine's.
+func ReadMemory() (m Memory, _ error) {
+	if PlaysMac {
+		return m, ErrUnsupported
+	}
+	return readMemory()
+}
+
+func readMemory() (m Memory, _ error) {
+	var buffer [1024]byte
+	info, err := procDir(unix.AT_FDCWD).read("/proc/meminfo", buffer[:], len(buffer))
+	m.Total, _ = sizeField(info, "MemTotal")
+	m.Available, _ = sizeField(info, "MemAvailable")
+	m.SwapTotal, _ = sizeField(info, "SwapTotal")
+	m.SwapFree, _ = sizeField(info, "SwapFree")
+	return m, err
+}
+
+// ReadPrivateSize returns what a process has in memory or in swap that is no file's. It never waits for the process.
+func ReadPrivateSize(pid int) (size int64, isRunning bool) {
+	var buffer [2048]byte
+	status, _ := procDir(unix.AT_FDCWD).read("/proc/"+strconv.Itoa(pid)+"/status", buffer[:], 1<<16)
+	for _, name := range []string{"RssAnon", "RssShmem", "VmSwap"} {
+		part, isTold := sizeField(status, name)
+		size, isRunning = size+part, isRunning || isTold
+	}
+	return size, isRunning
 }
 
 // sizeField returns a field that is given in kB, as bytes.

@@ -37,7 +37,7 @@ var menuSignals = [][2]string{
 }
 
 func changesProcesses(action keymap.Action) bool {
-	return slices.Contains([]keymap.Action{keymap.Stop, keymap.Force, keymap.Signal, keymap.PauseWork, keymap.NiceLess, keymap.NiceMore}, action)
+	return beginsStop(action) || slices.Contains([]keymap.Action{keymap.Signal, keymap.PauseWork, keymap.NiceLess, keymap.NiceMore}, action)
 }
 
 // control acts on the identities of a plan that was on screen.

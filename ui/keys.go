@@ -64,6 +64,8 @@ func (m *console) act(action keymap.Action) tea.Cmd {
 	switch action {
 	case keymap.Stop:
 		return m.begin(m.armed("stopped"))
+	case keymap.StopRunaway:
+		return m.stopRunaway()
 	case keymap.Force:
 		m.onForce()
 	case keymap.Signal:

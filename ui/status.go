@@ -37,6 +37,9 @@ func (m *console) statusLines(most int) (lines []func(*line)) {
 	if m.notice != "" {
 		say(t.warn, m.notice, 2)
 	}
+	if words := m.shortageWords(); words != "" && m.stops.pending == nil {
+		say(t.bad+t.strong, words, 2)
+	}
 	for _, r := range slices.Backward(m.stops.running) {
 		lines = append(lines, func(l *line) { m.drawLadder(l, r) })
 	}

@@ -70,7 +70,11 @@ func (s *stops) busy() bool { return s.starting > 0 || len(s.running) > 0 }
 func (s *stops) held(action keymap.Action, now time.Time) bool {
 	repeat := action == s.lastKey && now.Sub(s.lastAt) < repeatGap
 	s.lastKey, s.lastAt = action, now
-	return repeat && (action == keymap.Stop || action == keymap.Force || action == keymap.PauseWork)
+	return repeat && (beginsStop(action) || action == keymap.PauseWork)
+}
+
+func beginsStop(action keymap.Action) bool {
+	return action == keymap.Stop || action == keymap.Force || action == keymap.StopRunaway
 }
 
 func (s *stops) addResult(r *view.Report) {
@@ -110,11 +114,8 @@ func (m *console) preview() {
 }
 
 func (m *console) plan() (*order, error) {
-	switch {
-	case m.failure != nil || m.listing == nil:
-		return nil, errors.New("what is shown may be out of date")
-	case m.ReadOnly:
-		return nil, errors.New("this console is read-only")
+	if err := m.whyNoPlan(); err != nil {
+		return nil, err
 	}
 	request := view.Request{SkipGone: true, Leave: m.table.unpicked}
 	switch r := m.table.selected(); {
@@ -131,7 +132,20 @@ func (m *console) plan() (*order, error) {
 	default:
 		request.Targets = r.targets()
 	}
+	return m.planRequest(request)
+}
 
+func (m *console) whyNoPlan() error {
+	switch {
+	case m.failure != nil || m.listing == nil:
+		return errors.New("what is shown may be out of date")
+	case m.ReadOnly:
+		return errors.New("this console is read-only")
+	}
+	return nil
+}
+
+func (m *console) planRequest(request view.Request) (*order, error) {
 	plan, err := m.Engine.Preview(m.ctx, request)
 	switch {
 	case err != nil:
@@ -145,15 +159,17 @@ func (m *console) plan() (*order, error) {
 }
 
 // armed returns the order for a key that acts on the selection, or says why nothing is done.
-func (m *console) armed(done string) *order {
+func (m *console) armed(done string) *order { return m.armedWith(m.stops.next, m.stops.refusal, done) }
+
+func (m *console) armedWith(o *order, refusal, done string) *order {
 	switch {
 	case m.tooSmall():
 		m.notice = "Nothing was " + done + ": the window was too small to show a plan."
 	case m.quitting:
-	case m.stops.next == nil:
-		m.notice = "Nothing was " + done + ": " + m.stops.refusal + "."
+	case o == nil:
+		m.notice = "Nothing was " + done + ": " + refusal + "."
 	default:
-		return new(*m.stops.next)
+		return new(*o)
 	}
 	return nil
 }
@@ -201,7 +217,7 @@ func (m *console) onForce() {
 
 func (m *console) onPendingKey(key tea.KeyPressMsg, action keymap.Action) tea.Cmd {
 	switch {
-	case !m.stops.pending.pauses && (action == keymap.Stop || action == keymap.Force):
+	case !m.stops.pending.pauses && beginsStop(action):
 	case m.mode == confirming && strings.EqualFold(key.Text, "y"):
 		m.stops.pending.asked = true
 		if m.typing.followsLetter() { // the next letter of "xylophone" takes it back

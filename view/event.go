@@ -56,7 +56,7 @@ type Firing struct {
 	// DryRun means that nothing was done, and Error why nothing could be.
 	DryRun bool   `json:"dry_run,omitempty"`
 	Error  string `json:"error,omitempty"`
-	// Reason says why it leaves them alone.
+	// Reason says why it leaves them alone, or why it takes a runaway.
 	Reason string `json:"reason,omitempty"`
 }
 

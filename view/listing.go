@@ -47,8 +47,10 @@ type Listing struct {
 	// Leftovers are what gone agents left, and Suspects what several agents could have started.
 	Leftovers []*Group `json:"leftovers"`
 	Suspects  []*Group `json:"suspects"`
-	// Problems are what is wrong with all those, the largest first.
+	// Problems are what is wrong with all those: a runaway first, and then the largest.
 	Problems []*Problem `json:"problems"`
+	// Shortage is set while memory is about to run out, whatever the cause.
+	Shortage *Shortage `json:"shortage,omitempty"`
 	// Unreaped, if set, tells of the zombies that pid 1 does not reap.
 	Unreaped *Unreaped `json:"unreaped,omitempty"`
 	// Others are the processes of no agent, if the query asked for them.

@@ -65,10 +65,10 @@ func (r *Report) Account() string {
 	return r.Summary()
 }
 
-// Requester says who asked for a stop, and in which folder; or "".
+// Requester says who asked for a stop, in which folder, and why; or "".
 func (r *Report) Requester(home string) string {
 	if r.Cause == "" {
 		return ""
 	}
-	return text.Join(", in ", r.Cause, text.Path(r.Cwd, home))
+	return text.Join(", because ", text.Join(", in ", r.Cause, text.Path(r.Cwd, home)), r.Reason)
 }

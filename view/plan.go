@@ -95,8 +95,9 @@ func (p *Plan) EndsNothing() bool { return p.Running+len(p.Containers) == 0 }
 type StopOptions struct {
 	// AcceptCautions says that the plan's cautions have been read. Without it, a plan that has any is refused.
 	AcceptCautions bool `json:"accept_cautions,omitempty"`
-	// Cause goes into the log, to say who asked.
-	Cause string `json:"cause,omitempty"`
+	// Cause goes into the log, to say who asked, and Reason to say why.
+	Cause  string `json:"cause,omitempty"`
+	Reason string `json:"reason,omitempty"`
 	// Timing, if set, replaces that of the config.
 	Timing *Timing `json:"timing,omitempty"`
 	// Force goes straight to SIGKILL. Closing Hurry does so in mid-stop.

@@ -27,6 +27,8 @@ type Problem struct {
 	MemEstimated bool  `json:"mem_estimated,omitempty"`
 	Ports        []int `json:"ports,omitempty"`
 	Disk         int64 `json:"disk_bytes,omitempty"`
+	// Shortage is what a runaway causes.
+	Shortage *Shortage `json:"shortage,omitempty"`
 	// Safe means that it can be stopped without asking anybody.
 	Safe bool `json:"safe"`
 }
@@ -104,6 +106,17 @@ func ProblemTags(problems []*Problem) (tags []Tag) {
 		return []Tag{tag(Bad, text.Count(len(problems), "problem"))}
 	}
 	return tags
+}
+
+// ProblemRunaway is the kind of problem that cannot wait.
+const ProblemRunaway = "runaway"
+
+// Runaway returns the first of a listing's runaways, or nil.
+func (l *Listing) Runaway() *Problem {
+	if len(l.Problems) > 0 && l.Problems[0].Kind == ProblemRunaway && len(l.Problems[0].Tops) > 0 {
+		return l.Problems[0]
+	}
+	return nil
 }
 
 // These kinds of problem are states too.

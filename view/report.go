@@ -76,6 +76,8 @@ type Report struct {
 	// Cause says who asked, such as "console" or "rule NAME". Cwd is the folder of the first target's agent.
 	Cause string `json:"cause,omitempty"`
 	Cwd   string `json:"cwd,omitempty"`
+	// Reason says why, where a rule has one. It holds no argument.
+	Reason string `json:"reason,omitempty"`
 	// Proven means that the kernel confirmed that none is left; otherwise none was found.
 	Proven     bool  `json:"proven"`
 	FreedBytes int64 `json:"freed_bytes"`

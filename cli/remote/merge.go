@@ -45,6 +45,9 @@ func (h *host) addTo(whole, l *view.Listing, trouble error) {
 		return
 	}
 	whole.Problems = append(whole.Problems, l.Problems...)
+	if l.Shortage != nil && (whole.Shortage == nil || l.Runaway() != nil) {
+		whole.Shortage = l.Shortage
+	}
 	if l.Unreaped != nil {
 		whole.Notes = append(whole.Notes, "on "+h.name+", "+l.Unreaped.Reason)
 	}

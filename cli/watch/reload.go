@@ -53,13 +53,12 @@ func (w *watcher) setRules(ctx context.Context) {
 		if written.Do == config.DoNotify {
 			w.sayOnce("notices", notify.Caveat(runtime.GOOS))
 		}
-		working, retire := context.WithCancel(ctx)
 		if w.paused[written.Name] == nil {
 			w.paused[written.Name] = &pauses{}
 		}
-		r := newRule(written, w.Options, w.paused[written.Name], retire)
+		r := newRule(ctx, written, w.Options, w.paused[written.Name])
 		w.rules = append(w.rules, r)
-		w.workers.Go(func() { r.work(working) })
+		w.workers.Go(func() { r.work(r.working) })
 	}
 	for _, r := range old {
 		r.retire()

@@ -21,8 +21,12 @@ const ruleBacklog = 64
 type rule struct {
 	*config.Rule
 	watcher Options
+	// working ends when retire is called.
+	working context.Context
 	retire  context.CancelFunc
 	due     chan firing
+	// standDown is set while the engine takes runaways for it.
+	standDown context.CancelFunc
 	// told are the jobs of which it has said that it leaves them alone.
 	told map[view.ID]bool
 
@@ -56,11 +60,10 @@ type share struct {
 	problems []*view.Problem
 }
 
-func newRule(written *config.Rule, watcher Options, paused *pauses, retire context.CancelFunc) *rule {
-	return &rule{
-		Rule: written, watcher: watcher, retire: retire,
-		due: make(chan firing, ruleBacklog), told: map[view.ID]bool{}, paused: paused,
-	}
+func newRule(ctx context.Context, written *config.Rule, watcher Options, paused *pauses) *rule {
+	r := &rule{Rule: written, watcher: watcher, due: make(chan firing, ruleBacklog), told: map[view.ID]bool{}, paused: paused}
+	r.working, r.retire = context.WithCancel(ctx)
+	return r
 }
 
 // consider hands the worker whatever has now matched for long enough.

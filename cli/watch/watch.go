@@ -115,6 +115,7 @@ func (w *watcher) hear(ctx context.Context, e view.Event) {
 		w.reload(ctx)
 	}
 	if !w.DryRun && !w.leads() {
+		w.leaveRunaways()
 		return
 	}
 	if !w.DryRun {
@@ -123,6 +124,10 @@ func (w *watcher) hear(ctx context.Context, e view.Event) {
 	now := proctable.Awake()
 	wasAway := w.noteLook(now)
 	for _, r := range w.rules {
+		if r.TakesRunaways() {
+			w.takeRunaways(r)
+			continue
+		}
 		if wasAway {
 			r.restartClocks(now)
 		}

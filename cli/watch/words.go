@@ -21,13 +21,23 @@ func Line(e view.Event) []byte {
 // Sentence is an event as one line for a person. It has no command line, since a journal keeps it.
 func Sentence(e view.Event) []byte {
 	words := Subject(e)
-	if r := e.Rule; e.Kind == view.RuleLeftAlone {
-		words = r.Name + ": " + words + ": " + r.Reason
-	} else if r != nil {
-		verb := map[bool]string{true: "would ", false: ""}[r.DryRun] + r.Do
-		words = text.Join("; it failed: ", r.Name+": "+verb+": "+words, r.Error)
+	if e.Rule != nil {
+		words = e.Rule.Name + ": " + ruleWords(e)
 	}
 	return []byte(text.Clean(fmt.Sprintf("%s  %-13s  %s", e.Time.Local().Format(time.DateTime), e.Kind, words)) + "\n")
+}
+
+// ruleWords says what a rule does to what, and why.
+func ruleWords(e view.Event) string {
+	words := text.Join(": ", Subject(e), e.Rule.Reason)
+	if e.Kind == view.RuleLeftAlone {
+		return words
+	}
+	verb := e.Rule.Do
+	if e.Rule.DryRun {
+		verb = "would " + verb
+	}
+	return text.Join("; it failed: ", verb+": "+words, e.Rule.Error)
 }
 
 // Subject says what an event is about, such as "claude 45 in ~/shop (main): waiting for you, live, 1.3G".

@@ -67,6 +67,7 @@ func parts() (all []part) {
 	return append(all, []part{
 		{"growth", growth},
 		{"watch and status", unattended},
+		{"the rule on runaways", runawayRule},
 		{"endurance", endurance},
 		{"hosts", hosts},
 		{"painter", painters},

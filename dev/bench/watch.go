@@ -44,6 +44,27 @@ func unattended(s *stage.Stage) {
 	}
 }
 
+// runawayRule measures what the rule out-of-memory adds to a watcher that has plenty of memory. The two take turns.
+func runawayRule(s *stage.Stage) {
+	const rule = "[[rule]]\nwhen = 'is:runaway'\ndo = 'stop'\n"
+	defer s.Write(".config/agtree/config.toml", "")
+	measure := func(rules string) time.Duration {
+		s.Write(".config/agtree/config.toml", rules)
+		t, _ := monitor{[]string{"agtree", "watch"}, "agent-started"}.start(s)
+		defer end(s, t)
+		return cpuPerSecond(t.Process.Pid)
+	}
+	for _, size := range []int{200, 1000} {
+		populate(s, mixed(size))
+		var without, with []time.Duration
+		for range *rounds {
+			without, with = append(without, measure(benchRules)), append(with, measure(benchRules+rule))
+		}
+		fmt.Printf("%d processes: watch %.2f ms per s, and %.2f with the rule\n", size, ms(median(without)), ms(median(with)))
+		s.Empty()
+	}
+}
+
 // endurance runs a watcher in this process with no pause between looks, while agents keep starting and leaving something behind.
 func endurance(s *stage.Stage) {
 	const looks, step = 100_000, 20_000

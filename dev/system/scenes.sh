@@ -4,6 +4,7 @@
 # Plays scenes against this machine's real Docker, Podman and systemd. Run it on a disposable
 # machine, as an ordinary user who may use Docker and has a systemd manager. It needs
 # compose 2 or later, python3, jq, tmux and curl. Each function scene_NAME in the files beside this one is a scene.
+# Those named memory_… fill all of its memory. In place of a scene, peer=kernel, peer=earlyoom or peer=agtree measures a reaction to that.
 set -u
 here=$(cd "$(dirname "$0")" && pwd)
 work=$(mktemp -d) && cp "$1" "$work/agtree" && shift && cd "$work" || exit 2
@@ -33,12 +34,14 @@ agent() { # script
 containers() { echo "[.agents[] | select(.pid == $agent) | .containers[]]"; }
 watcher() { start "${own[@]}" ./agtree watch --interval 1s; watcher=${started[-1]}; }
 
-for scenes in engines clients desktops quiet limit problems; do . "$here/$scenes.sh"; done
+for scenes in engines clients desktops quiet limit problems memory; do . "$here/$scenes.sh"; done
 agents=0 engine=docker
 [ $# -gt 0 ] || set -- $(compgen -A function scene_ | sed 's/scene_//' | grep -vx "$(command -v podman >/dev/null || echo podman)")
 quietly docker image inspect busybox || docker pull -q busybox
 agtree doctor | grep -e containers -e ceilings
-for scene; do "scene_$scene"; done
+for scene; do
+	if [[ $scene == peer=* ]]; then peer_memory "${scene#peer=}"; else "scene_$scene"; fi
+done
 for pid in "${started[@]}"; do [ "$(ps -o ppid= "$pid")" -eq $$ ] 2>/dev/null && kill "$pid"; done
 echo "$failures failed"
 [ "$failures" = 0 ]

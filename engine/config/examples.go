@@ -30,6 +30,7 @@ var Examples = []Example{
 		"deleted-folders", "Stop a job whose folder has been removed, once it has done nothing for ten minutes.",
 		"when = \"is:deleted !service quiet:10m\"\nfor = \"1m\"\ndo = \"stop\"",
 	},
+	{"out-of-memory", "When memory is about to run out, stop the agent's job that is the cause.", "when = \"is:runaway\"\ndo = \"stop\""},
 	{"stuck", "Tell me when an agent's job is stuck.", "when = \"is:stuck\"\ndo = \"notify\""},
 	{"waiting", "Tell me when an agent waits for me.", "when = \"waiting\"\nfor = \"10s\"\ndo = \"notify\""},
 	{"over-8g", "Tell me when an agent's tree has over 8 GB.", "when = \"agent mem:8G\"\nfor = \"30s\"\ndo = \"notify\""},

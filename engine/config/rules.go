@@ -48,6 +48,11 @@ type Rule struct {
 // ChangesProcesses reports whether it needs proof.
 func (r *Rule) ChangesProcesses() bool { return r.Do != DoNotify && r.Do != DoRun }
 
+// TakesRunaways reports whether it is for Engine.TakeRunaways, since it cannot wait for a watcher's next look.
+func (r *Rule) TakesRunaways() bool {
+	return (r.Do == DoStop || r.Do == DoPause) && r.Filter.AsksForRunaway()
+}
+
 func checkRules(f *file) (string, error) {
 	for i, r := range f.Rules {
 		r.Name, r.Do = cmp.Or(strings.TrimSpace(r.Name), strings.TrimSpace(r.When)), strings.ToLower(strings.TrimSpace(r.Do))

@@ -55,6 +55,11 @@ func kindsByRow(l *view.Listing) map[view.ID][]string {
 // NeedsProblems reports whether it asks about them, which a single look must take time to see.
 func (f Filter) NeedsProblems() bool { return f.asks(is) }
 
+// AsksForRunaway reports whether it has the word is:runaway.
+func (f Filter) AsksForRunaway() bool {
+	return f.has(func(t term) bool { return t.name == is && t.value == view.ProblemRunaway })
+}
+
 // Problems returns those of a listing of which a stop by this filter would take a part, and exclude none.
 func (f Filter) Problems(l *view.Listing) []*view.Problem {
 	if f.IsEmpty() {

@@ -71,6 +71,10 @@ var Kinds = []*Kind{
 		Name: "hoarding", Help: "it fills a disk, or uses up ptys, watches or pids", roles: every, isOfKept: true,
 		holds: func(j *Job, _ Limits) bool { return slices.ContainsFunc(j.Hoards, Hoard.isTooMuch) }, say: sayHoarding,
 	},
+	{
+		Name: view.ProblemRunaway, Help: "it grows so fast that memory is about to run out", roles: []Role{Runaway},
+		holds: func(*Job, Limits) bool { return true }, say: sayRunaway,
+	},
 }
 
 var duplicate = &Kind{
@@ -87,7 +91,7 @@ func (k *Kind) appliesTo(j *Job) bool {
 }
 
 func (k *Kind) problemOf(jobs ...*Job) *view.Problem {
-	p := &view.Problem{Kind: k.Name, Processes: []view.ID{}, Tops: []view.ID{}}
+	p := &view.Problem{Kind: k.Name, Processes: []view.ID{}, Tops: []view.ID{}, Shortage: jobs[0].Shortage}
 	p.Summary, p.Brief = k.say(jobs[0])
 	if k.isOfCopies {
 		p.Summary = countCopies(len(jobs)) + " of " + p.Summary
@@ -191,6 +195,10 @@ func sayHoarding(j *Job) (summary, brief string) {
 		}
 	}
 	return j.Name() + " holds " + text.Join(" and ", all...), "hoarding"
+}
+
+func sayRunaway(j *Job) (summary, brief string) {
+	return j.Name() + " " + j.Shortage.Growth(), "runaway +" + text.Size(j.Shortage.PerSecond) + "/s"
 }
 
 func (h Hoard) isOnDisk() bool { return h.Of == DeletedFiles || h.Of == Output }

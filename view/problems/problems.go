@@ -34,6 +34,8 @@ const (
 	Leftover
 	// Agent is that of a running agent's own process, which is a job by itself.
 	Agent
+	// Runaway is that of the processes that make memory short. They may be only a part of a job, or several jobs of one command.
+	Runaway
 )
 
 // Job is what is known of one command that an agent ran, with everything below it.
@@ -64,6 +66,8 @@ type Job struct {
 	// IsOlderCopy is for a service of which its agent has enough newer copies. Those with the same CopyOf are alike.
 	IsOlderCopy bool
 	CopyOf      view.ID
+	// Shortage is what a Runaway causes.
+	Shortage *view.Shortage
 
 	Details
 }
@@ -124,7 +128,7 @@ type Found struct {
 	MayBeSafe bool
 }
 
-// Find returns the problems of some jobs, the largest first.
+// Find returns the problems of some jobs, in the order of Compare.
 func Find(jobs []Job, limits Limits) (all []Found) {
 	copies := map[view.ID][]*Job{}
 	for i := range jobs {
@@ -147,8 +151,14 @@ func Find(jobs []Job, limits Limits) (all []Found) {
 	return all
 }
 
-// Compare puts the largest first.
+// Compare puts a runaway first, and then the largest.
 func Compare(a, b *view.Problem) int {
+	if isRunaway := a.Kind == view.ProblemRunaway; isRunaway != (b.Kind == view.ProblemRunaway) {
+		if isRunaway {
+			return -1
+		}
+		return 1
+	}
 	bySize := cmp.Compare(b.Memory+b.Disk, a.Memory+a.Disk)
 	if bySize != 0 || len(a.Rows()) == 0 || len(b.Rows()) == 0 {
 		return bySize
