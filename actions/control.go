@@ -65,7 +65,7 @@ func Control(f *model.Forest, ports map[proctable.ID][]int, r Request, what view
 		return nil, err
 	}
 	c.beginReport(plan.Title)
-	c.report.Cwd, c.report.Reason = plan.Cwd, o.Reason
+	c.report.Cwd, c.report.Reason = plan.Cwd, what.Reason
 	c.report.Notes = append(c.report.Notes, plan.remarks...)
 	c.noteContainers(plan)
 	if err := c.carryOut(plan, r); err != nil {
@@ -132,13 +132,25 @@ func (c *controller) carryOut(plan *Plan, r Request) error {
 	case view.Renice:
 		c.apply(plan.toRenice(r.Targets))
 	case view.Pause:
+		c.announce(plan, plan.Targets)
 		c.pause(plan)
 	case view.Resume:
 		paused := slices.DeleteFunc(slices.Clone(plan.Targets), func(n *model.Node) bool { return n.State != 'T' })
+		c.announce(plan, paused)
 		slices.Reverse(paused) // so that no parent wakes to find a child stopped
 		c.apply(paused)
 	}
 	return nil
+}
+
+func (c *controller) announce(plan *Plan, nodes []*model.Node) {
+	if !c.dryRun {
+		c.inform(plan.forest, Change{Action: c.Action, Signal: c.signalName(), Processes: nodes})
+	}
+}
+
+func (c *controller) signalName() string {
+	return cmp.Or(unix.SignalName(c.signal), strconv.Itoa(int(c.signal)))
 }
 
 // pause looks again until nothing new has been forked.
@@ -184,6 +196,7 @@ func (c *controller) signalNamed(plan *Plan, targets []Target) error {
 				named(n), n.PID)
 		}
 	}
+	c.announce(plan, nodes)
 	c.apply(nodes)
 	return nil
 }
@@ -277,7 +290,7 @@ func (c *controller) changeByHandle(n *model.Node, e *view.Entry) error {
 		return err
 	}
 	e.Fate = c.fate
-	e.Signals = []string{cmp.Or(unix.SignalName(c.signal), strconv.Itoa(int(c.signal)))}
+	e.Signals = []string{c.signalName()}
 	return nil
 }
 

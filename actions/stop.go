@@ -28,6 +28,8 @@ type Options struct {
 	Kernel Kernel
 	// Record, if set, gets the report before the first signal, and again when it is complete.
 	Record func(*view.Report)
+	// Inform, if set, hears what is about to get its first signal, so that its agents can be told.
+	Inform func(*model.Forest, Change)
 	// Notify, if set, hears where the stop stands before the first signal and after each look.
 	Notify func(view.Progress)
 	Force  bool
@@ -54,6 +56,21 @@ type Options struct {
 	// leader and proof are those of a supervisor.Ending.
 	leader *kernel.Handle
 	proof  func() bool
+}
+
+// Change is what a stop or another action takes.
+type Change struct {
+	// Action is empty for a stop, and Signal is set for view.Signal.
+	Action     view.Action
+	Signal     string
+	Processes  []*model.Node
+	Containers []*model.Container
+}
+
+func (o Options) inform(f *model.Forest, c Change) {
+	if o.Inform != nil {
+		o.Inform(f, c)
+	}
 }
 
 // Stop is a plan being carried out: the thin driver of a ladder.
@@ -170,6 +187,7 @@ func (s *Stop) run(fresh *model.Forest) {
 		s.freedOnDisk = s.FreedOnDisk(s.plan.forest, s.plan.Targets)
 	}
 	s.record(s.intent)
+	s.inform(s.plan.forest, Change{Processes: s.plan.Targets, Containers: s.plan.containersToStop})
 	stopContainers := sync.OnceValue(s.stopContainers)
 	s.climb(fresh, func() { stopContainers() })
 	s.killOverdue()

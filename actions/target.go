@@ -37,6 +37,9 @@ type Target struct {
 // Identity returns the target for exactly this process.
 func Identity(id proctable.ID) Target { return Target{id: id, hasStart: true} }
 
+// Port returns the target for whatever listens on a TCP port.
+func Port(port int) Target { return Target{port: port} }
+
 // Thread returns the target for the tools of one thread of a shared daemon.
 func Thread(id string) Target { return Target{thread: id} }
 

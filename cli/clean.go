@@ -262,6 +262,7 @@ func (c *cleaning) plan() (plan *view.Plan, err error) {
 
 // stop tells only of what has not ended, since the list has named the rest.
 func (c *cleaning) stop(plan *view.Plan, options view.StopOptions) (*view.Report, error) {
+	options.Reason = c.reason()
 	report, err := c.carryOut(c.cmd, plan, options)
 	if err != nil || c.asJSON {
 		return report, err
@@ -277,6 +278,15 @@ func (c *cleaning) stop(plan *view.Plan, options view.StopOptions) (*view.Report
 	}
 	c.say([]string{whatWasFreed(report)})
 	return report, nil
+}
+
+// reason names the problems that are ticked, without their commands.
+func (c *cleaning) reason() string {
+	var briefs []string
+	for _, entry := range c.list.ticked() {
+		briefs = append(briefs, entry.problems[0].Brief)
+	}
+	return "it was listed as " + text.Some(slices.Compact(slices.Sorted(slices.Values(briefs))))
 }
 
 func hasEnded(fate view.Fate) bool {

@@ -57,7 +57,7 @@ func Main(argv []string) int {
 	case demo.IsStandIn():
 		return demo.StandIn()
 	case isHookEvent(args):
-		hook.Record(args[1:]) // before any parsing, which could print or fail
+		hook.Run(args[1:], commandName) // before any parsing, which could print or fail
 		return exitDone
 	}
 

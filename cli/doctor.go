@@ -233,7 +233,11 @@ func checkHook(kind string) finding {
 	if !removal.Changes() {
 		return finding{off, topic, "`agtree hook install " + kind + "` adds it"}
 	}
-	if again, err := planInstall(kind); err != nil || again.Changes() {
+	again, err := planInstall(kind)
+	if err == nil && again.AddsGuard() {
+		return finding{limited, topic, "it works, but does not check kills; installing it again adds the guard: `agtree hook install " + kind + "`"}
+	}
+	if err != nil || again.Changes() {
 		return finding{limited, topic, "it is incomplete, or runs another agtree than this; `agtree hook install " + kind + "` mends it"}
 	}
 	return finding{works, topic, removal.Paths()}

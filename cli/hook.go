@@ -10,17 +10,22 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/agtree/agtree/cli/hook"
+	"github.com/agtree/agtree/internal/text"
 	"github.com/agtree/agtree/model/agents"
 )
 
 func hookCommands() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   hookCommand,
-		Short: "Have an agent tell agtree when it is prompted",
+		Short: "Keep an agent from killing what is not its own, and follow its turns",
 		Long: `"agtree hook install" makes an agent run this command. It records the start or
 end of a turn, or a prompt for permission, for the nearest agent above it, and
-tags that agent. The event is --event, or else hook_event_name in the JSON on
-stdin. It prints nothing and always exits 0.`,
+tags that agent. It denies a kill, pkill, killall or fuser -k that would hit
+anything but the agent's own work. It tells the agent what was stopped, and who
+has a port that is in use.
+
+The event is --event, or else hook_event_name in the JSON on stdin. It prints
+only an answer that the agent understands, and always exits 0.`,
 		Example: "  agtree hook install claude\n  agtree hook --event start",
 		// Main has run the hook itself, before any flag could be refused.
 		Run: func(*cobra.Command, []string) {},
@@ -84,6 +89,15 @@ func planInstall(kind string) (hook.Edits, error) {
 		return nil, err
 	}
 	return hook.Install(kind, program)
+}
+
+// commandName is how an agent can run this agtree from its shell.
+func commandName() string {
+	program, err := ownPath()
+	if onPath, _ := exec.LookPath("agtree"); err != nil || program == onPath {
+		return "agtree"
+	}
+	return text.ShellWord(program)
 }
 
 // ownPath names this binary in full, since the PATH of an agent or a service may lack it.

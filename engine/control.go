@@ -31,7 +31,13 @@ func (e *Engine) Control(ctx context.Context, c view.Control, dryRun bool) (*vie
 		_, done := e.observer().Activity(s.Forest, e.readEvery())
 		done()
 	}
-	return actions.Control(s.Forest, s.Ports, r, c, e.stopOptions(e.observer().Fork()), dryRun)
+	return e.control(s, r, c, dryRun)
+}
+
+func (e *Engine) control(s look, r actions.Request, c view.Control, dryRun bool) (*view.Report, error) {
+	options := e.stopOptions(e.observer().Fork())
+	options.Inform = e.informer(c.Cause, c.Reason)
+	return actions.Control(s.Forest, s.Ports, r, c, options, dryRun)
 }
 
 func openLimiter(ctx context.Context, s *proctable.Snapshot, c view.Ceilings) (actions.Limiter, error) {

@@ -146,7 +146,7 @@ func (r *rescue) stopQuickly(agreed *view.Plan) (*view.Report, error) {
 	timing := r.engine.timing.Load().Fitted()
 	timing.Grace, timing.KillGrace = min(timing.Grace, shortGrace), min(timing.KillGrace, shortKillGrace)
 	report, err := r.engine.Stop(context.Background(), agreed, view.StopOptions{
-		AcceptCautions: true, Cause: "rule " + r.Name, Reason: r.shortage.Summary, Timing: &timing, Hurry: r.hurry,
+		AcceptCautions: true, Cause: view.RuleCause + r.Name, Reason: r.shortage.Summary, Timing: &timing, Hurry: r.hurry,
 	})
 	if err == nil {
 		r.Tell(view.Event{Schema: view.Schema, Time: view.At(time.Now()), Kind: view.StopEnded, Stop: report})
@@ -160,9 +160,8 @@ func (r *rescue) leavePaused() error {
 	if err != nil {
 		return err
 	}
-	options := r.engine.stopOptions(s.observer)
-	options.Reason = r.shortage.Summary
-	if _, err := actions.Control(s.Forest, s.Ports, r.request, view.Control{Action: view.Pause, Cause: "rule " + r.Name}, options, false); err != nil {
+	pause := view.Control{Action: view.Pause, Cause: view.RuleCause + r.Name, Reason: r.shortage.Summary}
+	if _, err := r.engine.control(s, r.request, pause, false); err != nil {
 		return err
 	}
 	r.job.isDone = true

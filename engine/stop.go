@@ -118,6 +118,7 @@ func (e *Engine) Stop(ctx context.Context, agreed *view.Plan, o view.StopOptions
 	options := e.stopOptions(observer)
 	options.Cause, options.Reason = o.Cause, o.Reason
 	options.Force, options.Notify = o.Force, o.Progress
+	options.Inform = e.informer(o.Cause, o.Reason)
 	if o.Timing != nil {
 		options.Timing = *o.Timing
 	}

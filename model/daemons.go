@@ -1,6 +1,7 @@
 package model
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -157,6 +158,24 @@ func (a *Agent) hasWorkOfNoThread() bool {
 		}
 	}
 	return false
+}
+
+// RootThread returns the conversation that a person prompts: a thread itself, or the one above a subagent's.
+func (a *Agent) RootThread(id string) string {
+	for range a.status.Threads {
+		id = cmp.Or(a.status.Threads[id].Parent, id)
+	}
+	return id
+}
+
+// OpenThreads returns the conversations that a person prompts, and that the agent has open.
+func (a *Agent) OpenThreads() (ids []string) {
+	for id, thread := range a.status.Threads {
+		if thread.Parent == "" {
+			ids = append(ids, id)
+		}
+	}
+	return ids
 }
 
 // ThreadOf returns the conversation of a shared daemon that started a process, or nil.

@@ -53,7 +53,7 @@ func (a *Agent) conversations() (all []conversation) {
 		all = append(all, conversation{t.ID, t.Cwd, t.Turn.Start})
 	}
 	for id, t := range a.status.Threads {
-		if !t.IsSubagent {
+		if t.Parent == "" {
 			all = append(all, conversation{id, t.Cwd, t.Turn.Start})
 		}
 	}

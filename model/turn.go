@@ -53,9 +53,9 @@ type Activity struct {
 	Hooked bool
 	// Name may be the text of a prompt, and must not be stored.
 	Name string
-	// Cwd is the folder of a thread, and IsSubagent means that another thread has started it.
-	Cwd        string
-	IsSubagent bool
+	// Cwd is the folder of a thread, and Parent is the thread that has started it, if it is a subagent's.
+	Cwd    string
+	Parent string
 }
 
 // Status is what an agent's own files and hooks say. Any part may be missing.

@@ -44,7 +44,7 @@ func changesProcesses(action keymap.Action) bool {
 func (m *console) control(plan *view.Plan, c view.Control) tea.Cmd {
 	c.Request = plan.Request
 	c.SkipGone = true
-	c.Cause = "console"
+	c.Cause = view.ConsoleCause
 	m.paused = false
 	m.stops.starting++
 	return func() tea.Msg {

@@ -45,7 +45,7 @@ func (m *console) fire() tea.Cmd {
 
 	hurried, hurry := context.WithCancel(context.Background())
 	r := newRunning(o.plan, m.listing, hurry)
-	options := view.StopOptions{Cause: "console", AcceptCautions: o.asked, Force: o.force, Hurry: hurried.Done(), Progress: func(p view.Progress) {
+	options := view.StopOptions{Cause: view.ConsoleCause, AcceptCautions: o.asked, Force: o.force, Hurry: hurried.Done(), Progress: func(p view.Progress) {
 		if r.progress.Swap(&p) == nil {
 			close(r.begun)
 		}

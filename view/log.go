@@ -11,6 +11,12 @@ import (
 // NothingStopped is what an empty log says.
 const NothingStopped = "Nothing has been stopped yet."
 
+// These are values of Report.Cause. RuleCause is followed by the rule's name.
+const (
+	ConsoleCause = "console"
+	RuleCause    = "rule "
+)
+
 // ReportRow is one line of a report: a process, a container, or a command that is left in one.
 type ReportRow struct {
 	Fate Fate

@@ -133,6 +133,7 @@ type Control struct {
 	// Ceilings are what Limit sets, and Lift takes all away.
 	Ceilings Ceilings `json:"ceilings,omitzero"`
 	Lift     bool     `json:"lift,omitempty"`
-	// Cause goes into the log, to say who asked.
-	Cause string `json:"cause,omitempty"`
+	// Cause goes into the log, to say who asked, and Reason to say why.
+	Cause  string `json:"cause,omitempty"`
+	Reason string `json:"reason,omitempty"`
 }

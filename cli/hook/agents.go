@@ -40,17 +40,17 @@ func placesOf(kind string) (places []place, err error) {
 	return places, err
 }
 
-// ours recognises a command that runs `agtree hook` and nothing else, wherever the
+// eventOfOurs recognises a command that runs `agtree hook` and nothing else, wherever the
 // binary was then. Another program's `hook --event` is told by its name.
-func ours(command string) bool {
+func eventOfOurs(command string) (event string, isOurs bool) {
 	if bare, guarded := strings.CutPrefix(command, agents.NeverFails); guarded {
 		command = strings.TrimSuffix(bare, agents.Quietly)
 	}
 	match := regexp.MustCompile(`^('[^']*'(?:\\''[^']*')*|[\w./+-]+) hook( --event (` + strings.Join(agents.Events, "|") + `))?$`).FindStringSubmatch(command)
 	if match == nil {
-		return false
+		return "", false
 	}
 	name := filepath.Base(strings.Trim(match[1], "'"))
 	self, _ := os.Executable()
-	return name == filepath.Base(self) || regexp.MustCompile(`^agtree([-_.]|$)`).MatchString(name)
+	return match[3], name == filepath.Base(self) || regexp.MustCompile(`^agtree([-_.]|$)`).MatchString(name)
 }

@@ -1,16 +1,20 @@
 package hook
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"io"
 	"os"
+	"slices"
 	"strings"
 	"time"
 
 	"github.com/charmbracelet/x/term"
+	"github.com/tidwall/gjson"
 
 	"github.com/agtree/agtree/model/agents"
+	"github.com/agtree/agtree/view"
 )
 
 const (
@@ -41,23 +45,31 @@ type payload struct {
 	Subagent        string `json:"agent_id"`
 	CopilotSubagent string `json:"agentId"`
 
+	// The rest is about a call of a tool. Copilot has names of its own.
+	Folder      string          `json:"cwd"`
+	Call        string          `json:"tool_use_id"`
+	Input       json.RawMessage `json:"tool_input"`
+	Response    json.RawMessage `json:"tool_response"`
+	Error       json.RawMessage `json:"error"`
+	CopilotTool string          `json:"toolName"`
+	CopilotArgs json.RawMessage `json:"toolArgs"`
+	CopilotSaid json.RawMessage `json:"toolResult"`
+
 	arrival arrival
 }
 
-// readInput starts to read stdin, and returns a function that waits a short while for the result.
-func readInput() (wait func() payload) {
+// readInput waits only a short while for stdin.
+func readInput() payload {
 	if term.IsTerminal(os.Stdin.Fd()) {
-		return func() payload { return payload{arrival: empty} }
+		return payload{arrival: empty}
 	}
 	read := make(chan payload, 1)
 	go func() { read <- decode(os.Stdin) }()
-	return func() payload {
-		select {
-		case p := <-read:
-			return p
-		case <-time.After(inputWait):
-			return payload{}
-		}
+	select {
+	case p := <-read:
+		return p
+	case <-time.After(inputWait):
+		return payload{}
 	}
 }
 
@@ -108,4 +120,34 @@ func (p payload) isPersonsPrompt(hook *agents.Hook) bool {
 	return !hook.IsNotice(*p.Prompt)
 }
 
-func (p payload) isSubagents() bool { return p.Subagent != "" || p.CopilotSubagent != "" }
+func (p payload) subagent() string { return cmp.Or(p.Subagent, p.CopilotSubagent) }
+
+func (p payload) isSubagents() bool { return p.subagent() != "" }
+
+func (p payload) caller() view.Caller { return view.Caller{Session: p.Session, Folder: p.Folder} }
+
+func (p payload) tool() string { return cmp.Or(p.Tool, p.CopilotTool) }
+
+// arguments are those of the tool. Some releases of Copilot give them as a string of JSON.
+func (p payload) arguments() gjson.Result {
+	arguments := gjson.ParseBytes(slices.Concat(p.Input, p.CopilotArgs))
+	if arguments.Type == gjson.String {
+		return gjson.Parse(arguments.Str)
+	}
+	return arguments
+}
+
+func (p payload) command() string { return p.arguments().Get("command").Str }
+
+// output returns what a shell command has printed, in whichever fields its agent has that.
+func (p payload) output() string {
+	var parts []string
+	for _, raw := range []json.RawMessage{p.Response, p.Error, p.CopilotSaid} {
+		value := gjson.ParseBytes(raw)
+		parts = append(parts, value.Str)
+		for _, field := range []string{"stdout", "stderr", "llmContent", "textResultForLlm"} {
+			parts = append(parts, value.Get(field).Str)
+		}
+	}
+	return strings.Join(parts, "\n")
+}

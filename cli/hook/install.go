@@ -41,6 +41,12 @@ type Edits []*Edit
 // Changes reports whether there is anything to do.
 func (edits Edits) Changes() bool { return slices.ContainsFunc(edits, (*Edit).Changes) }
 
+// AddsGuard reports whether they would let the agent's commands be checked, where they are not yet.
+func (edits Edits) AddsGuard() bool {
+	guards := regexp.MustCompile(`--event ` + agents.Command + `|consult\("` + agents.Command).MatchString
+	return slices.ContainsFunc(edits, func(e *Edit) bool { return guards(e.After) && !guards(e.Before) })
+}
+
 // Paths names the files.
 func (edits Edits) Paths() string {
 	var paths []string
@@ -100,7 +106,7 @@ func plan(kind string, change func(place, *Edit) error, byHand func(place) strin
 
 func (p place) install(text, program string) (string, error) {
 	if p.own == nil {
-		return addEntries(text, p.Events, program)
+		return addEntries(text, p.Hook, program)
 	}
 	if _, err := p.uninstall(text); err != nil {
 		return "", err

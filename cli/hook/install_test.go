@@ -23,25 +23,25 @@ func must(t *testing.T, err error) {
 	}
 }
 
-var promptAndStop = agents.Find("claude").Hook.Events
+var claudesHook = agents.Find("claude").Hook
 
 var settingsFiles = []string{
 	"{}\n",
 	`{"z":1,"a":[1.50,"\u00e9"]}`,
 	"\ufeff{\r\n\t\"z\": 1,\r\n\t\"a\": {}\r\n}\r\n",
 	"\n {\n    \"hooks\": {\n        \"Stop\": [\n            {\"matcher\": \"\", \"hooks\": [{\"type\": \"command\", \"command\": \"say agtree hook\"}]}\n        ]\n    },\n    \"z\": 1\n}",
-	`{ "hooks" : { "PreToolUse" : [ ] } , "z" : null }`,
+	`{ "hooks" : { "PreCompact" : [ ] } , "z" : null }`,
 }
 
 func TestInstallAndUninstallKeepEveryOtherByte(t *testing.T) {
 	for _, before := range settingsFiles {
-		installed, err := addEntries(before, promptAndStop, "/it's here/agtree")
+		installed, err := addEntries(before, claudesHook, "/it's here/agtree")
 		must(t, err)
-		moved, err := addEntries(installed, promptAndStop, "/bin/agtree")
+		moved, err := addEntries(installed, claudesHook, "/bin/agtree")
 		must(t, err)
-		again, err := addEntries(moved, promptAndStop, "/bin/agtree")
+		again, err := addEntries(moved, claudesHook, "/bin/agtree")
 		must(t, err)
-		after, err := removeEntries(again, promptAndStop)
+		after, err := removeEntries(again, claudesHook.Events)
 		must(t, err)
 		start := gjson.Get(strings.TrimPrefix(moved, bom), "hooks.UserPromptSubmit.#.hooks.0.command").Raw
 		if start != `["trap 'exit 0' EXIT; /bin/agtree hook --event start 2>/dev/null"]` || again != moved || after != before {
@@ -51,7 +51,7 @@ func TestInstallAndUninstallKeepEveryOtherByte(t *testing.T) {
 }
 
 func TestWhatIsAddedLooksLikeWhatWasThere(t *testing.T) {
-	got, err := addEntries("{\r\n\t\"z\": 1\r\n}", promptAndStop, "agtree")
+	got, err := addEntries("{\r\n\t\"z\": 1\r\n}", claudesHook, "agtree")
 	must(t, err)
 	var want strings.Builder
 	for i, line := range strings.Split(got, "\r\n") {
@@ -115,11 +115,11 @@ func FuzzSettings(f *testing.F) {
 	}
 	f.Add(`{"hooks":{"Stop":[1,{"hooks":[{"command":"agtree hook"},{}]}]}}`)
 	f.Fuzz(func(t *testing.T, before string) {
-		installed, err := addEntries(before, promptAndStop, "agtree")
+		installed, err := addEntries(before, claudesHook, "agtree")
 		if err != nil {
 			return
 		}
-		after, err := removeEntries(installed, promptAndStop)
+		after, err := removeEntries(installed, claudesHook.Events)
 		must(t, err)
 		rest := func(text string) (settings map[string]any) {
 			must(t, json.Unmarshal([]byte(strings.TrimPrefix(text, bom)), &settings))
@@ -188,7 +188,7 @@ func TestOnlyOurOwnCommandIsOurs(t *testing.T) {
 		agents.HookCommand("/it's/agtree", "session"): true,
 		"/opt/other-tool hook --event start":          false, "/opt/agtree/other hook --event start": false, "agtree hook --event start; say hi": false,
 	} {
-		if ours(command) != want {
+		if _, isOurs := eventOfOurs(command); isOurs != want {
 			t.Errorf("%q: got %t", command, !want)
 		}
 	}

@@ -1,8 +1,3 @@
-// Package hook lets an agent tell agtree when its turns begin and end, and
-// edits agents' settings so that they do.
-//
-// Its one rule: never disturb the agent. A hook's output is added to the
-// prompt and its exit code can block one; a settings file is the user's own.
 package hook
 
 import (
@@ -11,58 +6,29 @@ import (
 	"time"
 
 	"github.com/agtree/agtree/actions/tag"
-	"github.com/agtree/agtree/engine/config"
 	"github.com/agtree/agtree/engine/store"
 	"github.com/agtree/agtree/model"
 	"github.com/agtree/agtree/model/agents"
-	"github.com/agtree/agtree/model/catalog"
 	"github.com/agtree/agtree/proctable"
 )
 
-const (
-	// timeLimit is the most that a prompt is ever delayed.
-	timeLimit = time.Second
-	maxID     = 128
-	maxPath   = 1024
-)
+const maxID, maxPath = 128, 1024
 
-// Record notes a turn's start or end for the nearest agent above this process, and tags it.
-// Whatever goes wrong, it prints nothing and returns.
-func Record(args []string) {
-	done := make(chan struct{})
-	go func() {
-		defer close(done)
-		defer func() { _ = recover() }() // a panic exits 2, which blocks the prompt
-		record(args)
-	}()
-	select {
-	case <-done:
-	case <-time.After(timeLimit):
+// record notes a turn's start or end, and tags the agent.
+func (r *run) record() {
+	if turn, isEvent := turnEvent(r.event, r.input, r.known.Hook, r.began); isEvent {
+		r.store.RecordTurn(r.agent.ID, turn)
 	}
-}
-
-func record(args []string) {
-	now, awaitInput := proctable.Now().Now, readInput()
-	settings, err := config.Load()
-	agent := nearestAgent(cmp.Or(settings, &config.Config{}).Catalog())
-	input := awaitInput()
-	if agent == nil {
-		return
-	}
-	store := store.Open(func(error) {})
-	if turn, isEvent := turnEvent(input.event(args), input, agent.Kind, now); isEvent {
-		store.RecordTurn(agent.ID, turn)
-	}
-	if err == nil && settings.Tag { // a config that cannot be read may have forbidden it
-		tagCore(agent, store)
+	if r.config != nil && r.config.Tag { // a config that cannot be read may have forbidden it
+		tagCore(r.agent, r.store)
 	}
 }
 
 // turnEvent returns what to record of an event, if anything.
-func turnEvent(event string, input payload, kind string, now time.Duration) (turn store.Turn, isEvent bool) {
+func turnEvent(event string, input payload, hook *agents.Hook, now time.Duration) (turn store.Turn, isEvent bool) {
 	turn.Session = cutTo(cmp.Or(input.Session, input.Task), maxID)
 	switch {
-	case event == agents.TurnStart && input.isPersonsPrompt(agents.Find(strings.TrimSuffix(kind, "-daemon")).Hook):
+	case event == agents.TurnStart && input.isPersonsPrompt(hook):
 		turn.Start = now
 	case event == agents.TurnStart && input.arrival == whole:
 		turn.Woken = now
@@ -72,7 +38,7 @@ func turnEvent(event string, input payload, kind string, now time.Duration) (tur
 		turn.Asked = now
 		turn.Tool = cutTo(input.Tool, maxID)
 		turn.Transcript = cutTo(input.Transcript, maxPath)
-	case event == agents.Answered:
+	case event == agents.Answered || event == agents.Failure:
 		turn.Answered = now
 	default:
 		return turn, false
@@ -87,12 +53,4 @@ func tagCore(agent *model.Agent, store *store.Store) {
 		agent.Cwd = proctable.Cwd(agent.ID.PID)
 		store.RecordTag(agent, want)
 	}
-}
-
-func nearestAgent(programs *catalog.Catalog) *model.Agent {
-	ancestry, err := proctable.NewReader(proctable.Options{Markers: programs.Markers()}).Ancestry()
-	if err != nil {
-		return nil
-	}
-	return model.Build(model.Facts{Snapshot: ancestry, Catalog: programs}).Node(ancestry.Self).Agent
 }

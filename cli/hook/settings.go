@@ -7,25 +7,29 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/tidwall/gjson"
-
 	"github.com/agtree/agtree/model/agents"
 )
 
 // addEntries puts our hooks into settings of the shape
 // {"hooks": {"EVENT": [{"hooks": [{"type": "command", "command": "…"}]}]}}.
-func addEntries(text string, events map[string]string, program string) (string, error) {
+func addEntries(text string, hook *agents.Hook, program string) (string, error) {
 	if strings.Trim(text, blank) == "" {
 		text = "{}\n"
 	}
-	d, err := parseSettings(text, events)
+	d, err := parseSettings(text, hook.Events)
 	if err != nil {
 		return "", err
 	}
 	for _, event := range agents.Events {
-		name, want := events[event], agents.Quote(agents.HookCommand(program, event))
+		name, want := hook.Events[event], agents.Quote(agents.HookCommand(program, event))
 		entry := `{"hooks":[{"type":"command","command":` + want + `}]}`
-		switch at := d.findOurs(name); {
+		if event == agents.Command {
+			entry = `{"matcher":` + agents.Quote(hook.Replies.ShellTool) + `,` + entry[1:]
+		}
+		// An agent may have one name for two events. Each then has an entry of its own.
+		isForEvent := func(found string) bool { return found == event || hook.Events[found] != name }
+		switch at := d.findOurs(name, isForEvent); {
+		case name == "":
 		case at != nil:
 			d.replace(append(at, "command"), want)
 		case d.get("hooks", name).Exists():
@@ -48,8 +52,9 @@ func removeEntries(text string, events map[string]string) (string, error) {
 	if err != nil {
 		return "", err
 	}
+	isForAny := func(string) bool { return true }
 	for _, name := range events {
-		for at := d.findOurs(name); at != nil; at = d.findOurs(name) {
+		for at := d.findOurs(name, isForAny); at != nil; at = d.findOurs(name, isForAny) {
 			if len(d.members(at[:4])) == 1 {
 				at = at[:3] // the entry goes whole, with any matcher
 			}
@@ -93,13 +98,13 @@ func parseSettings(text string, events map[string]string) (*document, error) {
 	return d, nil
 }
 
-// findOurs returns the path of our hook for an event, or nil.
-func (d *document) findOurs(event string) []string {
-	for i, entry := range d.get("hooks", event).Array() {
+// findOurs returns the path of our hook under one of the agent's names, if a test takes its event; or nil.
+func (d *document) findOurs(name string, takes func(event string) bool) []string {
+	for i, entry := range d.get("hooks", name).Array() {
 		if hooks := entry.Get("hooks"); hooks.IsArray() {
 			for j, hook := range hooks.Array() {
-				if command := hook.Get("command"); command.Type == gjson.String && ours(command.Str) {
-					return []string{"hooks", event, strconv.Itoa(i), "hooks", strconv.Itoa(j)}
+				if event, isOurs := eventOfOurs(hook.Get("command").Str); isOurs && takes(event) {
+					return []string{"hooks", name, strconv.Itoa(i), "hooks", strconv.Itoa(j)}
 				}
 			}
 		}

@@ -104,7 +104,7 @@ func (r *rule) carryOut(ctx context.Context, f firing, plan *view.Plan) {
 }
 
 func (r *rule) stop(ctx context.Context, f firing, plan *view.Plan) {
-	report, err := r.watcher.Engine.Stop(ctx, plan, view.StopOptions{Cause: "rule " + r.Name})
+	report, err := r.watcher.Engine.Stop(ctx, plan, view.StopOptions{Cause: view.RuleCause + r.Name, Reason: r.reason()})
 	if err != nil {
 		r.startOver(f.tops()...)
 		r.announce(f, err)
@@ -112,6 +112,8 @@ func (r *rule) stop(ctx context.Context, f firing, plan *view.Plan) {
 	}
 	r.watcher.announce(view.Event{Schema: view.Schema, Time: view.At(time.Now()), Kind: view.StopEnded, Stop: report})
 }
+
+func (r *rule) reason() string { return "it matched " + text.ShellWord(strings.TrimSpace(r.When)) }
 
 func (r *rule) event(s share) view.Event {
 	e := s.owner
@@ -136,7 +138,7 @@ func (r *rule) announce(f firing, err error) {
 func (r *rule) control(ctx context.Context, f firing) error {
 	ctx, cancel := context.WithTimeout(ctx, r.Timeout)
 	defer cancel()
-	c := view.Control{Request: r.request(f), Action: view.Action(r.Do), Ceilings: r.Ceilings, Cause: "rule " + r.Name}
+	c := view.Control{Request: r.request(f), Action: view.Action(r.Do), Ceilings: r.Ceilings, Cause: view.RuleCause + r.Name, Reason: r.reason()}
 	report, err := r.watcher.Engine.Control(ctx, c, false)
 	if err == nil && report.Outcome == view.Failed {
 		return errors.New(report.Summary())

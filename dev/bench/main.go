@@ -72,7 +72,8 @@ func parts() (all []part) {
 		{"hosts", hosts},
 		{"painter", painters},
 		{"stops", stops},
-		{"run and hook", overheads},
+		{"run", overheads},
+		{"hook", hooks},
 	}...)
 }
 

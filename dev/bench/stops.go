@@ -83,7 +83,4 @@ func overheads(s *stage.Stage) {
 	fmt.Printf("with no limit set, its two processes woke %d times in %s\n", wakeUps()-before, rest)
 	s.Kill("command")
 	wait()
-
-	script := s.Write("gemini", fmt.Sprintf("for i in $(seq %d); do agtree hook --event start </dev/null; done", runs))
-	fmt.Printf("agtree hook %.1f ms\n", ms(timeCommand(s, 1, "sh", script))/runs)
 }

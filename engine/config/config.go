@@ -47,6 +47,8 @@ type Config struct {
 	CodexLink bool
 	// Tag lets agtree write an agent's identity into its RLIMIT_LOCKS.
 	Tag bool
+	// GuardKills lets the hook deny an agent's command that would kill what is not its own.
+	GuardKills bool
 	// Theme is auto, dark or light.
 	Theme  string
 	Keymap *keymap.Keymap
@@ -80,6 +82,7 @@ type file struct {
 	Bell        bool                `toml:"bell"`
 	Columns     []string            `toml:"columns"`
 	Tag         bool                `toml:"tag"`
+	GuardKills  bool                `toml:"guard_kills"`
 	CodexLink   bool                `toml:"codex_link"`
 	Theme       string              `toml:"theme"`
 	History     any                 `toml:"history_age"`
@@ -126,7 +129,7 @@ func Load() (*Config, error) {
 // Parse reads the text of a config file. Its errors start with "line N".
 func Parse(text []byte) (*Config, error) {
 	text = files.UTF8(text)
-	f := file{Tag: true}
+	f := file{Tag: true, GuardKills: true}
 	if len(text) > 0 {
 		if err := checkSize(text); err != nil {
 			return nil, err
@@ -138,7 +141,7 @@ func Parse(text []byte) (*Config, error) {
 	c := &Config{
 		History: 14 * 24 * time.Hour, HistorySize: 50 << 20, Rules: f.Rules, Hosts: f.Hosts,
 		Interval: time.Second, Timing: view.DefaultTiming, Problems: problems.DefaultLimits, Confirm: f.Confirm,
-		Mouse: f.Mouse, ASCII: f.ASCII, CodexLink: f.CodexLink, Tag: f.Tag, Bell: f.Bell,
+		Mouse: f.Mouse, ASCII: f.ASCII, CodexLink: f.CodexLink, Tag: f.Tag, GuardKills: f.GuardKills, Bell: f.Bell,
 		Theme: strings.ToLower(strings.TrimSpace(f.Theme)), Text: text, kinds: f.Agents, spares: f.Spares, delicates: f.Delicates,
 	}
 	checks := []func(*file) (key string, err error){

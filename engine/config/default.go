@@ -50,6 +50,10 @@ const template = `## agtree's config. Save it as ~/.config/agtree/config.toml, o
 ## effect, so that all that it starts can be traced.
 # tag = true
 
+## Have the hook deny an agent's kill, pkill, killall or fuser -k that would hit
+## anything but its own work.
+# guard_kills = true
+
 ## Ask Codex's shared daemon which console shows each thread, so that stopping a
 ## console also interrupts its turn and ends its work.
 # codex_link = false

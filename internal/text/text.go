@@ -43,6 +43,14 @@ func isPlain(s string) bool {
 	return true
 }
 
+// Quoted makes a string safe for a model to read: on one line, bounded, and in quotes that it cannot end.
+func Quoted(s string, most int) string {
+	if len(s) > most {
+		s = strings.ToValidUTF8(s[:most], "") + "..."
+	}
+	return strconv.Quote(Clean(s))
+}
+
 // Size writes a number of bytes in at most five cells, such as 740M or 1.3G.
 func Size(bytes int64) string {
 	value := float64(bytes) / 1024

@@ -9,13 +9,23 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/agtree/agtree/internal/text"
+	"github.com/agtree/agtree/model/getopt"
 )
 
 var claude = Agent{
 	Kind: "claude", Home: Folder{Variable: "CLAUDE_CONFIG_DIR", Default: ".claude"},
 	Status: claudeStatus, StatusFiles: "sessions", Unwrap: unwrapClaude, WorkerArgs: []string{"--bg-pty-host", "--bg-spare"},
-	Hook: &Hook{Settings: "settings.json", Events: promptAndStop, Notices: []string{"<task-notification>"}}, WakesOnToolEnd: true,
-	ResumeWith:   "claude --resume ",
+	Hook: &Hook{
+		Settings: "settings.json", Notices: []string{"<task-notification>"},
+		Events: map[string]string{
+			TurnStart: "UserPromptSubmit", TurnEnd: "Stop", SessionStart: "SessionStart", Asked: "PermissionRequest",
+			Command: "PreToolUse", Answered: "PostToolUse", Failure: "PostToolUseFailure",
+		},
+		Replies: &Replies{
+			ShellTool: "Bash", Deny: denyAsClaude, Tell: tellAsClaude, HearsAt: []string{TurnStart, Answered, Failure}, IsSandboxed: claudeSandbox,
+		},
+	},
+	ResumeWith: "claude --resume ", WakesOnToolEnd: true,
 	PlumbingArgs: []string{"UNIX-LISTEN:*claude-http-*.sock*", "UNIX-LISTEN:*claude-socks-*.sock*"},
 }
 
@@ -48,6 +58,20 @@ func claudeStatus(a Running) (status Status) {
 		status.Prompted = promptBefore(cleared, a, claudeDialect, transcriptOf)
 	}
 	return status
+}
+
+// claudeSandbox goes by the settings that win over the others, first.
+func claudeSandbox(c ToolCall) bool {
+	if c.Input.Get("dangerouslyDisableSandbox").Bool() {
+		return false
+	}
+	settings := [][]byte{c.Read("/etc/claude-code/managed-settings.json")}
+	flags, _ := getopt.Syntax{Long: []string{"--settings"}}.Mixed(c.Argv)
+	for _, given := range flags.Values("--settings") { // which is a path, or the JSON itself
+		settings = append(settings, c.Read(given), []byte(given))
+	}
+	settings = append(settings, c.Read(".claude/settings.local.json"), c.Read(".claude/settings.json"))
+	return firstSetting("sandbox.enabled", append(settings, c.Read(filepath.Join(c.Home, "settings.json")))...).Bool()
 }
 
 func claudeTranscript(a Running, session string) string {

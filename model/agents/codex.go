@@ -8,13 +8,22 @@ import (
 	"time"
 	"unicode"
 	"unicode/utf8"
+
+	"github.com/tidwall/gjson"
 )
 
 var codex = Agent{
 	Kind: "codex", Home: Folder{Variable: "CODEX_HOME", Default: ".codex"},
 	Status: codexStatus, Title: codexTitle, FolderArgs: []string{"-C*", "--cd", "--cd=*"}, KeepsScreen: true,
 	ResumeWith: "codex resume ",
-	Hook:       &Hook{Settings: "hooks.json", Events: promptAndStop, Advice: "Codex will ask you to trust the new hooks."},
+	Hook: &Hook{
+		Settings: "hooks.json", Advice: "Codex will ask you to trust the new hooks.",
+		Events: map[string]string{
+			TurnStart: "UserPromptSubmit", TurnEnd: "Stop", SessionStart: "SessionStart", Asked: "PermissionRequest",
+			Command: "PreToolUse", Answered: "PostToolUse",
+		},
+		Replies: &Replies{ShellTool: "Bash", Deny: denyAsClaude, Tell: tellAsClaude, HearsAt: []string{TurnStart, Answered}, IsSandboxed: codexSandbox},
+	},
 }
 
 var codexDialect = Dialect{
@@ -53,6 +62,17 @@ func personsPrompt(thread Activity, threads map[string]Activity) time.Duration {
 		thread = threads[thread.Parent]
 	}
 	return 0
+}
+
+// codexSandbox goes by the rollout, which has the turn's policy, and the call with any request to leave the sandbox.
+func codexSandbox(c ToolCall) bool {
+	rollout := c.Transcript()
+	policy := lastLine(rollout, `"type":"turn_context"`).Get("payload.sandbox_policy.type").Str
+	if policy != "read-only" && policy != "workspace-write" {
+		return false
+	}
+	arguments := lastLine(rollout, `"call_id":`+Quote(c.ID)).Get("payload.arguments").Str
+	return gjson.Get(arguments, "sandbox_permissions").Str != "require_escalated"
 }
 
 // codexTitle reads "[ ! ] Action Required | THREAD | PROJECT", or a Braille spinner before the thread.

@@ -11,11 +11,14 @@ var copilot = Agent{
 	ResumeWith: "copilot --resume=",
 	Hook: &Hook{
 		Events: copilotEvents, Notices: []string{"<system_notification>"},
-		Files: []File{{Name: "hooks/agtree.json", Text: copilotHooks, Earlier: []string{"93503fe1581cdb77"}}},
+		Files:   []File{{Name: "hooks/agtree.json", Text: copilotHooks, Earlier: []string{"93503fe1581cdb77", "1c01277542cb8799"}}},
+		Replies: &Replies{ShellTool: "bash", Deny: denyPlainly, Tell: tellPlainly, HearsAt: []string{TurnStart, Result}},
 	},
 }
 
-var copilotEvents = map[string]string{TurnStart: "userPromptSubmitted", TurnEnd: "agentStop", SessionStart: "sessionStart"}
+var copilotEvents = map[string]string{
+	TurnStart: "userPromptSubmitted", TurnEnd: "agentStop", SessionStart: "sessionStart", Command: "preToolUse", Result: "postToolUse",
+}
 
 // Its assistant.turn_start comes with each call to the model, so that says only "busy".
 var copilotDialect = Dialect{
@@ -48,7 +51,7 @@ func copilotStatus(a Running) (status Status) {
 
 func copilotHooks(program string) string {
 	var entries []string
-	for _, event := range []string{TurnStart, TurnEnd, SessionStart} {
+	for _, event := range []string{TurnStart, TurnEnd, SessionStart, Command, Result} {
 		command := Quote(HookCommand(program, event))
 		entries = append(entries, fmt.Sprintf(`    %q: [{"type": "command", "bash": %s}]`, copilotEvents[event], command))
 	}

@@ -18,9 +18,20 @@ var gemini = Agent{
 	Hook: &Hook{
 		Settings: "settings.json",
 		Events: map[string]string{
-			TurnStart: "BeforeAgent", TurnEnd: "AfterAgent", SessionStart: "SessionStart", Asked: "Notification", Answered: "AfterTool",
+			TurnStart: "BeforeAgent", TurnEnd: "AfterAgent", SessionStart: "SessionStart", Asked: "Notification",
+			Command: "BeforeTool", Answered: "AfterTool",
+		},
+		Replies: &Replies{
+			ShellTool: "run_shell_command", Deny: denyAsGemini, Tell: tellAsClaude, HearsAt: []string{TurnStart, Answered}, IsSandboxed: geminiSandbox,
 		},
 	},
+}
+
+func denyAsGemini(reason string) Reply { return Reply{"decision": "deny", "reason": reason} }
+
+// geminiSandbox is about its tools alone. When all of Gemini is in a sandbox, so is its hook.
+func geminiSandbox(c ToolCall) bool {
+	return firstSetting("security.toolSandboxing", c.Read(".gemini/settings.json"), c.Read(filepath.Join(c.Home, "settings.json"))).Bool()
 }
 
 // geminiStatus reads the prompts of the agent's folder, which name no pid. Another Gemini may

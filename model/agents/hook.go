@@ -16,10 +16,15 @@ const (
 	// Asked is a prompt for permission, and Answered any sign that none is open.
 	Asked    = "waiting"
 	Answered = "answered"
+	// Command comes before a shell command, and can deny it.
+	Command = "command"
+	// Result and Failure come after a tool, where Answered does not.
+	Result  = "result"
+	Failure = "failure"
 )
 
 // Events lists them all.
-var Events = []string{TurnStart, TurnEnd, SessionStart, Asked, Answered}
+var Events = []string{TurnStart, TurnEnd, SessionStart, Asked, Answered, Command, Result, Failure}
 
 // Hook is where one kind of agent keeps its hooks, and what it calls them.
 type Hook struct {
@@ -29,6 +34,8 @@ type Hook struct {
 	Settings string
 	// Files are otherwise agtree's alone.
 	Files []File
+	// Replies is nil if it takes no answer from a hook.
+	Replies *Replies
 	// Advice is what the user must still do after an install.
 	Advice string
 	// EmptyPromptIsNoTurn is for an agent that fires its start hook in mid-turn too.
@@ -49,7 +56,7 @@ func (h *Hook) IsNotice(prompt string) bool {
 func EventNamed(name string) string {
 	for _, a := range all {
 		for _, event := range Events {
-			if a.Hook != nil && a.Hook.Events[event] == name {
+			if a.Hook != nil && name != "" && a.Hook.Events[event] == name {
 				return event
 			}
 		}
@@ -65,10 +72,6 @@ type File struct {
 	Text func(program string) string
 	// Earlier has a digest of each other text that a release has written. The hook's tests print the one that is missing.
 	Earlier []string
-}
-
-var promptAndStop = map[string]string{
-	TurnStart: "UserPromptSubmit", TurnEnd: "Stop", SessionStart: "SessionStart", Asked: "PermissionRequest", Answered: "PostToolUse",
 }
 
 // NeverFails and Quietly go around a hook's command. On a machine in trouble the Go runtime

@@ -8,10 +8,22 @@ import (
 
 var qwen = Agent{
 	Kind: "qwen", Home: Folder{Variable: "QWEN_HOME", Default: ".qwen"}, Status: qwenStatus, StatusFiles: "sessions", Title: qwenTitle,
-	// It fires its prompt hook again after each tool result.
-	Hook: &Hook{Settings: "settings.json", EmptyPromptIsNoTurn: true, Events: map[string]string{
-		TurnStart: "UserPromptSubmit", TurnEnd: "Stop", SessionStart: "SessionStart", Asked: "PermissionRequest", Answered: "PreToolUse",
-	}},
+	Hook: &Hook{
+		Settings: "settings.json", EmptyPromptIsNoTurn: true, // it fires its prompt hook again after each tool result
+		Events: map[string]string{
+			TurnStart: "UserPromptSubmit", TurnEnd: "Stop", SessionStart: "SessionStart", Asked: "PermissionRequest",
+			Answered: "PreToolUse", Command: "PreToolUse", Result: "PostToolUse", Failure: "PostToolUseFailure",
+		},
+		Replies: &Replies{
+			ShellTool: "run_shell_command", Deny: denyAsClaude, Tell: tellAsClaude, HearsAt: []string{TurnStart, Result, Failure}, IsSandboxed: qwenSandbox,
+		},
+	},
+}
+
+// qwenSandbox is false for Landlock, which has no PID namespace.
+func qwenSandbox(c ToolCall) bool {
+	policy := firstSetting("tools.executionSandbox", c.Read("/etc/qwen-code/settings.json"), c.Read(filepath.Join(c.Home, "settings.json")))
+	return policy.IsObject() && policy.Get("backend").Str != "landlock"
 }
 
 var qwenDialect = Dialect{Field: "provenance", Start: "real_user"}

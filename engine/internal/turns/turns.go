@@ -107,7 +107,7 @@ func fromFiles(s agents.Status) model.Status {
 	activity := func(a agents.Activity) model.Activity {
 		return model.Activity{
 			Turn: turn(a.Prompted), Says: a.Says, Since: a.Since, For: a.For,
-			Name: a.Name, Cwd: a.Cwd, IsSubagent: a.Parent != "",
+			Name: a.Name, Cwd: a.Cwd, Parent: a.Parent,
 		}
 	}
 	status := model.Status{Activity: activity(s.Activity), Sessions: s.Sessions, FolderTurn: turn(s.FolderPrompted), StopWith: s.StopWith}

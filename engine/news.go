@@ -1,0 +1,95 @@
+package engine
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/agtree/agtree/actions"
+	"github.com/agtree/agtree/model"
+	"github.com/agtree/agtree/view"
+)
+
+// namedWork is how many jobs one piece of news names.
+const namedWork = 3
+
+// conversation is an agent or, for a shared daemon, one of its threads.
+type conversation struct {
+	agent  *model.Agent
+	thread string
+}
+
+func conversationOf(a *model.Agent, thread string) conversation {
+	if !a.Shared {
+		return conversation{agent: a}
+	}
+	return conversation{a, a.RootThread(thread)}
+}
+
+// informer returns what leaves word of a change for the agents whose work it is. That comes before the first signal,
+// since an agent runs its hook as soon as its command ends.
+func (e *Engine) informer(cause, reason string) func(*model.Forest, actions.Change) {
+	return func(f *model.Forest, change actions.Change) {
+		news := view.News{Time: time.Now(), Action: change.Action, Signal: change.Signal, Cause: cause, Reason: reason}
+		asker := askerOf(f, cause)
+		if asker.agent != nil {
+			news.ByAgent = fmt.Sprintf("%s %d", asker.agent.Title(), asker.agent.ID.PID)
+		}
+		byAgent := map[view.ID][]view.News{}
+		for c, work := range workIn(change) {
+			if c.agent == asker.agent && (c.thread == asker.thread || asker.thread == "") {
+				continue
+			}
+			news.Thread = c.thread
+			news.Work, news.Count = work[:min(len(work), namedWork)], len(work)
+			byAgent[c.agent.ID] = append(byAgent[c.agent.ID], news)
+		}
+		e.observing.Store.AddNews(byAgent)
+	}
+}
+
+// askerOf returns the conversation that has run this agtree, if any. A rule or a console acts for the user, wherever it was started.
+func askerOf(f *model.Forest, cause string) conversation {
+	self := f.Node(f.Self)
+	if cause == view.ConsoleCause || strings.HasPrefix(cause, view.RuleCause) || self == nil {
+		return conversation{}
+	}
+	if self.Agent == nil || self.Agent.Core == nil || self.Suspect() || self.Spared != nil {
+		return conversation{}
+	}
+	return conversationOf(self.Agent, self.Thread)
+}
+
+// workIn returns the jobs and containers that a change takes, by the conversations that go on without them.
+func workIn(change actions.Change) map[conversation][]view.Work {
+	taken := map[*model.Node]bool{}
+	for _, n := range change.Processes {
+		taken[n] = true
+	}
+	goesOn := func(a *model.Agent) bool {
+		return a != nil && a.Core != nil && (!taken[a.Core] || change.Action != "")
+	}
+	work := map[conversation][]view.Work{}
+	for _, n := range change.Processes {
+		isTop := n.Detached || !taken[n.Parent] || n.Parent.AsAgent() != nil
+		if isTop && n.AsAgent() == nil && !n.Zombie() && goesOn(n.Agent) {
+			c := conversationOf(n.Agent, n.Thread)
+			work[c] = append(work[c], view.Work{PID: n.Worker().PID, Program: nameForModel(n.Worker(), !n.Suspect() && n.Spared == nil)})
+		}
+	}
+	for _, container := range slices.DeleteFunc(slices.Clone(change.Containers), func(c *model.Container) bool { return !goesOn(c.Agent) }) {
+		c := conversationOf(container.Agent, container.Thread)
+		work[c] = append(work[c], view.Work{Program: container.Label()})
+	}
+	return work
+}
+
+// nameForModel adds a script's name only for an agent's own work, since that is one of the arguments.
+func nameForModel(n *model.Node, isOwn bool) string {
+	if isOwn {
+		return n.Program()
+	}
+	program, _, _ := strings.Cut(n.Program(), " ")
+	return program
+}
