@@ -43,6 +43,12 @@ func Port(port int) Target { return Target{port: port} }
 // Thread returns the target for the tools of one thread of a shared daemon.
 func Thread(id string) Target { return Target{thread: id} }
 
+// IsBranch reports whether a target can be nothing but the name of a git branch, which has no colon and no space.
+func IsBranch(text string) bool {
+	isNumbers := strings.Trim(text, "+-0123456789@") == ""
+	return !isNumbers && !strings.ContainsAny(text, ": \t\r\n")
+}
+
 // ParseTarget reads PID, PID@START, :PORT, localhost:PORT, thread:ID, leftovers:PID or container:ID.
 func ParseTarget(text string) (Target, error) {
 	text = strings.TrimSpace(text)

@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/agtree/agtree/actions"
 	"github.com/agtree/agtree/engine"
 	"github.com/agtree/agtree/internal/text"
 	"github.com/agtree/agtree/model/catalog"
@@ -36,6 +37,14 @@ func (o *offers) addAgents(l *view.Listing) {
 	}
 }
 
+func (o *offers) addBranches(l *view.Listing) {
+	for _, a := range l.Agents {
+		if !a.Shared && actions.IsBranch(a.Branch) {
+			o.add(a.Branch, a.Title, homePath(a.Cwd))
+		}
+	}
+}
+
 // completeAgents offers the running agents.
 func completeAgents(cmd *cobra.Command, given []string, _ string) ([]cobra.Completion, cobra.ShellCompDirective) {
 	o := offers{given: given}
@@ -43,10 +52,18 @@ func completeAgents(cmd *cobra.Command, given []string, _ string) ([]cobra.Compl
 	return o.all, inOrder
 }
 
+func completeAgentsAndBranches(cmd *cobra.Command, given []string, _ string) ([]cobra.Completion, cobra.ShellCompDirective) {
+	o, l := offers{given: given}, lookForCompletion(cmd)
+	o.addAgents(l)
+	o.addBranches(l)
+	return o.all, inOrder
+}
+
 // completeTargets offers their ports and containers too, and what gone ones left.
 func completeTargets(cmd *cobra.Command, given []string, _ string) ([]cobra.Completion, cobra.ShellCompDirective) {
 	o, l := offers{given: given}, lookForCompletion(cmd)
 	o.addAgents(l)
+	o.addBranches(l)
 	for _, g := range l.Leftovers {
 		if g.PID != 0 && cmd.Name() != "why" && cmd.Name() != "signal" {
 			o.add(view.LeftoversPrefix+strconv.Itoa(g.PID), g.Title, homePath(g.Cwd))

@@ -20,8 +20,8 @@ import (
 
 // listFlags say what `agtree ls` shows, and how.
 type listFlags struct {
-	all, flat, asJSON bool
-	where, order      string
+	all, flat, asJSON, onlyIDs bool
+	where, order               string
 }
 
 func lsCommand() *cobra.Command {
@@ -31,9 +31,12 @@ func lsCommand() *cobra.Command {
 		Use:     "ls",
 		Short:   "List agents, what they run, and what they left behind",
 		Long:    "List agents, their processes and leftovers, once.\n\n" + filterHelp,
-		Example: "  agtree ls --where waiting\n  agtree ls --all --flat --sort cpu | head",
+		Example: "  agtree ls --where waiting\n  agtree ls --all --flat --sort cpu | head\n  agtree ls -q --where 'leftover older:1h'",
 		Args:    noArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
+			if f.onlyIDs && (f.asJSON || len(hostsOf(cmd)) > 1) {
+				return usage(cmd, "-q prints the ids of one machine, so it goes with neither --json nor a second --host")
+			}
 			s, err := openSession(cmd, engine.Options{Roots: pids})
 			if err != nil {
 				return err
@@ -45,6 +48,7 @@ func lsCommand() *cobra.Command {
 	}
 	cmd.Flags().BoolVar(&f.all, "all", false, "list all processes, not only agents'")
 	cmd.Flags().BoolVar(&f.flat, "flat", false, "list processes by their own numbers, not as trees")
+	cmd.Flags().BoolVarP(&f.onlyIDs, "quiet", "q", false, "print only the id of each match, one to a line")
 	cmd.Flags().StringVar(&f.order, "sort", "", "sort by this `ORDER`: "+strings.Join(orderNames(), ", "))
 	_ = cmd.RegisterFlagCompletionFunc("sort", cobra.FixedCompletions(orderNames(), cobra.ShellCompDirectiveNoFileComp))
 	whereFlag(cmd, &f.where)
@@ -70,7 +74,8 @@ func (s *session) list(cmd *cobra.Command, f listFlags) error {
 	if err != nil {
 		return err
 	}
-	whole, err := s.lookWhere(cmd.Context(), view.Query{All: f.all, Sample: !f.asJSON || order == filter.ByCPU}, f.where)
+	isForPerson := !f.asJSON && !f.onlyIDs
+	whole, err := s.lookWhere(cmd.Context(), view.Query{All: f.all, Sample: isForPerson || order == filter.ByCPU}, f.where)
 	if err != nil {
 		return err
 	}
@@ -93,11 +98,13 @@ func (s *session) list(cmd *cobra.Command, f listFlags) error {
 	if f.order != "" {
 		l.Agents = slices.SortedStableFunc(slices.Values(l.Agents), func(a, b *view.Agent) int { return order.Compare(rankOf(a), rankOf(b)) })
 	}
+	if s.fleet != nil && !isForPerson {
+		remote.Bare(l)
+	}
 	switch isEmpty := len(l.Agents)+len(l.Leftovers)+len(l.Suspects)+len(l.Others) == 0; {
+	case f.onlyIDs:
+		return printIDs(l, where, order)
 	case f.asJSON:
-		if s.fleet != nil {
-			remote.Bare(l)
-		}
 		return printListingJSON(l)
 	case isEmpty && !where.IsEmpty():
 		fmt.Fprintln(os.Stderr, "Nothing matches.")

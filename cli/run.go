@@ -23,8 +23,8 @@ CMD ends, a limit is passed, or agtree is signalled or even killed, whatever
 remains is stopped as by "agtree stop". So a shared program, such as a tmux or
 a database, is left running here too.
 
-The exit status is CMD's; 124 after --deadline, 125 after --max-procs or
---max-mem, 126 and 127 as in a shell.`,
+The exit status is CMD's; 123 for --fail-on-leak, 124 after --deadline, 125
+after --max-procs or --max-mem, 126 and 127 as in a shell.`,
 		Example: "  alias claude='agtree run -- claude'\n  agtree run --deadline 30m --max-mem 8G -- codex exec 'fix the tests'",
 	}
 	flags := cmd.Flags()
@@ -32,8 +32,9 @@ The exit status is CMD's; 124 after --deadline, 125 after --max-procs or
 	durationFlag(cmd, &c.Deadline, "deadline", 0, "stop it all after this long")
 	flags.IntVar(&c.MaxProcs, "max-procs", 0, "stop it all if it has more processes than this")
 	flags.StringVar(&maxMem, "max-mem", "", "stop it all if its memory passes this `SIZE`, such as 8G")
+	flags.BoolVar(&c.FailOnLeak, "fail-on-leak", false, "exit 123 if CMD succeeds but leaves something running")
 	flags.StringVar(&c.PIDFile, "pidfile", "", "keep agtree's pid in this `FILE` while it runs")
-	flags.StringVar(&c.ReportFile, "report", "", "write how it ended to this `FILE`, as JSON")
+	flags.StringVar(&c.ReportFile, "report", "", "write how it ended and what it used to this `FILE`, as JSON")
 	completeFiles(cmd, "pidfile", "report")
 	cmd.ValidArgsFunction = completeCommand
 	timing := timingFlags(cmd)

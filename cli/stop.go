@@ -44,8 +44,9 @@ the rest, and SIGKILL to what remains. Ctrl-C skips to SIGKILL. A commit, a
 database client and whatever cleans up only on SIGINT get that first. A kept
 job is left running unless it is named.
 
-A TARGET is PID, PID@START, :PORT, localhost:PORT, thread:ID under a shared
-daemon, leftovers:PID for what one gone agent left, or container:NAME.
+A TARGET is PID, PID@START, :PORT, localhost:PORT, the branch that one agent is
+on, thread:ID under a shared daemon, leftovers:PID for what one gone agent left,
+or container:NAME.
 
 --where narrows those, or alone picks from all agents and leftovers. It takes a
 running agent only with agent, abandoned, busy, waiting or idle, and another
@@ -56,6 +57,7 @@ user's only with user:.
 Exit 0 when done, 1 with survivors or nothing by that name, 2 on bad usage or a
 failure, 3 when a guard refuses.`,
 		Example: `  agtree stop 41200
+  agtree stop fix-login
   agtree stop --dry-run :3000
   agtree stop --yes --leftovers
   agtree stop 41200 --where live`,

@@ -19,10 +19,10 @@ import (
 func whyCommand() *cobra.Command {
 	var asJSON bool
 	cmd := &cobra.Command{
-		Use:     "why PID|:PORT|container:NAME",
+		Use:     "why PID|:PORT|BRANCH|container:NAME",
 		Short:   "Say whose a process or a port is, and what it waits for",
 		Example: "  agtree why :3000\n  agtree why 41377",
-		Args:    oneArg("PID or :PORT"), ValidArgsFunction: completeTargets,
+		Args:    oneArg("PID, :PORT or BRANCH"), ValidArgsFunction: completeTargets,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			s, err := openSession(cmd, engine.Options{})
 			if err != nil {

@@ -2,6 +2,7 @@ package engine
 
 import (
 	"context"
+	"slices"
 	"strings"
 	"time"
 
@@ -60,6 +61,12 @@ func effortFor(where filter.Filter) observe.Effort {
 
 // prepare looks afresh, and turns a request's filter into targets.
 func (e *Engine) prepare(ctx context.Context, written view.Request, action view.Action) (s look, r actions.Request, err error) {
+	written.Targets = slices.Clone(written.Targets)
+	for i, target := range written.Targets {
+		if written.Targets[i], err = e.withoutBranch(ctx, target); err != nil {
+			return s, r, err
+		}
+	}
 	if r, err = e.parse(written); err != nil {
 		return s, r, err
 	}

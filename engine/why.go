@@ -13,8 +13,12 @@ import (
 	"github.com/agtree/agtree/view"
 )
 
-// Why says whose a PID, PID@START or :PORT is, and on what evidence.
+// Why says whose a PID, PID@START or :PORT is, and on what evidence. A branch stands for the agent that is on it.
 func (e *Engine) Why(ctx context.Context, written string) (*view.Why, error) {
+	written, err := e.withoutBranch(ctx, written)
+	if err != nil {
+		return nil, err
+	}
 	target, err := actions.ParseTarget(written)
 	if err != nil {
 		return nil, err

@@ -94,3 +94,22 @@ const (
 	UntilSettled Goal = "settled"
 	UntilGone    Goal = "gone"
 )
+
+// Awaited says what to wait for. It has either a Target or a Where.
+type Awaited struct {
+	// Target is an agent's branch, or any PID or PID@START.
+	Target string
+	// Where is a filter. Any agent that it shows will do, also one that starts later.
+	Where string
+	Goals []Goal
+	// Next means that a running agent reaches no goal until it has been at work since the wait began.
+	Next bool
+}
+
+// Reached is how a wait has ended.
+type Reached struct {
+	Goal Goal `json:"reached"`
+	// ID has no start time if the process had exited before the wait.
+	ID  ID  `json:"id"`
+	PID int `json:"pid"`
+}

@@ -19,15 +19,11 @@ func (m *monitor) account(report *view.Report) string {
 	if report == nil {
 		return cause
 	}
-	others := 0
-	for _, e := range report.Processes {
-		if e.ID != m.command && e.Fate != view.Spared && (len(e.Signals) > 0 || e.Fate != view.Exited) {
-			others++
-		}
-	}
-	if i := slices.IndexFunc(report.Doubts, func(d view.Doubt) bool { return d.Kind == view.DoubtMute }); i >= 0 && others == 0 {
+	hasLeftSome := len(m.leftRunning(report)) > 0
+	if i := slices.IndexFunc(report.Doubts, func(d view.Doubt) bool { return d.Kind == view.DoubtMute }); i >= 0 && !hasLeftSome {
 		return text.Join("; ", cause, "a process may be left: "+report.Doubts[i].Reason)
-	} else if others == 0 && report.Outcome == view.Stopped {
+	}
+	if !hasLeftSome && report.Outcome == view.Stopped {
 		return cause
 	}
 	if cause == "" {
@@ -40,4 +36,37 @@ func (m *monitor) account(report *view.Report) string {
 		rest = "some leaked: see `agtree log`"
 	}
 	return cause + ": " + report.Summary() + "; " + rest
+}
+
+// leftRunning names the other processes that did not end by themselves. A spared program is meant to stay, so it is not among them.
+func (m *monitor) leftRunning(report *view.Report) (programs []string) {
+	for _, e := range report.Processes {
+		hasEndedUnasked := len(e.Signals) == 0 && (e.Fate == view.Exited || e.Fate == view.Zombie)
+		if e.ID != m.command && e.Fate != view.Spared && !hasEndedUnasked {
+			programs = append(programs, e.Program)
+		}
+	}
+	return programs
+}
+
+// failIfLeaked keeps the status of a command that has failed by itself, or that was stopped.
+func (m *monitor) failIfLeaked(end *exit, report *view.Report) {
+	if !m.FailOnLeak || end.Code != 0 || m.wasAsked {
+		return
+	}
+	var left []string
+	if report != nil {
+		left = m.leftRunning(report)
+		for _, c := range report.Containers {
+			if c.Fate != view.Spared {
+				left = append(left, c.Label())
+			}
+		}
+	}
+	if len(left) > 0 {
+		end.Line = text.Join("; ", text.Clean("--fail-on-leak: it left running "+text.Some(left)), end.Line)
+	}
+	if len(left) > 0 || m.trouble != nil {
+		end.Code = exitLeak
+	}
 }

@@ -24,6 +24,9 @@ type Account struct {
 	// ExitCode is that of `agtree run`, and Signal the one that the command died of.
 	ExitCode int    `json:"exit_code"`
 	Signal   string `json:"signal,omitempty"`
+	// Peak is the most memory of the whole tree, and CPU the seconds that all which has ended has used.
+	Peak int64   `json:"peak_mem_bytes"`
+	CPU  float64 `json:"cpu_seconds"`
 	*view.Report
 }
 
@@ -71,7 +74,12 @@ func (m *monitor) finishFiles(end *exit, ending string, report *view.Report) {
 		if m.trouble != nil {
 			report.Outcome, report.Notes = view.Survivors, append(report.Notes, m.trouble.Error())
 		}
-		encoded, _ := text.JSON(Account{view.Schema, ending, m.cause, end.Code, unix.SignalName(end.Signal), report}, "", "  ")
+		account := Account{
+			Schema: view.Schema, Ending: ending, Why: m.cause, ExitCode: end.Code, Signal: unix.SignalName(end.Signal), Report: report,
+		}
+		cpu, largest := usageOfChildren()
+		account.Peak, account.CPU = max(m.peak.Load(), largest), cpu.Seconds()
+		encoded, _ := text.JSON(account, "", "  ")
 		if err := files.Write(m.ReportFile, append(encoded, '\n'), 0o600); err != nil {
 			end.Line = text.Join("; ", end.Line, text.Clean("the report was not written: "+err.Error()))
 		}

@@ -3,6 +3,7 @@ package supervisor
 import (
 	"errors"
 	"fmt"
+	"sync/atomic"
 	"time"
 
 	"github.com/agtree/agtree/internal/text"
@@ -20,21 +21,24 @@ const (
 	unmeasuredTime = 3 * time.Second
 )
 
-// limits returns what fires when a limit is passed. With none set, nothing polls.
+// limits returns what fires when a limit is passed. With none set, and no report to write, nothing polls.
 func (m *monitor) limits() (deadline <-chan time.Time, breach <-chan string) {
 	if m.Deadline > 0 {
 		deadline = time.After(m.Deadline)
 	}
-	if m.MaxProcs == 0 && m.MaxMem == 0 {
-		return deadline, nil
-	}
+	hasLimit := m.MaxProcs > 0 || m.MaxMem > 0
 	causes := make(chan string, 1)
-	go func(c Containment, connect Connect) { causes <- c.awaitBreach(connect) }(m.Containment, m.connect)
+	if hasLimit || m.ReportFile != "" {
+		go func() { causes <- m.awaitBreach(m.connect, &m.peak) }()
+	}
+	if !hasLimit {
+		return deadline, nil // a tree that cannot be measured only costs the report its figure
+	}
 	return deadline, causes
 }
 
-// awaitBreach returns why the command must be stopped, once it must.
-func (c Containment) awaitBreach(connect Connect) string {
+// awaitBreach returns why the command must be stopped, once it must. Until then it keeps the peak of its memory.
+func (c Containment) awaitBreach(connect Connect, peak *atomic.Int64) string {
 	const unchecked = "its limits cannot be checked: "
 	tree, err := connect(c.Config, proctable.ID{})
 	if err != nil {
@@ -42,7 +46,9 @@ func (c Containment) awaitBreach(connect Connect) string {
 	}
 	for measured, over := time.Now(), 0; ; {
 		began := time.Now()
-		switch processes, memory, err := tree.Measure(); {
+		processes, memory, err := tree.Measure()
+		peak.Store(max(peak.Load(), memory))
+		switch {
 		case errors.Is(err, view.ErrRefused), err != nil && time.Since(measured) > unmeasuredTime:
 			return unchecked + err.Error()
 		case err != nil:

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"os"
 	"os/signal"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -18,6 +19,9 @@ import (
 // echoTime is how soon a second signal is taken for an echo of the first: one
 // sent to a group, or to every agtree by name, arrives twice.
 const echoTime = 250 * time.Millisecond
+
+// lingerTime is how long FailOnLeak lets processes end by themselves, as a stdio server does once its client has gone.
+const lingerTime = time.Second
 
 const resumePoll = 200 * time.Millisecond
 
@@ -53,6 +57,10 @@ type monitor struct {
 	// resumed is when to look again at a stopped command, since macOS sends no SIGCHLD when that continues.
 	resumed <-chan time.Time
 	trouble error
+	// lingering fires when the rest have had their lingerTime.
+	lingering <-chan time.Time
+	// peak is the most memory that has been measured.
+	peak atomic.Int64
 }
 
 func newMonitor(o orders, connect Connect) *monitor {
@@ -80,14 +88,19 @@ func (m *monitor) watch(signals <-chan os.Signal, front <-chan message) exit {
 	}
 	m.reap()
 	for {
-		if m.exited && !m.begun && (!m.subreaper || !childless()) {
+		if m.mayHaveLeftSome() && !m.FailOnLeak {
 			m.begin()
 		}
+		if m.mayHaveLeftSome() && m.lingering == nil {
+			m.lingering = time.After(lingerTime)
+		}
 		hasGivenUp := m.begun && m.killTime == nil // with no ladder, and no SIGKILL to send
-		if m.stop == nil && (m.exited || hasGivenUp) {
+		if m.stop == nil && !m.mayHaveLeftSome() && (m.exited || hasGivenUp) {
 			return m.conclude(nil)
 		}
 		select {
+		case <-m.lingering:
+			m.begin()
 		case <-m.children:
 			m.reap()
 		case <-m.resumed:
@@ -113,6 +126,11 @@ func (m *monitor) watch(signals <-chan os.Signal, front <-chan message) exit {
 	}
 }
 
+// mayHaveLeftSome is true between the command's exit and the start of the ladder, if one is needed.
+func (m *monitor) mayHaveLeftSome() bool {
+	return m.exited && !m.begun && (!m.subreaper || !childless())
+}
+
 func (m *monitor) onSignal(sig unix.Signal) {
 	fromKeyboard := m.Terminal && (sig == unix.SIGINT || sig == unix.SIGQUIT)
 	switch {
@@ -133,7 +151,7 @@ func (m *monitor) onSignal(sig unix.Signal) {
 }
 
 func (m *monitor) onLimit(cause string, code int) {
-	if !m.begun {
+	if !m.begun && !m.exited {
 		m.cause, m.code = cause, code
 		m.begin()
 	}
@@ -264,6 +282,7 @@ func (m *monitor) conclude(report *view.Report) exit {
 		end = *m.keeperEnd
 	}
 	end.Line = text.Clean(m.account(report))
+	m.failIfLeaked(&end, report)
 	m.finishFiles(&end, m.ending(), report)
 	return end
 }

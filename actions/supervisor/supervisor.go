@@ -26,6 +26,7 @@ import (
 // Exit statuses of `agtree run` that are not the command's.
 const (
 	exitFailure       = 2
+	exitLeak          = 123
 	exitDeadline      = 124
 	exitLimit         = 125
 	exitNotExecutable = 126
@@ -42,6 +43,8 @@ type Containment struct {
 	Deadline time.Duration
 	MaxProcs int
 	MaxMem   int64
+	// FailOnLeak fails a command that succeeds but leaves something running.
+	FailOnLeak bool
 	// PIDFile, if set, names the front while it runs. ReportFile gets an Account at the end.
 	PIDFile, ReportFile string
 	// Config goes unread to Connect, in whichever process needs it.

@@ -22,7 +22,7 @@ func TestStopCommand(t *testing.T) {
 			equal(s, "the result", r.Outcome+" "+find(s, r.Processes, "tool").Fate, "planned planned")
 			s.Agtree("stop", s.Arg("agent")).Want(2, "--yes")
 			s.Agtree("stop").Want(2, "name what to stop")
-			s.Agtree("stop", "claude").Want(2, "is not a target")
+			s.Agtree("stop", "claude code").Want(2, "is not a target")
 			s.Agtree("stop", "--yes", "--grace", "-1s", s.Arg("agent")).Want(2, "negative")
 			s.Agtree("stop", "--yes", "30000").Want(1, "no process has pid")
 			s.Agtree("stop", "--yes", s.Arg("agent"), "1").Want(3)

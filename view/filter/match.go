@@ -70,3 +70,14 @@ func (f Filter) Matches(l *view.Listing, purpose Purpose) map[view.ID]bool {
 	}
 	return matched
 }
+
+// Matching returns what matches by itself, and not only because its agent does.
+func (f Filter) Matching(l *view.Listing) (subjects []*Subject) {
+	m := f.on(l, Showing)
+	for s := range Subjects(l) {
+		if m.matches(s) {
+			subjects = append(subjects, s)
+		}
+	}
+	return subjects
+}
