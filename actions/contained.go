@@ -47,7 +47,7 @@ func (c contained) Stop(e supervisor.Ending) (supervisor.Stopping, error) {
 	c.Timing = e.Timing
 	c.leader = e.Leader
 	c.proof = e.Proof
-	c.Cause = "run"
+	c.Cause = view.RunCause
 	stop, err := Begin(func(f *model.Forest) (*Plan, error) { return planInside(f, c.ports(f), e) }, c.Options)
 	if err != nil {
 		return nil, err

@@ -18,8 +18,8 @@ import (
 )
 
 // consoleCalls is how many of the console's goroutines can be in a system call at once: for signals,
-// keys, a hang-up, drawing, a look, a detail, tmux, and three stops.
-const consoleCalls = 12
+// keys, a hang-up, drawing, a look, a detail, tmux, history, and three stops.
+const consoleCalls = 13
 
 // consoleFlags are the flags of the console, which the demo shares.
 type consoleFlags struct {
@@ -98,6 +98,7 @@ func pidFlag(cmd *cobra.Command, pids *[]string) {
 // show returns once every stop that the console began has ended.
 func (v *consoleFlags) show(cmd *cobra.Command, seeing engine.Options, o ui.Options) error {
 	seeing.ReadOnly, seeing.Tag = v.readOnly, true
+	seeing.Recording = engine.RecordsAsConsole
 	s, err := openSession(cmd, seeing)
 	if err != nil {
 		return err

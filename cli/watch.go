@@ -89,7 +89,11 @@ func (f *watchFlags) watch(cmd *cobra.Command, dryRun, asJSON bool) error {
 	defer messages.flush()
 	say := func(message string) { messages.send([]byte("agtree: " + text.Clean(message) + "\n")) }
 
-	s, err := openSession(cmd, engine.Options{Tag: !dryRun, Warn: func(err error) { say("warning: " + err.Error()) }})
+	seeing := engine.Options{Warn: func(err error) { say("warning: " + err.Error()) }}
+	if !dryRun {
+		seeing.Tag, seeing.Recording = true, engine.RecordsAsWatcher
+	}
+	s, err := openSession(cmd, seeing)
 	if err != nil {
 		return err
 	}

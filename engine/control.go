@@ -36,7 +36,7 @@ func (e *Engine) Control(ctx context.Context, c view.Control, dryRun bool) (*vie
 
 func (e *Engine) control(s look, r actions.Request, c view.Control, dryRun bool) (*view.Report, error) {
 	options := e.stopOptions(e.observer().Fork())
-	options.Inform = e.informer(c.Cause, c.Reason)
+	e.tellOfChange(&options, c.Cause, c.Reason)
 	return actions.Control(s.Forest, s.Ports, r, c, options, dryRun)
 }
 

@@ -32,6 +32,7 @@ import (
 	"github.com/agtree/agtree/engine/docker"
 	"github.com/agtree/agtree/engine/internal/observe"
 	"github.com/agtree/agtree/engine/internal/pressure"
+	"github.com/agtree/agtree/engine/internal/recorder"
 	"github.com/agtree/agtree/engine/present"
 	"github.com/agtree/agtree/engine/store"
 	"github.com/agtree/agtree/model"
@@ -39,7 +40,6 @@ import (
 	"github.com/agtree/agtree/proctable"
 	"github.com/agtree/agtree/view"
 	"github.com/agtree/agtree/view/filter"
-	"github.com/agtree/agtree/view/problems"
 )
 
 // ErrClosed is the error for a stop or a change that is asked for after Close.
@@ -52,6 +52,8 @@ type Options struct {
 	ReadOnly bool
 	// Tag makes Refresh and Subscribe tag the agents that they see, unless ReadOnly or the config forbids it.
 	Tag bool
+	// Recording lets Refresh and Subscribe add to the history.
+	Recording Recording
 	// Roots, each a PID or PID@START, are taken for agents whatever they are, and only they are listed.
 	Roots []string
 	// Config, if not nil, is the text of a config file, in place of the user's.
@@ -80,13 +82,14 @@ type Engine struct {
 	// host is this machine's name among others. Home is the user's, if it has one.
 	host, home string
 	catalog    atomic.Pointer[catalog.Catalog]
-	timing     atomic.Pointer[view.Timing]
-	limits     atomic.Pointer[problems.Limits]
-	rules      atomic.Pointer[[]*config.Rule]
+	config     atomic.Pointer[config.Config]
 	mayTag     bool
 	observing  observe.Options
 	observer   func() *observe.Observer
 	log        stopLog
+	// archive is nil unless it records history, as recorder.
+	archive  *recorder.Archive
+	recorder store.Recorder
 
 	// latest is the refresh that Preview and Detail answer from.
 	latest atomic.Pointer[refresh]
@@ -151,10 +154,11 @@ func Open(ctx context.Context, o Options) (*Engine, error) {
 		e.looked = true
 		return observer
 	})
+	e.beginRecording(o)
 	return e, nil
 }
 
-// Reconfigure takes the catalog, the graces, the rules and the tag setting from the text of another config, for all later looks and stops.
+// Reconfigure takes the catalog, the graces, the rules, the bounds of history and the tag setting from the text of another config, for all later looks and stops.
 func (e *Engine) Reconfigure(text []byte) error {
 	c, err := config.Parse(text)
 	if err != nil {
@@ -166,9 +170,7 @@ func (e *Engine) Reconfigure(text []byte) error {
 }
 
 func (e *Engine) configure(c *config.Config) {
-	e.timing.Store(&c.Timing)
-	e.limits.Store(&c.Problems)
-	e.rules.Store(&c.Rules)
+	e.config.Store(c)
 	e.catalog.Store(c.Catalog())
 }
 
@@ -204,10 +206,14 @@ func identify(written string) (view.ID, error) {
 // members that were seen. A program must not exit in mid-stop: what is frozen would stay so.
 func (e *Engine) Close() {
 	e.mutex.Lock()
+	wasOpen := !e.closed
 	e.closed = true
 	looked := e.looked
 	e.mutex.Unlock()
 	e.stops.Wait()
+	if e.archive != nil && wasOpen {
+		e.archive.Close()
+	}
 	if looked {
 		e.observer().Save()
 	}

@@ -9,6 +9,9 @@ import (
 	"github.com/agtree/agtree/view"
 )
 
+// promptLead is how long before a wait the prompt that it is for can have been given.
+const promptLead = 2 * time.Second
+
 // candidate is what a wait has seen of one agent.
 type candidate struct {
 	hasWorked, hasWaited bool
@@ -17,7 +20,7 @@ type candidate struct {
 // hasGoneToWork reports whether an agent has been at work since a time. It must be asked at each look.
 func (c *candidate) hasGoneToWork(a *model.Agent, since time.Duration) bool {
 	isBusy, hasSaid := a.SaysBusy()
-	wasPrompted := a.Turn.Source != model.SourceStart && a.Turn.Start > since
+	wasPrompted := a.Turn.Source != model.SourceStart && a.Turn.Start > since-promptLead
 	// A turn can begin and end between two looks. But a prompt can also be known before the agent stops saying that it is idle.
 	saysSomethingNew := !hasSaid || a.Activity.Since > max(since, a.Turn.Start)
 	wasAnswered := c.hasWaited && hasSaid

@@ -9,10 +9,10 @@ import (
 )
 
 func TestWhenAnAgentHasGoneToWork(t *testing.T) {
-	const began = 100
-	look := func(says string, since, prompted time.Duration) *model.Agent {
-		turn := model.Turn{Start: prompted, Source: model.SourceHook}
-		return &model.Agent{Says: says, Activity: model.Activity{Since: since}, Turn: turn}
+	const began = 100 * time.Second
+	look := func(says string, since, prompted int) *model.Agent {
+		turn := model.Turn{Start: time.Duration(prompted) * time.Second, Source: model.SourceHook}
+		return &model.Agent{Says: says, Activity: model.Activity{Since: time.Duration(since) * time.Second}, Turn: turn}
 	}
 	idle, asking := look(view.Idle, 90, 80), look(view.Waiting, 90, 80)
 	justStarted := look(view.Idle, 102, 101)
@@ -27,6 +27,8 @@ func TestWhenAnAgentHasGoneToWork(t *testing.T) {
 		"idle since its own start":            {[]*model.Agent{justStarted}, false},
 		"at work before the wait began":       {[]*model.Agent{look(view.Busy, 99, 99), look(view.Idle, 0, 99)}, true},
 		"a whole turn between two looks":      {[]*model.Agent{idle, look(view.Idle, 102, 101)}, true},
+		"a brief turn that had just begun":    {[]*model.Agent{look(view.Idle, 90, 99), look(view.Idle, 101, 99)}, true},
+		"a brief turn that had just ended":    {[]*model.Agent{look(view.Idle, 100, 99)}, false},
 		"answered, and asking again":          {[]*model.Agent{asking, look(view.Waiting, 102, 80)}, true},
 		"prompted, and never says its status": {[]*model.Agent{look("", 0, 80), look("", 0, 101)}, true},
 	} {

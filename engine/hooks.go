@@ -108,6 +108,9 @@ func (e *Engine) PortHolders(ctx context.Context, ports []int, written view.Call
 			holders[port] = holder
 		}
 	}
+	if first := slices.IndexFunc(ports, func(port int) bool { _, isHeld := holders[port]; return isHeld }); first >= 0 {
+		e.recordPortInUse(c, ports[first], holders[ports[first]])
+	}
 	return holders, nil
 }
 

@@ -4,9 +4,7 @@ import (
 	"context"
 	"slices"
 	"sync"
-	"time"
 
-	"github.com/agtree/agtree/engine/store/history"
 	"github.com/agtree/agtree/view"
 )
 
@@ -35,12 +33,4 @@ func (l *memoryLog) Stops() []*view.Report {
 	l.mutex.Lock()
 	defer l.mutex.Unlock()
 	return append([]*view.Report{}, l.stops...)
-}
-
-// History returns what a watcher has recorded between two times, the highest peak of memory first.
-func (e *Engine) History(ctx context.Context, from, to time.Time) ([]*view.Span, error) {
-	if e.observing.Store == nil {
-		return []*view.Span{}, nil
-	}
-	return history.Read(ctx, e.observing.Store.HistoryDir(), from, to)
 }

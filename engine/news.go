@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/agtree/agtree/actions"
+	"github.com/agtree/agtree/engine/store/history"
 	"github.com/agtree/agtree/model"
 	"github.com/agtree/agtree/view"
 )
@@ -27,26 +28,40 @@ func conversationOf(a *model.Agent, thread string) conversation {
 	return conversation{a, a.RootThread(thread)}
 }
 
-// informer returns what leaves word of a change for the agents whose work it is. That comes before the first signal,
-// since an agent runs its hook as soon as its command ends.
-func (e *Engine) informer(cause, reason string) func(*model.Forest, actions.Change) {
-	return func(f *model.Forest, change actions.Change) {
+// tellOfChange has a stop or a pause leave word for the agents whose work it is, and in the history.
+// Agents get it before the first signal, since one runs its hook as soon as its command ends. The history can wait.
+func (e *Engine) tellOfChange(o *actions.Options, cause, reason string) {
+	var records []history.Record
+	o.Inform = func(f *model.Forest, change actions.Change) {
 		news := view.News{Time: time.Now(), Action: change.Action, Signal: change.Signal, Cause: cause, Reason: reason}
 		asker := askerOf(f, cause)
 		if asker.agent != nil {
 			news.ByAgent = fmt.Sprintf("%s %d", asker.agent.Title(), asker.agent.ID.PID)
 		}
-		byAgent := map[view.ID][]view.News{}
-		for c, work := range workIn(change) {
-			if c.agent == asker.agent && (c.thread == asker.thread || asker.thread == "") {
-				continue
-			}
-			news.Thread = c.thread
-			news.Work, news.Count = work[:min(len(work), namedWork)], len(work)
-			byAgent[c.agent.ID] = append(byAgent[c.agent.ID], news)
-		}
-		e.observing.Store.AddNews(byAgent)
+		records = recordsOfChange(change, news)
+		e.observing.Store.AddNews(newsByAgent(change, news, asker))
 	}
+	log := o.Record
+	o.Record = func(r *view.Report) {
+		log(r)
+		if r.Outcome != view.Unfinished && r.Count(view.Denied) < len(r.Processes)+len(r.Containers) {
+			e.observing.Store.AddToHistory(records)
+		}
+	}
+}
+
+// newsByAgent tells the conversation that has asked nothing.
+func newsByAgent(change actions.Change, news view.News, asker conversation) map[view.ID][]view.News {
+	byAgent := map[view.ID][]view.News{}
+	for c, work := range workIn(change) {
+		if c.agent == asker.agent && (c.thread == asker.thread || asker.thread == "" || c.thread == "") {
+			continue
+		}
+		news.Thread = c.thread
+		news.Work, news.Count = work[:min(len(work), namedWork)], len(work)
+		byAgent[c.agent.ID] = append(byAgent[c.agent.ID], news)
+	}
+	return byAgent
 }
 
 // askerOf returns the conversation that has run this agtree, if any. A rule or a console acts for the user, wherever it was started.

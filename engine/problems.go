@@ -78,7 +78,7 @@ func awaitSecondLook(ctx context.Context) error {
 // readEvery is how often a display reads descriptors for the sake of problems.
 func (e *Engine) readEvery() time.Duration {
 	const samples, atMost = 8, 15 * time.Second
-	return min(e.limits.Load().StuckAfter/samples, atMost)
+	return min(e.config.Load().Problems.StuckAfter/samples, atMost)
 }
 
 // gatherJobs needs the look's Activity.
@@ -110,7 +110,7 @@ func (e *Engine) listedWithNested(f *model.Forest) []*model.Agent {
 func (e *Engine) addProblems(l *view.Listing, s look, jobs *diagnose.Jobs, depth diagnosis) {
 	e.addShortage(l, s)
 	var candidates []*view.Problem
-	for _, found := range jobs.Problems(*e.limits.Load()) {
+	for _, found := range jobs.Problems(e.config.Load().Problems) {
 		l.Problems = append(l.Problems, found.Problem)
 		if found.MayBeSafe {
 			candidates = append(candidates, found.Problem)

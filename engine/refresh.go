@@ -99,5 +99,6 @@ func (e *Engine) Refresh(ctx context.Context, q view.Query) (*view.Listing, erro
 	s := e.completeLook(e.observer(), f, q.All)
 	l := e.list(s, q)
 	e.latest.Store(&refresh{s, l})
+	e.record(l, 0)
 	return l, nil
 }

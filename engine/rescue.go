@@ -143,7 +143,7 @@ func (r *rescue) stop() error {
 
 // stopQuickly accepts cautions: neither a client nor a delicate command protects a proven runaway.
 func (r *rescue) stopQuickly(agreed *view.Plan) (*view.Report, error) {
-	timing := r.engine.timing.Load().Fitted()
+	timing := r.engine.config.Load().Timing.Fitted()
 	timing.Grace, timing.KillGrace = min(timing.Grace, shortGrace), min(timing.KillGrace, shortKillGrace)
 	report, err := r.engine.Stop(context.Background(), agreed, view.StopOptions{
 		AcceptCautions: true, Cause: view.RuleCause + r.Name, Reason: r.shortage.Summary, Timing: &timing, Hurry: r.hurry,

@@ -23,7 +23,7 @@ func (e *Engine) Ruling(ctx context.Context, where filter.Filter, action view.Ac
 
 // leftAlone returns the rules of the config that match a job or a container, or the agent that it is part of, but must leave it.
 func (e *Engine) leftAlone(s look, l *view.Listing, job, agent view.ID) (reasons []view.LeftAlone) {
-	for _, rule := range *e.rules.Load() {
+	for _, rule := range e.config.Load().Rules {
 		if !rule.ChangesProcesses() {
 			continue
 		}

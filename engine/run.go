@@ -64,5 +64,7 @@ func connect(config []byte, deadKeeper view.ID) (supervisor.Tree, error) {
 		ports, _, _ := e.observer().Ports(f, false) // they only adorn the report
 		return ports
 	}
-	return actions.Contained(e.stopOptions(e.observer()), e.observing.Store.RecordProof, ports), nil
+	options := e.stopOptions(e.observer())
+	e.tellOfChange(&options, view.RunCause, "")
+	return actions.Contained(options, e.observing.Store.RecordProof, ports), nil
 }

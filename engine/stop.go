@@ -125,7 +125,7 @@ func (e *Engine) Stop(ctx context.Context, agreed *view.Plan, o view.StopOptions
 	options := e.stopOptions(observer)
 	options.Cause, options.Reason = o.Cause, o.Reason
 	options.Force, options.Notify = o.Force, o.Progress
-	options.Inform = e.informer(o.Cause, o.Reason)
+	e.tellOfChange(&options, o.Cause, o.Reason)
 	if o.Timing != nil {
 		options.Timing = *o.Timing
 	}
@@ -182,7 +182,7 @@ func (e *Engine) beginChange() error {
 
 func (e *Engine) stopOptions(observer *observe.Observer) actions.Options {
 	o := actions.Options{
-		Timing:          *e.timing.Load(),
+		Timing:          e.config.Load().Timing,
 		Observer:        observer,
 		Record:          e.log.RecordStop,
 		RestoreTerminal: actions.RestoreTerminal,

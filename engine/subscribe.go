@@ -81,6 +81,7 @@ func (s *subscription) refresh() []view.Event {
 	seen := e.completeLook(e.observer(), f, false)
 	now := e.listing(&s.presenter, seen, view.Query{}, withProblemsInFull)
 	e.latest.Store(&refresh{seen, now})
+	e.record(now, s.Interval)
 	news := changes(s.previous, now)
 	s.previous = now
 	if s.Listings {

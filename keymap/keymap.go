@@ -111,7 +111,7 @@ var defaults = []struct {
 	{"More", NiceMore, "f8", "lower its priority"},
 	{"More", Mark, "m", "mark a turn start, or unmark"},
 	{"More", Keep, "K", "keep it from rules and stops, or not"},
-	{"More", History, "H", "memory and CPU over the last day"},
+	{"More", History, "H", "what agents did in the last day"},
 	{"More", Pause, "p", "pause the display"},
 	{"More", Log, "L", "past stops"},
 	{"More", Back, "esc", "back; never quits"},

@@ -132,7 +132,7 @@ func (m *console) handle(msg tea.Msg) tea.Cmd {
 	case noticeMsg:
 		m.notice = string(msg)
 	case historyMsg:
-		m.page.spans = msg
+		m.page.history = msg
 	case logMsg:
 		m.page.reports = msg
 	case controlledMsg:

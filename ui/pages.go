@@ -42,8 +42,8 @@ type page struct {
 	offset int
 	// reports is the log; nil until it has been read.
 	reports []*view.Report
-	// spans is the history, likewise.
-	spans []*view.Span
+	// history is zero until then.
+	history historyMsg
 }
 
 func (m *console) open(opener keymap.Action) tea.Cmd {

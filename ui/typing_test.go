@@ -39,7 +39,7 @@ func TestEveryPageFitsASliver(t *testing.T) {
 	for _, opener := range []string{"H", "L", "?", "\r"} {
 		o := sit(120, 32, colorprofile.Ascii, "", machine()...)
 		o.press(opener)
-		o.Update(historyMsg{{Points: []view.Point{{}}}})
+		o.Update(retell([]*view.Span{{Points: []view.Point{{}}}}))
 		for width := range 6 {
 			o.Update(tea.WindowSizeMsg{Width: width, Height: 20})
 			o.press("j")

@@ -22,6 +22,14 @@ type Span struct {
 	CPU     float64 `json:"cpu_seconds"`
 	// Points are oldest first, and at most a few hundred.
 	Points []Point `json:"points"`
+	// Events are oldest first. OmittedJobs counts the jobs that came too fast to have one each.
+	Events      []*HistoryEvent `json:"events"`
+	OmittedJobs int             `json:"omitted_jobs,omitempty"`
+}
+
+// IsStopOfAgent reports whether an event is a stop of the agent itself, and not only of some of its work.
+func (s *Span) IsStopOfAgent(e *HistoryEvent) bool {
+	return e.Kind == HistoryStop && e.Action == "" && e.ID == s.ID && s.ID != ID{}
 }
 
 // Share is the memory of all processes of one program, which is named without its arguments.
@@ -85,7 +93,7 @@ func Extent(spans []*Span) (from, to time.Time) {
 }
 
 // NothingRecorded is what an empty history says.
-const NothingRecorded = "Nothing was recorded in that time. `agtree watch` records, and `agtree watch install` keeps it running."
+const NothingRecorded = "Nothing was recorded in that time. A console or `agtree watch` records, and `agtree watch install` keeps a watcher running."
 
 const toTheMinute = "Jan _2 15:04"
 

@@ -14,6 +14,7 @@ const NothingStopped = "Nothing has been stopped yet."
 // These are values of Report.Cause. RuleCause is followed by the rule's name.
 const (
 	ConsoleCause = "console"
+	RunCause     = "run"
 	RuleCause    = "rule "
 )
 

@@ -72,7 +72,10 @@ func (s *server) take(ctx context.Context, call wire.Call, readOnly bool) {
 	switch o := call.Opening; {
 	case s.Engine == nil && o != nil:
 		var err error
-		s.Engine, err = engine.Open(ctx, engine.Options{Host: o.Host, ReadOnly: readOnly || o.ReadOnly, Tag: o.Tag, Roots: o.Roots})
+		s.Engine, err = engine.Open(ctx, engine.Options{
+			Host: o.Host, ReadOnly: readOnly || o.ReadOnly, Tag: o.Tag, Roots: o.Roots,
+			Recording: engine.RecordsAsConsole, // which only a console's refreshes do
+		})
 		s.answers <- wire.Answer{Seq: call.Seq, Failure: wire.Fail(err)}
 	case s.Engine == nil:
 		s.answers <- wire.Answer{Seq: call.Seq, Failure: wire.Fail(errors.New("the link has not been opened"))}

@@ -1,4 +1,4 @@
-// Package watch is `agtree watch`: it follows an engine's events, records history and applies rules.
+// Package watch is `agtree watch`: it follows an engine's events, and applies rules.
 //
 // Its one rule: nothing waits for anything else. A reader, a disk or a rule's command that hangs holds up only itself.
 package watch
@@ -14,7 +14,6 @@ import (
 	"github.com/agtree/agtree/engine"
 	"github.com/agtree/agtree/engine/config"
 	"github.com/agtree/agtree/engine/store"
-	"github.com/agtree/agtree/engine/store/history"
 	"github.com/agtree/agtree/proctable"
 	"github.com/agtree/agtree/view"
 )
@@ -24,7 +23,7 @@ type Options struct {
 	Engine   *engine.Engine
 	Config   *config.Config
 	Interval time.Duration
-	// DryRun tells what rules would do, and records no history.
+	// DryRun tells what rules would do.
 	DryRun bool
 	// Print gets each event, and Say each message for a person. Neither may block.
 	Print func(view.Event)
@@ -42,11 +41,9 @@ type watcher struct {
 	Options
 	store *store.Store
 	// lead is held by the one watcher that applies rules.
-	lead     *store.Lead
-	rules    []*rule
-	workers  sync.WaitGroup
-	recorder history.Recorder
-	archive  chan batch
+	lead    *store.Lead
+	rules   []*rule
+	workers sync.WaitGroup
 	// configStamp tells one version of the config file from the next.
 	configStamp string
 	// paused outlasts any edit of a rule, by its name.
@@ -57,21 +54,11 @@ type watcher struct {
 	said map[string]string
 }
 
-// batch is lines of history, with the bounds that hold.
-type batch struct {
-	lines []byte
-	*config.Config
-}
-
 // Run watches until the context ends, and then until the rules that are at work have finished.
 func Run(ctx context.Context, o Options) {
-	const backlog, lastHistory = 64, 2 * time.Second
 	w := &watcher{
-		Options: o, store: store.Open(func(error) {}), said: map[string]string{}, archive: make(chan batch, backlog), configStamp: stamp(),
+		Options: o, store: store.Open(func(error) {}), said: map[string]string{}, paused: map[string]*pauses{}, configStamp: stamp(),
 	}
-	w.recorder.Interval, w.paused = o.Interval, map[string]*pauses{}
-	archived := make(chan struct{})
-	go w.writeHistory(archived)
 	w.setRules(ctx)
 
 	events, failures := o.Engine.Subscribe(ctx, view.Subscription{Interval: o.Interval, Listings: true})
@@ -90,13 +77,7 @@ func Run(ctx context.Context, o Options) {
 			}
 		}
 	}
-	w.record(w.recorder.Flush())
-	close(w.archive)
 	w.workers.Wait()
-	select {
-	case <-archived:
-	case <-time.After(lastHistory):
-	}
 	if w.lead != nil {
 		_ = w.lead.Close()
 	}
@@ -117,9 +98,6 @@ func (w *watcher) hear(ctx context.Context, e view.Event) {
 	if !w.DryRun && !w.leads() {
 		w.leaveRunaways()
 		return
-	}
-	if !w.DryRun {
-		w.record(w.recorder.Add(e.Listing))
 	}
 	now := proctable.Awake()
 	wasAway := w.noteLook(now)
@@ -175,24 +153,4 @@ func (w *watcher) leads() bool {
 		w.Say("this one applies the rules from now on")
 	}
 	return true
-}
-
-func (w *watcher) record(lines []byte) {
-	if len(lines) > 0 && len(w.archive) < cap(w.archive) {
-		w.archive <- batch{lines, w.Config}
-	}
-}
-
-func (w *watcher) writeHistory(done chan<- struct{}) {
-	defer close(done)
-	var writer history.Writer
-	failing := false
-	for b := range w.archive {
-		writer.Dir = w.store.HistoryDir()
-		err := writer.Write(b.lines, b.History, b.HistorySize)
-		if err != nil && !failing {
-			w.Say("history cannot be written, and waits in memory: " + err.Error())
-		}
-		failing = err != nil
-	}
 }

@@ -48,6 +48,3 @@ func HasExited(id proctable.ID) bool {
 	p, err := proctable.Read(id.PID)
 	return errors.Is(err, proctable.ErrGone) || (err == nil && p.ID != id)
 }
-
-// HistoryDir is where a watcher records, which need not exist yet.
-func (s *Store) HistoryDir() string { return filepath.Join(s.dir, "history") }
