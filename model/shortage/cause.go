@@ -34,39 +34,54 @@ func (c Command) gainSince(t time.Duration) (bytes int64) {
 type Cause struct {
 	// Command is its index.
 	Command int
-	// Grown is what it has gained in the time Over, and PerSecond is its present rate.
+	// Grown is what those of Growing have gained in the time Over, and PerSecond is their present rate.
 	Grown, PerSecond int64
 	Over             time.Duration
 	// Growing are the processes that have a real part in the present loss.
 	Growing []proctable.ID
 }
 
-// FindCause returns the command that has grown most in the last half minute, of those that account for
-// a third of the present loss. Readings are the times at which all sizes were read, the oldest first.
-func FindCause(p Pool, commands []Command, readings []time.Duration) (cause Cause, found bool) {
+// FindCause returns the command that has grown most in the last half minute, of those that make memory short now.
+// Readings are the times at which all sizes were read, the oldest first.
+func FindCause(p Pool, commands []Command, readings []time.Duration) (_ Cause, found bool) {
 	if !p.IsShort() || len(readings) == 0 {
-		return cause, false
+		return Cause{}, false
 	}
 	lately := beginningOfPresent(p, readings)
 	loss := p.lossSince(lately)
 	if !isEnoughToJudge(loss, p) {
-		return cause, false
-	}
-	for i, c := range commands {
-		gain := change{c.gainSince(lately), loss.over}
-		if gain.bytes < loss.bytes/3 {
-			continue
-		}
-		since := c.countedSince(p, readings)
-		if grown := c.gainSince(since); grown > cause.Grown {
-			cause = Cause{Command: i, Grown: grown, Over: p.now() - since, PerSecond: gain.perSecond()}
-		}
-	}
-	if cause.Grown == 0 || !explainsFall(cause.Grown, p) {
 		return Cause{}, false
 	}
-	cause.Growing = commands[cause.Command].growing(lately)
-	return cause, true
+	var most int64
+	index := 0
+	for i, c := range commands {
+		if blame := c.blame(p, readings); blame > most {
+			most, index = blame, i
+		}
+	}
+	if most == 0 || !explainsFall(most, p) {
+		return Cause{}, false
+	}
+	c := commands[index]
+	cause := c.describe(p.now(), c.countedSince(p, readings), lately)
+	cause.Command = index
+	return cause, len(cause.Growing) > 0
+}
+
+// blame is how much a command has grown, if it accounts for a third of the present loss.
+// A steady leak that accounts for a third of the fall counts too, so that a brief burst beside it is not taken for the cause.
+func (c Command) blame(p Pool, readings []time.Duration) int64 {
+	lately, since := beginningOfPresent(p, readings), c.countedSince(p, readings)
+	grown := c.gainSince(since)
+	if c.gainSince(lately) >= p.lossSince(lately).bytes/3 {
+		return grown
+	}
+	leak := change{c.gainSince(p.now() - leakSpan), leakSpan}
+	leaked := min(grown, int64(float64(leak.perSecond())*(p.now()-since).Seconds()))
+	if leaked < p.fall().bytes/3 {
+		return 0
+	}
+	return leaked
 }
 
 // beginningOfPresent returns the reading from which on a loss is the present one.
@@ -100,16 +115,21 @@ func (c Command) countedSince(p Pool, readings []time.Duration) time.Duration {
 	return max(earliest, readings[0])
 }
 
-// growing returns the processes that have gained at least a tenth as much as the one that has gained most.
-func (c Command) growing(since time.Duration) (ids []proctable.ID) {
-	var most int64
+// describe has the figures of the processes that have lately gained at least a tenth as much as the one that has gained most.
+func (c Command) describe(now, since, lately time.Duration) (cause Cause) {
+	var most, gain int64
 	for _, p := range c.Processes {
-		most = max(most, p.gainSince(since))
+		most = max(most, p.gainSince(lately))
 	}
 	for _, p := range c.Processes {
-		if p.gainSince(since) >= most/10 {
-			ids = append(ids, p.ID)
+		if most == 0 || p.gainSince(lately) < most/10 {
+			continue
 		}
+		cause.Growing = append(cause.Growing, p.ID)
+		cause.Grown += p.gainSince(since)
+		cause.Over = max(cause.Over, now-max(since, p.Size[0].At))
+		gain += p.gainSince(lately)
 	}
-	return ids
+	cause.PerSecond = change{gain, now - lately}.perSecond()
+	return cause
 }

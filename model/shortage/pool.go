@@ -10,6 +10,8 @@ const (
 	Window = 30 * time.Second
 	// present is the time over which the present rate is measured, and instant is that time when memory goes very fast.
 	present, instant = 5 * time.Second, 300 * time.Millisecond
+	// leakSpan is the time in which a command must have grown to count as one that still leaks.
+	leakSpan = 2 * time.Second
 	// lastMoment is the time left at which memory is short, however much there is. Any more would take builds that fit.
 	lastMoment = time.Second
 	// scarceShare is the part of a pool, a tenth, under which a slower fall makes it short.

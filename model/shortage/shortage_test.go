@@ -37,6 +37,8 @@ type day struct {
 	unseen curve
 	// from is when the sampling starts, and until when it ends.
 	from, until float64
+	// passesOver is a cause that cannot be stopped, so that the day goes on.
+	passesOver string
 }
 
 type verdict struct {
@@ -73,7 +75,7 @@ func (d day) play() (first verdict, wasShort bool) {
 		}
 		pool.Available, readings = pool.Available.With(Sample{clock(at), int64(left * megabyte)}), append(readings, clock(at))
 		wasShort = wasShort || pool.IsShort()
-		if cause, found := FindCause(pool, commands, readings); found {
+		if cause, found := FindCause(pool, commands, readings); found && d.actors[cause.Command].name != d.passesOver {
 			return verdict{cause, d.actors[cause.Command].name, int64(left)}, true
 		}
 	}
@@ -108,6 +110,9 @@ func TestWhatIsTheCause(t *testing.T) {
 		"the user's program, beside a small build": {
 			day{actors: []actor{editor, one("build", 1, grows(1, forever, 5)), one("mine", 1, grows(1, forever, 40))}, until: 25}, "mine", 200,
 		},
+		"a fast job, beside an editor that has opened and leaks a little": {
+			day{actors: []actor{{"editor", 1, []curve{grows(1, 6, 280), grows(6, forever, 4)}}, one("job", 9, grows(9, forever, 100))}, until: 20}, "job", 200,
+		},
 		"a short first sight of a runaway": {day{actors: []actor{editor, workers}, from: 28, until: 29}, "tests", 175},
 	} {
 		got, _ := c.play()
@@ -138,6 +143,23 @@ func TestWhatHasNoCause(t *testing.T) {
 		if got, wasShort := c.play(); got.name != "" || wasShort != c.isShort {
 			t.Errorf("%s: the cause is %q with %d MB left, and short is %t; want none, and %t", name, got.name, got.left, wasShort, c.isShort)
 		}
+	}
+}
+
+func TestABurstBesideALeakIsNeverTheCause(t *testing.T) {
+	leak, burst := one("mine", 1, grows(1, forever, 20)), one("test", 46, grows(46, 47.3, 100))
+	for from := 0.0; from < 30; from += 10 {
+		d := day{actors: []actor{one("editor", 0, holds(800)), leak, burst}, from: from, until: 52, passesOver: "mine"}
+		if got, wasShort := d.play(); got.name != "" || !wasShort {
+			t.Errorf("from %v s on, the cause is %q with %d MB left", from, got.name, got.left)
+		}
+	}
+}
+
+func TestFiguresAreOnlyThoseOfWhatGrows(t *testing.T) {
+	script := actor{"script", 1, []curve{grows(1, 4, 300), grows(8, forever, 60)}}
+	if got, _ := (day{actors: []actor{script}, until: 30}).play(); got.Grown/megabyte/10 != 90 || len(got.Growing) != 1 {
+		t.Errorf("%v grew by %d MB, want one process and 900", got.Growing, got.Grown/megabyte)
 	}
 }
 
