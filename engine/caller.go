@@ -52,12 +52,18 @@ func (e *Engine) newCaller(o *observe.Observer, f *model.Forest, written view.Ca
 func (c *caller) ownership(n *model.Node) view.Ownership {
 	whose, isOwn := c.whose(n)
 	isSurelyOwn := isOwn && !n.Suspect() && n.Spared == nil
-	return view.Ownership{PID: n.PID, Program: nameForModel(n, isSurelyOwn), IsOwn: isOwn, Whose: whose}
+	owned := view.Ownership{PID: n.PID, Program: nameForModel(n, false), IsOwn: isOwn, Whose: whose}
+	if isSurelyOwn {
+		owned.Program, owned.IsService = nameForModel(n.Worker(), true), n.Job().Mark == model.MarkService
+	}
+	return owned
 }
 
 // whose also reports whether a process is the caller's own work.
 func (c *caller) whose(n *model.Node) (words string, isOwn bool) {
 	switch a := n.Agent; {
+	case a == nil && c.thread != "" && strings.Contains(string(n.Markers), c.thread):
+		return "is your own work, under another user", true
 	case a == nil:
 		return "belongs to no agent, and may be the user's", false
 	case n.AsAgent() == c.agent || (n.Wrapper && a == c.agent):
@@ -66,6 +72,10 @@ func (c *caller) whose(n *model.Node) (words string, isOwn bool) {
 		return "has been marked by the user to be kept", false
 	case a.Core == nil:
 		return c.whoseLeftover(n)
+	case a.Daemon == c.agent && n.AsAgent() != nil:
+		return "is a console of the daemon that you run under, and may be your own", false
+	case a.Daemon == c.agent && n.Suspect() && isInside(a.Cwd, c.folder): // a console starts no tools, so it is its daemon's if anybody's
+		return "may be your own work", true
 	case !c.hasStarted(a) && n.AsAgent() != nil:
 		return "is the agent " + describe(a, a.Cwd), false
 	case !c.hasStarted(a):
@@ -96,7 +106,10 @@ func (c *caller) whoseLeftover(n *model.Node) (words string, isOwn bool) {
 	case !a.Gone || n.Suspect() || n.Spared != nil:
 		return "may be the user's, or another agent's", false
 	}
-	return "was left by " + describe(a, folder) + ", which has ended", isHere
+	if isHere {
+		return "counts as your own work: it was left in your folder by an agent that has ended", true
+	}
+	return "was left by an agent that has ended, " + describe(a, folder), false
 }
 
 // isOfAnotherThread takes what names no thread, such as an MCP server, for the caller's only if no other conversation is open.

@@ -27,9 +27,8 @@ func (e *Engine) Hit(ctx context.Context, command string, written view.Caller) (
 	if err != nil {
 		return nil, err
 	}
-	hit := &view.Hit{}
-	own := map[*model.Node]bool{}
-	victims := victimsOf(command, f, written.Folder)
+	victims, signal := victimsOf(command, f, written.Folder)
+	hit, own := &view.Hit{Signal: signal}, map[*model.Node]bool{}
 	for _, n := range victims {
 		if holder := c.ownership(n); holder.IsOwn {
 			own[n] = true
@@ -37,14 +36,18 @@ func (e *Engine) Hit(ctx context.Context, command string, written view.Caller) (
 			hit.Others = append(hit.Others, holder)
 		}
 	}
-	for _, n := range worthStopping(victims, own) {
+	offered := slices.DeleteFunc(victims, func(n *model.Node) bool { return !own[n] })
+	if signal == "" {
+		offered = worthStopping(offered, own)
+	}
+	for _, n := range offered {
 		hit.Own = append(hit.Own, c.ownership(n))
 	}
 	return hit, nil
 }
 
 // victimsOf follows a command again once it has read the facts that the command turns out to need.
-func victimsOf(command string, f *model.Forest, folder string) (victims []*model.Node) {
+func victimsOf(command string, f *model.Forest, folder string) (victims []*model.Node, gentleSignal string) {
 	facts := factsForKills(f)
 	result := kills.Find(command, facts)
 	if result.Needs.Sockets {
@@ -59,12 +62,12 @@ func victimsOf(command string, f *model.Forest, folder string) (victims []*model
 	for _, pid := range result.Victims {
 		victims = append(victims, f.Node(pid))
 	}
-	return victims
+	return victims, result.GentleSignal
 }
 
 // factsForKills leaves out this hook and its shell, which will have exited.
 func factsForKills(f *model.Forest) kills.Facts {
-	facts := kills.Facts{UID: os.Geteuid(), Users: map[int]string{}, IsMac: runtime.GOOS == "darwin"}
+	facts := kills.Facts{UID: os.Geteuid(), Home: os.Getenv("HOME"), Users: map[int]string{}, IsMac: runtime.GOOS == "darwin"}
 	core := f.Node(f.Self).Agent.Core
 	for n := core; n != nil; n = n.Parent {
 		facts.Ancestors = append(facts.Ancestors, n.PID)
@@ -83,7 +86,7 @@ func factsForKills(f *model.Forest) kills.Facts {
 
 // worthStopping returns the tops of the caller's own victims. An agent cannot work without its services, so those come only alone.
 func worthStopping(victims []*model.Node, own map[*model.Node]bool) []*model.Node {
-	tops := slices.DeleteFunc(slices.Clone(victims), func(n *model.Node) bool { return !own[n] || (own[n.Parent] && !n.Detached) })
+	tops := slices.DeleteFunc(slices.Clone(victims), func(n *model.Node) bool { return own[n.Parent] && !n.Detached })
 	work := slices.DeleteFunc(slices.Clone(tops), func(n *model.Node) bool { return n.Job().Mark == model.MarkService })
 	if len(work) > 0 {
 		return work
@@ -92,6 +95,7 @@ func worthStopping(victims []*model.Node, own map[*model.Node]bool) []*model.Nod
 }
 
 // PortHolders returns who listens on each of some TCP ports, of those that are taken. A holder that cannot be seen is the zero Ownership.
+// The history notes that the caller has found the first of those in use.
 func (e *Engine) PortHolders(ctx context.Context, ports []int, written view.Caller) (map[int]view.Ownership, error) {
 	f, err := takeLook(ctx, e.observer(), observe.Effort{})
 	if err != nil {
@@ -104,12 +108,14 @@ func (e *Engine) PortHolders(ctx context.Context, ports []int, written view.Call
 	listening, _, _ := e.observer().Ports(f, true)
 	holders := map[int]view.Ownership{}
 	for _, port := range ports {
-		if holder, isHeld := c.holderOfPort(port, listening); isHeld {
-			holders[port] = holder
+		holder, isHeld := c.holderOfPort(port, listening)
+		if !isHeld {
+			continue
 		}
-	}
-	if first := slices.IndexFunc(ports, func(port int) bool { _, isHeld := holders[port]; return isHeld }); first >= 0 {
-		e.recordPortInUse(c, ports[first], holders[ports[first]])
+		if len(holders) == 0 {
+			e.recordPortInUse(c, port, holder)
+		}
+		holders[port] = holder
 	}
 	return holders, nil
 }

@@ -19,7 +19,7 @@ func (r *markerRules) byMarker(n *Node) (c claim) {
 			c = next
 		}
 	}
-	if c.agent != nil || r.isInOtherNamespace(n) {
+	if c.agent != nil || r.isInOtherNamespace(n) || len(r.namedAcrossUsers(n)) > 0 {
 		return c
 	}
 	if slices.ContainsFunc(markings, func(m marking) bool { return r.mightRun(n, m) }) {
@@ -35,6 +35,17 @@ func (r *markerRules) byMarker(n *Node) (c claim) {
 		c.suspicion = suspectHiddenAgent
 	}
 	return c
+}
+
+// namedAcrossUsers returns the running agents of other users that a process's markers name, as they do after su.
+func (r *markerRules) namedAcrossUsers(n *Node) (named []*Agent) {
+	for _, m := range r.markingsOf(n) {
+		named = append(named, r.bySession[m.session]...)
+		if holder := r.node(m.pid); holder != nil && holder.isAgent && !slices.Contains(named, holder.Agent) {
+			named = append(named, holder.Agent)
+		}
+	}
+	return slices.DeleteFunc(named, func(a *Agent) bool { return a.Core.UID == n.UID || n.Before(a.Top().ID) })
 }
 
 // mayNameAnother reports whether a process's markers could mean any running agent but this one.

@@ -1,8 +1,6 @@
 package model
 
 import (
-	"slices"
-
 	"github.com/agtree/agtree/model/cmdline"
 	"github.com/agtree/agtree/view"
 )
@@ -16,8 +14,8 @@ func (d doubtFinder) doubtOutsiders(order []*Node) {
 		if n.Zombie() || n.Asker || n.isAgent {
 			continue
 		}
-		if n.Agent == nil {
-			d.add(view.DoubtUser, n, d.namedAcrossUsers(n)...)
+		if n.Agent == nil && n.speaksForItself() {
+			d.add(view.DoubtUser, n, d.judge.markers.namedAcrossUsers(n)...)
 		}
 		if n.Agent == nil && !d.judge.isMute(n) { // a mute one has its doubts already
 			d.add(view.DoubtOwner, n, d.judge.resemblances.contested[n]...)
@@ -28,21 +26,9 @@ func (d doubtFinder) doubtOutsiders(order []*Node) {
 	}
 }
 
-// namedAcrossUsers returns the agents of other users that a process's markers name, as they do after su.
-func (d doubtFinder) namedAcrossUsers(n *Node) (named []*Agent) {
-	if n.Markers == "" {
-		return nil
-	}
-	if !n.hasOwnMarkers() && n.Parent.UID == n.UID {
-		return nil // its parent stands for it
-	}
-	for _, m := range d.judge.markers.markingsOf(n) {
-		named = append(named, d.judge.bySession[m.session]...)
-		if holder := d.judge.node(m.pid); holder != nil && holder.isAgent && !slices.Contains(named, holder.Agent) {
-			named = append(named, holder.Agent)
-		}
-	}
-	return slices.DeleteFunc(named, func(a *Agent) bool { return a.Core.UID == n.UID || n.Before(a.Top().ID) })
+// speaksForItself is false for a process without markers, and for one whose parent has the same ones and the same user.
+func (n *Node) speaksForItself() bool {
+	return n.hasOwnMarkers() || (n.Markers != "" && n.Parent.UID != n.UID)
 }
 
 // isMultiplexersCommand is for what tmux or its like was asked to run, unless that is something for a person to sit at.

@@ -16,6 +16,8 @@ type Ownership struct {
 	// IsOwn means that it is the caller's own work. Whose says in words whose it is, with any outside text in quotes.
 	IsOwn bool
 	Whose string
+	// IsService means that it is the caller's own MCP or language server.
+	IsService bool
 	// Folder is where it works, if that was asked for.
 	Folder string
 }
@@ -26,6 +28,8 @@ type Hit struct {
 	Others []Ownership
 	// Own are the tops of what is, for `agtree stop`. Its services are among them only if nothing else is.
 	Own []Ownership
+	// Signal, if set, is one that is not meant to end a process. Own then has each that would get it.
+	Signal string
 }
 
 // News is a change to an agent's work, which the agent did not make itself. It is stored, and so has no argument.

@@ -6,6 +6,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -82,7 +83,7 @@ func readEnd(path string) []byte {
 }
 
 func denial(hit *view.Hit, agtree string) string {
-	lines := []string{"agtree denied this command, and none of it ran. It would signal processes that are not yours to stop:"}
+	lines := []string{"agtree denied this command, and none of it ran. It could signal processes that are not yours to stop:"}
 	for _, other := range hit.Others[:min(len(hit.Others), mostNamed)] {
 		lines = append(lines, "- "+label(other.Program, other.PID)+" "+other.Whose+".")
 	}
@@ -92,13 +93,24 @@ func denial(hit *view.Hit, agtree string) string {
 	if len(hit.Own) == 0 {
 		return strings.Join(append(lines, "Nothing that it would hit is your own work."), "\n")
 	}
-	offer := []string{agtree, "stop", "--yes"}
+	return strings.Join(append(lines, offerLines(hit, agtree)...), "\n")
+}
+
+// offerLines give the command that does what was meant, to the agent's own work alone.
+func offerLines(hit *view.Hit, agtree string) []string {
+	offer, deed := []string{agtree, "stop", "--yes"}, "stops"
+	if hit.Signal != "" {
+		offer, deed = []string{"kill", "-" + hit.Signal}, "signals"
+	}
 	var names []string
 	for _, own := range hit.Own[:min(len(hit.Own), mostOffered)] {
 		offer, names = append(offer, strconv.Itoa(own.PID)), append(names, label(own.Program, own.PID))
 	}
-	lines = append(lines, "Of what it would hit, your own work is "+text.Some(names)+".")
-	return strings.Join(append(lines, "This stops only that: `"+strings.Join(offer, " ")+"`"), "\n")
+	own := "Of what it would hit, your own work is " + text.Some(names) + "."
+	if !slices.ContainsFunc(hit.Own, func(o view.Ownership) bool { return !o.IsService }) {
+		own += " That is only services, such as your MCP servers, whose tools you would lose."
+	}
+	return []string{own, "This " + deed + " only that: `" + strings.Join(offer, " ") + "`"}
 }
 
 // label names a process, or a container, which has no pid.

@@ -17,7 +17,13 @@ import (
 const mostPorts, mostCandidates, longestFolder = 2, 16, 120
 
 // inUse is how programs say that a port is taken.
-var inUse = []string{"EADDRINUSE", "already in use", "Address in use", "address in use", " is in use", "port is already allocated"}
+var inUse = []string{
+	"EADDRINUSE", "already in use", "Address in use", "address in use", " is in use", "port is already allocated",
+	"already running on port", " is already used",
+}
+
+// notPorts are the numbers of a file's line, as grep prints it, and of a time to wait.
+var notPorts = text.Pattern(`(?m)^[^\s:]+\.\w+:\d+:|\b(?:timeout|sleep) +\d+`)
 
 // portLines says who has the port that a command has failed to take.
 func (r *run) portLines() (lines []string) {
@@ -72,7 +78,7 @@ func complaintsIn(output string) (complaints []string) {
 func portsIn(texts ...string) (ports []int) {
 	const lowest = 80
 	isNoDigit := func(r rune) bool { return r < '0' || r > '9' }
-	for digits := range strings.FieldsFuncSeq(strings.Join(texts, " "), isNoDigit) {
+	for digits := range strings.FieldsFuncSeq(notPorts().ReplaceAllString(strings.Join(texts, "\n"), ""), isNoDigit) {
 		port, err := strconv.ParseUint(digits, 10, 16)
 		if err == nil && port >= lowest && len(ports) < mostCandidates && !slices.Contains(ports, int(port)) {
 			ports = append(ports, int(port))

@@ -123,6 +123,23 @@ func TestTheGuardOnKills(t *testing.T) {
 			a.denies("kill $(lsof -ti:"+port+")", "belongs to no agent", "server.py")
 			a.passes("fuser -k "+port+"/tcp", "npx kill-port "+port)
 		},
+		"what it offers fits what was meant": func(s *stage.Stage) {
+			users(s, "job-of-user", idles)
+			a := startHooked(s, "claude")
+			own := a.start("job-of-mine", idles)
+			a.denies("pkill -HUP -f job-of", "This signals only that: `kill -HUP "+own.arg()+"`")
+			a.passes("pkill -f job-of-mine || pkill -f job-of")
+		},
+		"a daemon's job that has become another user's is no leftover": func(s *stage.Stage) {
+			const thread = "01a2ab8f-04e7-7cf2-aaee-8c0bbebf3510"
+			s.NeedTwoUsers()
+			a := startHooked(s, "codex", "app-server", "--managed-daemon")
+			a.run("unset CLAUDE_PID; exec 7>~/rollout-2026-" + thread + ".jsonl")
+			a.run("CODEX_THREAD_ID=" + thread + " setsid -f " + s.Program("setpriv") + " --reuid=65534 sleep 600 7>&- 9<&-")
+			s.Await("the job", func() bool { return len(named("sleep")) == 1 })
+			equal(s, "the number of leftovers", len(list(s).Leftovers), 0)
+			equal(s, "the denial", a.before("pkill -x sleep", fields{"session_id": thread}), "")
+		},
 		"a kept job is never its own": func(s *stage.Stage) {
 			a := startHooked(s, "claude")
 			job := a.start("job", idles)
@@ -143,7 +160,7 @@ func TestTheGuardOnKills(t *testing.T) {
 			s.Write("web/file", "")
 			here, elsewhere := left(s, "here", `os.chdir("shop"); `+idles), left(s, "elsewhere", `os.chdir("web"); `+idles)
 			a.passes("kill " + here.arg())
-			a.denies("kill "+elsewhere.arg(), `web", which has ended`)
+			a.denies("kill "+elsewhere.arg(), "an agent that has ended", `web"`)
 		},
 		"under a shared daemon it goes by the thread": func(s *stage.Stage) {
 			const mine, theirs = "01a2ab8f-04e7-7cf2-aaee-8c0bbebf3510", "01a2ab8f-04e7-7cf2-aaee-8c0bbebf3511"
@@ -272,6 +289,7 @@ func TestWhatAnAgentIsTold(t *testing.T) {
 				wantText(s, told, "port "+port+` is held by "python3" (pid`, "belongs to no agent", `It runs in "/usr"`)
 			}
 			equal(s, "what it hears of a port that is only named", a.after("mine", "curl localhost:"+port, "listening on "+port), "")
+			equal(s, "what it hears of other numbers", a.after("mine", "timeout "+port+" grep -rn x", "src/app.js:"+port+": // EADDRINUSE"), "")
 		},
 	})
 }

@@ -104,18 +104,23 @@ func grep(args []string) lineFilter {
 	}
 }
 
-var awkProgram = text.Pattern(`^\s*(NR\s*(?:>|!=)\s*1)?\s*\{\s*print\s*\$([1-3])\s*;?\s*\}\s*$`)
+var awkProgram = text.Pattern(`^\s*(?:(NR\s*(?:>|!=)\s*1)|/([^/]+)/)?\s*\{\s*print\s*\$([1-3])\s*;?\s*\}\s*$`)
 
-// awk knows the programs that print one column, with the heading or without.
+// awk knows the programs that print one column: of every line, of all but the heading, or of those that match a pattern.
 func awk(program string) lineFilter {
 	parts := awkProgram().FindStringSubmatch(program)
 	if parts == nil {
 		return nil
 	}
-	skipsHeading, column := parts[1] != "", int(parts[2][0]-'1')
+	skipsHeading, column := parts[1] != "", int(parts[3][0]-'1')
+	pattern := compile(cmp.Or(parts[2], "."), dialect{})
+	if pattern == nil {
+		return nil
+	}
 	return func(all []string) (cells []string) {
 		for i, line := range all {
-			if fields := strings.Fields(line); column < len(fields) && (i > 0 || !skipsHeading) {
+			isPicked := (i > 0 || !skipsHeading) && pattern.MatchString(line)
+			if fields := strings.Fields(line); isPicked && column < len(fields) {
 				cells = append(cells, fields[column])
 			}
 		}

@@ -67,7 +67,8 @@ var fuserOptions = options{
 // fuser goes by a socket's own port, so it takes a server but no client.
 func (w *world) fuser(c call) output {
 	flags, names := fuserOptions.Mixed(withoutSignal(c.args))
-	if !fuserOptions.knows(flags) {
+	picksFamily := slices.Contains(c.args, "-4") || slices.Contains(c.args, "-6") // which are no signals to fuser
+	if !fuserOptions.knows(flags) || picksFamily {
 		return unknownOutput
 	}
 	var tests []socketTest

@@ -10,6 +10,8 @@ import (
 
 const signalNames = "HUP INT QUIT ILL TRAP ABRT BUS FPE KILL USR1 SEGV USR2 PIPE ALRM TERM CHLD CONT STOP TSTP TTIN TTOU URG XCPU XFSZ VTALRM PROF WINCH PWR SYS"
 
+const gentleSignals = "HUP USR1 USR2 CONT STOP TSTP WINCH"
+
 // isSignal is for a name or a number that harms or wakes a process. Signal 0 does neither.
 func isSignal(written string) bool {
 	const highest = 64
@@ -17,6 +19,22 @@ func isSignal(written string) bool {
 		return number >= 1 && number <= highest
 	}
 	return slices.Contains(strings.Fields(signalNames), strings.TrimPrefix(strings.ToUpper(written), "SIG"))
+}
+
+// gentleSignalIn returns the first signal that some arguments name, if that is one to reload, pause or wake a process.
+func gentleSignalIn(args []string) string {
+	for i, arg := range args {
+		name, isFlag := strings.CutPrefix(strings.TrimPrefix(arg, "--signal="), "-")
+		isValue := strings.HasPrefix(arg, "--signal=") || (i > 0 && (args[i-1] == "-s" || args[i-1] == "--signal"))
+		if !isSignal(name) || (!isFlag && !isValue) {
+			continue
+		}
+		if name = strings.TrimPrefix(strings.ToUpper(name), "SIG"); slices.Contains(strings.Fields(gentleSignals), name) {
+			return name
+		}
+		break
+	}
+	return ""
 }
 
 // withoutSignal takes the first word such as -9 or -KILL out of some arguments. It leaves -0, which is then a flag that is not known.
@@ -47,7 +65,7 @@ func (w *world) kill(c call) output {
 		return noOutput
 	}
 	for _, operand := range operands {
-		if pid, err := strconv.Atoi(strings.TrimSpace(operand)); err == nil && pid != 0 {
+		if pid, err := strconv.Atoi(strings.TrimSpace(operand)); err == nil && pid != 0 && !w.examined[pid] {
 			w.signal(c, w.reachedBy(pid)...)
 		}
 	}

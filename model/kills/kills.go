@@ -36,6 +36,7 @@ type Facts struct {
 	// UID is the user that runs the command, and Users has the name of each.
 	UID   int
 	Users map[int]string
+	Home  string
 	// Ancestors are the pids above the command's shell, its parent first.
 	Ancestors []int
 	// IsMac means the programs of macOS, whose pkill leaves its ancestors alone.
@@ -53,6 +54,8 @@ type Needs struct {
 type Result struct {
 	// Victims are the pids that it would signal, in order.
 	Victims []int
+	// GentleSignal is set if it sends only one signal, which is not meant to end a process.
+	GentleSignal string
 	// Needs is zero for a command that kills nothing, whatever the facts.
 	Needs Needs
 }
@@ -62,12 +65,16 @@ func Find(command string, facts Facts) Result {
 	if !MayKill(command) {
 		return Result{}
 	}
-	s := &shell{world: &world{Facts: facts, victims: map[int]bool{}}, variables: facts.variables()}
+	s := &shell{world: &world{Facts: facts, victims: map[int]bool{}, signals: map[string]bool{}, examined: map[int]bool{}}, variables: facts.variables()}
 	s.runScript(command, unknownOutput)
 	if !s.reachesKill || s.isPastLimit {
 		return Result{}
 	}
-	return Result{Victims: slices.Sorted(maps.Keys(s.victims)), Needs: s.needs}
+	result := Result{Victims: slices.Sorted(maps.Keys(s.victims)), Needs: s.needs}
+	if signals := slices.Collect(maps.Keys(s.signals)); len(signals) == 1 {
+		result.GentleSignal = signals[0]
+	}
+	return result
 }
 
 // MayKill is false for most commands, and takes no time.
@@ -80,6 +87,10 @@ type world struct {
 	Facts
 	needs   Needs
 	victims map[int]bool
+	// signals has the gentle ones that victims get, and "" for any other.
+	signals map[string]bool
+	// examined are the numbers that were given to a test which cannot be followed. As pids, they may or may not be killed after it.
+	examined map[int]bool
 	// reachesKill means that the command runs a program which sends signals.
 	reachesKill bool
 	// hasMoved means that it has changed its folder, and hasStartedJob that it has left something in the background.
@@ -115,7 +126,7 @@ func (w *world) signal(c call, processes ...*proctable.Process) {
 	for _, p := range processes {
 		mayBeSignalled := c.asRoot || w.UID == 0 || p.UID == w.UID
 		if mayBeSignalled && !p.Kernel && !p.Zombie() {
-			w.victims[p.PID] = true
+			w.victims[p.PID], w.signals[gentleSignalIn(c.args)] = true, true
 		}
 	}
 }

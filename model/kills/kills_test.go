@@ -32,8 +32,8 @@ func machine() Facts {
 			{PID: 30, LocalPort: 4000, Listens: true},
 			{PID: 40, LocalPort: 50000, RemotePort: 3000, IsEstablished: true},
 		},
-		Holders: map[string][]int{"log": {30}, "/log": {30}},
-		UID:     me, Users: map[int]string{me: "op", root: "root"}, Ancestors: []int{10, 1},
+		Holders: map[string][]int{"log": {30}, "/log": {30}, "/home/op/log": {30}},
+		UID:     me, Home: "/home/op", Users: map[int]string{me: "op", root: "root"}, Ancestors: []int{10, 1},
 	}
 }
 
@@ -77,6 +77,25 @@ var hits = map[string][]int{
 	"lsof -i :3000 | grep LISTEN | awk '{print $2}' | xargs kill":                       {20},
 	"kill $(lsof -i tcp:4000 | awk 'NR>1 {print $2}')":                                  {30},
 	"cat >notes <<E\nnothing\nE\npkill firefox":                                         {40},
+
+	"ps aux | awk '/[a]pi/ {print $2}' | xargs kill":                                  {30},
+	"ps -eo pid,args | grep api | awk '{print $1}' | xargs kill":                      {30},
+	"while read p; do kill $p; done < <(pgrep node)":                                  {20, 30},
+	`xargs kill <<< "$(lsof -ti:4000)"`:                                               {30},
+	`pids=($(pgrep node)); kill "${pids[@]}"`:                                         {20, 30},
+	`free() { for p in "$@"; do fuser -k $p/tcp; done; }; free 3000 4000`:             {20, 30},
+	"sh -c 'kill $1' _ 30":                                                            {30},
+	"fuser -k ~/log":                                                                  {30},
+	"P=$(lsof -ti:4000); if ps -p $P >/dev/null; then kill $P; fi":                    {30},
+	`for p in $(lsof -ti:4000); do echo "ending $(ps -p $p -o comm=)"; kill $p; done`: {30},
+
+	// An alternative counts unless what comes before it is sure to succeed.
+	"kill 20 2>/dev/null || pkill node":                              {20},
+	"lsof -ti:3000 -sTCP:LISTEN | xargs kill || pkill node":          {20},
+	"fuser -k 5000/tcp || pkill node":                                {20, 30},
+	"if pgrep -f vite >/dev/null; then kill 20; else pkill node; fi": {20},
+	"if ! pgrep -f vite; then :; else pkill firefox; fi":             {40},
+	"kill 20; sleep 1; pgrep -f vite || pkill firefox":               {20, 40},
 }
 
 func TestWhomACommandHits(t *testing.T) {
@@ -140,11 +159,32 @@ func TestWhatCannotBeResolvedHasNoVictim(t *testing.T) {
 		`for p in $(pgrep node); do grep -q MINE /proc/$p/environ || continue; kill $p; done`,
 		`for p in $(pgrep node); do [ $p != 30 ] && kill $p; done`,
 		`P=$(cat pid); [ -z "$P" ] && P=$(pgrep node); kill $P`,
+		`for p in $(pgrep node); do if tr "\0" " " </proc/$p/cmdline | grep -q vite; then kill $p; fi; done`,
+		`for p in $(pgrep node); do c=$(tr "\0" " " </proc/$p/cmdline); case "$c" in *vite*) kill $p;; esac; done`,
+		`for p in $(pgrep node); do d=/proc/$p; grep -q vite $d/cmdline && kill $p; done`,
+		`pgrep node | xargs -I{} sh -c 'grep -q vite /proc/{}/cmdline && kill {}'`,
+		`pgrep -a node | while read -r l; do echo "$l" | grep -q vite && kill $(echo "$l" | awk '{print $1}'); done`,
+		"node a.js & kill $(pgrep node | tail -1)",
+		"P=3000; (P=4000); fuser -k $P/tcp",
+		"P=4000; source .env; fuser -k $P/tcp",
+		"fuser -k -6 4000/tcp",
+		"pids=(20 30); kill $pids ${pids[0]} ${#pids[@]}",
 		"P=30; read P; kill $P",
 		"P=30; kill ${P:+1}x ${#P}",
 	} {
 		if got := Find(command, machine()).Victims; got != nil {
 			t.Errorf("%s: it hits %v", command, got)
+		}
+	}
+}
+
+func TestASignalThatIsNotMeantToEnd(t *testing.T) {
+	for command, want := range map[string]string{
+		"pkill -HUP node": "HUP", "kill -s sigusr1 20": "USR1", "pkill --signal=STOP node": "STOP",
+		"pkill node": "", "kill -9 20": "", "kill -HUP 20; kill 30": "",
+	} {
+		if got := Find(command, machine()).GentleSignal; got != want {
+			t.Errorf("%s: got %q, want %q", command, got, want)
 		}
 	}
 }

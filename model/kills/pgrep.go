@@ -1,6 +1,7 @@
 package kills
 
 import (
+	"cmp"
 	"slices"
 	"strconv"
 	"strings"
@@ -120,20 +121,26 @@ func commandLine(p *proctable.Process) string {
 	return strings.ReplaceAll(strings.Join(p.Argv, " "), "\n", " ")
 }
 
-// ps knows the two listings that people pipe into grep. Both have the pid second. Columns that it does not know are question marks.
+// psListings are the common ways to list every process, each with the columns before the command. Those that are not known are question marks.
+var psListings = map[string]string{
+	"aux": "USER PID ? ? ? ? ? ? ? ?", "axu": "USER PID ? ? ? ? ? ? ? ?", "-aux": "USER PID ? ? ? ? ? ? ? ?",
+	"-ef": "USER PID PPID ? ? ? ?", "ax": "PID ? ? ?",
+	"-eo pid,args": "PID", "-eo pid,cmd": "PID", "-eo pid,command": "PID",
+}
+
 func (w *world) ps(c call) output {
-	if len(c.args) != 1 {
-		return unknownOutput
-	}
-	form := strings.TrimRight(c.args[0], "w")
-	if !slices.Contains([]string{"aux", "axu", "-aux", "-ef"}, form) {
+	columns, isKnown := psListings[strings.TrimRight(strings.Join(c.args, " "), "w")]
+	if !isKnown {
 		return unknownOutput
 	}
 	all := w.matching(func(*proctable.Process) bool { return true })
-	return known("USER PID\n").followedBy(w.printed(all, func(p *proctable.Process) string {
-		if form == "-ef" {
-			return w.Users[p.UID] + " " + pidOf(p) + " " + strconv.Itoa(p.PPID) + " ? ? ? ? " + commandLine(p)
-		}
-		return w.Users[p.UID] + " " + pidOf(p) + " ? ? ? ? ? ? ? ? " + commandLine(p)
+	return known(columns + "\n").followedBy(w.printed(all, func(p *proctable.Process) string {
+		cells := strings.Replace(columns, "PPID", strconv.Itoa(p.PPID), 1)
+		cells = strings.Replace(cells, "PID", pidOf(p), 1)
+		return strings.Replace(cells, "USER", w.userOf(p), 1) + " " + commandLine(p)
 	}))
+}
+
+func (w *world) userOf(p *proctable.Process) string {
+	return cmp.Or(w.Users[p.UID], strconv.Itoa(p.UID))
 }

@@ -47,6 +47,12 @@ func (s *shell) runProgram(c call) output {
 	case "cd", "pushd", "popd":
 		s.hasMoved = true
 		return noOutput
+	case "source", ".":
+		s.forgetAll()
+		return unknownOutput
+	case "shift", "set":
+		s.setArguments([]string{unknown})
+		return noOutput
 	case "read", "unset", "mapfile", "readarray", "printf":
 		for _, variable := range c.args {
 			s.variables[variable] = unknown
@@ -85,6 +91,9 @@ func (w *world) runTool(name string, c call) output {
 	case "whoami", "id":
 		return w.identity(name, c)
 	}
+	if w.hasStartedJob && (name == "head" || name == "tail") {
+		return unknownOutput // the line that it picks may be that job's
+	}
 	return runFilter(name, c)
 }
 
@@ -100,16 +109,22 @@ func (w *world) identity(name string, c call) output {
 }
 
 func (s *shell) runFunction(body *syntax.Stmt, c call) output {
-	const positions = 9
-	for i := 1; i <= positions; i++ {
-		name := strconv.Itoa(i)
-		delete(s.variables, name)
-		if i < len(c.args) {
-			s.variables[name] = c.args[i]
-		}
-		defer delete(s.variables, name)
-	}
+	s.setArguments(c.args[1:])
+	defer s.setArguments([]string{unknown})
 	return s.runAll([]*syntax.Stmt{body}, c.stdin)
+}
+
+// setArguments sets $@, and $1 to $9.
+func (s *shell) setArguments(args []string) {
+	const positions = 9
+	s.variables["@"] = strings.Join(args, gap)
+	for i := range positions {
+		name := strconv.Itoa(i + 1)
+		delete(s.variables, name)
+		if i < len(args) {
+			s.variables[name] = args[i]
+		}
+	}
 }
 
 // options reads a program's flags. Known has every name that is understood, with spaces between.
@@ -189,6 +204,7 @@ func (s *shell) innerShell(c call) output {
 		return unknownOutput
 	}
 	inner := &shell{world: s.world, variables: s.inherited(), asRoot: c.asRoot}
+	inner.setArguments(rest[min(2, len(rest)):])
 	return inner.eval(c.with(rest[:1]))
 }
 

@@ -1,7 +1,9 @@
 package kills
 
 import (
+	"cmp"
 	"maps"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -12,11 +14,13 @@ import (
 type output struct {
 	text    string
 	isKnown bool
+	// hasSucceeded means that the command is known to exit 0, so that no alternative to it runs.
+	hasSucceeded bool
 }
 
 var unknownOutput, noOutput = output{}, output{isKnown: true}
 
-func known(text string) output { return output{text, true} }
+func known(text string) output { return output{text: text, isKnown: true} }
 
 func (o output) followedBy(next output) output {
 	if !o.isKnown || !next.isKnown {
@@ -25,15 +29,14 @@ func (o output) followedBy(next output) output {
 	return known(o.text + next.text)
 }
 
-// shell follows the statements of one shell. It takes every branch, since any may run.
+// shell follows the statements of one shell. It takes every branch that may run.
 type shell struct {
 	*world
 	// variables has those that the command has set, with unknown for what cannot be told.
 	variables map[string]string
 	functions map[string]*syntax.Stmt
 	asRoot    bool
-	// isDeciding means that the statement at hand is a condition or a substitution, on which later ones may depend.
-	isDeciding bool
+	purpose   purpose
 }
 
 // variables are those that the command's shell starts with.
@@ -47,7 +50,7 @@ func (f Facts) variables() map[string]string {
 
 func (f Facts) inherited() map[string]string {
 	uid := strconv.Itoa(f.UID)
-	return map[string]string{"UID": uid, "EUID": uid, "USER": f.userName(), "LOGNAME": f.userName()}
+	return map[string]string{"UID": uid, "EUID": uid, "USER": f.userName(), "LOGNAME": f.userName(), "HOME": cmp.Or(f.Home, "~")}
 }
 
 func (f Facts) userName() string {
@@ -94,7 +97,9 @@ func (s *shell) runAll(statements []*syntax.Stmt, stdin output) output {
 	s.isPastLimit = s.isPastLimit || s.depth > MostDepth
 	printed := noOutput
 	for _, statement := range statements {
-		printed = printed.followedBy(s.run(statement, stdin))
+		last := s.run(statement, stdin)
+		printed = printed.followedBy(last)
+		printed.hasSucceeded = last.hasSucceeded
 		s.spend(len(printed.text))
 	}
 	return printed
@@ -104,26 +109,40 @@ func (s *shell) run(statement *syntax.Stmt, stdin output) output {
 	if !s.spend(workPerStatement) {
 		return unknownOutput
 	}
-	reads, writes := redirections(statement)
-	if reads {
-		stdin = unknownOutput
+	writes := false
+	for _, r := range statement.Redirs {
+		if strings.HasPrefix(r.Op.String(), "<") {
+			stdin = s.input(r)
+		} else if r.N == nil || r.N.Value == "1" {
+			writes = true
+		}
+	}
+	if writes && asksOnlyWhetherItRuns(statement.Cmd) {
+		return noOutput
 	}
 	printed := s.runCommand(statement.Cmd, stdin)
 	s.hasStartedJob = s.hasStartedJob || statement.Background
 	if writes || !s.spend(len(printed.text)) {
-		return noOutput
+		printed.text, printed.isKnown = "", true
 	}
+	printed.hasSucceeded = printed.hasSucceeded && !statement.Negated
 	return printed
 }
 
-// redirections reports whether a statement's stdin and its stdout lead elsewhere.
-func redirections(statement *syntax.Stmt) (reads, writes bool) {
-	for _, r := range statement.Redirs {
-		isInput := strings.HasPrefix(r.Op.String(), "<")
-		reads = reads || isInput
-		writes = writes || (!isInput && (r.N == nil || r.N.Value == "1"))
+// input returns what a redirection gives to read.
+func (s *shell) input(r *syntax.Redirect) output {
+	if r.Hdoc != nil || len(r.Word.Parts) == 0 {
+		return unknownOutput
 	}
-	return reads, writes
+	if command, isCommand := r.Word.Parts[0].(*syntax.ProcSubst); isCommand {
+		return s.runAll(command.Stmts, unknownOutput)
+	}
+	word := s.joinParts(r.Word.Parts, unescape)
+	if r.Op == syntax.WordHdoc && !isUnknown(word) {
+		return known(word + "\n")
+	}
+	s.examine(r, []string{word})
+	return unknownOutput
 }
 
 func (s *shell) runCommand(command syntax.Command, stdin output) output {
@@ -135,7 +154,7 @@ func (s *shell) runCommand(command syntax.Command, stdin output) output {
 	case *syntax.Block:
 		return s.runAll(c.Stmts, stdin)
 	case *syntax.Subshell:
-		return s.runAll(c.Stmts, stdin)
+		return s.runBranch(c.Stmts, stdin)
 	case *syntax.TimeClause:
 		if c.Stmt != nil {
 			return s.runAll([]*syntax.Stmt{c.Stmt}, stdin)
@@ -168,21 +187,23 @@ func (s *shell) runCommand(command syntax.Command, stdin output) output {
 
 func (s *shell) runBinary(c *syntax.BinaryCmd, stdin output) output {
 	if c.Op == syntax.Pipe || c.Op == syntax.PipeAll {
-		return s.run(c.Y, s.run(c.X, stdin))
+		printed := s.run(c.Y, s.run(c.X, stdin))
+		if !printed.isKnown && !printed.hasSucceeded {
+			s.examine(c, nil)
+		}
+		return printed
 	}
 	first := s.deciding(func() output { return s.run(c.X, stdin) })
+	if c.Op == syntax.OrStmt && first.hasSucceeded {
+		return first
+	}
 	second := s.runBranch([]*syntax.Stmt{c.Y}, stdin)
 	if c.Op == syntax.OrStmt && first.text != "" {
 		return first
 	}
-	return first.followedBy(second)
-}
-
-func (s *shell) deciding(run func() output) output {
-	was := s.isDeciding
-	s.isDeciding = true
-	defer func() { s.isDeciding = was }()
-	return run()
+	both := first.followedBy(second)
+	both.hasSucceeded = first.hasSucceeded && second.hasSucceeded
+	return both
 }
 
 // runBranch runs statements that may not run. A variable to which they give another value is unknown afterwards.
@@ -202,8 +223,11 @@ func (s *shell) runBranch(statements []*syntax.Stmt, stdin output) output {
 
 func (s *shell) runIf(c *syntax.IfClause) {
 	for ; c != nil; c = c.Else {
-		s.deciding(func() output { return s.runAll(c.Cond, unknownOutput) })
+		condition := s.deciding(func() output { return s.runAll(c.Cond, unknownOutput) })
 		s.runBranch(c.Then, unknownOutput)
+		if condition.hasSucceeded {
+			return
+		}
 	}
 }
 
@@ -268,37 +292,19 @@ func (s *shell) runCall(c *syntax.CallExpr, stdin output) output {
 		s.assign(c.Assigns)
 		return noOutput
 	}
-	printed := s.runProgram(call{args: s.expandAll(c.Args), stdin: stdin, asRoot: s.asRoot})
-	if s.isDeciding && !printed.isKnown {
-		s.forgetMentioned(c)
+	if c.Args[0].Lit() == "echo" {
+		defer s.usePurpose(toShow)()
+	}
+	args, victims := s.expandAll(c.Args), len(s.victims)
+	printed := s.runProgram(call{args: args, stdin: stdin, asRoot: s.asRoot})
+	// What an earlier kill has ended may be gone by now, so only something new is sure to be found.
+	hasFound := victims == 0 && printed.text != "" && slices.Contains(finders, args[0])
+	printed.hasSucceeded = hasFound || len(s.victims) > victims
+	if !printed.isKnown && !printed.hasSucceeded {
+		s.examine(c, args)
 	}
 	return printed
 }
 
-// forgetMentioned is for a test that cannot be followed. A command that examines a pid first may kill only some of those.
-func (s *shell) forgetMentioned(node syntax.Node) {
-	for part := range syntax.Preorder(node) {
-		if parameter, isParameter := part.(*syntax.ParamExp); isParameter && parameter.Param != nil {
-			s.variables[parameter.Param.Value] = unknown
-		}
-	}
-}
-
-func (s *shell) forgetAll() {
-	s.spend(len(s.variables) * workPerVariable)
-	for name := range s.variables {
-		s.variables[name] = unknown
-	}
-}
-
-// onlyTestsEmptiness is for the inside of [[ ]].
-func onlyTestsEmptiness(test syntax.TestExpr) bool {
-	switch t := test.(type) {
-	case *syntax.Word:
-		return true
-	case *syntax.UnaryTest:
-		isOfEmptiness := t.Op == syntax.TsNot || t.Op == syntax.TsEmpStr || t.Op == syntax.TsNempStr
-		return isOfEmptiness && onlyTestsEmptiness(t.X)
-	}
-	return false
-}
+// finders exit 0 if they print anything.
+var finders = []string{"pgrep", "pidof", "lsof", "fuser"}

@@ -11,6 +11,8 @@ const (
 	unknown = "\x00"
 	// ownJob is the value of $! and $$. They name what the command itself has started, as %1 does.
 	ownJob = "%%"
+	// gap stands between two words. In the value of an array it does so even inside quotes.
+	gap = "\x01"
 )
 
 func isUnknown(word string) bool { return strings.Contains(word, unknown) }
@@ -19,14 +21,28 @@ func (s *shell) assign(assignments []*syntax.Assign) {
 	for _, a := range assignments {
 		switch {
 		case a.Name == nil || a.Naked:
-		case a.Append || a.Index != nil || a.Array != nil:
+		case a.Append || a.Index != nil:
 			s.variables[a.Name.Value] = unknown
+		case a.Array != nil:
+			s.variables[a.Name.Value] = s.array(a.Array)
 		case a.Value == nil:
 			s.variables[a.Name.Value] = ""
 		default:
 			s.variables[a.Name.Value] = s.joinParts(a.Value.Parts, unescape)
 		}
 	}
+}
+
+// array returns each element with a gap before it, by which parameter knows it for one.
+func (s *shell) array(array *syntax.ArrayExpr) string {
+	elements := []string{""}
+	for _, element := range array.Elems {
+		if element.Index != nil || element.Value == nil {
+			return unknown
+		}
+		elements = append(elements, s.expand(element.Value)...)
+	}
+	return strings.Join(elements, gap)
 }
 
 // expandAll returns the arguments that some words become.
@@ -39,12 +55,15 @@ func (s *shell) expandAll(words []*syntax.Word) (args []string) {
 
 // expand splits what is substituted outside quotes at white space, as a shell does.
 func (s *shell) expand(word *syntax.Word) []string {
-	const gap = "\x01"
 	var joined strings.Builder
 	hasQuotes := false
-	for _, part := range word.Parts {
+	for i, part := range word.Parts {
 		value := s.valueOf(part, unescape)
-		switch part.(type) {
+		switch p := part.(type) {
+		case *syntax.Lit:
+			if i == 0 && strings.HasPrefix(p.Value, "~/") {
+				value = s.variables["HOME"] + value[1:]
+			}
 		case *syntax.ParamExp, *syntax.CmdSubst:
 			value = strings.NewReplacer(" ", gap, "\t", gap, "\n", gap).Replace(value)
 		case *syntax.SglQuoted, *syntax.DblQuoted:
@@ -91,14 +110,19 @@ func (s *shell) valueOf(part syntax.WordPart, unescape func(string) string) (val
 	return value
 }
 
-// parameter knows only the plain forms $NAME and ${NAME}.
+// parameter knows only the plain forms $NAME and ${NAME}, and ${NAME[@]} of an array.
 func (s *shell) parameter(p *syntax.ParamExp) string {
 	if p.Param == nil {
 		return unknown
 	}
 	name := p.Param.Value
-	isPlain := p.Short || p.End().Offset()-p.Pos().Offset() == uint(len("${}")+len(name))
+	extra := int(p.End().Offset()-p.Pos().Offset()) - len("${}") - len(name)
 	value, isSet := s.variables[name]
+	isPlain := p.Short || extra == 0
+	if strings.HasPrefix(value, gap) {
+		index, isWord := p.Index.(*syntax.Word)
+		isPlain = isWord && index.Lit() == "@" && extra == len("[@]")
+	}
 	s.needs.Processes = s.needs.Processes || name == "PPID"
 	switch {
 	case isPlain && (name == "!" || name == "$"):
