@@ -66,7 +66,7 @@ func TestWhoNeedsMe(t *testing.T) {
 			t.See(`codex`)
 			s.Await("tmux to be asked", func() bool { return exists(s.Home + "/ran") })
 			t.Type("?")
-			t.See(`x +stop the selected tree`, `stopping +on the ladder`)
+			t.See(`x +stop the selected tree`, `Legend`)
 		},
 		"hooks, and each way that a prompt ends": func(s *stage.Stage) {
 			a, command := scriptedGemini(s)

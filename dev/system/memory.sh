@@ -1,6 +1,7 @@
-# Scenes in which memory runs out. Sizes are hundredths of what is available when the scenes begin, with swap.
+# Scenes in which memory runs out. Sizes are hundredths of what is available when the scenes begin.
+# Only half of the swap counts, since a page that has been written there can stay in memory too.
 
-available() { awk '/^(MemAvailable|SwapFree):/ { sum += $2 } END { print int(sum / 1024) }' /proc/meminfo; }
+available() { awk '/^MemAvailable:/ { sum += $2 } /^SwapFree:/ { sum += $2 / 2 } END { print int(sum / 1024) }' /proc/meminfo; }
 all_memory=$(available)
 share() { echo $((all_memory * $1 / 100)); }
 grow() { echo "python3 $here/grow.py $work/project/$1 $(share "$2") $3 $(share "$4") ${5:-}"; } # name, hold, megabytes a second, most
@@ -111,6 +112,17 @@ scene_memory_no_rule() {
 	check "no rule: one key stops it" soon ended hog
 	tmux -S "$work/tmux" kill-server
 	end_day "no rule"
+}
+
+scene_memory_history() {
+	agent "until [ -e fill ]; do sleep 0.2; done; x=x; while :; do x=\$x\$x; done"
+	quietly agtree limit "$agent" --mem 100M
+	watcher
+	soon says "claude $agent" history >/dev/null 2>&1
+	touch project/fill
+	check "history: an agent that the kernel kills has ended for memory" soon says 'ended.*memory' history
+	agtree history --where "$agent"
+	kill "$watcher"
 }
 
 # This is no check, and runs only when it is named. It lets each guard meet the same runaway, and says what became of the day.

@@ -101,9 +101,11 @@ func beginningOfPresent(p Pool, readings []time.Duration) time.Duration {
 // isEnoughToJudge is false for a loss that is less than a second of the slowest shortage, and so may be noise.
 func isEnoughToJudge(loss change, p Pool) bool { return loss.bytes > p.Left()/60 }
 
-// explainsFall also takes growth that would use up the rest if it happened again. Some of the fall may be over,
+// explainsFall also takes growth that is large in itself, and more than is left. Some of the fall may be over,
 // as when an editor has just opened.
-func explainsFall(grown int64, p Pool) bool { return grown >= p.fall().bytes/3 || grown >= p.Left() }
+func explainsFall(grown int64, p Pool) bool {
+	return grown >= p.fall().bytes/3 || grown >= max(p.Left(), p.Total/scarceShare)
+}
 
 // countedSince is half a minute ago at the earliest. Of an older command, only what was seen counts: its young
 // processes may have taken the place of others.

@@ -136,6 +136,9 @@ func TestWhatHasNoCause(t *testing.T) {
 		"a leak that has hours left":        {day{actors: []actor{full, one("server", 0, grows(0, forever, 0.02))}, until: 60}, false},
 		"something that is no process":      {day{actors: []actor{one("server", 0, grows(0, forever, 5))}, unseen: grows(0, forever, 50), until: 35}, true},
 		"four commands with a quarter each": {day{actors: quarters, until: 49}, true},
+		"a slow build, once the user's program has taken the rest": {
+			day{actors: []actor{one("build", 0, grows(0, forever, 1))}, unseen: grows(1, 21, 98), until: 36}, true,
+		},
 		"a small command after a large fall": {
 			day{actors: []actor{one("git", 17, grows(17, 17.5, 60))}, unseen: grows(1, 11, 179), until: 30}, true,
 		},
