@@ -99,7 +99,7 @@ func parsePID(text string) (Target, error) {
 	start, startErr := strconv.ParseUint(ticks, 10, 64)
 	switch {
 	case errors.Is(err, strconv.ErrSyntax) || (hasStart && startErr != nil):
-		return Target{}, fmt.Errorf("%q is not a target; give PID, PID@START or :PORT, as `agtree ls` shows them", text)
+		return Target{}, fmt.Errorf("%q is not a target; give PID, PID@START, :PORT or a branch, as `agtree ls` shows them", text)
 	case pid <= 0:
 		return Target{}, view.Refuse("%s is not a pid: to the kernel, zero and below mean whole groups of processes", digits)
 	case pid > math.MaxInt32:

@@ -41,6 +41,7 @@ waiting and leftover.`,
 	cmd.Flags().StringVar(&f.until, "until", "0s", "up to this `TIME`")
 	cmd.Flags().BoolVar(&f.all, "all", false, "show every job, and every other event")
 	whereFlag(cmd, &f.where)
+	cmd.Flag("where").Usage = "only what matches this `FILTER`, such as 'kind:claude dir:.'"
 	jsonFlag(cmd, &f.asJSON)
 	return cmd
 }
@@ -54,6 +55,9 @@ func (f *historyFlags) run(cmd *cobra.Command, _ []string) error {
 	}
 	if to.Before(from) {
 		return usage(cmd, "--until is before --since; a duration is how long ago")
+	}
+	if now := time.Now(); to.After(now) {
+		to = now
 	}
 	e, err := engine.Open(cmd.Context(), engine.Options{Config: []byte{}, Warn: warn})
 	if err != nil {
@@ -75,7 +79,7 @@ func (f *historyFlags) run(cmd *cobra.Command, _ []string) error {
 	case len(spans) == 0:
 		return printLines("Nothing matches.")
 	default:
-		return printHistory(spans, f.room())
+		return printHistory(spans, timeline.Retell(spans, to, f.room()))
 	}
 }
 
@@ -98,13 +102,12 @@ func titleOfSpan(s *view.Span) string {
 	return text.Join("  ", owner(&agent), s.Branch)
 }
 
-func printHistory(spans []*view.Span, room int) error {
+func printHistory(spans []*view.Span, t *timeline.Timeline) error {
 	const steps = 30
 	levels := text.Levels(!speaksUTF8())
 	out := bufio.NewWriter(os.Stdout)
 	line := func(format string, args ...any) { _, _ = fmt.Fprintln(out, text.Clean(fmt.Sprintf(format, args...))) }
 	from, to := view.Extent(spans)
-	t := timeline.Retell(spans, room)
 	line("%s", view.DescribeExtent(spans))
 	for _, s := range t.Stories {
 		title := titleOfSpan(s.Span)

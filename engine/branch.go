@@ -16,8 +16,8 @@ import (
 // withoutBranch returns a target as it is, unless it is a branch. Then it returns the identity of the one agent on that branch.
 // A branch that no agent is on is an error even among other targets, since it may be a mistyped flag or filter.
 func (e *Engine) withoutBranch(ctx context.Context, target string) (string, error) {
-	branch := strings.TrimSpace(target)
-	if !actions.IsBranch(branch) {
+	branch, hasPrefix := strings.CutPrefix(strings.TrimSpace(target), "branch:")
+	if branch == "" || (!hasPrefix && !actions.IsBranch(branch)) {
 		return target, nil
 	}
 	f, err := takeLook(ctx, e.observer(), observe.Effort{})

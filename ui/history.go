@@ -20,7 +20,7 @@ type historyMsg struct {
 }
 
 func retell(spans []*view.Span) historyMsg {
-	return historyMsg{spans, timeline.Retell(spans, historyRoom)}
+	return historyMsg{spans, timeline.Retell(spans, time.Now(), historyRoom)}
 }
 
 func (m *console) fetchHistory() tea.Msg {

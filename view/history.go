@@ -12,9 +12,11 @@ import (
 // Span is the record of one agent, or of what one left behind, over some time.
 type Span struct {
 	Owner
-	Branch string `json:"branch,omitempty"`
-	From   Time   `json:"from"`
-	To     Time   `json:"to"`
+	// Branch is the last that it was on, and Branches has any earlier ones.
+	Branch   string   `json:"branch,omitempty"`
+	Branches []string `json:"earlier_branches,omitempty"`
+	From     Time     `json:"from"`
+	To       Time     `json:"to"`
 	// Peak is its most memory, which it had at PeakAt. Largest are the programs that had most of that.
 	Peak    int64   `json:"peak_mem_bytes"`
 	PeakAt  Time    `json:"peak_at"`

@@ -23,7 +23,7 @@ func TestABranchIsATarget(t *testing.T) {
 			s.Agtree("__complete", "wait", "fix").Want(0, "fix/login\t")
 			s.Agtree("why", "--json", "fix/login").Want(0, `"pid": `+s.Arg("agent"))
 			s.Agtree("wait", "fix/login", "--timeout", "0s").Want(1, "timed out")
-			s.Agtree("pause", "fix/login").Want(0, "3 processes paused")
+			s.Agtree("pause", "branch:fix/login").Want(0, "3 processes paused")
 			s.Agtree("resume", "fix/login").Want(0, "3 processes resumed")
 			stop(s, 0, quick, "fix/login")
 			s.Gone("agent", "job", "inner")

@@ -2,6 +2,7 @@ package filter
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -35,7 +36,10 @@ func (f Filter) Spans(spans []*view.Span) []*view.Span {
 	}
 	matching := []*view.Span{}
 	for _, whole := range spans {
-		matches := f.Matches(asListing(whole), Showing)
+		matches := map[view.ID]bool{}
+		for _, branch := range append([]string{whole.Branch}, whole.Branches...) {
+			maps.Copy(matches, f.Matches(asListing(whole, branch), Showing))
+		}
 		if len(matches) == 0 {
 			continue
 		}
@@ -49,8 +53,8 @@ func (f Filter) Spans(spans []*view.Span) []*view.Span {
 func isAboutJob(s *view.Span, e *view.HistoryEvent) bool { return e.ID != view.ID{} && e.ID != s.ID }
 
 // asListing shows a span as if all that it has recorded ran at once.
-func asListing(s *view.Span) *view.Listing {
-	l, checkout := &view.Listing{}, view.Checkout{Branch: s.Branch}
+func asListing(s *view.Span, branch string) *view.Listing {
+	l, checkout := &view.Listing{}, view.Checkout{Branch: branch}
 	own := &view.Process{ID: s.ID, PID: s.PID, Command: s.Title, Memory: s.Peak}
 	rows := rowsOf(s)
 	a := &view.Agent{Title: s.Title, Cwd: s.Cwd, Checkout: checkout, TotalMemory: s.Peak, Core: own, Processes: rows}

@@ -48,8 +48,8 @@ type Entry struct {
 	lasted     time.Duration
 }
 
-// Retell fits some spans into a number of lines.
-func Retell(spans []*view.Span, room int) *Timeline {
+// Retell fits the spans of the time until some moment into a number of lines.
+func Retell(spans []*view.Span, until time.Time, room int) *Timeline {
 	t := &Timeline{HasCurves: fullHead*len(spans) <= room/2}
 	head := briefHead
 	if t.HasCurves {
@@ -61,10 +61,21 @@ func Retell(spans []*view.Span, room int) *Timeline {
 	}
 	t.layout = layoutFor(spans, room)
 	for _, s := range spans {
-		t.Stories = append(t.Stories, &Story{Span: s, Entries: entriesOf(s, lines > room, t.Clock)})
+		entries := entriesOf(s, lines > room, t.Clock)
+		if isLostFromSight(s, until) {
+			entries = append(entries, Entry{Time: s.To.Time, Text: "last seen; no ending was recorded", Tone: view.Faint, importance: outline})
+		}
+		t.Stories = append(t.Stories, &Story{Span: s, Entries: entries})
 	}
 	t.keepWhatMatters(room, head)
 	return t
+}
+
+// isLostFromSight is for an agent whose records break off, as they do when nothing records.
+func isLostFromSight(s *view.Span, until time.Time) bool {
+	const longestWithoutRecord = 2 * time.Minute
+	hasEnded := slices.ContainsFunc(s.Events, func(e *view.HistoryEvent) bool { return e.Kind == view.HistoryEnded })
+	return !s.Gone && !hasEnded && until.Sub(s.To.Time) > longestWithoutRecord
 }
 
 // Clock writes the time of an entry.

@@ -46,10 +46,10 @@ func TestWhatIsAlikeIsSummedUpOnlyForWantOfRoom(t *testing.T) {
 		"22:30 waited for you for 10m",
 		"22:50 ended: stopped by the rule tidy",
 	}
-	if diff := cmp.Diff(want, lines(Retell([]*view.Span{s}, 20))); diff != "" {
+	if diff := cmp.Diff(want, lines(Retell([]*view.Span{s}, s.To.Time, 20))); diff != "" {
 		t.Error(diff)
 	}
-	if all := lines(Retell([]*view.Span{s}, Everything)); len(all) != 22 || !strings.HasSuffix(all[3], "; exit status 2") {
+	if all := lines(Retell([]*view.Span{s}, s.To.Time, Everything)); len(all) != 22 || !strings.HasSuffix(all[3], "; exit status 2") {
 		t.Errorf("got %q", all)
 	}
 }
@@ -61,7 +61,7 @@ func TestTheWorstNewsOfManyAgentsFitsOneScreen(t *testing.T) {
 		spans = append(spans, span(pid, job(1, fmt.Sprint("tool", pid))))
 	}
 	spans[299].Events = append(spans[299].Events, &view.HistoryEvent{Time: at(9), Kind: view.HistoryEnded, Ending: view.EndedForMemory})
-	told := Retell(spans, room)
+	told := Retell(spans, at(59).Time, room)
 	shown := lines(told)
 	if used := briefHead*len(told.Stories) + len(shown); used > room || told.HasCurves {
 		t.Errorf("it takes %d lines", used)
@@ -69,5 +69,12 @@ func TestTheWorstNewsOfManyAgentsFitsOneScreen(t *testing.T) {
 	omission := fmt.Sprintf("%d more agents and %d more lines", 300-len(told.Stories), 301-len(shown))
 	if shown[len(shown)-1] != "22:09 ended: killed for memory" || told.Omission != omission {
 		t.Errorf("it shows %q, and leaves out %s", shown, told.Omission)
+	}
+}
+
+func TestAnAgentWhoseRecordsBreakOff(t *testing.T) {
+	got := lines(Retell([]*view.Span{span(10)}, at(70).Time, 20))
+	if diff := cmp.Diff([]string{"22:59 last seen; no ending was recorded"}, got); diff != "" {
+		t.Error(diff)
 	}
 }

@@ -15,6 +15,9 @@ import (
 
 const largestKept, longestName = 3, 64
 
+// sourcesApart is how far apart an agent's own files and its hook can put one prompt.
+const sourcesApart = 30 * time.Second
+
 // owner is one agent with those that nest in it, or the leftovers of one that has gone.
 type owner struct {
 	recorder *Recorder
@@ -29,7 +32,7 @@ type owner struct {
 	agent view.ID
 	exit  *proctable.ExitWatch
 	// prompts has the latest of each thread.
-	prompts map[string]time.Time
+	prompts map[string]prompt
 	spells  map[spellKey]*spell
 	// jobsInPeriod counts those that have had their first event.
 	jobsInPeriod int
@@ -45,7 +48,7 @@ func (o *owner) record() *history.Record {
 		o.open = new(o.about)
 		o.open.From = r.now.Add(-r.elapsed).Unix()
 	}
-	o.open.To = r.now.Unix()
+	o.open.To, o.open.Branch = r.now.Unix(), o.about.Branch
 	return o.open
 }
 
@@ -72,12 +75,25 @@ func (o *owner) seeUse(processes []*view.Process) {
 	}
 }
 
-func (o *owner) seeTurn(thread string, turn view.Turn) {
-	isPrompt := turn.Source == view.SourceStatus || turn.Source == view.SourceHook
-	if isPrompt && turn.Start.Sub(o.prompts[thread]) > history.Jitter {
-		o.prompts[thread] = turn.Start.Time
-		o.add(view.HistoryEvent{Time: turn.Start, Kind: view.HistoryPrompt})
+// prompt is the start of a turn, and whether the agent has been idle since.
+type prompt struct {
+	view.Turn
+	hasEnded bool
+}
+
+// seeTurn adds a new prompt to the story of whoever shows that thread.
+func (o *owner) seeTurn(thread string, turn view.Turn, saying view.Saying, teller *owner) {
+	if turn.Source != view.SourceStatus && turn.Source != view.SourceHook {
+		return
 	}
+	last := o.prompts[thread]
+	later := turn.Start.Sub(last.Start.Time)
+	isSameByOtherSource := turn.Source != last.Source && !last.hasEnded && later < sourcesApart
+	if later > history.Jitter && !isSameByOtherSource {
+		teller.add(view.HistoryEvent{Time: turn.Start, Kind: view.HistoryPrompt})
+		last.hasEnded = false
+	}
+	o.prompts[thread] = prompt{turn, last.hasEnded || saying.Status == view.Idle}
 }
 
 // end is for an owner that the latest listing lacks.

@@ -124,7 +124,7 @@ func (r *Recorder) seeAgents(l *view.Listing) {
 		ownerOfThread := map[string]*owner{"": owners[a.ID]}
 		for _, t := range a.Threads {
 			ownerOfThread[t.ID] = cmp.Or(owners[t.Console], owners[a.ID])
-			ownerOfThread[t.ID].seeTurn(t.ID, t.Turn)
+			owners[a.ID].seeTurn(t.ID, t.Turn, t.Saying, ownerOfThread[t.ID])
 		}
 		for top, below := range a.Rows().Tops() {
 			cmp.Or(ownerOfThread[top.Thread], owners[a.ID]).seeJob(top, below)
@@ -138,7 +138,9 @@ func (r *Recorder) seeAgent(a *view.Agent) *owner {
 		o.agent, o.exit = a.ID, r.Exits.watchAgent(a.ID)
 	}
 	o.seeUse(append(a.Tree(), view.Rows(a.Containers)...))
-	o.seeTurn("", a.Turn)
+	if len(a.Threads) == 0 && a.Daemon == (view.ID{}) { // or else its turn is only that of some thread
+		o.seeTurn("", a.Turn, a.Saying, o)
+	}
 	o.seeStatus(a.Saying)
 	return o
 }
@@ -180,7 +182,7 @@ func (r *Recorder) seeProblems(problems []*view.Problem) {
 func (r *Recorder) ownerOf(about history.Record) *owner {
 	o := r.owners[about.Key]
 	if o == nil {
-		o = &owner{recorder: r, isNew: true, spells: map[spellKey]*spell{}, prompts: map[string]time.Time{}}
+		o = &owner{recorder: r, isNew: true, spells: map[spellKey]*spell{}, prompts: map[string]prompt{}}
 		r.owners[about.Key] = o
 	}
 	o.about, o.seen = about, r.now

@@ -132,15 +132,29 @@ func TestANight(t *testing.T) {
 }
 
 func TestADaemonsWorkIsToldAsItsConsoles(t *testing.T) {
-	spans := read(t, record(60, func(_ int, l *view.Listing) {
+	spans := read(t, record(60, func(second int, l *view.Listing) {
 		tool := process(21, "make", 0)
 		tool.Thread = "a"
 		console, daemon := claude(10), claude(20, tool)
-		daemon.Threads = []*view.Thread{{ID: "a", Console: console.ID, Turn: view.Turn{Start: at(-5), Source: view.SourceStatus}}}
+		daemon.Turn = view.Turn{Start: at(-5), Source: view.SourceStatus}
+		if second > 0 {
+			daemon.Turn = view.Turn{Start: at(1), Source: view.SourceHook} // which has waited for an MCP server
+		}
+		daemon.Threads = []*view.Thread{{ID: "a", Console: console.ID, Turn: daemon.Turn}}
 		l.Agents = []*view.Agent{console, daemon}
 	}))
 	wantEvents(t, spans[0])
 	wantEvents(t, spans[1], "-5s prompt 0s", "0s job make 12s")
+}
+
+func TestAnAgentThatChangesItsBranch(t *testing.T) {
+	s := read(t, record(120, func(second int, l *view.Listing) {
+		l.Agents = []*view.Agent{claude(10)}
+		l.Agents[0].Branch = map[bool]string{true: "main", false: "fix"}[second < 5]
+	}))[0]
+	if got := fmt.Sprint(s.Branch, s.Branches); got != "fix[main]" {
+		t.Errorf("got %s", got)
+	}
 }
 
 func TestAFloodOfJobsIsCountedAndNotListed(t *testing.T) {

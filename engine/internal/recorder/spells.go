@@ -19,6 +19,9 @@ const (
 	mostPorts = 8
 )
 
+// sandboxes are the programs that agents put around a command.
+var sandboxes = []string{"bwrap", "sandbox-exec", "codex-linux-sandbox"}
+
 // spell is something that lasts: a job, a wait for the user, or a problem.
 type spell struct {
 	view.HistoryEvent
@@ -78,7 +81,8 @@ func (o *owner) seeProblem(top view.ID, p *view.Problem) {
 }
 
 func (o *owner) seeJob(top *view.Process, below view.Trees) {
-	if top.Zombie() || top.Mark == view.MarkService {
+	isPlumbing := top.Mark == view.MarkService || (top.Spared && len(top.Ports) == 0)
+	if top.Zombie() || isPlumbing {
 		return
 	}
 	r, use := o.recorder, filter.UseOf(top)
@@ -87,7 +91,10 @@ func (o *owner) seeJob(top *view.Process, below view.Trees) {
 	if isNew {
 		s.due = s.Time.Add(eventDelay) // most are over by then, and so take one event
 	}
-	s.CPU = max(s.CPU+float64(use.Load)*r.elapsed.Seconds(), use.Time)
+	s.CPU += float64(use.Load) * r.elapsed.Seconds()
+	if !o.about.Gone { // what a leftover used before is in its agent's story
+		s.CPU = max(s.CPU, use.Time)
+	}
 	if use.Memory > s.Peak || !s.isNamed {
 		s.Peak = max(s.Peak, use.Memory)
 		s.nameBy(top, below)
@@ -104,7 +111,9 @@ func (o *owner) seeJob(top *view.Process, below view.Trees) {
 // nameBy takes the first process below the job's shell and, if that only runs others, the first that does more.
 func (s *spell) nameBy(top *view.Process, below view.Trees) {
 	s.Program = cmp.Or(s.Program, ShortName(top.Program))
-	running := slices.DeleteFunc(append([]*view.Process{top}, below...), func(p *view.Process) bool { return p.Shell || p.Zombie() })
+	running := slices.DeleteFunc(append([]*view.Process{top}, below...), func(p *view.Process) bool {
+		return p.Shell || p.Zombie() || slices.Contains(sandboxes, p.Program)
+	})
 	if len(running) == 0 {
 		return
 	}

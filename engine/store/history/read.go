@@ -18,7 +18,7 @@ import (
 	"github.com/agtree/agtree/view"
 )
 
-const mostPoints, longestLine = 256, 64 << 10
+const mostPoints, mostBranches, longestLine = 256, 16, 64 << 10
 
 // Read returns the spans that have a record between two times, the highest peak first.
 func Read(ctx context.Context, dir string, from, to time.Time) ([]*view.Span, error) {
@@ -101,6 +101,11 @@ func addUse(s *view.Span, r Record) {
 		s.Peak = r.Peak
 		s.PeakAt = at(r.PeakAt)
 		s.Largest = append([]view.Share{}, r.Largest...)
+	}
+	if r.Branch != "" && r.Branch != s.Branch {
+		if s.Branch != "" && !slices.Contains(s.Branches, s.Branch) && len(s.Branches) < mostBranches {
+			s.Branches = append(s.Branches, s.Branch)
+		}
 		s.Branch = r.Branch
 	}
 	s.Points = append(s.Points, view.Point{Time: s.To, Memory: r.Peak, Load: r.CPU / float32(max(r.To-r.From, 1))})
