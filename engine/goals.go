@@ -25,7 +25,8 @@ func (c *candidate) hasGoneToWork(a *model.Agent, since time.Duration) bool {
 	saysSomethingNew := !hasSaid || a.Activity.Since > max(since, a.Turn.Start)
 	wasAnswered := c.hasWaited && hasSaid
 
-	c.hasWorked = c.hasWorked || isBusy || ((wasPrompted || wasAnswered) && saysSomethingNew)
+	hasWorkedUnseen := (wasPrompted || wasAnswered) && saysSomethingNew
+	c.hasWorked = c.hasWorked || isBusy || hasWorkedUnseen
 	c.hasWaited = c.hasWaited || a.Says == view.Waiting
 	return c.hasWorked
 }

@@ -2,7 +2,6 @@ package engine
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 	"time"
 
@@ -50,7 +49,7 @@ func (e *Engine) tellOfChange(o *actions.Options, cause, reason string) {
 	}
 }
 
-// newsByAgent tells the conversation that has asked nothing.
+// newsByAgent has none for the conversation that has asked for the change.
 func newsByAgent(change actions.Change, news view.News, asker conversation) map[view.ID][]view.News {
 	byAgent := map[view.ID][]view.News{}
 	for c, work := range workIn(change) {
@@ -93,9 +92,11 @@ func workIn(change actions.Change) map[conversation][]view.Work {
 			work[c] = append(work[c], view.Work{PID: n.Worker().PID, Program: nameForModel(n.Worker(), !n.Suspect() && n.Spared == nil)})
 		}
 	}
-	for _, container := range slices.DeleteFunc(slices.Clone(change.Containers), func(c *model.Container) bool { return !goesOn(c.Agent) }) {
-		c := conversationOf(container.Agent, container.Thread)
-		work[c] = append(work[c], view.Work{Program: container.Label()})
+	for _, container := range change.Containers {
+		if goesOn(container.Agent) {
+			c := conversationOf(container.Agent, container.Thread)
+			work[c] = append(work[c], view.Work{Program: container.Label()})
+		}
 	}
 	return work
 }

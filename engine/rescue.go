@@ -39,7 +39,8 @@ type rescue struct {
 // newRescue reads nothing.
 func (w *runawayWatch) newRescue(seen *refresh, s *pressure.Shortage, job *runawayJob) *rescue {
 	r := &rescue{runawayWatch: w, shortage: s, job: job, seen: seen, hurry: make(chan struct{})}
-	if r.problem = w.engine.runawayIn(seen.look, s); r.problem == nil {
+	r.problem = w.engine.runawayIn(seen.look, s)
+	if r.problem == nil {
 		return r
 	}
 	l := *seen.listing

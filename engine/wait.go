@@ -118,11 +118,11 @@ func (w *waiter) look(isFirst bool) (*model.Forest, error) {
 	if err := w.findCandidates(f); err != nil {
 		return nil, err
 	}
-	needsVerdict := false
+	seemsSettled := false
 	for id := range w.candidates {
-		needsVerdict = needsVerdict || (slices.Contains(w.Goals, view.UntilSettled) && slices.Contains(goalsReached(f, id), view.UntilSettled))
+		seemsSettled = seemsSettled || slices.Contains(goalsReached(f, id), view.UntilSettled)
 	}
-	if isFirst || needsVerdict {
+	if isFirst || (seemsSettled && slices.Contains(w.Goals, view.UntilSettled)) {
 		return w.observer.Fork().LookWith(forVerdict)
 	}
 	return f, nil

@@ -32,7 +32,8 @@ func (m *console) fetchHistory() tea.Msg {
 }
 
 func (m *console) historyLines(width int) (lines []string) {
-	t, spans, told := m.theme, m.page.history.spans, m.page.history.told
+	t := m.theme
+	spans, told := m.page.history.spans, m.page.history.told
 	if told == nil {
 		return nil
 	}
@@ -49,7 +50,8 @@ func (m *console) historyLines(width int) (lines []string) {
 			title.add(t.warn, "  leftovers")
 		}
 		peak := t.line(width).add(t.faint, "  memory ").add(t.accent, text.Curve(memory, t.spark)).add(t.plain, "  "+s.DescribePeak())
-		used := t.line(width).add(t.faint, "  CPU    ").add(t.good, text.Curve(load, t.spark)).add(t.plain, "  "+text.Join("; ", s.DescribeCPU(), s.Tally()))
+		used := t.line(width).add(t.faint, "  CPU    ").add(t.good, text.Curve(load, t.spark))
+		used.add(t.plain, "  "+text.Join("; ", s.DescribeCPU(), s.Tally()))
 		lines = append(lines, "", title.String(), peak.String(), used.String())
 		for _, entry := range s.Entries {
 			lines = append(lines, t.line(width).add(t.faint, "  "+told.Clock(entry.Time)+"  ").add(t.tone(entry.Tone), entry.Text).String())

@@ -95,7 +95,8 @@ func Extent(spans []*Span) (from, to time.Time) {
 }
 
 // NothingRecorded is what an empty history says.
-const NothingRecorded = "Nothing was recorded in that time. A console or `agtree watch` records, and `agtree watch install` keeps a watcher running."
+const NothingRecorded = "Nothing was recorded in that time. " +
+	"A console or `agtree watch` records, and `agtree watch install` keeps a watcher running."
 
 const toTheMinute = "Jan _2 15:04"
 

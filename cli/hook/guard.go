@@ -107,7 +107,8 @@ func offerLines(hit *view.Hit, agtree string) []string {
 		offer, names = append(offer, strconv.Itoa(own.PID)), append(names, label(own.Program, own.PID))
 	}
 	own := "Of what it would hit, your own work is " + text.Some(names) + "."
-	if !slices.ContainsFunc(hit.Own, func(o view.Ownership) bool { return !o.IsService }) {
+	isWork := func(o view.Ownership) bool { return !o.IsService }
+	if !slices.ContainsFunc(hit.Own, isWork) {
 		own += " That is only services, such as your MCP servers, whose tools you would lose."
 	}
 	return []string{own, "This " + deed + " only that: `" + strings.Join(offer, " ") + "`"}

@@ -70,7 +70,8 @@ func (s *Store) changeNews(agent proctable.ID, change func([]view.News) []view.N
 		if ok, _ := s.load(s.newsFile(agent), &waiting); !ok {
 			waiting = nil
 		}
-		if waiting = change(waiting); len(waiting) == 0 {
+		waiting = change(waiting)
+		if len(waiting) == 0 {
 			return os.Remove(filepath.Join(s.dir, s.newsFile(agent)))
 		}
 		return s.save(s.newsFile(agent), waiting[max(len(waiting)-keepNews, 0):], keepAgents)

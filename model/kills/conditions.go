@@ -41,7 +41,7 @@ func asksOnlyWhetherItRuns(command syntax.Command) bool {
 
 // examine is for a statement that cannot be followed. If it is a test, the command may kill only some of the pids that it is given.
 func (s *shell) examine(node syntax.Node, args []string) {
-	if s.purpose != toDecide {
+	if s.purpose != toDecide || s.isPastLimit {
 		return
 	}
 	s.forgetMentioned(node)
@@ -56,6 +56,9 @@ func (s *shell) examine(node syntax.Node, args []string) {
 
 func (s *shell) forgetMentioned(node syntax.Node) {
 	for part := range syntax.Preorder(node) {
+		if !s.spend(workPerVariable) {
+			return
+		}
 		if parameter, isParameter := part.(*syntax.ParamExp); isParameter && parameter.Param != nil {
 			s.variables[parameter.Param.Value] = unknown
 		}

@@ -94,7 +94,8 @@ func grep(args []string) lineFilter {
 		return nil
 	}
 	pattern := compile(operands[0], dialect{
-		isBasic: !flags.Has("-E"), isFixed: flags.Has("-F"), isWhole: flags.Has("-x"), isWord: flags.Has("-w"), ignoresCase: flags.Has("-i"),
+		isBasic: !flags.Has("-E"), isFixed: flags.Has("-F"),
+		isWhole: flags.Has("-x"), isWord: flags.Has("-w"), ignoresCase: flags.Has("-i"),
 	})
 	if pattern == nil {
 		return nil

@@ -8,7 +8,8 @@ import (
 	"github.com/agtree/agtree/proctable"
 )
 
-const signalNames = "HUP INT QUIT ILL TRAP ABRT BUS FPE KILL USR1 SEGV USR2 PIPE ALRM TERM CHLD CONT STOP TSTP TTIN TTOU URG XCPU XFSZ VTALRM PROF WINCH PWR SYS"
+const signalNames = "HUP INT QUIT ILL TRAP ABRT BUS FPE KILL USR1 SEGV USR2 PIPE ALRM TERM " +
+	"CHLD CONT STOP TSTP TTIN TTOU URG XCPU XFSZ VTALRM PROF WINCH PWR SYS"
 
 const gentleSignals = "HUP USR1 USR2 CONT STOP TSTP WINCH"
 
@@ -29,7 +30,8 @@ func gentleSignalIn(args []string) string {
 		if !isSignal(name) || (!isFlag && !isValue) {
 			continue
 		}
-		if name = strings.TrimPrefix(strings.ToUpper(name), "SIG"); slices.Contains(strings.Fields(gentleSignals), name) {
+		name = strings.TrimPrefix(strings.ToUpper(name), "SIG")
+		if slices.Contains(strings.Fields(gentleSignals), name) {
 			return name
 		}
 		break

@@ -65,7 +65,8 @@ func Find(command string, facts Facts) Result {
 	if !MayKill(command) {
 		return Result{}
 	}
-	s := &shell{world: &world{Facts: facts, victims: map[int]bool{}, signals: map[string]bool{}, examined: map[int]bool{}}, variables: facts.variables()}
+	w := &world{Facts: facts, victims: map[int]bool{}, signals: map[string]bool{}, examined: map[int]bool{}}
+	s := &shell{world: w, variables: facts.variables()}
 	s.runScript(command, unknownOutput)
 	if !s.reachesKill || s.isPastLimit {
 		return Result{}

@@ -132,6 +132,7 @@ var ordinary = []string{
 	strings.Repeat("(", 5000) + "pkill node" + strings.Repeat(" )", 5000),
 	strings.Repeat("if :; then ", 40) + "pkill node" + strings.Repeat("; fi", 40),
 	"pkill node; f() { f; f; }; f",
+	"pkill node; x=$(" + strings.Repeat("a|", 20000) + "a)",
 	"pkill node; a=aaaaaaaa; " + strings.Repeat("a=$a$a; ", 60),
 }
 

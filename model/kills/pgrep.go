@@ -121,7 +121,8 @@ func commandLine(p *proctable.Process) string {
 	return strings.ReplaceAll(strings.Join(p.Argv, " "), "\n", " ")
 }
 
-// psListings are the common ways to list every process, each with the columns before the command. Those that are not known are question marks.
+// psListings are the common ways to list every process, each with the columns before the command.
+// Those that are not known are question marks.
 var psListings = map[string]string{
 	"aux": "USER PID ? ? ? ? ? ? ? ?", "axu": "USER PID ? ? ? ? ? ? ? ?", "-aux": "USER PID ? ? ? ? ? ? ? ?",
 	"-ef": "USER PID PPID ? ? ? ?", "ax": "PID ? ? ?",

@@ -140,7 +140,8 @@ func (o options) knows(flags getopt.Flags) bool {
 
 // leading returns the flags before the first operand, and the rest. There is no rest after a flag that is not known.
 func (o options) leading(args []string) (flags getopt.Flags, rest []string) {
-	if flags, rest = o.Leading(args); !o.knows(flags) {
+	flags, rest = o.Leading(args)
+	if !o.knows(flags) {
 		return nil, nil
 	}
 	return flags, rest

@@ -63,7 +63,8 @@ func Retell(spans []*view.Span, until time.Time, room int) *Timeline {
 	for _, s := range spans {
 		entries := entriesOf(s, lines > room, t.Clock)
 		if isLostFromSight(s, until) {
-			entries = append(entries, Entry{Time: s.To.Time, Text: "last seen; no ending was recorded", Tone: view.Faint, importance: outline})
+			lastSeen := Entry{Time: s.To.Time, Text: "last seen; no ending was recorded", Tone: view.Faint, importance: outline}
+			entries = append(entries, lastSeen)
 		}
 		t.Stories = append(t.Stories, &Story{Span: s, Entries: entries})
 	}

@@ -60,7 +60,8 @@ func nameAll(nodes []*model.Node) string {
 	return fmt.Sprintf("%s and %d more", nodes[0].Label(), len(nodes)-1)
 }
 
-// topsOf returns the tops of the jobs of some processes. Below a delicate command it takes only the process itself, so that the command can unwind.
+// topsOf returns the tops of the jobs of some processes.
+// Below a delicate command it takes only the process itself, so that the command can unwind.
 func topsOf(growing []*model.Node) (tops []proctable.ID) {
 	taken := map[*model.Node]bool{}
 	for _, n := range growing {

@@ -44,8 +44,10 @@ type spellKey struct {
 // spellOf notes that something lasts, and has since a time.
 func (o *owner) spellOf(key spellKey, began time.Time) (s *spell, isNew bool) {
 	s = o.spells[key]
-	if isNew = s == nil; isNew {
-		s = &spell{HistoryEvent: view.HistoryEvent{Time: view.At(began), Kind: key.kind, ID: key.id, Problem: key.problem, Unfinished: true}}
+	isNew = s == nil
+	if isNew {
+		event := view.HistoryEvent{Time: view.At(began), Kind: key.kind, ID: key.id, Problem: key.problem, Unfinished: true}
+		s = &spell{HistoryEvent: event}
 		o.spells[key] = s
 	}
 	s.seen = o.recorder.now
