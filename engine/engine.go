@@ -93,6 +93,8 @@ type Engine struct {
 
 	// latest is the refresh that Preview and Detail answer from.
 	latest atomic.Pointer[refresh]
+	// subscriptionLooked holds at most one word that a subscription has refreshed.
+	subscriptionLooked chan struct{}
 	// inspected is the latest inspection for a Detail.
 	inspected atomic.Pointer[inspected]
 	causes    causes
@@ -125,6 +127,7 @@ func Open(ctx context.Context, o Options) (*Engine, error) {
 	e := &Engine{
 		host: o.Host, readOnly: o.ReadOnly, mayTag: o.Tag && !o.ReadOnly && o.Scene == nil,
 		marks: map[view.ID]time.Duration{}, kept: map[view.ID]bool{}, subscribers: map[chan *view.Report]bool{},
+		subscriptionLooked: make(chan struct{}, 1),
 	}
 	e.configure(c)
 	if o.Host != "" {

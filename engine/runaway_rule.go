@@ -89,6 +89,7 @@ func (w *runawayWatch) check(ctx context.Context, falling chan struct{}) {
 		case <-ctx.Done():
 			return
 		case <-due.C:
+		case <-w.engine.subscriptionLooked: // with plenty of memory, that always comes first, so the rule costs no wake-up
 		}
 		status := w.engine.pressure.Check()
 		if status.IsFalling && len(falling) == 0 {

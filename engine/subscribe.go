@@ -82,6 +82,10 @@ func (s *subscription) refresh() []view.Event {
 	now := e.listing(&s.presenter, seen, view.Query{}, withProblemsInFull)
 	e.latest.Store(&refresh{seen, now})
 	e.record(now, s.Interval)
+	select {
+	case e.subscriptionLooked <- struct{}{}:
+	default:
+	}
 	news := changes(s.previous, now)
 	s.previous = now
 	if s.Listings {

@@ -44,23 +44,26 @@ func unattended(s *stage.Stage) {
 	}
 }
 
-// runawayRule measures what the rule out-of-memory adds to a watcher that has plenty of memory. The two take turns.
+// runawayRule measures what the rule out-of-memory adds to a watcher that has plenty of memory.
+// The difference is small, so the two run at the same time, each with a home of its own.
 func runawayRule(s *stage.Stage) {
 	const rule = "[[rule]]\nwhen = 'is:runaway'\ndo = 'stop'\n"
-	defer s.Write(".config/agtree/config.toml", "")
-	measure := func(rules string) time.Duration {
-		s.Write(".config/agtree/config.toml", rules)
-		t, _ := monitor{[]string{"agtree", "watch"}, "agent-started"}.start(s)
-		defer end(s, t)
-		return cpuPerSecond(t.Process.Pid)
+	start := func(home, rules string) *stage.Terminal {
+		s.Write(home+"/.config/agtree/config.toml", rules)
+		t, _ := monitor{[]string{"env", "HOME=" + s.Home + "/" + home, "agtree", "watch"}, "agent-started"}.start(s)
+		time.Sleep(time.Second + time.Second/2) // so that their looks do not fall together
+		return t
 	}
 	for _, size := range []int{200, 1000} {
 		populate(s, mixed(size))
-		var without, with []time.Duration
-		for range *rounds {
-			without, with = append(without, measure(benchRules)), append(with, measure(benchRules+rule))
-		}
-		fmt.Printf("%d processes: watch %.2f ms per s, and %.2f with the rule\n", size, ms(median(without)), ms(median(with)))
+		without, with := start("without", benchRules), start("with", benchRules+rule)
+		time.Sleep(warmUp)
+		beforeWithout, beforeWith := cpuTime(without.Process.Pid), cpuTime(with.Process.Pid)
+		time.Sleep(time.Minute)
+		fmt.Printf("%d processes: watch %.2f ms per s, and %.2f with the rule\n", size,
+			ms(cpuTime(without.Process.Pid)-beforeWithout)/60, ms(cpuTime(with.Process.Pid)-beforeWith)/60)
+		end(s, without)
+		end(s, with)
 		s.Empty()
 	}
 }

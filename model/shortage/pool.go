@@ -8,6 +8,8 @@ import "time"
 const (
 	// Window is how far back samples count.
 	Window = 30 * time.Second
+	// LongestUnwatched is the most time between two samples, however much is left.
+	LongestUnwatched = 5 * time.Second
 	// present is the time over which the present rate is measured, and instant is that time when memory goes very fast.
 	present, instant = 5 * time.Second, 300 * time.Millisecond
 	// leakSpan is the time in which a command must have grown to count as one that still leaks.
@@ -72,13 +74,13 @@ func (p Pool) IsScarceAndNew() bool {
 	return p.Left() < p.Total/(scarceShare-2) && p.lossOver(Window).over < time.Second
 }
 
-// CheckAgainIn returns how long the pool may go unwatched: a second with plenty of memory, and a tenth of that with little.
+// CheckAgainIn returns how long the pool may go unwatched, which is as long as the fastest program would take to fill it.
 func (p Pool) CheckAgainIn() time.Duration {
-	const soonest, latest = 100 * time.Millisecond, time.Second
+	const soonest = 100 * time.Millisecond
 	const fastestPerSecond = 6 << 30
 	if p.MayGetShort() {
 		return soonest
 	}
 	lasts := time.Duration(float64(p.Left()) / fastestPerSecond * float64(time.Second))
-	return min(max(lasts, soonest), latest)
+	return min(max(lasts, soonest), LongestUnwatched)
 }

@@ -182,7 +182,7 @@ func TestChecksComeSoonerAsMemoryGetsScarce(t *testing.T) {
 		before, now int64
 		want        time.Duration
 	}{
-		"plenty":              {16 << 30, 16 << 30, time.Second},
+		"plenty":              {24 << 30, 24 << 30, 4 * time.Second},
 		"some":                {3 << 30, 3 << 30, time.Second / 2},
 		"little":              {200 << 20, 200 << 20, time.Second / 10},
 		"plenty, but falling": {20 << 30, 16 << 30, time.Second / 10},

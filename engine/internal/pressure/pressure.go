@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/agtree/agtree/model"
+	"github.com/agtree/agtree/model/shortage"
 	"github.com/agtree/agtree/proctable"
 )
 
@@ -52,7 +53,7 @@ func (m *Monitor) Check() Status {
 	m.mutex.Lock()
 	defer m.mutex.Unlock()
 	now := proctable.Now().Now
-	status := Status{CheckAgainIn: time.Second}
+	status := Status{CheckAgainIn: shortage.LongestUnwatched}
 	var short []*pool
 	for _, p := range m.pools.sample(now) {
 		status.CheckAgainIn = min(status.CheckAgainIn, p.CheckAgainIn())
