@@ -101,7 +101,7 @@ func TestForScripts(t *testing.T) {
 			equal(s, "the code in the report", accountOf(s).ExitCode, 123)
 			run("sleep 600 & exit 7").Want(7)
 			run("true").Want(0)
-			run("mkfifo in; cat in & exec 3>in").Want(0) // which ends by itself, as a stdio server does
+			run("mkfifo in; (cat in; sleep 0.1) & exec 3>in").Want(0) // which ends by itself, as a stdio server does
 			s.Agtree("run", "sh", "-c", "sleep 600 &").Want(0)
 		},
 		"a report has what the whole tree used": func(s *stage.Stage) {

@@ -150,9 +150,9 @@ func TestWhatHasNoCause(t *testing.T) {
 }
 
 func TestABurstBesideALeakIsNeverTheCause(t *testing.T) {
-	leak, burst := one("mine", 1, grows(1, forever, 20)), one("test", 46, grows(46, 47.3, 100))
+	leak, burst := one("mine", 1, grows(1, forever, 20)), one("test", 42, grows(42, 44.5, 100))
 	for from := 0.0; from < 30; from += 10 {
-		d := day{actors: []actor{one("editor", 0, holds(800)), leak, burst}, from: from, until: 52, passesOver: "mine"}
+		d := day{actors: []actor{one("editor", 0, holds(800)), leak, burst}, from: from, until: 47, passesOver: "mine"}
 		if got, wasShort := d.play(); got.name != "" || !wasShort {
 			t.Errorf("from %v s on, the cause is %q with %d MB left", from, got.name, got.left)
 		}
