@@ -46,7 +46,7 @@ func (r *markerRules) likelyOwner(n *Node) *Agent {
 	switch {
 	case slices.ContainsFunc(markings, func(m marking) bool { return m.pid != 0 && r.mayStillHold(m.pid, n) }):
 		return nil // it names a living process that is not known for an agent
-	case len(r.namedAcrossUsers(n)) > 0:
+	case r.hasChangedUser(n):
 		return nil
 	case len(candidates) == 1:
 		return candidates[0]

@@ -19,7 +19,7 @@ func (r *markerRules) byMarker(n *Node) (c claim) {
 			c = next
 		}
 	}
-	if c.agent != nil || r.isInOtherNamespace(n) || len(r.namedAcrossUsers(n)) > 0 {
+	if c.agent != nil || r.isInOtherNamespace(n) || r.hasChangedUser(n) {
 		return c
 	}
 	if slices.ContainsFunc(markings, func(m marking) bool { return r.mightRun(n, m) }) {
@@ -46,6 +46,11 @@ func (r *markerRules) namedAcrossUsers(n *Node) (named []*Agent) {
 		}
 	}
 	return slices.DeleteFunc(named, func(a *Agent) bool { return a.Core.UID == n.UID || n.Before(a.Top().ID) })
+}
+
+// hasChangedUser reports whether a process's markers name an agent that is known to run as another user, so that it is no leftover.
+func (r *markerRules) hasChangedUser(n *Node) bool {
+	return slices.ContainsFunc(r.namedAcrossUsers(n), func(a *Agent) bool { return a.Core.Known && !a.Core.Zombie() })
 }
 
 // mayNameAnother reports whether a process's markers could mean any running agent but this one.
