@@ -16,7 +16,9 @@ const cgroupRoot = "/sys/fs/cgroup"
 
 // cgroupsOfInit are those that hold pid 1, and so everything in a container. On a whole machine, none of them has a limit.
 var cgroupsOfInit = sync.OnceValue(func() []MemoryCgroup {
-	return slices.DeleteFunc(ReadMemoryCgroups(1), func(c MemoryCgroup) bool { return unix.Access(c.file("stat"), unix.F_OK) != nil })
+	return slices.DeleteFunc(ReadMemoryCgroups(1), func(c MemoryCgroup) bool {
+		return unix.Access(c.file(c.names().limit), unix.F_OK) != nil
+	})
 })
 
 // ReadMemoryCgroups returns a process's own and those above it.
@@ -33,7 +35,7 @@ func memoryCgroups(root, listing string) (cgroups []MemoryCgroup) {
 			continue
 		}
 		for folder, below := path.Join("/", fields[2]), ""; folder != below; folder, below = path.Dir(folder), folder {
-			cgroups = append(cgroups, MemoryCgroup{Folder: path.Join(root, fields[1], folder), isVersion1: fields[1] == "memory"})
+			cgroups = append(cgroups, MemoryCgroup{Folder: path.Join(root, fields[1], folder), IsVersion1: fields[1] == "memory"})
 		}
 	}
 	return cgroups
@@ -48,7 +50,7 @@ type cgroupNames struct {
 }
 
 func (c MemoryCgroup) names() cgroupNames {
-	if c.isVersion1 {
+	if c.IsVersion1 {
 		return cgroupNames{"limit_in_bytes", "usage_in_bytes", "total_inactive_file", []string{"total_active_file"}}
 	}
 	return cgroupNames{"max", "current", "inactive_file", []string{"active_file", "slab_reclaimable"}}

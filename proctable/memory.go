@@ -6,5 +6,5 @@ type Memory struct{ Total, Available, SwapTotal, SwapFree int64 }
 // MemoryCgroup is a cgroup that may have a limit on memory.
 type MemoryCgroup struct {
 	Folder     string
-	isVersion1 bool
+	IsVersion1 bool
 }

@@ -1,7 +1,6 @@
 package kills
 
 import (
-	"cmp"
 	"strconv"
 	"strings"
 
@@ -29,7 +28,9 @@ func (s *shell) deciding(run func() output) output {
 // usePurpose sets the purpose, unless an outer statement has.
 func (s *shell) usePurpose(p purpose) (undo func()) {
 	was := s.purpose
-	s.purpose = cmp.Or(was, p)
+	if was == toAct {
+		s.purpose = p
+	}
 	return func() { s.purpose = was }
 }
 
