@@ -163,7 +163,7 @@ func TestHistory(t *testing.T) {
 			cmd, _ := beginRecorded(s, command)
 			a.run("agtree hook --event start </dev/null; sleep 600 &")
 			t.See(`sleep 600`)
-			w := startWatcher(s, "out")
+			w := startWatcher(s, "out", "--interval", "600ms") // under half a second, load is smoothed, and a job's exit cuts that short
 			s.Await("the watcher to take over", func() bool { return strings.Contains(recorderOf(s), `"watcher":true`) })
 			a.run("sh " + s.Write("work.sh", fmt.Sprintf(burn, 1)+"; sleep 1.5"))
 			s.Must(w.cmd.Process.Signal(syscall.SIGTERM))
