@@ -161,7 +161,8 @@ func Open(ctx context.Context, o Options) (*Engine, error) {
 	return e, nil
 }
 
-// Reconfigure takes the catalog, the graces, the rules, the bounds of history and the tag setting from the text of another config, for all later looks and stops.
+// Reconfigure takes the catalog, the graces, the rules, the bounds of history and the tag setting
+// from the text of another config, for all later looks and stops.
 func (e *Engine) Reconfigure(text []byte) error {
 	c, err := config.Parse(text)
 	if err != nil {

@@ -98,10 +98,7 @@ func historyKey(a *model.Agent, thread string) string {
 			a = t.Console
 		}
 	}
-	for a.Parent != nil {
-		a = a.Parent
-	}
-	return a.ID.String()
+	return a.Outermost().ID.String()
 }
 
 // recordPortInUse is for the hook, which alone sees why a command has failed.

@@ -153,7 +153,8 @@ func (a *Agent) IsContained() bool {
 	return false
 }
 
-func (a *Agent) outermost() *Agent {
+// Outermost returns the agent itself, or the topmost one that it nests in.
+func (a *Agent) Outermost() *Agent {
 	for a.Parent != nil {
 		a = a.Parent
 	}

@@ -71,7 +71,7 @@ func (n *Node) isDisplayPort(port int) bool {
 func (r *shieldRules) servesDisplay(a *Agent, connection proctable.Channel, order []*Node) bool {
 	isFarEnd := func(c proctable.Channel) bool { return c.End == connection.FarEnd }
 	return slices.ContainsFunc(order, func(server *Node) bool {
-		if server.Agent == nil || server.Agent.outermost() != a.outermost() {
+		if server.Agent == nil || server.Agent.Outermost() != a.Outermost() {
 			return false
 		}
 		return slices.ContainsFunc(r.readings.channels(server), isFarEnd)

@@ -98,7 +98,7 @@ func (n *Node) sharesTree(server *Node) bool {
 	if n.descendsFrom(server) {
 		return true
 	}
-	if n.Agent == nil || server.Agent == nil || n.Agent.outermost() != server.Agent.outermost() {
+	if n.Agent == nil || server.Agent == nil || n.Agent.Outermost() != server.Agent.Outermost() {
 		return false
 	}
 	if n.isAgent {

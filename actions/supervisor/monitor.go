@@ -88,14 +88,16 @@ func (m *monitor) watch(signals <-chan os.Signal, front <-chan message) exit {
 	}
 	m.reap()
 	for {
-		if m.mayHaveLeftSome() && !m.FailOnLeak {
+		mayHaveLeftSome := m.exited && !m.begun && (!m.subreaper || !childless())
+		isLingering := mayHaveLeftSome && m.FailOnLeak
+		if mayHaveLeftSome && !isLingering {
 			m.begin()
 		}
-		if m.mayHaveLeftSome() && m.lingering == nil {
+		if isLingering && m.lingering == nil {
 			m.lingering = time.After(lingerTime)
 		}
 		hasGivenUp := m.begun && m.killTime == nil // with no ladder, and no SIGKILL to send
-		if m.stop == nil && !m.mayHaveLeftSome() && (m.exited || hasGivenUp) {
+		if m.stop == nil && !isLingering && (m.exited || hasGivenUp) {
 			return m.conclude(nil)
 		}
 		select {
@@ -124,11 +126,6 @@ func (m *monitor) watch(signals <-chan os.Signal, front <-chan message) exit {
 			return m.conclude(m.stop.Wait())
 		}
 	}
-}
-
-// mayHaveLeftSome is true between the command's exit and the start of the ladder, if one is needed.
-func (m *monitor) mayHaveLeftSome() bool {
-	return m.exited && !m.begun && (!m.subreaper || !childless())
 }
 
 func (m *monitor) onSignal(sig unix.Signal) {
