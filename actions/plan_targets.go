@@ -112,7 +112,7 @@ func (p *planner) takeThread(t daemonThread) {
 
 func (p *planner) addNode(n *model.Node) {
 	top, head := n, n
-	title := n.Label()
+	title := fmt.Sprintf("%s (pid %d)", n.Worker().Program(), n.PID) // a server is not called by its shell's name
 	if a := n.AsAgent(); a != nil {
 		n, top = a.Core, a.Top()
 		head = cmp.Or(a.Keeper, a.Core) // a keeper runs the ladder from inside, where nothing can escape it

@@ -18,8 +18,9 @@ func statusCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "status",
 		Short: "Print one short line for tmux or a prompt",
-		Long: `Print how many agents wait, are live or are abandoned, and how many leftovers and
-other problems there are. With none of those it prints nothing.`,
+		Long: `Print how many agents wait for you, are done, are live or are abandoned, and how
+much paused work, leftovers and other problems there are. With none of those it
+prints nothing.`,
 		Example: "  tmux set -g status-right '#(agtree status)'",
 		Args:    noArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
@@ -35,7 +36,7 @@ other problems there are. With none of those it prints nothing.`,
 			t := l.Totals
 			if asJSON {
 				return printJSON(map[string]int{
-					"schema": view.Schema, "agents": t.Agents, "waiting": t.Waiting,
+					"schema": view.Schema, "agents": t.Agents, "waiting": t.Waiting, "done": t.Done, "paused": t.Paused,
 					"live": t.Live, "abandoned": t.Abandoned, "leftovers": t.Leftovers, "problems": t.Problems,
 				})
 			}
@@ -59,7 +60,9 @@ func statusLine(l *view.Listing) string {
 		}
 	}
 	add(t.Waiting, strconv.Itoa(t.Waiting)+" waiting")
+	add(t.Done, strconv.Itoa(t.Done)+" done")
 	add(t.Live, strconv.Itoa(t.Live)+" live")
+	add(t.Paused, strconv.Itoa(t.Paused)+" paused")
 	add(t.Abandoned, strconv.Itoa(t.Abandoned)+" abandoned")
 	add(t.Leftovers, text.Count(t.Leftovers, "leftover"))
 	others, noun := len(view.WithoutOwnWords(l.Problems)), "problem"

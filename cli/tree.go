@@ -143,6 +143,9 @@ func (p treePrinter) flatten(trees, into []tree) []tree {
 func (p treePrinter) print(t tree) {
 	n, at := t.top, t.at
 	state, name, tags := p.describe(n, at)
+	if !p.flat && repeatsItsChild(t) {
+		name = n.Program
+	}
 	tags = text.Clean(tags)
 	room := p.width - ansi.StringWidth(at.guide)
 	least := room / 2
@@ -178,6 +181,11 @@ func (p treePrinter) print(t tree) {
 		child.at.guide, child.at.below = at.below+joint, at.below+trunk
 		p.print(child)
 	}
+}
+
+// repeatsItsChild is for a shell whose whole script is the command on the next line.
+func repeatsItsChild(t tree) bool {
+	return t.top.Shell && len(t.below) > 0 && t.below[0].Command == t.top.Command
 }
 
 func (p treePrinter) describe(n *view.Process, at place) (state, name, tags string) {
@@ -218,6 +226,9 @@ func (p treePrinter) describe(n *view.Process, at place) (state, name, tags stri
 func agentTags(a *view.Agent) (words []string) {
 	if !a.Paused {
 		words = append(words, text.Join(": ", a.Status, a.WaitingFor))
+	}
+	if a.Done {
+		words = append(words, "done")
 	}
 	if a.Abandoned {
 		words = append(words, "abandoned")

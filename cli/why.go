@@ -187,7 +187,8 @@ func (f *fields) addWhatItHolds(why *view.Why) {
 	if why.Watches > 0 {
 		f.add("watches", strconv.Itoa(why.Watches)+", by inotify")
 	}
-	f.addList("output", len(why.Output), why.Output)
+	const outputLines = 8
+	f.addList("output", outputLines, why.Output[max(0, len(why.Output)-outputLines):])
 	if len(why.Variables) > 0 {
 		f.add("variables", ansi.Truncate(strings.Join(why.Variables, " "), 300, "..."))
 	}

@@ -53,13 +53,16 @@ func (i *inspected) holdsFor(n *model.Node, full bool) bool {
 	return !full && time.Since(i.at) < inspectionLife
 }
 
-// Detail reads more of one process from the latest Refresh: what it waits on and, with full, what it holds.
-func (e *Engine) Detail(_ context.Context, id view.ID, full bool) (*view.Detail, error) {
+// Detail reads more of one process from the latest Refresh: what it waits on, what it has last written and, with full, what it holds.
+func (e *Engine) Detail(ctx context.Context, id view.ID, full bool) (*view.Detail, error) {
 	n, err := e.refreshed(id)
 	if err != nil {
 		return nil, err
 	}
 	d := &view.Detail{ID: id, Argv: n.Argv, Cwd: proctable.Cwd(id.PID), State: stateName(n), Threads: int(n.Threads)}
+	if n.AsAgent() != nil {
+		d.Screen = e.screens.Of(ctx, n.Process)
+	}
 	if !full && n.AsAgent() != nil { // which waits on dozens of things, and says for itself whether it is stuck
 		return d, nil
 	}
@@ -85,7 +88,7 @@ func inspect(f *model.Forest, n *model.Node, full bool) view.Insides {
 	}
 	insides := present.Insides(f, n, inspection)
 	if !full {
-		insides = view.Insides{Waits: insides.Waits}
+		insides = view.Insides{Waits: insides.Waits, Output: insides.Output, OutputFile: insides.OutputFile}
 	}
 	return insides
 }

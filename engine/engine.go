@@ -35,6 +35,7 @@ import (
 	"github.com/agtree/agtree/engine/internal/recorder"
 	"github.com/agtree/agtree/engine/present"
 	"github.com/agtree/agtree/engine/store"
+	"github.com/agtree/agtree/engine/tmux"
 	"github.com/agtree/agtree/model"
 	"github.com/agtree/agtree/model/catalog"
 	"github.com/agtree/agtree/proctable"
@@ -97,6 +98,7 @@ type Engine struct {
 	subscriptionLooked chan struct{}
 	// inspected is the latest inspection for a Detail.
 	inspected atomic.Pointer[inspected]
+	screens   tmux.Screens
 	causes    causes
 	safety    safety
 	pressure  pressure.Monitor

@@ -122,14 +122,17 @@ func (e *Engine) listing(p *present.Presenter, s look, q view.Query, depth diagn
 	}
 	done()
 	l.Asker.Home = e.home
-	addMachine(l)
+	addMachine(l, q)
+	if q.Listeners {
+		l.Listeners = present.Listeners(s.Look, s.observer.Addresses())
+	}
 	if jobs != nil {
 		e.addProblems(l, s, jobs, depth)
 	}
 	return l
 }
 
-func addMachine(l *view.Listing) {
+func addMachine(l *view.Listing, q view.Query) {
 	host, _ := proctable.ReadHost() // zero totals show as unavailable
 	m := &l.Machine
 	m.Cores, m.LoadAverage = runtime.NumCPU(), host.Load
@@ -137,6 +140,11 @@ func addMachine(l *view.Listing) {
 	m.MemUsed, m.MemTotal = host.MemUsed, host.MemTotal
 	m.SwapUsed, m.SwapTotal = host.SwapUsed, host.SwapTotal
 	m.MemLimited = host.MemLimited
+	if q.Cores {
+		for _, core := range proctable.ReadCores() {
+			m.CoreTicks = append(m.CoreTicks, view.Ticks(core))
+		}
+	}
 	if m.MemTotal > 0 { // what could not be measured counts shared pages more than once
 		l.Totals.Memory = min(l.Totals.Memory, m.MemTotal)
 	}

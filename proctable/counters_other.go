@@ -62,6 +62,9 @@ func (r *scanner) eachNewPID(visit func(pid int)) error { return r.eachPID(visit
 // checks are never made here, where each snapshot reads every process.
 type checks struct{ isBystander, skipped, ran bool }
 
+// Addresses are not told on this system.
+func (*PortFinder) Addresses() map[ID][]netip.AddrPort { return nil }
+
 // ListeningAddresses is unavailable here.
 func ListeningAddresses(_, _ int) ([]netip.Addr, error) { return nil, ErrUnsupported }
 

@@ -40,7 +40,7 @@ func openIdentity(id ID) (procDir, error) {
 	return dir, nil
 }
 
-// Inspect finds what a process waits on, and with full what else it has. It may block.
+// Inspect finds what a process waits on and has last written, and with full what else it has. It may block.
 func Inspect(s *Snapshot, id ID, full bool) (*Inspection, error) {
 	dir, err := openIdentity(id)
 	if err != nil {
@@ -52,12 +52,12 @@ func Inspect(s *Snapshot, id ID, full bool) (*Inspection, error) {
 		return nil, err
 	}
 	in.readCall()
+	in.readOutput()
 	if !full {
 		findPeers(s, id.PID, in.Awaited)
 		return &in.Inspection, nil
 	}
 	findPeers(s, id.PID, in.Descriptors)
-	in.readOutput()
 	block, _ := dir.read("environ", in.buffer, maxEnviron)
 	for entry := range bytes.SplitSeq(block, []byte{0}) {
 		if name, _, isVariable := bytes.Cut(entry, []byte("=")); isVariable && len(in.Variables) < maxInspected {

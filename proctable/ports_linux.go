@@ -19,8 +19,8 @@ const firstWalk = 5 * time.Millisecond
 // descriptors, unless the process has run since, and either a listener has appeared or it holds one.
 type PortFinder struct {
 	descriptors *Descriptors
-	// listeners has the port of each listening socket, which is 0 for a Unix socket.
-	listeners map[End]int
+	// listeners has the address of each listening socket, which is zero for a Unix socket.
+	listeners map[End]netip.AddrPort
 	held      map[ID]holding
 	// round counts the calls, and appeared is the latest in which a listener did.
 	round, appeared int
@@ -63,7 +63,7 @@ func (f *PortFinder) Ports(s *Snapshot, processes iter.Seq[*Process]) (map[ID][]
 		}
 		asked++
 		for _, end := range f.update(s, p) {
-			if port := f.listeners[end]; port != 0 && !slices.Contains(ports[p.ID], port) {
+			if port := int(f.listeners[end].Port()); port != 0 && !slices.Contains(ports[p.ID], port) {
 				ports[p.ID] = append(ports[p.ID], port)
 				slices.Sort(ports[p.ID])
 			}
@@ -113,6 +113,26 @@ func (f *PortFinder) update(s *Snapshot, p *Process) []End {
 // Listens reports whether the latest call of Ports found a process listening, on TCP or on a Unix socket.
 func (f *PortFinder) Listens(_ *Snapshot, p *Process) bool { return f.held[p.ID].ends != nil }
 
+// Addresses returns the TCP addresses at which the latest call of Ports found each process listening.
+// Those that none of its processes held are under the zero ID.
+func (f *PortFinder) Addresses() map[ID][]netip.AddrPort {
+	addresses, unheld := map[ID][]netip.AddrPort{}, maps.Clone(f.listeners)
+	for id, h := range f.held {
+		for _, end := range h.ends {
+			delete(unheld, end)
+			if address := f.listeners[end]; address.IsValid() {
+				addresses[id] = append(addresses[id], address)
+			}
+		}
+	}
+	for _, address := range unheld {
+		if address.IsValid() {
+			addresses[ID{}] = append(addresses[ID{}], address)
+		}
+	}
+	return addresses
+}
+
 func (f *PortFinder) listenersOf(s *Snapshot, p *Process) (ends []End) {
 	for _, socket := range f.descriptors.now(s, p).sockets {
 		if _, listens := f.listeners[socket.End]; listens {
@@ -124,14 +144,14 @@ func (f *PortFinder) listenersOf(s *Snapshot, p *Process) (ends []End) {
 
 // readListeners asks sock_diag, which visits listening sockets only. The tables
 // under /proc/net walk every connection's hash bucket, and are the fallback.
-func readListeners(buffer []byte) (map[End]int, error) {
-	ports := map[End]int{}
+func readListeners(buffer []byte) (map[End]netip.AddrPort, error) {
+	ports := map[End]netip.AddrPort{}
 	add := func(s tcpSocket) {
 		if s.state == tcpListen {
-			ports[socketEnd(s.inode)] = int(s.local.Port())
+			ports[socketEnd(s.inode)] = s.local
 		}
 	}
-	_ = eachUnix(1<<tcpListen, 0, buffer, func(s unixSocket) { ports[socketEnd(s.inode)] = 0 })
+	_ = eachUnix(1<<tcpListen, 0, buffer, func(s unixSocket) { ports[socketEnd(s.inode)] = netip.AddrPort{} })
 	if eachTCP(1<<tcpListen, buffer, add) == nil {
 		return ports, nil
 	}

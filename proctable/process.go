@@ -158,10 +158,12 @@ func (c Clock) ToBoot(t time.Time) time.Duration { return c.Now + max(t.Sub(c.Wa
 // ToWall converts a time on the boot clock to wall time.
 func (c Clock) ToWall(t time.Duration) time.Time { return c.Wall.Add(t - c.Now) }
 
-// Host is the load of the whole machine.
+// Ticks is CPU time since boot, in one arbitrary unit.
+type Ticks struct{ Busy, Total uint64 }
+
+// Host is the load of the whole machine. Its Ticks are summed over cores.
 type Host struct {
-	// Busy and Total are CPU time since boot, summed over cores, in one arbitrary unit.
-	Busy, Total         uint64
+	Ticks
 	MemUsed, MemTotal   int64
 	SwapUsed, SwapTotal int64
 	// MemLimited means that we are in a container with a limit, and that MemUsed and MemTotal are the container's.

@@ -172,11 +172,7 @@ func ReadHost() (Host, error) {
 	if err != nil {
 		return Host{}, err
 	}
-	busy := times[0].User + times[0].System + times[0].Nice
-	h := Host{
-		Busy: uint64(busy * 100), Total: uint64((busy + times[0].Idle) * 100),
-		MemUsed: int64(memory.Total - memory.Available), MemTotal: int64(memory.Total),
-	}
+	h := Host{Ticks: ticksOf(times[0]), MemUsed: int64(memory.Total - memory.Available), MemTotal: int64(memory.Total)}
 	if swap, err := mem.SwapMemory(); err == nil {
 		h.SwapUsed, h.SwapTotal = int64(swap.Used), int64(swap.Total)
 	}
@@ -184,6 +180,20 @@ func ReadHost() (Host, error) {
 		h.Load = average.Load1
 	}
 	return h, nil
+}
+
+// ReadCores returns the CPU time of each core.
+func ReadCores() (cores []Ticks) {
+	times, _ := cpu.Times(true)
+	for _, core := range times {
+		cores = append(cores, ticksOf(core))
+	}
+	return cores
+}
+
+func ticksOf(t cpu.TimesStat) Ticks {
+	busy := t.User + t.System + t.Nice
+	return Ticks{Busy: uint64(busy * 100), Total: uint64((busy + t.Idle) * 100)}
 }
 
 // ReadCPUClock returns 0 for a process that is gone, or another user's.

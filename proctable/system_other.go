@@ -30,6 +30,9 @@ func Cwd(int) string { return "" }
 // Realm fails like Read.
 func Realm() (string, error) { return "", errPlatform }
 
+// ReadCores finds none.
+func ReadCores() []Ticks { return nil }
+
 // ReadHost fails like Read.
 func ReadHost() (Host, error) { return Host{}, errPlatform }
 

@@ -16,17 +16,7 @@ func ReadHost() (Host, error) {
 	if err != nil {
 		return h, err
 	}
-	const idle, iowait, guest = 4, 5, 9 // guest time is counted in user time too
-	for i, field := range strings.Fields(string(stat)) {
-		ticks, _ := strconv.ParseUint(field, 10, 64)
-		if i >= guest {
-			break
-		}
-		h.Total += ticks
-		if i != idle && i != iowait {
-			h.Busy += ticks
-		}
-	}
+	h.Ticks = parseTicks(string(stat))
 	memory, err := readMemory()
 	h.MemTotal, h.MemUsed = memory.Total, memory.Total-memory.Available
 	h.SwapTotal, h.SwapUsed = memory.SwapTotal, memory.SwapTotal-memory.SwapFree
@@ -37,6 +27,31 @@ func ReadHost() (Host, error) {
 	minute, _, _ := bytes.Cut(averages, []byte(" "))
 	h.Load, _ = strconv.ParseFloat(string(minute), 64)
 	return h, err
+}
+
+// ReadCores returns the CPU time of each core that is online.
+func ReadCores() (cores []Ticks) {
+	stat, _ := procDir(unix.AT_FDCWD).read("/proc/stat", make([]byte, 4<<10), 256<<10)
+	for line := range strings.Lines(string(stat)) {
+		if strings.HasPrefix(line, "cpu") && !strings.HasPrefix(line, "cpu ") {
+			cores = append(cores, parseTicks(line))
+		}
+	}
+	return cores
+}
+
+// parseTicks reads a cpu line of /proc/stat.
+func parseTicks(line string) (t Ticks) {
+	const idle, iowait, guest = 4, 5, 9 // guest time is counted in user time too
+	fields := strings.Fields(line)
+	for i, field := range fields[:min(len(fields), guest)] {
+		ticks, _ := strconv.ParseUint(field, 10, 64)
+		t.Total += ticks
+		if i != idle && i != iowait {
+			t.Busy += ticks
+		}
+	}
+	return t
 }
 
 // ReadMemory returns the machine's.

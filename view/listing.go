@@ -12,6 +12,9 @@ type Query struct {
 	All bool `json:"all,omitempty"`
 	// Usage adds each process's I/O and swap.
 	Usage bool `json:"usage,omitempty"`
+	// Listeners adds the address and the clients of each port, and Cores the CPU time of each core.
+	Listeners bool `json:"listeners,omitempty"`
+	Cores     bool `json:"cores,omitempty"`
 	// Sample makes a Look measure each process's load, which takes a tenth of a second.
 	Sample bool `json:"sample,omitempty"`
 	// Watch makes a Look take two, a second apart, so that it knows what is quiet even where agtree has never run.
@@ -55,6 +58,8 @@ type Listing struct {
 	Unreaped *Unreaped `json:"unreaped,omitempty"`
 	// Others are the processes of no agent, if the query asked for them.
 	Others Trees `json:"others,omitzero"`
+	// Listeners are set if the query asked for them.
+	Listeners []Listener `json:"listeners,omitempty"`
 }
 
 // Unreaped are the zombies of a pid 1 that is no init, as in a container that runs `sleep infinity`.
@@ -82,10 +87,25 @@ type Asker struct {
 // Needs reports whether a process is the agtree that asks, runs that, or reads its output.
 func (a Asker) Needs(p *Process) bool { return p.Asker || slices.Contains(a.Pipeline, p.ID) }
 
-// Totals counts over all agents and leftovers.
+// Listener is one TCP port that a process listens on.
+type Listener struct {
+	// Process is zero if no process that can be seen holds the port. Its workers, which share the port, are not listed.
+	Process ID `json:"process,omitzero"`
+	// Host is set in a listing of several.
+	Host string `json:"host,omitempty"`
+	Port int    `json:"port"`
+	// Addresses is empty where the system does not tell them.
+	Addresses []string `json:"addresses,omitempty"`
+	// Clients names those who are connected to it, or the first hundred of them.
+	Clients []string `json:"clients,omitempty"`
+}
+
+// Totals counts over all agents and leftovers. Paused counts trees, not the processes in them.
 type Totals struct {
 	Agents       int   `json:"agents"`
 	Waiting      int   `json:"waiting"`
+	Done         int   `json:"done"`
+	Paused       int   `json:"paused"`
 	Live         int   `json:"live"`
 	Settled      int   `json:"settled"`
 	Unknown      int   `json:"unknown"`
@@ -116,6 +136,14 @@ type Machine struct {
 	LoadAverage float64 `json:"load_average"`
 	// HighestPID is the highest in use.
 	HighestPID int `json:"highest_pid"`
+	// CoreTicks is set if the query asked for cores.
+	CoreTicks []Ticks `json:"core_ticks,omitempty"`
+}
+
+// Ticks is the CPU time of one core since boot, in the unit of Machine.BusyTicks.
+type Ticks struct {
+	Busy  uint64 `json:"busy"`
+	Total uint64 `json:"total"`
 }
 
 // Agent is a running agent.
@@ -141,6 +169,8 @@ type Agent struct {
 	// Contained means that it runs under `agtree run`, and Shared that it is a shared daemon.
 	Contained bool `json:"contained"`
 	Shared    bool `json:"shared"`
+	// Done means that its turn has ended, and that no key has been typed at its terminal since.
+	Done bool `json:"done"`
 	// Paused is its core's.
 	Paused bool `json:"paused"`
 	// Abandoned means that nobody attends to it any more, and AbandonedWhy says what shows that.

@@ -133,10 +133,12 @@ type Detail struct {
 	// State is a word such as "sleeping".
 	State   string `json:"state"`
 	Threads int    `json:"threads"`
+	// Screen is the last lines of an agent's tmux pane. They may hold anything: show them, but never store them.
+	Screen []string `json:"screen,omitempty"`
 	Insides
 }
 
-// Insides is what a process waits on and holds. All but Waits is read only for a full detail.
+// Insides is what a process waits on and holds. All but Waits and the output is read only for a full detail.
 type Insides struct {
 	// Waits is nil if it runs, or if that cannot be told; Unread then says why.
 	Waits       *Wait    `json:"waits,omitempty"`

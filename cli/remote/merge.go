@@ -38,6 +38,7 @@ func (h *host) addTo(whole, l *view.Listing, trouble error) {
 	whole.Leftovers = append(whole.Leftovers, l.Leftovers...)
 	whole.Suspects = append(whole.Suspects, l.Suspects...)
 	whole.Others = append(whole.Others, l.Others...)
+	whole.Listeners = append(whole.Listeners, l.Listeners...)
 	whole.Doubts = append(whole.Doubts, l.Doubts...)
 	whole.Totals.Agents += len(l.Agents)
 	if trouble != nil {
@@ -69,6 +70,8 @@ func (h *host) state(l *view.Listing, trouble error) view.Host {
 
 func addTotals(sum *view.Totals, more view.Totals) {
 	sum.Waiting += more.Waiting
+	sum.Done += more.Done
+	sum.Paused += more.Paused
 	sum.Live += more.Live
 	sum.Settled += more.Settled
 	sum.Unknown += more.Unknown

@@ -15,7 +15,7 @@ import (
 	"github.com/agtree/agtree/view"
 )
 
-const outputLines, mostListed = 8, 200
+const outputLines, mostListed = 24, 200
 
 // Insides puts an inspection of a process into words.
 func Insides(f *model.Forest, n *model.Node, in *proctable.Inspection) view.Insides {

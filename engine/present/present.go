@@ -42,6 +42,8 @@ type Activity struct {
 	First, Last time.Duration
 	// Because, if set, says why it is not quiet now, although it may be doing nothing.
 	Because string
+	// Typed is when a key was last read at the terminal of an agent that is not busy. It is zero if that is not known.
+	Typed time.Time
 	// Listens and Watches are those of a proctable.Activity, and the rest those of a problems.Job.
 	Listens, Watches             bool
 	Spinning, Polling, PollEvery time.Duration
@@ -163,6 +165,7 @@ func (p *Presenter) agent(a *model.Agent, tree view.Trees, nested bool) *view.Ag
 	v.Memory = core.Memory
 	v.Abandoned = a.Abandoned != ""
 	v.AbandonedWhy = a.Abandoned
+	v.Done = p.isDone(a, v)
 	v.TotalMemory, v.TotalRSS, v.TotalLoad = sum(tree)
 	v.MemEstimated = tree.Tally().IsEstimate()
 	if a.Parent != nil {
@@ -182,6 +185,19 @@ func (p *Presenter) agent(a *model.Agent, tree view.Trees, nested bool) *view.Ag
 		}
 	}
 	return v
+}
+
+// isDone reports whether an agent has ended a turn that its user has not come back to.
+func (p *Presenter) isDone(a *model.Agent, v *view.Agent) bool {
+	if v.Status != view.Idle || v.Paused || v.Abandoned || p.Activity == nil {
+		return false
+	}
+	prompt := a.Activity.Turn
+	if prompt.Source == "" {
+		return false // it has only just been opened
+	}
+	typed := p.Activity(a.ID).Typed
+	return !typed.IsZero() && !typed.After(p.ToWall(max(a.Activity.Since, prompt.Start)))
 }
 
 // Judgement returns an agent's verdict, with what it rests on.
@@ -247,6 +263,18 @@ func addTotals(t *view.Totals, tree view.Trees) {
 			t.Leftovers++
 		}
 	}
+	t.Paused += countPaused(tree)
+}
+
+// countPaused counts a paused process and all that is below it as one.
+func countPaused(trees view.Trees) (count int) {
+	for i := 0; i < len(trees); i++ {
+		if trees[i].Paused {
+			count++
+			i += int(trees[i].Below)
+		}
+	}
+	return count
 }
 
 func countVerdicts(l *view.Listing) {
@@ -255,6 +283,9 @@ func countVerdicts(l *view.Listing) {
 	for _, a := range l.Agents {
 		if a.Status == view.Waiting {
 			t.Waiting++
+		}
+		if a.Done {
+			t.Done++
 		}
 		if a.Abandoned {
 			t.Abandoned++

@@ -4,20 +4,15 @@ import (
 	"context"
 	"maps"
 	"os"
-	"os/exec"
 	"strings"
 	"sync"
 	"time"
-
-	"golang.org/x/sys/unix"
 
 	"github.com/agtree/agtree/internal/reserve"
 	"github.com/agtree/agtree/proctable"
 )
 
 const (
-	// titleTime bounds one call of tmux, and restTime is how long a server is left alone after one that failed.
-	titleTime, restTime = time.Second, 5 * time.Second
 	// titleLife is how long an answer counts.
 	titleLife  = 3 * time.Second
 	maxServers = 8
@@ -110,17 +105,14 @@ func (t *Titles) ask(socket string, since time.Time) (*server, <-chan struct{}) 
 }
 
 func listTitles(socket string) (map[uint32]string, error) {
-	ctx, cancel := context.WithTimeout(context.Background(), titleTime)
+	ctx, cancel := context.WithTimeout(context.Background(), callTime)
 	defer cancel()
-	cmd := exec.CommandContext(ctx, "tmux", "-u", "-S", socket, "list-panes", "-a", "-F", "#{pane_tty} #{pane_title}")
-	cmd.WaitDelay = titleTime / 10 // a stuck server holds the pipe
-	output, err := cmd.Output()
+	output, err := command(ctx, "-u", "-S", socket, "list-panes", "-a", "-F", "#{pane_tty} #{pane_title}").Output()
 	titles := map[uint32]string{}
 	for line := range strings.Lines(string(output)) {
 		terminal, title, _ := strings.Cut(strings.TrimSpace(line), " ")
-		var device unix.Stat_t
-		if strings.HasPrefix(terminal, "/dev/") && unix.Stat(terminal, &device) == nil {
-			titles[uint32(device.Rdev)] = title
+		if device, found := deviceOf(terminal); found {
+			titles[device] = title
 		}
 	}
 	return titles, err

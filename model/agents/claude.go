@@ -85,7 +85,7 @@ func claudeRequest(a Running, session, reason string) string {
 	}
 	return cmp.Or(a.Derive(claudeTranscript(a, session), "request", func(end []byte) string {
 		call := lastLine(end, `"type":"tool_`).Get(`message.content.#(type=="tool_use")`)
-		return Brief(text.Join(": ", call.Get("name").Str, cmp.Or(call.Get("input.command").Str, call.Get("input.file_path").Str)))
+		return Request(text.Join(": ", call.Get("name").Str, cmp.Or(call.Get("input.command").Str, call.Get("input.file_path").Str)))
 	}), reason)
 }
 

@@ -1,6 +1,7 @@
 package agents
 
 import (
+	"fmt"
 	"bytes"
 	"encoding/json"
 	"path/filepath"
@@ -141,6 +142,15 @@ func lastLine(log []byte, holding string) gjson.Result {
 func Brief(s string) string {
 	const most = 200
 	return strings.Clone(strings.ToValidUTF8(s[:min(len(s), most)], ""))
+}
+
+// Request bounds what an agent asks leave for. A person decides by it, so the bound is wide, and a cut is stated.
+func Request(s string) string {
+	const most = 8000
+	if len(s) <= most {
+		return strings.Clone(s)
+	}
+	return strings.ToValidUTF8(s[:most], "") + fmt.Sprintf(" [and %d more bytes: read it in the agent]", len(s)-most)
 }
 
 // promptBefore returns the latest prompt of the agent's earlier sessions, which still stands after /clear.

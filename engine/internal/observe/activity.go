@@ -65,6 +65,9 @@ func (o *Observer) Activity(f *model.Forest, sampleEvery time.Duration) (of func
 
 func shown(a store.Activity, now time.Duration) present.Activity {
 	shown := present.Activity{First: a.First, Last: a.Active, Because: a.Because}
+	if a.Typed > 0 {
+		shown.Typed = time.Unix(a.Typed, 0)
+	}
 	if a.Reading != nil {
 		shown.Listens, shown.Watches = a.Reading.Listens, a.Reading.Watches
 	}

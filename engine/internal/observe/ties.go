@@ -1,6 +1,7 @@
 package observe
 
 import (
+	"net/netip"
 	"slices"
 
 	"github.com/agtree/agtree/model"
@@ -28,6 +29,17 @@ func (o *Observer) Ports(f *model.Forest, everyone bool) (ports map[proctable.ID
 		}
 	})
 	return ports, servers, err
+}
+
+// Addresses is proctable.PortFinder.Addresses, as of the latest call of Ports.
+func (o *Observer) Addresses() map[proctable.ID][]netip.AddrPort {
+	o.mutex.Lock()
+	defer o.mutex.Unlock()
+	addresses := o.ports.Addresses()
+	if o.Marker != "" {
+		delete(addresses, proctable.ID{}) // those are of the processes that it hides
+	}
+	return addresses
 }
 
 // Ties returns those of some processes, by these kinds of channel.

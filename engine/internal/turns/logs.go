@@ -121,8 +121,9 @@ func (log *eventLog) hear(event string, line []byte, at time.Time, d agents.Dial
 	case slices.Contains(d.Waiting, event):
 		says = agents.Waiting
 		for _, path := range d.About {
-			log.about = agents.Brief(text.Join(": ", log.about, gjson.GetBytes(line, path).Str))
+			log.about = text.Join(": ", log.about, gjson.GetBytes(line, path).Str)
 		}
+		log.about = agents.Request(log.about)
 	case d.Waiting == nil:
 		says = agents.MidTurn
 	}
