@@ -112,7 +112,7 @@ func (p *planner) takeThread(t daemonThread) {
 
 func (p *planner) addNode(n *model.Node) {
 	top, head := n, n
-	title := fmt.Sprintf("%s (pid %d)", n.Worker().Program(), n.PID) // a server is not called by its shell's name
+	title := titleOf(n)
 	if a := n.AsAgent(); a != nil {
 		n, top = a.Core, a.Top()
 		head = cmp.Or(a.Keeper, a.Core) // a keeper runs the ladder from inside, where nothing can escape it
@@ -137,6 +137,14 @@ func (p *planner) addNode(n *model.Node) {
 	p.heads = append(p.heads, head)
 	p.titles = append(p.titles, title)
 	p.pinned.Targets = append(p.pinned.Targets, n.ID.String())
+}
+
+// titleOf names a shell that only runs one command by the program that does the work, since "bash" tells nobody which job is meant.
+func titleOf(n *model.Node) string {
+	if worker := n.Worker(); n.Shell() != "" && !n.Loops() && worker != n {
+		return fmt.Sprintf("%s under pid %d", worker.Label(), n.PID)
+	}
+	return n.Label()
 }
 
 func (p *planner) addThreadsShown(console *model.Agent) {

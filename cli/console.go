@@ -12,6 +12,7 @@ import (
 	"github.com/agtree/agtree/cli/demo"
 	"github.com/agtree/agtree/engine"
 	"github.com/agtree/agtree/engine/config"
+	"github.com/agtree/agtree/engine/tmux"
 	"github.com/agtree/agtree/internal/reserve"
 	"github.com/agtree/agtree/ui"
 	"github.com/agtree/agtree/view"
@@ -25,6 +26,8 @@ const consoleCalls = 13
 type consoleFlags struct {
 	all, readOnly, ascii, mouse bool
 	interval                    time.Duration
+	// stage, if set, stands between the console and its engine.
+	stage func(ui.Engine) ui.Engine
 }
 
 func (v *consoleFlags) add(cmd *cobra.Command) {
@@ -120,6 +123,7 @@ func (v *consoleFlags) show(cmd *cobra.Command, seeing engine.Options, o ui.Opti
 	o.All = v.all
 	o.ReadOnly = v.readOnly
 	o.Suspend = actions.Suspend
+	o.Copy = tmux.Copy
 	o.Settings = ui.Settings{
 		Keymap: c.Keymap, Interval: c.Interval, Theme: c.Theme, Confirm: c.Confirm,
 		Mouse: c.Mouse, ASCII: c.ASCII, Bell: c.Bell, Columns: c.Columns,
@@ -130,6 +134,9 @@ func (v *consoleFlags) show(cmd *cobra.Command, seeing engine.Options, o ui.Opti
 		o.Changed = s.fleet.Changed
 		s.fleet.Interval = c.Interval
 	}
+	if v.stage != nil {
+		o.Engine = v.stage(o.Engine)
+	}
 	return ui.Run(o)
 }
 
@@ -139,8 +146,9 @@ func demoCommand() *cobra.Command {
 		Use:   "demo",
 		Short: "Try the console on stand-in agents",
 		Long: `Open the console on a few stand-in agents, and on nothing else. They are real
-processes, so every key works: one is live, one ignores SIGTERM, one has zombies.
-They end when the demo does, and nothing is stored.`,
+processes, so every key works, but their sizes, their past and their troubles
+are made up. There is one of each kind of problem. They end when the demo does,
+and nothing is stored.`,
 		Example: "  agtree demo",
 		Args:    noArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
@@ -149,8 +157,9 @@ They end when the demo does, and nothing is stored.`,
 				return err
 			}
 			defer d.Close()
-			scene := engine.Options{Scene: &engine.Scene{Marker: d.Marker, Status: d.Status, Repos: demo.Repos}}
+			scene := engine.Options{Scene: d.Scene()}
 			defer resumeAll(cmd.Context(), scene)
+			flags.stage = d.Stage
 			return flags.show(cmd, scene, ui.Options{Badge: "demo"})
 		},
 	}

@@ -41,6 +41,7 @@ import (
 	"github.com/agtree/agtree/proctable"
 	"github.com/agtree/agtree/view"
 	"github.com/agtree/agtree/view/filter"
+	"github.com/agtree/agtree/view/problems"
 )
 
 // ErrClosed is the error for a stop or a change that is asked for after Close.
@@ -75,6 +76,9 @@ type Scene struct {
 	Status func(*catalog.Kind, *proctable.Process) model.Status
 	// Repos stands in for the files of git.
 	Repos func(folder string) (project, branch string)
+	// Dress, if set, gives each process its age, size and load. Job changes the facts from which a job's problems are found.
+	Dress func(*proctable.Process)
+	Job   func(top *proctable.Process, facts *problems.Job)
 }
 
 // Engine looks at one machine, and stops what is asked. It is safe for concurrent use.
@@ -88,6 +92,8 @@ type Engine struct {
 	observing  observe.Options
 	observer   func() *observe.Observer
 	log        stopLog
+	// stageJob is the Job of its Scene, if it has one.
+	stageJob func(*proctable.Process, *problems.Job)
 	// archive is nil unless it records history, as recorder.
 	archive  *recorder.Archive
 	recorder store.Recorder
@@ -136,7 +142,8 @@ func Open(ctx context.Context, o Options) (*Engine, error) {
 		e.home = filter.RealPath(os.Getenv("HOME"))
 	}
 	if scene := o.Scene; scene != nil {
-		e.observing = observe.Options{Catalog: c.Catalog(), Marker: scene.Marker, Status: scene.Status, Repos: scene.Repos}
+		e.observing = observe.Options{Catalog: c.Catalog(), Marker: scene.Marker, Status: scene.Status, Repos: scene.Repos, Dress: scene.Dress}
+		e.stageJob = scene.Job
 		e.log = &memoryLog{}
 	} else {
 		e.observing = observe.Options{Catalog: c.Catalog(), Store: store.Open(o.warn), Tag: e.mayTag && c.Tag, Engines: new(docker.Engines)}

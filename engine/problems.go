@@ -83,7 +83,7 @@ func (e *Engine) readEvery() time.Duration {
 
 // gatherJobs needs the look's Activity.
 func (e *Engine) gatherJobs(s look, depth diagnosis) *diagnose.Jobs {
-	facts := &diagnose.Look{Look: s.Look, Observer: s.observer, ReadEvery: e.readEvery(), Home: os.Getenv("HOME")}
+	facts := &diagnose.Look{Look: s.Look, Observer: s.observer, ReadEvery: e.readEvery(), Home: os.Getenv("HOME"), Stage: e.stageJob}
 	facts.Cause = func([]*model.Node, time.Duration) string { return "" }
 	if depth == withProblemsInFull {
 		facts.Cause = e.causes.finderFor(s.Forest)

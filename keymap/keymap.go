@@ -1,5 +1,5 @@
 // Package keymap is the one table of the console's keys. It feeds dispatch, the
-// help screen and the key reference, so that they cannot disagree.
+// help screen, the list of commands and the key reference, so that they cannot disagree.
 //
 // Its one rule: a key means one action.
 package keymap
@@ -13,111 +13,11 @@ import (
 	"charm.land/bubbles/v2/key"
 )
 
-// Action is something that a key does, by its name in the config.
-type Action string
-
-// The actions.
-const (
-	Up        Action = "up"
-	Down      Action = "down"
-	PageUp    Action = "page_up"
-	PageDown  Action = "page_down"
-	Top       Action = "top"
-	Bottom    Action = "bottom"
-	NextAgent Action = "next_agent"
-	PrevAgent Action = "previous_agent"
-	Fold      Action = "fold"
-	Unfold    Action = "unfold"
-	FoldAll   Action = "fold_all"
-	UnfoldAll Action = "unfold_all"
-	Detail    Action = "detail"
-	Filter    Action = "filter"
-	Sort      Action = "sort"
-	All       Action = "all"
-	Pause     Action = "pause"
-	Select    Action = "select"
-	Stop      Action = "stop"
-	Force     Action = "force"
-	Mark      Action = "mark"
-	Jump      Action = "jump"
-	Log       Action = "log"
-	Back      Action = "back"
-	Help      Action = "help"
-	Quit      Action = "quit"
-
-	NextWaiting Action = "next_waiting"
-	StopRunaway Action = "stop_runaway"
-	SortCPU     Action = "sort_cpu"
-	SortMemory  Action = "sort_memory"
-	SortTime    Action = "sort_time"
-	Flat        Action = "flat"
-	User        Action = "user"
-	Variables   Action = "variables"
-	SelectAll   Action = "select_all"
-	Signal      Action = "signal"
-	PauseWork   Action = "pause_work"
-	NiceLess    Action = "nice_less"
-	NiceMore    Action = "nice_more"
-	Keep        Action = "keep"
-	History     Action = "history"
-	Suspend     Action = "suspend"
-)
-
 // Binding is an action with its keys and its help.
 type Binding struct {
 	key.Binding
 	Action Action
 	Group  string
-}
-
-var defaults = []struct {
-	group  string
-	action Action
-	keys   string
-	help   string
-}{
-	{"Stop", Stop, "x", "stop the selected tree"},
-	{"Stop", Force, "X", "force a stop (SIGKILL)"},
-	{"Stop", StopRunaway, "!", "stop what makes memory run out"},
-	{"Stop", Signal, "f9", "menu: stop, this turn, a signal"},
-	{"Stop", PauseWork, "z", "pause its work, or resume it"},
-	{"Stop", Select, "space", "select several"},
-	{"Stop", SelectAll, "A ctrl+a", "select every match of the filter"},
-	{"Move", Up, "up k", "up"},
-	{"Move", Down, "down j", "down"},
-	{"Move", PageUp, "pgup ctrl+b", "page up"},
-	{"Move", PageDown, "pgdown ctrl+f", "page down"},
-	{"Move", Top, "g home", "first row"},
-	{"Move", Bottom, "G end", "last row"},
-	{"Move", NextAgent, "tab", "next agent"},
-	{"Move", PrevAgent, "shift+tab", "previous agent"},
-	{"Move", NextWaiting, "w", "next agent that waits for you"},
-	{"Move", Jump, "o", "go to the agent's tmux pane"},
-	{"Look", Detail, "enter", "full detail and plan"},
-	{"Look", Variables, "v", "a variable's value"},
-	{"Look", Filter, "/ f4 f3", "filter"},
-	{"Look", User, "u", "one user's"},
-	{"Look", All, "a", "all processes, or agents only"},
-	{"Look", Flat, "t f5", "flat list, or trees"},
-	{"Look", Fold, "left h", "fold, or go to the parent"},
-	{"Look", Unfold, "right l", "unfold"},
-	{"Look", FoldAll, "-", "fold every agent"},
-	{"Look", UnfoldAll, "+ =", "unfold every tree"},
-	{"Sort", Sort, "s f6", "by the next order"},
-	{"Sort", SortCPU, "P", "by CPU"},
-	{"Sort", SortMemory, "M", "by memory"},
-	{"Sort", SortTime, "T", "by CPU time"},
-	{"More", NiceLess, "f7", "raise its priority"},
-	{"More", NiceMore, "f8", "lower its priority"},
-	{"More", Mark, "m", "mark a turn start, or unmark"},
-	{"More", Keep, "K", "keep it from rules and stops, or not"},
-	{"More", History, "H", "what agents did in the last day"},
-	{"More", Pause, "p", "pause the display"},
-	{"More", Log, "L", "past stops"},
-	{"More", Back, "esc", "back; never quits"},
-	{"More", Suspend, "ctrl+z", "suspend agtree"},
-	{"More", Help, "? f1", "help and legend"},
-	{"More", Quit, "q f10 ctrl+c", "quit"},
 }
 
 // Keymap is the bindings in force.
@@ -192,12 +92,20 @@ func (k *Keymap) bind(action Action, keys []string) (names []string, err error) 
 // Action returns what a key does, or "".
 func (k *Keymap) Action(pressed fmt.Stringer) Action { return k.actions[pressed.String()] }
 
+// Keys returns those of an action.
+func (k *Keymap) Keys(action Action) []string {
+	for _, b := range k.Bindings {
+		if b.Action == action {
+			return b.Keys()
+		}
+	}
+	return nil
+}
+
 // First returns the first key of an action, or "" if it has none.
 func (k *Keymap) First(action Action) string {
-	for _, b := range k.Bindings {
-		if b.Action == action && len(b.Keys()) > 0 {
-			return b.Keys()[0]
-		}
+	if keys := k.Keys(action); len(keys) > 0 {
+		return keys[0]
 	}
 	return ""
 }
@@ -206,7 +114,11 @@ func (k *Keymap) First(action Action) string {
 func (k *Keymap) Reference() string {
 	table := "| Keys | Does | Action in the config |\n|---|---|---|\n"
 	for _, b := range k.Bindings {
-		table += fmt.Sprintf("| `%s` | %s | `%s` |\n", strings.Join(b.Keys(), "` `"), b.Help().Desc, b.Action)
+		keys := "none"
+		if len(b.Keys()) > 0 {
+			keys = "`" + strings.Join(b.Keys(), "` `") + "`"
+		}
+		table += fmt.Sprintf("| %s | %s | `%s` |\n", keys, b.Help().Desc, b.Action)
 	}
 	return table
 }

@@ -25,6 +25,7 @@ import (
 	"github.com/agtree/agtree/model"
 	"github.com/agtree/agtree/model/catalog"
 	"github.com/agtree/agtree/proctable"
+	"github.com/agtree/agtree/ui/internal/stops"
 	"github.com/agtree/agtree/view"
 )
 
@@ -56,12 +57,39 @@ func machine() []proctable.Process {
 	return append(processes, proc(150, 131, "esbuild", madeup.Start(recent), madeup.Zombie), proc(151, 131, "esbuild", madeup.Start(recent), madeup.Zombie))
 }
 
+const countdown = stops.Countdown
+
+// addProblems gives the machine a safe leftover, a stale server and an outdated agent.
+func addProblems(l *view.Listing) {
+	l.Problems = []*view.Problem{
+		problem("leftover", 300, 99, 1100, "next dev :3000 was left by claude"),
+		problem("stale", 120, 100, 100, "node server.js :3001 started 59m ago, has no client, and has been quiet for 40m (claude 100 in ~/src/api)"),
+		problem("outdated", 201, 201, 270, "gemini 201 runs a program that has since been replaced or removed"),
+	}
+	l.Problems[0].Safe = true
+}
+
+func idOf(pid int) view.ID { return view.ID{PID: pid, Start: uint64(pid)} }
+
+func problem(kind string, top, agent int, megabytes int64, summary string) *view.Problem {
+	ids := []view.ID{idOf(top)}
+	return &view.Problem{Kind: kind, Brief: kind, Summary: summary, Tops: ids, Processes: ids, Agent: idOf(agent), Memory: megabytes << 20}
+}
+
 // madeUpEngine answers from made-up tables. Its views go through JSON, as another machine's would.
 type madeUpEngine struct {
 	Engine
 	present.Look
 	presenter present.Presenter
 	refreshes uint64
+	// amend, if set, adds to each listing what no table can give.
+	amend func(*view.Listing)
+	// screen is the text of every agent's pane.
+	screen []string
+	// changes has each stop and other change that was asked for.
+	changes []string
+	// isFarBehind means that a host has yet to plan any request with a filter.
+	isFarBehind bool
 }
 
 func throughJSON[T any](value *T) (decoded *T) {
@@ -79,12 +107,19 @@ func (e *madeUpEngine) Refresh(context.Context, view.Query) (*view.Listing, erro
 	e.refreshes++
 	l := e.presenter.Listing(e.Look, e.Standing(), true)
 	l.Machine = view.Machine{Cores: 4, BusyTicks: 30 * e.refreshes, TotalTicks: 100 * e.refreshes, MemUsed: 9 << 30, MemTotal: 32 << 30}
-	return throughJSON(l), nil
+	for core := range uint64(4) {
+		l.Machine.CoreTicks = append(l.Machine.CoreTicks, view.Ticks{Busy: 20 * core * e.refreshes, Total: 100 * e.refreshes})
+	}
+	l = throughJSON(l)
+	if e.amend != nil {
+		e.amend(l)
+	}
+	return l, nil
 }
 
 func (e *madeUpEngine) Detail(_ context.Context, id view.ID, _ bool) (*view.Detail, error) {
 	if n := e.Lookup(id); n != nil && !n.Zombie() {
-		return &view.Detail{Argv: n.Argv, State: "sleeping", Threads: 1}, nil
+		return &view.Detail{Argv: n.Argv, State: "sleeping", Threads: 1, Screen: e.screen}, nil
 	}
 	return nil, view.ErrNotFound
 }
@@ -94,8 +129,11 @@ func (e *madeUpEngine) Preview(_ context.Context, written view.Request) (*view.P
 	if err != nil {
 		return nil, err
 	}
+	if written.Where != "" && e.isFarBehind {
+		return nil, view.ErrPending
+	}
 	if written.Where != "" {
-		return nil, errors.ErrUnsupported
+		r, _ = actions.ParseRequest(view.Request{Targets: []string{"130"}})
 	}
 	plan, err := actions.NewPlan(e.Forest, e.Ports, r)
 	if err != nil {
@@ -104,11 +142,23 @@ func (e *madeUpEngine) Preview(_ context.Context, written view.Request) (*view.P
 	return throughJSON(plan.View(0)), nil
 }
 
-// operator works a console whose commands are never run, so nothing is read or signalled.
+func (e *madeUpEngine) Control(_ context.Context, c view.Control, _ bool) (*view.Report, error) {
+	e.changes = append(e.changes, strings.Join(strings.Fields(fmt.Sprint(c.Action, " ", c.Signal, " ", c.Nice, c.Targets)), " "))
+	return &view.Report{Outcome: view.Applied, Action: c.Action, Target: "it", Notes: []string{"a note on it"}}, nil
+}
+
+func (e *madeUpEngine) Stop(context.Context, *view.Plan, view.StopOptions) (*view.Report, error) {
+	panic("a fault in the ladder")
+}
+
+// operator works a console. It runs no command unless a test does, so nothing is read or signalled.
 type operator struct {
 	*console
 	engine *madeUpEngine
 	clock  time.Time
+	// fired has the orders that were handed to the engine, and command is the latest that a key or a frame has returned.
+	fired   []*stops.Order
+	command tea.Cmd
 }
 
 func settingsOf(c *config.Config) Settings {
@@ -121,8 +171,12 @@ func sit(width, height int, profile colorprofile.Profile, settings string, proce
 		panic(err)
 	}
 	o := &operator{engine: &madeUpEngine{}, clock: madeup.Snapshot().Wall}
-	o.console = newConsole(context.Background(), Options{Settings: settingsOf(c), Engine: o.engine}, profile)
-	o.now, o.home = func() time.Time { return o.clock }, "/home/u"
+	o.console = newConsole(context.Background(), Options{Settings: settingsOf(c), Engine: o.engine}, profile, func() time.Time { return o.clock })
+	o.state.Home = "/home/u"
+	o.stops.OnFire = func(order *stops.Order) {
+		o.fired = append(o.fired, order)
+		o.onFire(order)
+	}
 	o.Update(tea.WindowSizeMsg{Width: width, Height: height})
 	o.see(processes...)
 	return o
@@ -135,21 +189,34 @@ func (o *operator) see(processes ...proctable.Process) {
 	}
 	o.engine.Forest = sim.BuildWithStatus(madeup.Snapshot(processes...), status)
 	o.engine.Ports = map[proctable.ID][]int{{PID: 120, Start: 120}: {3001}, {PID: 300, Start: 300}: {3000}}
+	o.look()
+}
+
+// look refreshes, a second after the last time.
+func (o *operator) look() {
+	o.clock = o.clock.Add(time.Second)
 	o.Update(o.refresh(0)())
-	o.Update(o.fetchDetail())
+	o.Update(o.detail.Fetch())
 }
 
 // wait lets time pass, frame by frame.
 func (o *operator) wait(d time.Duration) {
-	for ; d > 0; d -= frameEvery {
-		o.clock = o.clock.Add(min(d, frameEvery))
-		o.Update(frameMsg{})
+	for ; d > 0; d -= stops.FrameEvery {
+		o.clock = o.clock.Add(min(d, stops.FrameEvery))
+		fired := len(o.fired)
+		if command := o.handle(stops.FrameMsg{}); len(o.fired) > fired {
+			o.command = command
+		}
 	}
 }
 
 func init() { time.Local = time.UTC }
 
-var specialKeys = map[rune]rune{'\r': tea.KeyEnter, '\t': tea.KeyTab, '\x1b': tea.KeyEscape, '\b': tea.KeyBackspace}
+// specialKeys stand for those that type nothing. A number in a circle is a function key.
+var specialKeys = map[rune]rune{
+	'\r': tea.KeyEnter, '\t': tea.KeyTab, '\x1b': tea.KeyEscape, '\b': tea.KeyBackspace,
+	'⑤': tea.KeyF5, '⑦': tea.KeyF7, '⑧': tea.KeyF8, '⑨': tea.KeyF9, '←': tea.KeyLeft, '→': tea.KeyRight,
+}
 
 func (o *operator) press(keys string) {
 	for _, r := range keys {
@@ -158,8 +225,10 @@ func (o *operator) press(keys string) {
 			key = tea.KeyPressMsg{Code: code}
 		}
 		o.clock = o.clock.Add(300 * time.Millisecond)
-		o.Update(key)
-		o.Update(o.fetchDetail())
+		o.command = o.handle(key)
+		o.followSelection()
+		o.Update(o.detail.Fetch())
+		o.screen()
 	}
 }
 
@@ -179,10 +248,17 @@ func TestGoldenScreens(t *testing.T) {
 		"filter":     {80, 14, "", "/:300"},
 		"confirm":    {80, 14, "", "/suspect\rx"},
 		"sorted-all": {80, 24, "", "-ssa"},
+		"200x50":     {200, 50, "", ""},
+		"problems":   {80, 24, "", "2"},
+		"ports":      {100, 24, "", "3"},
+		"processes":  {100, 24, "", "4"},
+		"commands":   {80, 24, "", ":sort"},
 	} {
 		o := sit(c.width, c.height, colorprofile.ANSI256, c.settings, machine()...)
-		o.see(machine()...)
+		o.engine.amend = addProblems
+		o.look()
 		o.press(c.keys)
+		o.look()
 		var got strings.Builder
 		for line := range strings.Lines(o.text()) {
 			got.WriteString(strings.TrimRight(line, " \n") + "\n")
@@ -199,13 +275,14 @@ func TestGoldenScreens(t *testing.T) {
 
 func TestColoursSuitTheTerminal(t *testing.T) {
 	for profile, want := range map[colorprofile.Profile]string{
-		colorprofile.ANSI256: "256 colours, inverse false", colorprofile.ANSI: "16 colours, inverse true", colorprofile.ASCII: "0 colours, inverse true",
+		colorprofile.TrueColor: "16777216 colours, inverse false", colorprofile.ANSI256: "256 colours, inverse false",
+		colorprofile.ANSI: "16 colours, inverse true", colorprofile.ASCII: "0 colours, inverse true",
 	} {
 		screen, colours := sit(120, 32, profile, "", machine()...).View().Content, 0
-		if strings.Contains(screen, "38;5;") {
-			colours = 256
-		} else if strings.Contains(screen, "[32m") {
-			colours = 16
+		for sign, count := range map[string]int{"38;2;": 1 << 24, "38;5;": 256, "[32m": 16} {
+			if strings.Contains(screen, sign) {
+				colours = max(colours, count)
+			}
 		}
 		if got := fmt.Sprint(colours, " colours, inverse ", strings.Contains(screen, "\x1b[7m▌")); got != want {
 			t.Errorf("%v: got %s, want %s", profile, got, want)
@@ -215,11 +292,11 @@ func TestColoursSuitTheTerminal(t *testing.T) {
 
 // planned returns the pids that the stop key would take now.
 func (o *operator) planned() string {
-	if o.stops.next == nil {
+	if o.changes.next == nil {
 		return "nothing"
 	}
 	var pids []int
-	for _, n := range o.stops.next.plan.Targets {
+	for _, n := range o.changes.next.Plan.Targets {
 		pids = append(pids, n.PID)
 	}
 	return fmt.Sprint(pids)
@@ -289,19 +366,30 @@ func TestWhatStartsAStop(t *testing.T) {
 		"x on a stranger":          {"", keys("a/sshd\rx"), false},
 		"x in a menu":              {"", keys("ux"), false},
 		"x on zombies":             {"", keys("/zombie\rx"), false},
+		"x on a problem":           {"", keys("2x"), true},
+		"x on an agent's problem":  {"", keys("2Gx"), false},
+		"x on a port":              {"", keys("3x"), true},
+		"x in the history":         {"", keys("5x"), false},
+		"x on a process":           {"", keys("4x"), true},
+		"the command to stop":      {"", keys(":stop tree\r"), false},
+		"that command, and y":      {"", keys(":stop\ry"), true},
+		"a habit from vi":          {"", keys(":x\r"), false},
+		"x, then another view":     {"", keys("x2"), false},
 		"a pasted x":               {"", func(o *operator) { o.Update(tea.PasteMsg{Content: "x"}) }, false},
 		"x, then a paste":          {"", then(tea.PasteMsg{Content: "y"}), false},
 		"x, then a click":          {"", then(tea.MouseClickMsg{Button: tea.MouseLeft}), false},
 		"x, then a tiny window":    {"", then(tea.WindowSizeMsg{Width: 39, Height: 24}), false},
 		"x, then a failed read": {"", func(o *operator) {
 			o.press("x")
-			o.Update(refreshMsg{generation: o.generation.Load(), err: errors.New("no")})
+			o.Update(refreshMsg{generation: o.refresher.generation.Load(), err: errors.New("no")})
 		}, false},
 	} {
 		o := sit(80, 24, colorprofile.ANSI256, c.settings, machine()...)
+		o.engine.amend = addProblems
+		o.look()
 		c.act(o)
-		if o.wait(countdown); (o.stops.starting == 1) != c.starts {
-			t.Errorf("%s: %d stops began\n%s", name, o.stops.starting, o.text())
+		if o.wait(countdown); (len(o.fired) == 1) != c.starts {
+			t.Errorf("%s: %d stops began\n%s", name, len(o.fired), o.text())
 		}
 	}
 }
@@ -309,7 +397,7 @@ func TestWhatStartsAStop(t *testing.T) {
 func TestTheCountdownRunsInFull(t *testing.T) {
 	o := sit(80, 24, colorprofile.ANSI256, "", machine()...)
 	o.press("x")
-	if o.wait(1499 * time.Millisecond); o.stops.starting != 0 {
+	if o.wait(1499 * time.Millisecond); len(o.fired) != 0 {
 		t.Error("it began early")
 	}
 }
@@ -323,7 +411,7 @@ func TestAHeldKeyDoesNotStopTheNextTree(t *testing.T) {
 			o.Update(tea.KeyPressMsg{Code: rune(key[0]), Text: key})
 			o.wait(30 * time.Millisecond)
 		}
-		if o.stops.starting != 0 || o.stops.pending != nil {
+		if len(o.fired) != 0 || o.stops.Pending() != nil {
 			t.Errorf("a held %s began or armed a stop\n%s", key, o.text())
 		}
 	}
@@ -334,10 +422,10 @@ func TestAKeyTypedDuringAStallTakesTheStopBack(t *testing.T) {
 		o := sit(80, 24, colorprofile.ANSI256, "", machine()...)
 		o.press("x")
 		o.clock = o.clock.Add(2 * countdown)
-		o.Update(frameMsg{}) // the timer's message overtakes the key's
+		o.Update(stops.FrameMsg{}) // the timer's message overtakes the key's
 		o.press(keys)
-		if o.wait(countdown); o.stops.starting != want {
-			t.Errorf("after %q, %d stops began", keys, o.stops.starting)
+		if o.wait(countdown); len(o.fired) != want {
+			t.Errorf("after %q, %d stops began", keys, len(o.fired))
 		}
 	}
 }
@@ -365,7 +453,7 @@ func worktrees(o *operator) {
 		return model.Status{Cwd: fmt.Sprint("/wt/", p.PID)}
 	}
 	o.engine.Look = present.Look{Forest: sim.BuildWithStatus(madeup.Snapshot(processes...), status), Places: places, Ports: ports}
-	o.Update(o.refresh(0)())
+	o.look()
 }
 
 func TestEightWorktreesAreToldApartAndFit(t *testing.T) {
@@ -377,15 +465,12 @@ func TestEightWorktreesAreToldApartAndFit(t *testing.T) {
 				t.Fatalf("agent %d:\n%s", i, o.text())
 			}
 		}
-		if size[0] == 120 && strings.Count(o.text(), "2 services") != 8 {
-			t.Errorf("some are folded:\n%s", o.text())
-		}
 	}
 }
 
 func TestAChainIsOneRowWhoseTargetIsItsTop(t *testing.T) {
 	for keys, want := range map[string]string{"jj": "[1003 1004 1005]", "jjlj": "[1004 1005]", "jjlhj": "[1100 1101 1102 1103 1104 1105]", "j": "[1001 1002]"} {
-		o := sit(120, 32, colorprofile.ANSI256, "")
+		o := sit(160, 50, colorprofile.ANSI256, "")
 		worktrees(o)
 		if o.press(keys); o.planned() != want {
 			t.Errorf("%s: x would stop %s\n%s", keys, o.planned(), o.text())

@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"runtime"
 	"testing"
+	"time"
 
 	tea "charm.land/bubbletea/v2"
 	"github.com/charmbracelet/colorprofile"
@@ -47,16 +48,19 @@ func TestThousandsOfRefreshesUnderChurnLeaveNothingBehind(t *testing.T) {
 		s.Must(err)
 		e, err := engine.Open(context.Background(), engine.Options{Warn: func(err error) { panic(err) }})
 		s.Must(err)
-		m := newConsole(context.Background(), Options{Settings: settingsOf(c), Engine: e}, colorprofile.ANSI256)
+		clock := time.Now()
+		racing := func() time.Time { return clock } // so that the graphs fill, and then stay full
+		m := newConsole(context.Background(), Options{Settings: settingsOf(c), Engine: e}, colorprofile.ANSI256, racing)
 		m.Update(tea.WindowSizeMsg{Width: 120, Height: 30})
 		members := map[string]bool{}
 		refresh := func(times int) footprint {
 			for range times {
+				clock = clock.Add(2 * time.Second)
 				m.Update(m.refresh(0)())
 				m.screen()
-				for _, r := range m.table.rows {
-					if r.process != nil && len(members) < 100 {
-						members[r.process.ID.String()] = true
+				for _, r := range m.views.list().Rows {
+					if r.Process != nil && len(members) < 100 {
+						members[r.Process.ID.String()] = true
 					}
 				}
 			}

@@ -5,111 +5,124 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/agtree/agtree/internal/text"
-	"github.com/agtree/agtree/view"
+	"charm.land/lipgloss/v2"
+
+	"github.com/agtree/agtree/keymap"
+	"github.com/agtree/agtree/ui/internal/draw"
+	"github.com/agtree/agtree/ui/internal/state"
 )
 
-// header returns the first line, and the figures that it had no room for.
-func (m *console) header() (first string, leftOut span) {
-	t := m.theme
-	l := t.line(m.width).add(t.badge, " agtree ")
-	for _, flag := range []struct {
-		on    bool
-		label string
-	}{{m.Badge != "", m.Badge}, {m.ReadOnly, "read-only"}, {m.paused, "paused"}} {
-		if flag.on {
-			l.add(t.warn, " "+flag.label)
-		}
-	}
-	if m.listing == nil {
-		return l.String(), span{}
-	}
-	c := m.listing.Totals
-	if m.failure != nil {
-		c.Waiting = 0
-		c.Live = 0
-		c.Settled = 0
-		c.Unknown = c.Agents
-	}
-
-	tagged := len(view.WithoutOwnWords(m.listing.Problems))
-	counts := []span{{t.strong, "  " + text.Count(c.Agents, "agent")}}
-	for _, count := range []struct {
-		n int
-		span
-	}{
-		{c.Waiting, span{t.warn + t.strong, strconv.Itoa(c.Waiting) + " waiting"}},
-		{c.Live, span{t.good, strconv.Itoa(c.Live) + " live"}},
-		{c.Settled, span{t.calm, strconv.Itoa(c.Settled) + " settled"}},
-		{c.Unknown, span{t.faint, strconv.Itoa(c.Unknown) + " unknown"}},
-		{c.Abandoned, span{t.warn, strconv.Itoa(c.Abandoned) + " abandoned"}},
-		{c.Leftovers, span{t.warn, text.Count(c.Leftovers, "leftover")}},
-		{tagged, span{t.tone(view.Bad), text.Count(tagged, "problem")}},
-		{c.Zombies, span{t.odd, text.Count(c.Zombies, "zombie")}},
-	} {
-		if count.n > 0 {
-			counts = append(counts, span{count.style, "  " + count.text})
-		}
-	}
-	gauges := m.gauges()
-	// On a narrow screen the last counts give way to the barest gauges.
-	for len(counts) > 2 && t.width(counts...)+t.width(gauges[len(gauges)-1].spans...) >= l.room {
-		counts = slices.Delete(counts, 2, 3)
-	}
-	l.spans(counts...)
-	for _, form := range gauges {
-		leftOut = (span{t.faint, form.lacks})
-		if l.flushRight(form.spans...) {
-			break
-		}
-	}
-	return l.String(), leftOut
+// header is the tabs, who needs the user, and the machine's gauges.
+type header struct {
+	first draw.Memo[tabsKey]
+	// places has where each tab ends, for a click.
+	places []int
 }
 
-// gaugeForm is one way to draw the gauges, and what it leaves out.
-type gaugeForm struct {
-	spans []span
-	lacks string
+// tabsKey is all that the first line is made of.
+type tabsKey struct {
+	theme        *draw.Theme
+	open         *tab
+	counts       [5]int
+	asking, done int
+	width        int
 }
 
-// share is the agents' part of all cores, and their memory.
-func (m *console) share() string {
-	l := m.listing
-	ofAllCores := min(l.Totals.Load/float32(max(l.Machine.Cores, 1)), 1)
-	return fmt.Sprintf("%.0f%% %s", 100*ofAllCores, view.Size(l.Totals.Memory, l.Totals.MemEstimated))
+// tabForm is one way to draw the tabs.
+type tabForm uint8
+
+// From the fullest to the barest.
+const (
+	withLogo tabForm = iota
+	withTitles
+	withShortTitles
+	withKeys
+)
+
+func (h *header) lines(s *state.State, v *views, flags string, width int) []string {
+	key := tabsKey{theme: s.Theme, open: v.open, width: width}
+	for i, t := range v.tabs {
+		if t.count != nil {
+			key.counts[i] = t.count(s.Listing)
+		}
+	}
+	if s.Failure == nil {
+		key.asking, key.done = s.Listing.Totals.Waiting, s.Listing.Totals.Done
+	}
+	return []string{h.first.Get(key, func() string { return h.firstLine(s, v.tabs, key) }), gauges(s, flags, width)}
 }
 
-// gauges returns the host's CPU, load, memory and swap, from the fullest form to the barest.
-func (m *console) gauges() []gaugeForm {
-	t, host := m.theme, m.listing.Machine
-	if host.MemTotal == 0 {
-		return []gaugeForm{{spans: []span{{t.faint, " CPU and MEM unavailable "}}}}
+// firstLine shortens the tabs until the agents that need the user fit beside them.
+func (h *header) firstLine(s *state.State, tabs []*tab, key tabsKey) string {
+	t := s.Theme
+	var needs []draw.Span
+	if key.asking > 0 {
+		verb := "ask"
+		if key.asking == 1 {
+			verb = "asks"
+		}
+		needs = append(needs, t.AttentionBadge.Of(fmt.Sprintf(" %s %d %s ", t.Asks, key.asking, verb)))
 	}
-	cpuLabel, memLabel := []span{{t.faint, " CPU "}}, []span{{t.faint, "  MEM "}}
-	cpu := []span{{t.faint, "  -"}}
-	if samples := m.history.machine; len(samples) > 0 {
-		cpu = []span{{t.strong, fmt.Sprintf("%2.0f%%", 100*samples[len(samples)-1])}}
+	if key.done > 0 {
+		needs = append(needs, t.Attention.Of(fmt.Sprintf(" %s %d done ", t.IsDone, key.done)))
 	}
-	used := float64(host.MemUsed) / float64(host.MemTotal)
-	memory, space := []span{{t.strong, text.Size(host.MemUsed)}}, []span{{"", " "}}
-	spark, bar := append(t.sparkline(m.history.machine, historyLength), space...), append(t.bar(t.heat(used), used, 8), space...)
-	total := []span{{t.faint, "/" + text.Size(host.MemTotal)}}
-	if host.MemLimited {
-		total[0].text += " limit"
+	room := max(key.width-t.Width(needs...), 0)
+	var row string
+	for form := withLogo; form <= withKeys && (row == "" || lipgloss.Width(row) > room); form++ {
+		row = h.tabRow(s, tabs, key, form)
 	}
-	average, swapped := strconv.FormatFloat(host.LoadAverage, 'f', 1, 64), text.Size(host.SwapUsed)
-	load, swap := []span{{t.faint, "  load "}, {t.strong, average}}, []span{{t.faint, "  swap "}, {t.strong, swapped}}
-	if host.LoadAverage > float64(host.Cores) {
-		load[1].style += t.warn
+	return draw.Exactly(row, room) + t.Line(key.width-room, needs...).String()
+}
+
+func (h *header) tabRow(s *state.State, tabs []*tab, key tabsKey, form tabForm) string {
+	gloss := s.Theme.Gloss
+	var blocks []string
+	if form == withLogo {
+		blocks = append(blocks, gloss.Logo.MarginRight(1).Render("agtree"))
 	}
-	if host.SwapUsed > host.SwapTotal/2 {
-		swap[1].style += t.warn
+	h.places = nil
+	for i, t := range tabs {
+		style := gloss.Tab
+		if t == key.open {
+			style = gloss.OpenTab
+		}
+		title, count := t.title, ""
+		if form >= withShortTitles {
+			title = t.shortTitle
+		}
+		if key.counts[i] > 0 {
+			count = strconv.Itoa(key.counts[i])
+		}
+		if form == withKeys && t != key.open {
+			title, count = "", ""
+		}
+		blocks = append(blocks, renderTab(gloss, style, s.Theme.Clean(s.Keymap.First(t.opener)), title, count, t.opener == keymap.ViewProblems))
+		h.places = append(h.places, lipgloss.Width(lipgloss.JoinHorizontal(lipgloss.Top, blocks...)))
 	}
-	share := "agents use " + m.share()
-	return []gaugeForm{
-		{slices.Concat(cpuLabel, spark, cpu, load, memLabel, bar, memory, total, swap, space), share},
-		{slices.Concat(cpuLabel, spark, cpu, load, memLabel, memory, total, swap, space), share},
-		{slices.Concat(cpuLabel, cpu, load, memLabel, memory, swap, space), share},
-		{slices.Concat(cpuLabel, cpu, memLabel, memory, space), "load " + average + "  swap " + swapped + "  " + share},
+	return lipgloss.JoinHorizontal(lipgloss.Top, blocks...)
+}
+
+// renderTab lets the key and the count stand apart from the title, on the tab's own background.
+func renderTab(gloss draw.Gloss, tab lipgloss.Style, key, title, count string, isAlarm bool) string {
+	inner, countStyle := tab.UnsetPadding(), gloss.Plain
+	if isAlarm {
+		countStyle = gloss.Problem
 	}
+	keyStyle, countStyle := gloss.Key.Inherit(inner), countStyle.Bold(true).Inherit(inner.UnsetForeground().UnsetFaint())
+	if tab.GetReverse() { // where a colour would become a background
+		keyStyle, countStyle = inner, inner
+	}
+	words := keyStyle.Render(key)
+	if title != "" {
+		words += inner.Render(" " + title)
+	}
+	if count != "" {
+		words += countStyle.Render(" " + count)
+	}
+	return tab.Render(words)
+}
+
+// tabAt returns the index of the tab in a column of the first line, or -1.
+func (h *header) tabAt(x int) int {
+	return slices.IndexFunc(h.places, func(end int) bool { return x < end })
 }

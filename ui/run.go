@@ -1,5 +1,5 @@
-// Package ui is the console: a Bubble Tea model that draws an Engine's views,
-// and stops what is selected.
+// Package ui is the console: a Bubble Tea model that draws an Engine's listings in
+// five views, and stops what is selected. Each view is a sub-model in internal/tabs.
 //
 // Its one rule: the selection is an identity, never a row, so a stop lands on
 // what the operator chose or on nothing.
@@ -34,6 +34,8 @@ type Options struct {
 	All, ReadOnly bool
 	// Suspend, if set, stops the job that the console is in.
 	Suspend func() error
+	// Copy, if set, takes what is copied past a multiplexer that keeps programs from the clipboard.
+	Copy func(context.Context, string) error
 }
 
 // Settings are the console's part of the config.
@@ -67,14 +69,14 @@ func Run(o Options) error {
 	ctx, cancel := context.WithCancel(context.Background())
 	defer cancel()
 
-	m := newConsole(ctx, o, colorprofile.Env(os.Environ())) // Detect would run tmux
+	m := newConsole(ctx, o, colorprofile.Env(os.Environ()), time.Now) // Detect would run tmux
 	t, err := openTerminal(m)
 	if err != nil {
 		return err
 	}
 	defer t.guard.Dismiss()
 	signal.Notify(changes, unix.SIGTSTP) // not before Ctrl-Z is a key, or that would be lost
-	program := tea.NewProgram(t, tea.WithInput(t.in), tea.WithColorProfile(m.profile), tea.WithFilter(t.query.filter),
+	program := tea.NewProgram(t, tea.WithInput(t.in), tea.WithColorProfile(m.display.Profile), tea.WithFilter(t.query.filter),
 		tea.WithoutRenderer(), tea.WithFPS(1), tea.WithoutSignalHandler(), tea.WithoutCatchPanics())
 	go func() {
 		if t.awaitHangup() {

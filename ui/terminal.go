@@ -75,7 +75,7 @@ func (t *terminal) run(program *tea.Program) (err error) {
 		t.query.ask(t.out, program)
 	}
 	t.console.Update(t.refresh(0)()) // so that the first frame has its agents
-	size := t.size()
+	size := t.windowSize()
 	if size == (tea.WindowSizeMsg{}) { // a serial line, or a pty that nobody sized
 		size = tea.WindowSizeMsg{Width: 80, Height: 24}
 	}
@@ -97,7 +97,7 @@ func (t *terminal) claim() {
 	t.painter.Enter()
 }
 
-func (t *terminal) size() tea.WindowSizeMsg {
+func (t *terminal) windowSize() tea.WindowSizeMsg {
 	width, height, _ := term.GetSize(t.out.Fd())
 	return tea.WindowSizeMsg{Width: width, Height: height}
 }
@@ -128,7 +128,7 @@ func (t *terminal) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 		if t.away {
 			return t, nil
 		}
-		t.notice = "It cannot be suspended: " + err.Error() + "."
+		t.notices.Say("It cannot be suspended: " + err.Error() + ".")
 		return t, t.redraw(true)
 	case redrawMsg:
 		return t, t.redraw(msg.resumed)
@@ -139,7 +139,7 @@ func (t *terminal) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 func (t *terminal) redraw(resumed bool) tea.Cmd {
 	if resumed {
 		t.takeBack() // nobody could see the countdown meanwhile
-		t.away = t.inBackground() && !t.stops.busy() && t.Suspend != nil && t.Suspend() == nil
+		t.away = t.inBackground() && !t.stops.IsBusy() && t.Suspend != nil && t.Suspend() == nil
 		if !t.away {
 			t.claim()
 		}
@@ -147,7 +147,7 @@ func (t *terminal) redraw(resumed bool) tea.Cmd {
 	if t.away {
 		return nil
 	}
-	size := t.size()
+	size := t.windowSize()
 	t.painter.Clear(size.Height)
 	return t.show(size)
 }
@@ -163,9 +163,9 @@ func (t *terminal) show(msg tea.Msg) tea.Cmd {
 		return caught(command)
 	}
 	t.painter.Paint(t.screen())
-	if t.ringing {
-		_, _ = t.out.WriteString("\a")
-		t.ringing = false
+	if t.unsent != "" {
+		_, _ = t.out.WriteString(t.unsent)
+		t.unsent = ""
 	}
 	return caught(command)
 }

@@ -131,3 +131,18 @@ func WithoutOwnWords(problems []*Problem) []*Problem {
 		return p.Kind == ProblemLeftover || p.Kind == ProblemAbandoned
 	})
 }
+
+// IsWaste is false for a problem of an agent that is still in use, such as being outdated.
+func (p *Problem) IsWaste() bool { return !p.IsAgentsOwn() || p.Kind == ProblemAbandoned }
+
+// Wasted returns the memory that stopping some problems would free. A job that has several counts once.
+func Wasted(problems []*Problem) (memory int64) {
+	counted := map[ID]bool{}
+	for _, p := range problems {
+		if tops := p.TopRows(); p.IsWaste() && len(tops) > 0 && !counted[tops[0]] {
+			counted[tops[0]] = true
+			memory += p.Memory
+		}
+	}
+	return memory
+}

@@ -17,18 +17,9 @@ const (
 	Good
 	Warn
 	Bad
+	// Loaded is that of a figure that is high, which need not be wrong.
+	Loaded
 )
-
-// Heat is the tone of a share from 0 to 1 of something that can run out.
-func Heat(share float64) Tone {
-	switch {
-	case share >= 0.85:
-		return Bad
-	case share >= 0.5:
-		return Warn
-	}
-	return Good
-}
 
 // Tag is a word that follows the name on a row.
 type Tag struct {
@@ -70,7 +61,7 @@ func (p *Process) UseTags(now time.Time, isLeaf bool) (tags []Tag) {
 		tags = append(tags, Tag{Accent, "in use", "in use by " + text.Some(p.InUseBy)})
 	}
 	if quiet := p.NotablyQuiet(now); quiet > 0 && isLeaf {
-		tags = append(tags, tag(Warn, "quiet "+text.Age(quiet)))
+		tags = append(tags, tag(Faint, "quiet "+text.Age(quiet)))
 	}
 	return tags
 }

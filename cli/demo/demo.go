@@ -6,8 +6,10 @@
 package demo
 
 import (
+	"cmp"
 	"fmt"
 	"io"
+	"math"
 	"os"
 	"path/filepath"
 	"strconv"
@@ -17,24 +19,24 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/agtree/agtree/engine"
 	"github.com/agtree/agtree/model"
 	"github.com/agtree/agtree/model/catalog"
 	"github.com/agtree/agtree/proctable"
+	"github.com/agtree/agtree/view/problems"
 )
 
 const (
 	markerVar = "AGTREE_DEMO"
 	roleVar   = "AGTREE_DEMO_ROLE"
+	portVar   = "AGTREE_DEMO_PORT"
 	patience  = 10 * time.Second
 )
 
-// The descriptors that every stand-in inherits, in order from 3. The last three
-// carry nothing: their end is the message.
+// The descriptors that every stand-in inherits, in order from 3. They carry nothing: their end is the message.
 const (
 	lifeline = iota
-	earlyReady
-	turnBegun
-	lateReady
+	ready
 	inherited
 )
 
@@ -44,8 +46,12 @@ type Demo struct {
 	Marker string
 
 	lifeline *os.File
-	turn     time.Duration
-	roles    map[int]role
+	// began is when it did, and onBootClock the same time on that clock.
+	began       time.Time
+	onBootClock time.Duration
+	// agents has the roles at the top of the cast by their pids, and commands has all the others.
+	agents   map[int]role
+	commands map[string]role
 }
 
 // Start returns once every stand-in is in place.
@@ -55,16 +61,18 @@ func Start() (*Demo, error) {
 		return nil, err
 	}
 	d := &Demo{
-		Marker: fmt.Sprintf("%s=%d.%d", markerVar, os.Getpid(), time.Now().UnixNano()), lifeline: ours[lifeline], roles: map[int]role{},
+		Marker: fmt.Sprintf("%s=%d.%d", markerVar, os.Getpid(), time.Now().UnixNano()), lifeline: ours[lifeline],
+		began: time.Now(), onBootClock: proctable.Now().Now, agents: map[int]role{}, commands: map[string]role{},
 	}
 	var forkers sync.WaitGroup
 	for i, r := range cast {
 		r.tool = true
-		cmd, err := r.start(strconv.Itoa(i), []string{d.Marker}, theirs)
+		cmd, err := r.start(strconv.Itoa(i), []string{d.Marker, "PWD=/"}, theirs)
 		if err != nil {
 			return nil, fmt.Errorf("starting a stand-in: %w", err)
 		}
-		d.roles[cmd.Process.Pid] = r
+		d.agents[cmd.Process.Pid] = r
+		d.learn(r)
 		if reap := func() { _ = cmd.Wait() }; r.forks {
 			forkers.Go(reap)
 		} else {
@@ -75,13 +83,25 @@ func Start() (*Demo, error) {
 		_ = f.Close()
 	}
 
-	awaitEnd(ours[earlyReady])
-	time.Sleep(20 * time.Millisecond) // start times count in hundredths of a second
-	d.turn = proctable.Now().Now
-	_ = ours[turnBegun].Close()
-	awaitEnd(ours[lateReady])
+	awaitEnd(ours[ready])
 	forkers.Wait()
 	return d, nil
+}
+
+// learn notes all roles below one, each with its age.
+func (d *Demo) learn(parent role) {
+	for _, child := range parent.children {
+		child.age = cmp.Or(child.age, parent.age)
+		d.commands[child.command] = child
+		d.learn(child)
+	}
+}
+
+func (d *Demo) roleOf(pid int, argv []string) role {
+	if r, isAtTop := d.agents[pid]; isAtTop {
+		return r
+	}
+	return d.commands[strings.Join(argv, " ")]
 }
 
 func connect() (ours, theirs []*os.File, err error) {
@@ -113,22 +133,52 @@ func (d *Demo) Close() {
 	awaitEnd(d.lifeline)
 }
 
-// Status stands in for the agents' status files.
-func (d *Demo) Status(_ *catalog.Kind, core *proctable.Process) model.Status {
-	r := d.roles[core.PID]
+// Scene returns what narrows an engine to the stand-ins.
+func (d *Demo) Scene() *engine.Scene {
+	return &engine.Scene{Marker: d.Marker, Status: d.status, Repos: repos, Dress: d.dress, Job: d.job}
+}
+
+// status stands in for the agents' status files.
+func (d *Demo) status(_ *catalog.Kind, core *proctable.Process) model.Status {
+	a := cmp.Or(d.agents[core.PID].agent, &agent{})
+	turn := model.Turn{Start: d.onBootClock - a.prompted, Source: model.SourceStatus}
 	return model.Status{
-		Activity: model.Activity{Turn: model.Turn{Start: d.turn, Source: model.SourceStatus}, Says: r.says, Since: d.turn, For: r.about},
-		Cwd:      filepath.Join(os.Getenv("HOME"), r.project),
+		Activity: model.Activity{Turn: turn, Says: a.says, Since: d.onBootClock - a.said, For: a.about},
+		Cwd:      filepath.Join(os.Getenv("HOME"), a.project),
 	}
 }
 
-// Repos stands in for the files of git. A project's worktrees are named after it.
-func Repos(folder string) (project, branch string) {
+// repos stands in for the files of git. A project's worktrees are named after it.
+func repos(folder string) (project, branch string) {
 	for _, r := range cast {
-		if r.project != "" && folder == filepath.Join(os.Getenv("HOME"), r.project) {
+		if r.agent != nil && folder == filepath.Join(os.Getenv("HOME"), r.project) {
 			project, _, _ = strings.Cut(filepath.Base(folder), "-")
 			return project, r.branch
 		}
 	}
 	return "", ""
+}
+
+// dress gives a stand-in the age of its role, and a size and a load that move in slow waves.
+func (d *Demo) dress(p *proctable.Process) {
+	const longestGrowth = 40
+	if p.Zombie() {
+		return
+	}
+	r, seconds := d.roleOf(p.PID, p.Argv), time.Since(d.began).Seconds()
+	wave := math.Abs(math.Sin(seconds/5 + float64(p.PID)/9))
+	megabytes := float64(r.megabytes)*(1+r.load*wave/2) + float64(r.grows)*min(seconds, longestGrowth)
+	p.Started, p.RSS = d.onBootClock-r.age, int64(megabytes)<<20
+	p.CPU = time.Duration(float64(r.age) * r.load * 0.7)
+	if p.State != 'T' {
+		p.Load = float32(r.load * (0.3 + 0.7*wave))
+	}
+}
+
+// job gives a job the trouble of its role, and no other.
+func (d *Demo) job(top *proctable.Process, facts *problems.Job) {
+	facts.Quiet, facts.WasAlwaysQuiet = 0, false
+	if trouble := d.roleOf(top.PID, top.Argv).trouble; trouble != nil {
+		trouble(facts)
+	}
 }

@@ -2,7 +2,6 @@ package demo
 
 import (
 	"io"
-	"math"
 	"net"
 	"os"
 	"os/exec"
@@ -35,6 +34,13 @@ func (r role) start(place string, env []string, files []*os.File) (*exec.Cmd, er
 		if _, err := cmd.StdinPipe(); err != nil {
 			return nil, err
 		}
+	}
+	if r.unheard {
+		output, err := cmd.StdoutPipe()
+		if err != nil {
+			return nil, err
+		}
+		defer func() { _ = output.Close() }()
 	}
 	return cmd, cmd.Start()
 }
@@ -82,76 +88,59 @@ func (s standIn) play() {
 	} else {
 		signal.Notify(term, unix.SIGTERM)
 	}
-	s.occupy()
-	s.spawn(func(r role) bool { return !r.late })
+	s.connect()
+	s.spawn()
 	if s.forks {
 		return
 	}
-	_ = s.files[earlyReady].Close()
-	_, _ = io.Copy(io.Discard, s.files[turnBegun])
-	s.files[earlyReady] = nil
-	s.spawn(func(r role) bool { return r.late })
-	_ = s.files[lateReady].Close()
-	s.files[lateReady] = nil
-
+	_ = s.files[ready].Close()
+	if s.load > 0 {
+		go work()
+	}
 	<-term
-	if s.project != "" {
+	if s.agent != nil {
 		time.Sleep(700 * time.Millisecond) // an agent saves its work first
 	}
 }
 
-func (s standIn) spawn(now func(role) bool) {
-	files := slices.Clone(s.files)
-	for i := range files {
-		if files[i] == nil { // that message has been sent; the number must still be taken
-			files[i] = s.files[turnBegun]
-		}
-	}
-	for i, child := range s.children {
-		if !now(child) {
-			continue
-		}
-		switch cmd, err := child.start(s.place+"."+strconv.Itoa(i), s.env, files); {
-		case err != nil || child.zombie:
-		case child.forks:
-			_ = cmd.Wait()
-		default:
+func (s standIn) spawn() {
+	for _, child := range s.children {
+		i := slices.IndexFunc(s.children, func(r role) bool { return r.command == child.command }) // so that copies have the same environment
+		cmd, err := child.start(s.place+"."+strconv.Itoa(i), s.env, s.files)
+		if err == nil && !child.zombie {
 			go func() { _ = cmd.Wait() }()
 		}
 	}
 }
 
-// occupy takes the role's memory, port and CPU.
-func (s standIn) occupy() {
-	if ballast, err := unix.Mmap(-1, 0, s.megabytes<<20, unix.PROT_READ|unix.PROT_WRITE, unix.MAP_PRIVATE|unix.MAP_ANON); err == nil {
-		for i := 0; i < len(ballast); i += os.Getpagesize() {
-			ballast[i] = 1
+// connect takes the role's port, or dials its parent's.
+func (s *standIn) connect() {
+	if s.dials {
+		if conn, err := net.Dial("tcp", os.Getenv(portVar)); err == nil {
+			go func() { _, _ = io.Copy(io.Discard, conn) }()
 		}
 	}
-	if s.listens {
-		// Any free port: a familiar one might be the user's.
-		if listener, err := net.Listen("tcp", "127.0.0.1:0"); err == nil {
+	if !s.listens {
+		return
+	}
+	listener, err := net.Listen("tcp", "127.0.0.1:0") // any free port: a familiar one might be the user's
+	if err != nil {
+		return
+	}
+	s.env = append(s.env, portVar+"="+listener.Addr().String())
+	go func() {
+		for conn, err := listener.Accept(); err == nil; conn, err = listener.Accept() {
 			go func() {
-				for conn, err := listener.Accept(); err == nil; conn, err = listener.Accept() {
-					_ = conn.Close()
-				}
+				_, _ = conn.Read(make([]byte, 1)) // a browser that was sent here by a click is turned away at once
+				_ = conn.Close()
 			}()
 		}
-	}
-	if s.load > 0 {
-		go burn(s.load)
-	}
+	}()
 }
 
-// burn uses the CPU in slow waves, to give the sparklines something to show.
-func burn(peak float64) {
-	const slice = 100 * time.Millisecond
-	for began := time.Now(); ; {
-		wave := math.Sin(time.Since(began).Seconds() / 2)
-		busy := time.Duration(float64(slice) * peak * wave * wave)
-		for until := time.Now().Add(busy); time.Now().Before(until); {
-			continue
-		}
-		time.Sleep(slice - busy)
+// work keeps a stand-in from being quiet.
+func work() {
+	for range time.Tick(time.Second) {
+		_, _ = os.Stderr.WriteString("a line that nobody reads\n")
 	}
 }

@@ -25,7 +25,7 @@ func hosts(s *stage.Stage) {
 	defer s.Write(".config/agtree/config.toml", "")
 	t := s.Terminal(columns, rows, "agtree", "--host", strings.Join(names, ","))
 	defer end(s, t)
-	t.See(fmt.Sprint(5*count, " agents"))
+	t.See(fmt.Sprint("Agents ", 5*count))
 	time.Sleep(warmUp)
 	sent := func(host int) float64 {
 		file, err := os.Stat(fmt.Sprintf("%s/sent%d", s.Home, host))

@@ -13,6 +13,7 @@ import (
 	"github.com/charmbracelet/x/vt"
 
 	"github.com/agtree/agtree/dev/stage"
+	"github.com/agtree/agtree/view/problems"
 )
 
 // pastCountdown is longer than the countdown before a stop.
@@ -38,7 +39,7 @@ func twoAgents(s *stage.Stage, first proc, args ...string) *stage.Terminal {
 	nextTick()
 	s.Start(running(witness("second"), "codex"))
 	t := console(s, args...)
-	t.See(`^▌ .*claude`, `codex`)
+	t.See(`^│▌ .*claude`, `codex`)
 	return t
 }
 
@@ -70,9 +71,9 @@ func TestConsole(t *testing.T) {
 		},
 		"typing exit, pasting x and clicking stop nothing": func(s *stage.Stage) {
 			t := twoAgents(s, stubborn(claude("first")), "--mouse")
-			t.Type("exit\r\rtg") // its t makes the list flat
-			t.Type("\x1b[200~x\x1b[201~\x1b[200~Xy\x1b[201~\x1b[<0;10;5M\x1b[<0;10;5m")
-			t.See(`^▌ .*codex`)
+			t.Type("exit\r\rtg") // its t opens the processes, and the next leads back
+			t.Type("\x1b[200~x\x1b[201~\x1b[200~Xy\x1b[201~\x1b[<0;10;7M\x1b[<0;10;7m")
+			t.See(`^│▌ .*codex`)
 			awaitPastCountdown(s, t)
 			s.Untouched("first", "second")
 		},
@@ -87,7 +88,7 @@ func TestConsole(t *testing.T) {
 		"x after the selected agent has exited stops nothing": func(s *stage.Stage) {
 			t := twoAgents(s, claude("first"))
 			s.Kill("first")
-			t.See(`^▌ .*claude .*exited`)
+			t.See(`^│▌ .*claude .*exited`)
 			t.Type("x")
 			t.See(`Nothing was stopped`)
 			awaitPastCountdown(s, t)
@@ -133,7 +134,7 @@ func TestConsole(t *testing.T) {
 				t.Inspect(func(*vt.Emulator) { again = pastes })
 				return again
 			})
-			t.See(`^▌ .*claude`)
+			t.See(`^│▌ .*claude`)
 		},
 		"rows move between selecting and pressing": func(s *stage.Stage) {
 			s.Start(stubborn(claude("first", cued(witness("one")), cued(witness("two")))))
@@ -142,7 +143,7 @@ func TestConsole(t *testing.T) {
 			t := console(s)
 			t.See(`codex`)
 			t.Type("j")
-			t.See(`^▌ .*codex`)
+			t.See(`^│▌ .*codex`)
 			s.Signal("first", syscall.SIGUSR1)
 			t.See(`one`, `two`)
 			t.Type("x")
@@ -190,12 +191,35 @@ func TestConsole(t *testing.T) {
 			t.Type("/tool-\r  x")
 			t.See(`Stopped tool-a`)
 			t.Type("a/\x15loner\r")
-			t.See(`^▌ .*loner`)
+			t.See(`^│▌ .*loner`)
 			t.Type("x")
 			t.See(`belongs to no agent\.`)
 			t.Type("y")
 			s.AwaitGone("tool-a", "tool-b", "loner")
 			s.Untouched("agent", "other")
+		},
+		"a job's output shows unasked, and its plan has the name of its program": func(s *stage.Stage) {
+			s.Begin(s.Command("sh", s.Write("claude", `sh -c 'echo compiled; sleep 600; :' >out.log; :`)))
+			t := console(s)
+			t.See(`sleep 600`)
+			t.Type("j")
+			t.See(`Its output.*\n.*compiled`, `x stops .* sleep \(pid \d+\) under pid \d+`)
+		},
+		"a port has its address, its agent and its client": func(s *stage.Stage) {
+			s.Need("python3")
+			server := s.Write("server.py", `import socket, time
+s = socket.create_server(("127.0.0.2", 4173)); open("listening", "w"); held = s.accept(); time.sleep(600)`)
+			s.Begin(s.Command("sh", s.Write("claude", "python3 "+server+"; :")))
+			s.Await("the server", func() bool { return exists(s.Home + "/listening") })
+			client := s.Write("client.py", `import socket, time; c = socket.create_connection(("127.0.0.2", 4173)); time.sleep(600)`)
+			s.Begin(s.Command("python3", client))
+			t := s.Terminal(180, 30, "agtree", "--interval", "100ms")
+			t.See(`Ports 1`)
+			t.Type("3")
+			t.See(`:4173 +127\.0\.0\.2 +python3 server.py +claude .* live`, `clients python3 client.py \(pid \d+\)`)
+			t.Inspect(func(e *vt.Emulator) {
+				equal(s, "its link", strings.Contains(fmt.Sprint(e.CellAt(4, 4).Link), "http://127.0.0.2:4173"), true)
+			})
 		},
 		"--readonly": func(s *stage.Stage) {
 			t := twoAgents(s, stubborn(claude("first")), "--readonly")
@@ -214,7 +238,7 @@ func TestConsole(t *testing.T) {
 		},
 		"hundreds of like helpers are one row": func(s *stage.Stage) {
 			s.Start(claude("agent", proc{Name: "helper", Sleepers: 300}))
-			console(s).See(`helper ×300 +● live +[\d.]+ +[\d.]+[MG] `)
+			console(s).See(`helper ×300 +● live .* [\d.]+[MG] `)
 		},
 		"the window shrinks to nothing": func(s *stage.Stage) {
 			t := twoAgents(s, stubborn(claude("first")))
@@ -225,7 +249,7 @@ func TestConsole(t *testing.T) {
 			t.Type("x")
 			t.See(`Nothing\s+was\s+stopped`)
 			t.Resize(80, 24)
-			t.See(`^▌ .*claude`, `q quit`)
+			t.See(`^│▌ .*claude`, `q quit`)
 			awaitPastCountdown(s, t)
 			s.Untouched("first")
 		},
@@ -244,19 +268,23 @@ func TestConsole(t *testing.T) {
 			}
 			tmux("new", "-d", "-n", "agent", "sh "+s.Write("claude", "sleep 100"), ";", "new-window", "-n", "other", "sleep 100")
 			t := console(s)
-			t.See(`^▌ .*claude`)
+			t.See(`^│▌ .*claude`)
 			t.Type("o")
 			t.See(`Selected pane %0`)
 			equal(s, "the window", tmux("display", "-p", "#W"), "agent\n")
 		},
 		"the demo shows only its own, and ends with its processes": func(s *stage.Stage) {
-			s.Start(running(witness("real"), "opencode"))
+			s.Start(running(witness("real"), "opencode"), proc{Name: "parent", Children: []proc{{Name: "dead", Zombie: true}}})
 			before := len(stage.PIDs())
-			t := s.Terminal(120, 32, "agtree", "demo", "--all")
-			t.See(`3 agents`, `claude .*live`, `claude .*waiting.*settled`, `zombie`, `leftover`)
+			t := s.Terminal(200, 60, "agtree", "demo", "--all")
+			t.See(`Agents 5`, `claude .*live`, `claude .*asks.*settled`, `1 done`, `zombie`, `leftover`)
 			equal(s, "whether it shows the real agent", strings.Contains(t.Screen(), "opencode"), false)
-			t.Type("\tx")
-			t.See(`◐ TERM`, `Stopped codex .* 1 by SIGKILL`)
+			t.Type("2")
+			for _, kind := range problems.Kinds {
+				t.See(`▲ ` + kind.Name + ` .*` + kind.Help)
+			}
+			t.Type("1\t\tx")
+			t.See(`◐ TERM`, `✓ Stopped codex .* 1 by SIGKILL`)
 			s.Must(t.Process.Kill())
 			s.Await("the stand-ins to end", func() bool { return len(stage.PIDs()) == before })
 			s.Untouched("real")

@@ -42,6 +42,7 @@ func TestControl(t *testing.T) {
 			s.Agtree("pause", s.Arg("agent")).Want(0)
 			awaitPaused(s, true, "agent")
 			console(s).See(`claude .*‖ paused`)
+			s.Agtree("status").Want(0, "1 paused")
 		},
 		"a signal is refused for a target that names several": func(s *stage.Stage) {
 			s.Must(s.Command("CLAUDE_PID=999", "sh", "-c", "sleep 61 & sleep 62 &").Run())
@@ -71,7 +72,7 @@ func TestControl(t *testing.T) {
 			t.Type(f8)
 			t.See(`2 processes reniced`, `tool +nice 1`)
 			t.Type("j" + f9)
-			t.See(`^ ▌ +Stop the tree`, `SIGKILL`)
+			t.See(`│▌ +Stop the tree`, `SIGKILL`)
 			t.Type("1\r")
 			t.See(`1 process signalled`)
 			equal(s, "its signals", fmt.Sprint(s.Signals("tool")), "[SIGHUP]")
@@ -79,8 +80,8 @@ func TestControl(t *testing.T) {
 			t.See(`tool .*‖ paused`)
 			t.Type("kjz") // other keys, or it would be a held one
 			t.See(`1 process resumed`)
-			t.Type("\x1bOQ")
-			t.See(`f2 does nothing`)
+			t.Type("\x1b[24~")
+			t.See(`f12 does nothing`)
 			s.Untouched("first", "second")
 			equal(s, "the other's niceness", stage.Stat(s.PID("second"), 19), stage.Stat(os.Getpid(), 19))
 		},
@@ -117,7 +118,7 @@ func TestControl(t *testing.T) {
 			t := twoAgents(s, claude("first"))
 			s.Begin(s.Command("sh", "-c", "while :; do :; done"))
 			t.Type("t")
-			t.See(`AGENT / PROCESS.*\n..\$ while :`, `load \d.*swap \d`)
+			t.See(`COMMAND.*\n.*\$ while :`, `0 [■·]+ +\d+%`, `load \d`)
 			s.Await("ls to agree", func() bool {
 				return strings.Contains(strings.Split(s.Agtree("ls", "--all", "--flat", "--sort", "cpu").Want(0).Stdout, "\n")[1], "while :")
 			})

@@ -111,7 +111,7 @@ func TestMembership(t *testing.T) {
 			equal(s, "the lines", strings.Count(out, "\n"), 3)
 			equal(s, "whether controls got through", strings.ContainsAny(out+s.Agtree("ls", "--json").Stdout, "\x1b\u202e\u009b") || len(out) > 500, false)
 			equal(s, "the console, when piped", s.Agtree().Want(0).Stdout[:20], out[:20])
-			console(s).See(`^ +└─ \?\[2J漢字 x .*… ● live +\d+ `)
+			console(s).See(`^│ +└─ \?\[2J漢字 x .*… ● live +\d+ `)
 		},
 	})
 }

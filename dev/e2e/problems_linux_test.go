@@ -265,7 +265,7 @@ func TestWhereProblemsShow(t *testing.T) {
 		"in the console": func(s *stage.Stage) {
 			hung := hangs(s)
 			t := console(s)
-			t.See(`1 problem`, `claude.* stuck \d`, `hung.py +stuck \d`, `has waited`)
+			t.See(`Problems 1`, `hung.py +▲ stuck \d`, `has waited`)
 			t.Type("\x1b[20~")
 			t.See(`Stop what earlier turns left +1 process`)
 			t.Type("jj\r")

@@ -107,7 +107,7 @@ func TestAMachineInTrouble(t *testing.T) {
 			t := twoAgents(s, claude("first"))
 			t.Type("?") // the first frame comes before the console has opened what it reads keys with
 			t.See(`Legend`)
-			t.Type("?")
+			t.Type("\r")
 			t.Miss("Legend")
 			open, err := os.ReadDir(fmt.Sprintf("/proc/%d/fd", t.Process.Pid))
 			s.Must(err)
@@ -191,7 +191,7 @@ func TestACrashRestoresTheTerminal(t *testing.T) {
 		return func(s *stage.Stage) {
 			// With echo, the rest of a flood of keys would bury the trace.
 			t := s.Terminal(100, 3000, "sh", "-c", "stty -echo; agtree --all --interval 100ms; stty -a >modes; echo ended; sleep 60")
-			t.See(`AGENT / PROCESS`)
+			t.See(`NAME +STATUS`)
 			s.Await("the guard", func() bool { return len(named("agtree-guard")) == 1 })
 			cause(s, t, named("agtree")[0])
 			t.See(trace)

@@ -111,7 +111,7 @@ func TestAnAgentWithNoReaderIsAbandoned(t *testing.T) {
 		s.Need("bash")
 		s.Start(claude("attended"))
 		s.Must(s.Command("bash", "-c", `(exec -a codex-acp bash -c "sleep 99; :") | true`).Start())
-		s.Terminal(120, 24, "agtree").See("2 agents.* 1 abandoned", "codex-acp.* abandoned")
+		s.Terminal(120, 24, "agtree").See("Agents 2 .* Problems 1", "codex-acp.* abandoned")
 		s.Agtree("ls").Want(0, "abandoned")
 		s.Agtree("ls", "--json").Want(0, `"abandoned": true`, `"abandoned": false`)
 		s.Agtree("stop", "--yes", "--leftovers").Want(0, "nothing to stop")

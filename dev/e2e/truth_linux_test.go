@@ -130,7 +130,7 @@ until("sent"); ours.shutdown(socket.SHUT_WR); idle()`)
 		"the demo takes what is paused along": func(s *stage.Stage) {
 			before := len(stage.PIDs())
 			t := s.Terminal(120, 32, "agtree", "demo")
-			t.See(`3 agents`, `x stops`)
+			t.See(`Agents 5`, `x stops`)
 			t.Type("z")
 			t.See(`processes paused`)
 			t.Type("q")

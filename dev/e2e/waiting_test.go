@@ -53,11 +53,49 @@ func TestWhoNeedsMe(t *testing.T) {
 			a.run(`printf '\033]2;✦  Working (shop)\033\\'`)
 			t.See(`gemini .*busy`)
 			a.run(`printf '\033]2;✋  Action Required (shop)\033\\'`)
-			t.See(`1 waiting`, `gemini .*◆ waiting \d+s`)
+			t.See(`1 asks`, `gemini .*◆ asks \d+s`)
 			t.Type("w")
-			t.See(`^▌ .*gemini`)
+			t.See(`^│▌ .*gemini`)
 			t.Inspect(func(*vt.Emulator) { equal(s, "whether it rang", rung, true) })
 			s.Agtree("ls", "--json", "--where", "waiting").Want(0, `"pane": "%0"`)
+		},
+		"an agent is done until somebody types, and its pane shows but is not stored": func(s *stage.Stage) {
+			s.Need("tmux")
+			tmux := func(args ...string) {
+				s.Must(exec.Command("tmux", append([]string{"-u", "-S", s.Home + "/tmux", "-f", "/dev/null"}, args...)...).Run())
+			}
+			a, _ := scriptedGemini(s)
+			tmux("new", "-d", "bash "+s.Write("gemini", `exec 9<>"$0.in"; while read -r -u 9 line; do eval "$line"; done`)) // which keeps its stdin
+			isDone := func() bool { return strings.Contains(s.Agtree("ls", "--json").Want(0).Stdout, `"done": true`) }
+			a.run(`printf '\033]2;◇  Ready (shop)\033\\'`)
+			a.says("idle")
+			equal(s, "whether it is done before any prompt", isDone(), false)
+			for _, event := range []string{"BeforeAgent", "AfterAgent"} {
+				a.run(fmt.Sprintf(`echo '{"hook_event_name": %q}' | agtree hook`, event))
+			}
+			a.run(`echo private-words`)
+			t := console(s)
+			t.See(`gemini .*✓ done`, `Its terminal.*\n.*private-words`)
+			s.Agtree("status").Want(0, "1 done")
+			s.Await("a key to be noted", func() bool { // which the kernel does only once in eight seconds
+				tmux("send-keys", "Enter")
+				a.run("read -r key")
+				return !isDone()
+			})
+			t.Miss("1 done")
+			t.Type("q")
+			t.Exited()
+			equal(s, "what is stored of it", s.Command("grep", "-r", "private-words", s.Home+"/.local").Run() != nil, true)
+		},
+		"a pane that is not the agent's terminal is not shown": func(s *stage.Stage) {
+			s.Need("tmux")
+			s.Must(exec.Command("tmux", "-S", s.Home+"/tmux", "-f", "/dev/null", "new", "-d", "echo of-another; sleep 600").Run())
+			s.Terminal(80, 24, "TMUX="+s.Home+"/tmux,1,0", "TMUX_PANE=%0", "sh", s.Write("claude", "sleep 600"))
+			t := console(s)
+			t.See(`claude`)
+			t.Type("\r")
+			t.See(`Variables;`)
+			equal(s, "whether it shows", strings.Contains(t.Screen(), "of-another"), false)
 		},
 		"a tmux that hangs delays no key": func(s *stage.Stage) {
 			s.Write("bin/tmux", "#!/bin/sh\necho >$HOME/ran; exec sleep 60")

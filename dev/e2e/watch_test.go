@@ -88,7 +88,7 @@ func TestWatch(t *testing.T) {
 			t := console(s)
 			t.See(`job`)
 			t.Type("H")
-			t.See(`memory .* peak .* \d+:\d+: `)
+			t.See(`PEAK`, `peak .* \d+:\d+: `)
 			s.Untouched("job")
 		},
 		"a rule acts only on proof": func(s *stage.Stage) {

@@ -5,8 +5,10 @@ import (
 	"image"
 	"image/color"
 	"image/draw"
+	"math"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	uv "github.com/charmbracelet/ultraviolet"
@@ -93,6 +95,14 @@ func drawShape(picture *image.RGBA, box image.Rectangle, glyph string, ink color
 		paint(picture, image.Rect(left, top, right, bottom).Add(box.Min), ink)
 	}
 	const x, y = cellWidth / 2, cellHeight / 2
+	if r := []rune(glyph + " ")[0]; r >= braille && r <= braille+0xff {
+		drawBraille(picture, box, r-braille, ink)
+		return true
+	}
+	if corner := slices.Index([]string{"╭", "╮", "╰", "╯"}, glyph); corner >= 0 {
+		drawCorner(picture, box, corner%2 == 0, corner < 2, ink)
+		return true
+	}
 	arms := map[string]string{"─": "lr", "│": "ud", "├": "udr", "┤": "udl", "└": "ur", "┬": "lrd", "┴": "lru"}[glyph]
 	for _, arm := range arms {
 		r := map[rune][4]int{'l': {0, y, x, y + 1}, 'r': {x, y, cellWidth, y + 1}, 'u': {x, 0, x + 1, y + 1}, 'd': {x, y, x + 1, cellHeight}}[arm]
@@ -103,6 +113,8 @@ func drawShape(picture *image.RGBA, box image.Rectangle, glyph string, ink color
 		part(0, cellHeight-cellHeight*(level/len("█")+1)/8, cellWidth, cellHeight)
 	case glyph == "▌":
 		part(0, 0, x, cellHeight)
+	case glyph == "■":
+		part(1, y-5, cellWidth-1, y+6)
 	case glyph == "░":
 		paint(picture, box, fade(ink, 0x70))
 	case glyph == "⎇": // which the font lacks
@@ -117,6 +129,33 @@ func drawShape(picture *image.RGBA, box image.Rectangle, glyph string, ink color
 		return arms != ""
 	}
 	return true
+}
+
+const braille = 0x2800
+
+func drawBraille(picture *image.RGBA, box image.Rectangle, dots rune, ink color.Color) {
+	places := []image.Point{{0, 0}, {0, 1}, {0, 2}, {1, 0}, {1, 1}, {1, 2}, {0, 3}, {1, 3}}
+	for bit, at := range places {
+		if dots&(1<<bit) != 0 {
+			paint(picture, image.Rect(1, 1, 5, 5).Add(box.Min).Add(image.Pt(at.X*cellWidth/2, at.Y*cellHeight/4)), ink)
+		}
+	}
+}
+
+// drawCorner draws a quarter circle from the middle of one side of a cell to the middle of the next.
+func drawCorner(picture *image.RGBA, box image.Rectangle, opensRight, opensDown bool, ink color.Color) {
+	const radius = cellWidth / 2
+	sign := map[bool]int{true: 1, false: -1}
+	dot := func(across, along int) {
+		at := box.Min.Add(image.Pt(cellWidth/2+sign[opensRight]*across, cellHeight/2+sign[opensDown]*along))
+		paint(picture, image.Rectangle{at, at.Add(image.Pt(1, 1))}.Intersect(box), ink)
+	}
+	for angle := 0.0; angle < math.Pi/2; angle += 0.05 {
+		dot(radius-int(math.Round(radius*math.Sin(angle))), radius-int(math.Round(radius*math.Cos(angle))))
+	}
+	for along := radius; along <= cellHeight/2; along++ {
+		dot(0, along)
+	}
 }
 
 func paint(picture *image.RGBA, box image.Rectangle, c color.Color) {

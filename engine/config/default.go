@@ -2,6 +2,7 @@ package config
 
 import (
 	"fmt"
+	"strconv"
 	"strings"
 
 	"github.com/agtree/agtree/keymap"
@@ -13,7 +14,11 @@ func Default() string {
 	var keys strings.Builder
 	defaults, _ := keymap.New(nil)
 	for _, b := range defaults.Bindings {
-		setting := fmt.Sprintf(`%s = ["%s"]`, b.Action, strings.Join(b.Keys(), `", "`))
+		var quoted []string
+		for _, key := range b.Keys() {
+			quoted = append(quoted, strconv.Quote(key))
+		}
+		setting := fmt.Sprintf("%s = [%s]", b.Action, strings.Join(quoted, ", "))
 		fmt.Fprintf(&keys, "# %-36s # %s\n", setting, b.Help().Desc)
 	}
 	var rules strings.Builder

@@ -210,7 +210,7 @@ func Judgement(f *model.Forest, a *model.Agent) view.Judgement {
 
 func saying(clock proctable.Clock, a model.Activity) view.Saying {
 	s := view.Saying{Status: a.Shown(), WaitingFor: a.For}
-	if s.Status != "" && a.Since > 0 {
+	if s.Status != "" && a.Since != 0 {
 		s.StatusSince = view.At(clock.ToWall(a.Since))
 	}
 	return s

@@ -45,7 +45,7 @@ func (all *Screens) Of(ctx context.Context, p *proctable.Process) []string {
 	s, isDue := all.claim(p)
 	if isDue && !reserve.Scarce() {
 		terminal := p.TTY
-		reserve.Within(screenWait, func() error {
+		_, _ = reserve.Within(screenWait, func() error { // whose failure is noted in the screen
 			lines, err := capture(ctx, socket, pane, terminal)
 			all.mutex.Lock()
 			defer all.mutex.Unlock()

@@ -1,9 +1,9 @@
 package agents
 
 import (
-	"fmt"
 	"bytes"
 	"encoding/json"
+	"fmt"
 	"path/filepath"
 	"strconv"
 	"strings"

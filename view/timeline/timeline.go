@@ -55,6 +55,15 @@ func Retell(spans []*view.Span, until time.Time, room int) *Timeline {
 	if t.HasCurves {
 		head = fullHead
 	}
+	return t.retell(spans, until, room, head)
+}
+
+// Entries is Retell for one span, whose title is shown elsewhere.
+func Entries(span *view.Span, until time.Time, room int) *Timeline {
+	return new(Timeline).retell([]*view.Span{span}, until, room, 0)
+}
+
+func (t *Timeline) retell(spans []*view.Span, until time.Time, room, head int) *Timeline {
 	lines := 0
 	for _, s := range spans {
 		lines += head + len(s.Events)

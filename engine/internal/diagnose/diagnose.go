@@ -23,6 +23,8 @@ type Look struct {
 	// Cause says what a quiet job waits for, given its processes and when it last worked.
 	Cause func(members []*model.Node, active time.Duration) string
 	Home  string
+	// Stage, if set, changes the facts of each job of stand-ins.
+	Stage func(top *proctable.Process, facts *problems.Job)
 }
 
 // Jobs are those of one look.
@@ -105,6 +107,11 @@ func (g *Jobs) Problems(limits problems.Limits) []problems.Found {
 	g.noteRemovals()
 	g.noteHoards()
 	g.noteCopies()
+	for _, j := range g.all {
+		if g.Stage != nil && j.container == nil {
+			g.Stage(j.top().Process, j.Job)
+		}
+	}
 	return problems.Find(g.facts, limits)
 }
 

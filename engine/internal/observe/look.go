@@ -122,7 +122,7 @@ func (o *Observer) readAndJudge(r request) (*model.Forest, error) {
 		snapshot.SampleLoad(r.Load)
 	}
 	if o.Marker != "" {
-		snapshot = only(snapshot, o.Marker)
+		snapshot, o.hidden = only(snapshot, o.Marker, o.Dress), map[int]bool{}
 	}
 	return o.build(snapshot, r), nil
 }
@@ -218,6 +218,12 @@ func (o *Observer) measure(f *model.Forest, r request) {
 		}
 		members, subjects = append(members, n), append(subjects, subject)
 	}
+	if o.Dress != nil {
+		for _, n := range members {
+			n.Memory, n.Measured = n.RSS, true
+		}
+		return
+	}
 	for i, size := range o.sizer.Measure(subjects, r.Memory, r.display == nil) {
 		members[i].Memory = size.Bytes
 		members[i].Measured, members[i].Estimated = size.IsRead, size.IsEstimate
@@ -238,8 +244,13 @@ func (o *Observer) learn(f *model.Forest) {
 
 // Newcomers is proctable.Reader.Newcomers.
 func (o *Observer) Newcomers(skip func(int) bool, visit func(*proctable.Process)) (bool, error) {
-	return o.reader.Newcomers(skip, func(p *proctable.Process) {
-		if o.Marker == "" || marked(p, o.Marker) {
+	if o.Marker == "" {
+		return o.reader.Newcomers(skip, visit)
+	}
+	// What the marker hides is read once for each look. A zombie among it would otherwise slip away on every pass.
+	return o.reader.Newcomers(func(pid int) bool { return o.hidden[pid] || skip(pid) }, func(p *proctable.Process) {
+		o.hidden[p.PID] = !marked(p, o.Marker)
+		if !o.hidden[p.PID] {
 			visit(p)
 		}
 	})

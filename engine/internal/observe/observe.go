@@ -43,6 +43,8 @@ type Options struct {
 	Summary bool
 	// Repos, if set, stands in for the files of git.
 	Repos func(folder string) (project, branch string)
+	// Dress, if set, gives each marked process its age, size and load.
+	Dress func(*proctable.Process)
 	// Link, if set, asks Codex's daemon about its threads.
 	Link *codex.Link
 	// Engines, if set, adds containers.
@@ -70,6 +72,8 @@ type Observer struct {
 	// tagged has the tag that was last tried on each process.
 	tagged map[proctable.ID]proctable.ID
 	recent recent
+	// hidden has the pids that were found to lack the Marker, since the latest look.
+	hidden map[int]bool
 	// focus is that of the latest refresh.
 	focus proctable.Focus
 }
@@ -94,7 +98,7 @@ func New(o Options) *Observer {
 
 func newObserver(options Options, memory *model.Memory, shared *shared) *Observer {
 	o := &Observer{Options: options, turns: turns.NewReader(options.Store), memory: memory, shared: shared}
-	o.readings = &model.Readings{}
+	o.readings, o.hidden = &model.Readings{}, map[int]bool{}
 	o.ports = proctable.NewPortFinder(shared.descriptors)
 	o.reader = o.newReader()
 	return o

@@ -18,7 +18,7 @@ func marked(p *proctable.Process, marker string) bool {
 
 // only returns the table as if it held just the marked processes and their
 // zombies, which have no environment to show.
-func only(whole *proctable.Snapshot, marker string) *proctable.Snapshot {
+func only(whole *proctable.Snapshot, marker string, dress func(*proctable.Process)) *proctable.Snapshot {
 	part := *whole
 	part.Processes = nil
 	part.Restricted, part.Churn = "", false
@@ -28,8 +28,12 @@ func only(whole *proctable.Snapshot, marker string) *proctable.Snapshot {
 		if !hasMarkedParent {
 			p.PPID = 1 // with its parent hidden, it would be unsure
 		}
-		if marked(&p, marker) || (hasMarkedParent && p.Zombie()) {
-			part.Processes = append(part.Processes, p)
+		if !marked(&p, marker) && (!hasMarkedParent || !p.Zombie()) {
+			continue
+		}
+		part.Processes = append(part.Processes, p)
+		if dress != nil {
+			dress(&part.Processes[len(part.Processes)-1])
 		}
 	}
 	return &part

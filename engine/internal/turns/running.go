@@ -30,10 +30,9 @@ type running struct {
 	derived   map[[2]string]derived
 	// hooksTell, once set, says whether its hooks tell of prompts for permission.
 	hooksTell *bool
-	// said is its latest status, which it was first seen to have at saidSince; that is 0 if it had it from the first look.
+	// said is its latest status, which it was first seen to have at saidSince; that is 0 unless it was seen to say something else before.
 	said      string
 	saidSince time.Duration
-	seen      bool
 	reading   atomic.Bool
 }
 

@@ -89,10 +89,13 @@ func (r *Reader) read(kind *catalog.Kind, a *running, titled string) (status mod
 		status.Hooked = false
 	}
 	status.Hooked = status.Hooked && titled == ""
-	if status.Says != a.said && a.seen {
+	switch {
+	case a.said == "": // its title may only just have been read, and have said this for long
+		a.saidSince = 0
+	case status.Says != a.said:
 		a.saidSince = a.clock.Now
 	}
-	a.said, a.seen = status.Says, true
+	a.said = status.Says
 	status.Since, status.Cwd = cmp.Or(status.Since, a.saidSince), r.Cwd(a.core.PID)
 	return status
 }
