@@ -44,7 +44,7 @@ func (m *Model) twoColumns(r *rows.Row, notes []draw.Paragraph, size draw.Size) 
 	_, load := m.graphs(r, right.Width)
 	facts := factsOf(m.state, r, false)
 	return draw.Beside(
-		stack(left, false, m.need(r, left.Width), m.problems(r, left.Width), m.words(facts, left.Width, len(facts)/2+1), memory),
+		stack(left, false, m.need(r, left.Width), m.problems(r, left.Width), m.words(facts, left.Width, 2), memory),
 		stack(right, false, m.output(r, right), m.words(meaningOf(m.state, r), right.Width, 1), m.words(notes, right.Width, 1), load),
 	)
 }

@@ -59,6 +59,9 @@ type Layer struct {
 	Shares  []float32
 }
 
+// braille is the first of its 256 characters.
+const braille = 0x2800
+
 // DotsAcross and dotsHigh are the dots of a braille cell.
 const DotsAcross, dotsHigh = 2, 4
 
@@ -103,7 +106,6 @@ func (l Layer) dots(x, floor, height int) (left, right int) {
 }
 
 func (t *Theme) areaGlyph(left, right int) rune {
-	const braille = 0x2800
 	switch {
 	case left+right == 0:
 		return ' '

@@ -52,9 +52,14 @@ func (l *Line) Room() int { return l.room }
 
 // Add cleans text, and adds as much of it as fits.
 func (l *Line) Add(st Style, s string) *Line {
-	if s = l.theme.Fit(s, l.room); s != "" {
+	width, isSimple := l.theme.simpleWidth(s)
+	if !isSimple || width > l.room {
+		s = l.theme.Fit(s, l.room)
+		width = cells(s)
+	}
+	if s != "" {
 		l.write(st, s)
-		l.room -= cells(s)
+		l.room -= width
 	}
 	return l
 }

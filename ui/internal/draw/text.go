@@ -35,6 +35,19 @@ func cells(s string) int {
 	return len(s)
 }
 
+// simpleWidth measures text that needs no cleaning, and has one cell for each character: ASCII, and the lines, blocks and dots of graphs.
+// That is most of a screen.
+func (t *Theme) simpleWidth(s string) (width int, isSimple bool) {
+	for _, r := range s {
+		isShape := (r >= '─' && r <= '◯') || (r >= braille && r <= braille+0xff)
+		if (r < ' ' || r > '~') && (!isShape || t.terminal.ASCII) {
+			return 0, false
+		}
+		width++
+	}
+	return width, true
+}
+
 // truncate is ansi.TruncateWc, which by itself leaves text too wide if its spacing marks are all that does not fit.
 func truncate(s string, width int, tail string) string {
 	cut := ansi.TruncateWc(s, width, tail)

@@ -58,7 +58,7 @@ func isOfStrangers(top *rows.Row) bool {
 	return !top.IsMember()
 }
 
-// showAll returns how many lines each tree that is no stranger's takes, and how many lines should be in sight.
+// showAll returns the size of each tree that is no stranger's, and how many lines should be in sight.
 // Those are all of the agents', and as many of the leftovers' as a third of the room has.
 func (f *flattener) showAll(tops []*rows.Row) (sizes []int, lines int) {
 	left := 0
@@ -73,6 +73,11 @@ func (f *flattener) showAll(tops []*rows.Row) (sizes []int, lines int) {
 		}
 		size := len(f.shown) - start
 		sizes = append(sizes, size)
+		for _, r := range f.shown[start:] {
+			if r.Kind == rows.Note && r.Parent == top {
+				sizes[len(sizes)-1]-- // no fold hides what an agent asks
+			}
+		}
 		if top.Kind == rows.Process || top.Kind == rows.Run {
 			left += size
 		} else {
