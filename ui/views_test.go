@@ -12,6 +12,7 @@ import (
 	"github.com/charmbracelet/colorprofile"
 	"github.com/charmbracelet/x/ansi"
 
+	"github.com/agtree/agtree/ui/internal/rows"
 	"github.com/agtree/agtree/view"
 )
 
@@ -235,6 +236,33 @@ func TestAPortIsALinkAndAKeyCopies(t *testing.T) {
 		o.press(key)
 		if o.Update(o.command()); o.unsent != ansi.SetSystemClipboard(want) {
 			t.Errorf("%s sent %q", key, o.unsent)
+		}
+	}
+}
+
+func TestAProblemThatHasEndedCannotBeStopped(t *testing.T) {
+	o := usual(80, 24)
+	o.press("2")
+	o.amended(nil) // its process still runs
+	if o.press("x"); o.stops.Pending() != nil {
+		t.Error(o.text())
+	}
+}
+
+func TestASelectionEndsWithItsView(t *testing.T) {
+	o := usual(80, 24)
+	if o.press(" 31"); o.views.list().CountPicked() > 0 {
+		t.Error(o.text())
+	}
+}
+
+func TestTheNameOfAHostCannotBreakALink(t *testing.T) {
+	theme := usual(80, 24).state.Theme
+	for host, want := range map[string]string{
+		"local": "http://localhost:80", "me@dev.example": "http://dev.example:80", "::1": "http://[::1]:80", "a\x1b]0;b": "", "a/b": "",
+	} {
+		if got := rows.PortLink(theme, host, 80).Link; got != want {
+			t.Errorf("%q links to %q", host, got)
 		}
 	}
 }

@@ -69,12 +69,14 @@ func TestWhoNeedsMe(t *testing.T) {
 			isDone := func() bool { return strings.Contains(s.Agtree("ls", "--json").Want(0).Stdout, `"done": true`) }
 			a.run(`printf '\033]2;◇  Ready (shop)\033\\'`)
 			a.says("idle")
-			equal(s, "whether it is done before any prompt", isDone(), false)
-			for _, event := range []string{"BeforeAgent", "AfterAgent"} {
-				a.run(fmt.Sprintf(`echo '{"hook_event_name": %q}' | agtree hook`, event))
-			}
-			a.run(`echo private-words`)
 			t := console(s)
+			t.See(`gemini .* idle +○`) // with no age, since nobody saw that begin
+			hook := func(event string) { a.run(fmt.Sprintf(`echo '{"hook_event_name": %q}' | agtree hook`, event)) }
+			hook("AfterAgent")
+			equal(s, "whether it is done before any prompt", isDone(), false)
+			hook("BeforeAgent")
+			hook("AfterAgent")
+			a.run(`echo private-words`)
 			t.See(`gemini .*✓ done`, `Its terminal.*\n.*private-words`)
 			s.Agtree("status").Want(0, "1 done")
 			s.Await("a key to be noted", func() bool { // which the kernel does only once in eight seconds
