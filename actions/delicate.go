@@ -145,6 +145,20 @@ func (s *Stop) protectSaving(d *delicate) {
 	}
 }
 
+// allowForLateFinds treats a delicate command of the plan as saving, if the looks missed it until it was time to kill.
+// It is then asked, and has savingTime to show that it writes. It gets no such time where the budget would end first.
+func (s *Stop) allowForLateFinds() {
+	if s.elapsed()+savingTime >= s.ladder.Budget {
+		return
+	}
+	for _, d := range s.delicates {
+		if top := d.members[0]; d.wrote == 0 && top.needsAsking() && s.scope.confirmed[top.node.ID] {
+			d.wrote = s.elapsed()
+			s.findWhatIsSaving()
+		}
+	}
+}
+
 // isLeftToSave also takes in what a process that is saving has started since the latest look.
 func (s *Stop) isLeftToSave(m *member) bool {
 	if parent := s.members.parentOf(m); s.saving.lives[parent] && parent.delicate != nil {

@@ -109,6 +109,7 @@ func (m *member) isActingOnSignal() bool { return !m.dead && (m.rung == view.Ter
 // killed. A freeze cannot be undone, since the user's shell has moved on: from
 // the first SIGSTOP to the last SIGKILL, nothing here may block or give up.
 func (s *Stop) kill() {
+	s.allowForLateFinds()
 	s.askEachInItsWay(slices.DeleteFunc(s.members.living(), func(m *member) bool { return !m.leadsDelicate() || !s.saving.lives[m] }))
 	s.freezeAll()
 	s.killAll()

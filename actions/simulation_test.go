@@ -48,6 +48,7 @@ func TestRareForests(t *testing.T) {
 		"a newborn was seen inside a shared program that has exited": 124900,
 		"a Mac's last known leftover exits before the stop":          69295,
 		"a suspect forks after the last pass":                        228662,
+		"a delicate command is first found when it is time to kill":  677280,
 	} {
 		t.Run(name, func(t *testing.T) { simulateSeed(t, seed) })
 	}
