@@ -178,7 +178,8 @@ func keepsRunning(plan *view.Plan) string { return plan.Keeps + " keeps running"
 
 // notesOf says what a stop leaves.
 func notesOf(t *draw.Theme, o *stops.Order) (notes []draw.Paragraph) {
-	plan, spared, suspects := o.Plan, "", ""
+	plan := o.Plan
+	var spared, suspects string
 	if plan.Keeps != "" {
 		notes = append(notes, t.Muted.Says(keepsRunning(plan)))
 	}

@@ -58,7 +58,9 @@ type (
 )
 
 func newConsole(ctx context.Context, o Options, profile colorprofile.Profile, now func() time.Time) *console {
-	s := &state.State{Keymap: o.Keymap, Home: os.Getenv("HOME"), Columns: o.Columns, Interval: o.Interval, Now: now, Listing: &view.Listing{}}
+	s := &state.State{
+		Keymap: o.Keymap, Home: os.Getenv("HOME"), Columns: o.Columns, Interval: o.Interval, Now: now, Listing: &view.Listing{},
+	}
 	m := &console{
 		Options: o, ctx: ctx, state: s, notices: &state.Notices{Now: now},
 		display: draw.Terminal{Profile: profile, IsDark: isDark(o.Theme), ASCII: o.ASCII},

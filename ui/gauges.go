@@ -33,7 +33,8 @@ func gauges(s *state.State, flags string, width int) string {
 	part := func(st draw.Style, shade int, bytes int64) draw.Part {
 		return draw.Part{Style: st, Shade: shade, Share: float64(bytes) / float64(machine.MemTotal)}
 	}
-	l.Spans(t.Bar(min(max(spare(), 0), mostBar), part(t.Used, 0, shares.agents), part(t.Wasted, 1, shares.wasted), part(t.Others, 2, shares.others))...)
+	parts := []draw.Part{part(t.Used, 0, shares.agents), part(t.Wasted, 1, shares.wasted), part(t.Others, 2, shares.others)}
+	l.Spans(t.Bar(min(max(spare(), 0), mostBar), parts...)...)
 	l.Spans(spansOf(left)...).FlushRight(append(spansOf(right), t.Plain.Of(" "))...)
 	return l.String()
 }

@@ -96,7 +96,8 @@ func (h *header) tabRow(s *state.State, tabs []*tab, key tabsKey, form tabForm) 
 		if form == withKeys && t != key.open {
 			title, count = "", ""
 		}
-		blocks = append(blocks, renderTab(gloss, style, s.Theme.Clean(s.Keymap.First(t.opener)), title, count, t.opener == keymap.ViewProblems))
+		opener := s.Theme.Clean(s.Keymap.First(t.opener))
+		blocks = append(blocks, renderTab(gloss, style, opener, title, count, t.opener == keymap.ViewProblems))
 		h.places = append(h.places, lipgloss.Width(lipgloss.JoinHorizontal(lipgloss.Top, blocks...)))
 	}
 	return lipgloss.JoinHorizontal(lipgloss.Top, blocks...)

@@ -39,7 +39,8 @@ var menuSignals = []struct{ name, does string }{
 // offerPause shows the cautions of a pause, which then takes an enter.
 func (c *changes) offerPause(o *stops.Order) {
 	pause := popup.Choice{Label: "Pause it", About: o.Plan.Summary(), Do: func() tea.Cmd { return c.stops.CountDown(o) }}
-	c.openMenu(&popup.Menu{Title: "Pause " + o.Plan.Title, Intro: stops.CautionParagraphs(c.state.Theme, o), Choices: []popup.Choice{pause}})
+	cautions := stops.CautionParagraphs(c.state.Theme, o)
+	c.openMenu(&popup.Menu{Title: "Pause " + o.Plan.Title, Intro: cautions, Choices: []popup.Choice{pause}})
 }
 
 // offerSignals opens htop's menu, with the stops first. Its error is view.ErrPending while a far host has yet to plan those.

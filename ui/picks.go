@@ -80,7 +80,9 @@ func pickAmongRows(s *state.State, list *rows.List) {
 		taken[subject.ID] = true
 	}
 	for subject := range filter.Subjects(s.Listing) {
-		taken[subject.ID] = taken[subject.ID] || (subject.Parent != nil && taken[subject.Parent.ID] && !subject.Spared && !subject.Suspect())
+		if subject.Parent != nil && taken[subject.Parent.ID] && !subject.Spared && !subject.Suspect() {
+			taken[subject.ID] = true
+		}
 	}
 	for _, id := range selection.LeftIDs() {
 		delete(taken, id)

@@ -59,7 +59,8 @@ func news(s *state.State, now *view.Listing) string {
 			continue
 		}
 		killed := a.Limits.OOMKills
-		if i := slices.IndexFunc(before.Agents, func(b *view.Agent) bool { return b.ID == a.ID }); i >= 0 && before.Agents[i].Limits != nil {
+		i := slices.IndexFunc(before.Agents, func(b *view.Agent) bool { return b.ID == a.ID })
+		if i >= 0 && before.Agents[i].Limits != nil {
 			killed -= before.Agents[i].Limits.OOMKills
 		}
 		if killed > 0 {

@@ -71,7 +71,8 @@ func (q requests) toggleMark(_ *state.State, r *rows.Row) tea.Cmd {
 		case at.IsZero():
 			return markedMsg("Unmarked " + a.Title + ".")
 		default:
-			return markedMsg("Marked a turn start for " + a.Title + " at " + at.Local().Format(time.TimeOnly) + ": only what starts from now is live.")
+			clock := at.Local().Format(time.TimeOnly)
+			return markedMsg("Marked a turn start for " + a.Title + " at " + clock + ": only what starts from now is live.")
 		}
 	}
 }

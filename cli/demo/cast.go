@@ -67,10 +67,16 @@ var cast = []role{
 		command: "claude", age: 2 * hour, megabytes: 520, load: 0.2, printed: claudeBusy,
 		agent: &agent{project: "src/shop", branch: "main", prompted: 14 * minute, said: 14 * minute, says: agents.Busy},
 		children: append(times(3, role{command: "docs-mcp", service: true, megabytes: 150, trouble: isQuietFor(hour)}),
-			role{command: "node migrate.js", tool: true, age: 10 * minute, megabytes: 72, printed: migrateOutput, trouble: isQuietFor(9 * minute)},
+			role{
+				command: "node migrate.js", tool: true, age: 10 * minute, megabytes: 72,
+				printed: migrateOutput, trouble: isQuietFor(9 * minute),
+			},
 			role{command: "npm test", tool: true, age: 2 * minute, megabytes: 45, children: []role{{
 				command: "node vitest --run", megabytes: 380, load: 0.7, printed: vitestOutput,
-				children: append(times(6, role{command: "node worker.js", megabytes: 58, load: 0.25}), times(3, role{command: "esbuild", zombie: true})...),
+				children: append(
+					times(6, role{command: "node worker.js", megabytes: 58, load: 0.25}),
+					times(3, role{command: "esbuild", zombie: true})...,
+				),
 			}}},
 			role{command: "python3 embed.py", tool: true, age: minute, megabytes: 1400, grows: 24, load: 0.9, trouble: runsAway},
 		),
@@ -91,7 +97,7 @@ var cast = []role{
 		agent: &agent{project: "src/api", branch: "rate-limit", prompted: 25 * minute, said: 21 * minute, says: agents.Idle},
 		children: []role{
 			{command: "wait-for-ci.sh", tool: true, age: 65 * minute, megabytes: 4, load: 0.01, trouble: polls},
-			{command: "cargo watch", tool: true, age: 50 * minute, megabytes: 210, load: 1, trouble: func(j *problems.Job) { j.Spinning = 38 * minute }},
+			{command: "cargo watch", tool: true, age: 50 * minute, megabytes: 210, load: 1, trouble: spins},
 			{command: "uvicorn app:api", tool: true, listens: true, age: 40 * minute, megabytes: 120, load: 0.02, trouble: hoards},
 		},
 	},
@@ -114,6 +120,8 @@ func isQuietFor(long time.Duration) func(*problems.Job) {
 }
 
 func polls(j *problems.Job) { j.Polling, j.PollEvery = j.Age, 2*time.Second }
+
+func spins(j *problems.Job) { j.Spinning = 38 * minute }
 
 func hoards(j *problems.Job) {
 	j.Hoards = []problems.Hoard{{Of: problems.Output, Amount: 3 << 30, File: "/tmp/api.log"}}

@@ -60,7 +60,8 @@ func (s *staged) machine(l *view.Listing) view.Machine {
 	defer s.mutex.Unlock()
 	load := float64(l.Totals.Load) + othersLoad
 	m := view.Machine{
-		Cores: machineCores, MemTotal: machineMemory, MemUsed: othersMemory + l.Totals.Memory, LoadAverage: load, HighestPID: l.Machine.HighestPID,
+		Cores: machineCores, MemTotal: machineMemory, MemUsed: othersMemory + l.Totals.Memory,
+		LoadAverage: load, HighestPID: l.Machine.HighestPID,
 	}
 	elapsed := float64(time.Since(s.counted).Milliseconds())
 	s.counted = time.Now()
@@ -105,8 +106,9 @@ func (s *staged) History(context.Context, time.Time, time.Time) (spans []*view.S
 // pastOf makes up an agent's history from its role: it grew by each of its children when that started.
 func pastOf(r role, pid int, now time.Time) *view.Span {
 	ago := func(d time.Duration) view.Time { return view.At(now.Add(-d)) }
+	folder := filepath.Join(os.Getenv("HOME"), r.project)
 	span := &view.Span{
-		Owner:  view.Owner{ID: view.ID{PID: pid}, PID: pid, Kind: r.command, Title: r.command, Cwd: filepath.Join(os.Getenv("HOME"), r.project)},
+		Owner:  view.Owner{ID: view.ID{PID: pid}, PID: pid, Kind: r.command, Title: r.command, Cwd: folder},
 		Branch: r.branch, From: ago(r.age), To: ago(0), CPU: r.age.Seconds() * (r.load + 0.02),
 	}
 	for before := r.age; before >= 0; before -= minute {
@@ -131,7 +133,8 @@ func pastOf(r role, pid int, now time.Time) *view.Span {
 			size := child.wholeSize() << 20
 			span.Largest = append(span.Largest, view.Share{Program: child.command, Count: 1, Memory: size})
 			span.Events = append(span.Events, &view.HistoryEvent{
-				Time: ago(child.age), Kind: view.HistoryJob, Program: child.command, Millis: child.age.Milliseconds(), Peak: size, Unfinished: true,
+				Time: ago(child.age), Kind: view.HistoryJob, Program: child.command,
+				Millis: child.age.Milliseconds(), Peak: size, Unfinished: true,
 			})
 		}
 	}

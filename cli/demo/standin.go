@@ -105,7 +105,8 @@ func (s standIn) play() {
 
 func (s standIn) spawn() {
 	for _, child := range s.children {
-		i := slices.IndexFunc(s.children, func(r role) bool { return r.command == child.command }) // so that copies have the same environment
+		// Copies take the place of the first, so that they have the same environment.
+		i := slices.IndexFunc(s.children, func(r role) bool { return r.command == child.command })
 		cmd, err := child.start(s.place+"."+strconv.Itoa(i), s.env, s.files)
 		if err == nil && !child.zombie {
 			go func() { _ = cmd.Wait() }()

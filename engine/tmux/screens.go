@@ -84,7 +84,8 @@ func (all *Screens) claim(p *proctable.Process) (s *screen, isDue bool) {
 func capture(ctx context.Context, socket, pane string, terminal uint32) ([]string, error) {
 	ctx, cancel := context.WithTimeout(ctx, callTime)
 	defer cancel()
-	output, err := command(ctx, "-u", "-S", socket, "display-message", "-p", "-t", pane, "#{pane_tty}", ";", "capture-pane", "-p", "-t", pane).Output()
+	args := []string{"-u", "-S", socket, "display-message", "-p", "-t", pane, "#{pane_tty}", ";", "capture-pane", "-p", "-t", pane}
+	output, err := command(ctx, args...).Output()
 	name, shown, _ := strings.Cut(string(output), "\n")
 	if device, found := deviceOf(name); err != nil || !found || device != terminal {
 		return nil, err
@@ -95,7 +96,8 @@ func capture(ctx context.Context, socket, pane string, terminal uint32) ([]strin
 // lastLines leaves out blank lines, of which a pane is mostly made.
 func lastLines(shown string) (lines []string) {
 	for line := range strings.Lines(shown) {
-		if line = strings.TrimRight(line, " \n"); line != "" {
+		line = strings.TrimRight(line, " \n")
+		if line != "" {
 			lines = append(lines, strings.Clone(line[:min(len(line), screenLineBytes)]))
 		}
 	}

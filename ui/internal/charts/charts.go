@@ -53,7 +53,8 @@ func loadPane(s *state.State, size draw.Size) []string {
 	t, cores := s.Theme, float32(max(s.Listing.Machine.Cores, 1))
 	percent := func(load float32) string { return fmt.Sprintf("%.0f%%", 100*min(load/cores, 1)) }
 	title := []draw.Span{
-		t.Title.Of("CPU"), t.Load.Of("  agents " + percent(s.Listing.Totals.Load)), t.Muted.Of("  all " + percent(s.Trends.Machine.Last().Load)),
+		t.Title.Of("CPU"), t.Load.Of("  agents " + percent(s.Listing.Totals.Load)),
+		t.Muted.Of("  all " + percent(s.Trends.Machine.Last().Load)),
 	}
 	g := graph{
 		measure: state.Load, back: s.Trends.Machine, front: s.Trends.Agents, backSubject: draw.OfOthers, frontSubject: draw.OfLoad,
@@ -94,7 +95,8 @@ func (g graph) draw(s *state.State, size draw.Size) (lines []string) {
 		if series.Peak(g.measure) == 0 && subject == draw.OfWaste {
 			return draw.Layer{}
 		}
-		return draw.Layer{Subject: subject, Shares: s.Trends.Shares(series, g.measure, g.top, s.Trends.Window(), area.Width*draw.DotsAcross)}
+		shares := s.Trends.Shares(series, g.measure, g.top, s.Trends.Window(), area.Width*draw.DotsAcross)
+		return draw.Layer{Subject: subject, Shares: shares}
 	}
 	for y, spans := range t.Graph(area, layer(g.back, g.backSubject), layer(g.front, g.frontSubject)) {
 		figure := ""

@@ -68,10 +68,18 @@ func meaningOf(s *state.State, r *rows.Row) (meaning []draw.Paragraph) {
 		meaning = append(meaning, marker.Style.Says(text.Join(": ", marker.Glyph+" "+marker.Word, glossOf(r, marker))))
 	}
 	meaning = append(meaning, t.Muted.Says(reasonOf(s, r)))
-	if p := r.Process; p != nil && !r.IsGhost && !r.IsAgent() && r.IsMember() && !p.Suspect() {
+	if p := r.Process; hasEvidence(r) {
 		meaning = append(meaning, t.Muted.Says(p.Reason+" (evidence: "+p.Evidence+")"))
 	}
 	return meaning
+}
+
+// hasEvidence is true of an agent's proven member. The reason of any other row tells all that there is.
+func hasEvidence(r *rows.Row) bool {
+	if r.Process == nil || r.IsGhost {
+		return false
+	}
+	return r.IsMember() && !r.IsAgent() && !r.Process.Suspect()
 }
 
 func glossOf(r *rows.Row, marker rows.Marker) string {

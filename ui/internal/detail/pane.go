@@ -54,8 +54,9 @@ func (m *Model) oneColumn(r *rows.Row, notes []draw.Paragraph, size draw.Size) [
 	width := size.Width
 	memory, load := m.graphs(r, width)
 	return stack(size, size.Height >= spacedFrom,
-		m.need(r, width), m.problems(r, width), m.output(r, draw.Size{Width: width, Height: size.Height * 2 / 3}), m.words(factsOf(m.state, r, false), width, 2),
-		m.words(meaningOf(m.state, r), width, 1), m.words(notes, width, 1), memory, load)
+		m.need(r, width), m.problems(r, width), m.output(r, draw.Size{Width: width, Height: size.Height * 2 / 3}),
+		m.words(factsOf(m.state, r, false), width, 2), m.words(meaningOf(m.state, r), width, 1), m.words(notes, width, 1),
+		memory, load)
 }
 
 // stack gives each block in turn its least lines, and then shares out the rest evenly.

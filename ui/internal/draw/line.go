@@ -101,7 +101,8 @@ func (l *Line) Right(width int, st Style, s string) *Line {
 
 // PadTo adds spaces until only so much room is left.
 func (l *Line) PadTo(room int) *Line {
-	if room = max(room, 0); l.room > room {
+	room = max(room, 0)
+	if l.room > room {
 		l.write("", strings.Repeat(" ", l.room-room))
 		l.room = room
 	}

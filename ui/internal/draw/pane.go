@@ -125,7 +125,8 @@ func Exactly(line string, width int) string {
 	return line + strings.Repeat(" ", max(width-ansi.StringWidthWc(line), 0))
 }
 
-// LinesOf returns the lines of a block that Lip Gloss has rendered, in exactly a size. It measures a few characters otherwise than a Line does.
+// LinesOf returns the lines of a block that Lip Gloss has rendered, in exactly a size.
+// Lip Gloss measures a few characters otherwise than a Line does.
 func LinesOf(block string, size Size) []string {
 	lines := Fill(strings.Split(block, "\n"), size)
 	for i, line := range lines {

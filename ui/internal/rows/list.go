@@ -156,7 +156,8 @@ func (l *List) hop(direction int) {
 	for distance := 1; distance <= len(l.Rows); distance++ {
 		i := (l.index + direction*distance + 2*len(l.Rows)) % len(l.Rows)
 		r := l.Rows[i]
-		if r.IsAgent() || r.Kind == Group || (r.IsSelectable() && i > 0 && l.Rows[i-1].Kind == Heading) {
+		isUnderHeading := r.IsSelectable() && i > 0 && l.Rows[i-1].Kind == Heading
+		if r.IsAgent() || r.Kind == Group || isUnderHeading {
 			l.GoTo(i, 1)
 			return
 		}

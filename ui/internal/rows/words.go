@@ -182,6 +182,11 @@ func Advice(s *state.State, width int, own ...draw.Paragraph) []string {
 	case !s.Filter.IsEmpty():
 		own = []draw.Paragraph{t.Muted.Says("Nothing matches. " + s.Key(keymap.Back) + " clears the filter.")}
 	}
+	for _, h := range s.Listing.Hosts {
+		if !h.Answers {
+			own = append(own, t.Caution.Says("Host "+h.Name+" does not answer: "+h.Reason))
+		}
+	}
 	return t.Typeset(append([]draw.Paragraph{{}}, own...), width, 0)
 }
 

@@ -167,7 +167,8 @@ func (b *treeMaker) hangMembers(r *rows.Row) {
 	a := r.Agent
 	var threads []*rows.Row
 	for _, t := range a.Threads {
-		threads = append(threads, &rows.Row{Kind: rows.Thread, Key: rows.Key{ID: a.ID, Name: t.ID}, Owner: r.Owner, About: &rows.About{Thread: t}})
+		key := rows.Key{ID: a.ID, Name: t.ID}
+		threads = append(threads, &rows.Row{Kind: rows.Thread, Key: key, Owner: r.Owner, About: &rows.About{Thread: t}})
 	}
 	for child, below := range a.Rows().Tops() {
 		under := r

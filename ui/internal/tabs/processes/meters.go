@@ -91,6 +91,9 @@ func (m *meters) draw(size draw.Size) []string {
 		}
 		lines = append(lines, l.String())
 	}
+	if len(lines) == 0 { // as on a host whose agtree is older
+		lines = t.Typeset([]draw.Paragraph{t.Muted.Says("Their loads have not been read.")}, inside.Width, 1)
+	}
 	return t.Frame(draw.Pane{Size: draw.Size{Width: size.Width, Height: count + 2}, Title: m.title(), Note: m.note()}, lines)
 }
 
