@@ -34,7 +34,7 @@ const (
 	exitLive    = 1
 	exitUnknown = 3
 	hookCommand = "hook"
-	setUp       = "Set up"
+	setUp       = "Trying it out, and setting it up by hand"
 )
 
 var errTimeout = errors.New("timed out")
@@ -153,12 +153,10 @@ func addCommands(root *cobra.Command) {
 			root.AddCommand(cmd)
 		}
 	}
-	group("See what is running", lsCommand(), whyCommand(), statusCommand(), historyCommand(), logCommand())
-	group("Stop it, or hold it back",
-		cleanCommand(), stopCommand(), pauseCommand(), resumeCommand(), signalCommand(), reniceCommand(), limitCommand())
-	group("Clean up without you", watchCommand(), keepCommand(), runCommand())
-	group("For scripts, agents and other hosts", probeCommand(), waitCommand(), mcpCommand(), serveCommand())
-	group(setUp, demoCommand(), hookCommands(), configCommand(), doctorCommand())
+	group("Everyday commands", setupCommand(), lsCommand(), cleanCommand(), whyCommand(), stopCommand(), historyCommand())
+	group("Finer control", keepCommand(), pauseCommand(), resumeCommand(), signalCommand(), reniceCommand(), limitCommand(), logCommand())
+	group("For scripts, agents and other hosts", runCommand(), waitCommand(), probeCommand(), statusCommand(), mcpCommand(), serveCommand())
+	group(setUp, demoCommand(), doctorCommand(), configCommand(), watchCommand(), hookCommands())
 	root.AddCommand(wordsTopic())
 	addCobrasOwn(root)
 }

@@ -30,7 +30,8 @@ func addRuleCommand() *cobra.Command {
 	var names []string
 	long := "Add one of these rules to the end of your config:\n"
 	for _, e := range config.Examples {
-		names, long = append(names, e.Name), long+fmt.Sprintf("\n  %s\n    %s", e.Name, e.About)
+		names = append(names, e.Name)
+		long += fmt.Sprintf("\n  %s\n    %s", e.Name, e.About)
 	}
 	return &cobra.Command{
 		Use: "add RULE", Short: "Add one of the usual rules to your config", Long: long, Example: "  agtree config add old-leftovers",
@@ -40,14 +41,21 @@ func addRuleCommand() *cobra.Command {
 			if i < 0 {
 				return usage(cmd, "there is no usual rule %q; choose from %s", args[0], strings.Join(names, ", "))
 			}
-			added, err := config.Examples[i].Add()
-			if err != nil {
-				return err
-			}
-			if !added {
-				return printLines("Nothing to do: " + config.Path() + " has a rule of that name.")
-			}
-			return printLines("Added to " + config.Path() + ", for `agtree watch` to apply:\n\n" + config.Examples[i].Text())
+			return addRule(config.Examples[i])
 		},
 	}
+}
+
+func addRule(rule config.Example) error {
+	c, err := config.Load()
+	if err != nil {
+		return err
+	}
+	if rule.IsIn(c) {
+		return printLines("Nothing to do: " + config.Path() + " has a rule of that name.")
+	}
+	if err := rule.Add(); err != nil {
+		return err
+	}
+	return printLines("Added to " + config.Path() + ", for `agtree watch` to apply:\n\n" + rule.Text())
 }

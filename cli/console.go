@@ -69,12 +69,10 @@ shows what each agent is running and what it left behind, and stops all of that
 with one key: that and nothing else.
 
 With no command it opens the console, where ? lists the keys. When its output
-is not a terminal it prints what "agtree ls" does. "agtree help words" explains
-its terms.`,
+is not a terminal it prints what "agtree ls" does.`,
 		Example: `  agtree                    open the console
-  agtree demo               try it on stand-in agents
-  agtree why :3000          whose port is that?
-  agtree stop --leftovers   stop what agents that have ended left running`,
+  agtree clean              say what is wrong, and stop just that
+  agtree why :3000          who has that port?`,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			warnings := make(chan error, 16)
 			o := engine.Options{Roots: pids, Warn: func(err error) {

@@ -51,7 +51,7 @@ func doctorCommand() *cobra.Command {
 			if caveat := notify.Caveat(runtime.GOOS); caveat != "" {
 				findings = append(findings, finding{limited, "notices", caveat})
 			}
-			for _, kind := range hook.Kinds() {
+			for _, kind := range hook.InstalledKinds() {
 				findings = append(findings, checkHook(kind))
 			}
 			code := exit(exitDone)
@@ -210,11 +210,11 @@ func checkState() finding {
 }
 
 func checkService(ctx context.Context) finding {
-	switch manager, installed, err := findService(); {
+	switch manager, installed, err := service.Find(); {
 	case err != nil:
 		return finding{limited, "watch service", err.Error()}
 	case !installed:
-		return finding{off, "watch service", "`agtree watch install` adds it"}
+		return finding{off, "watch service", "no rule is applied in the background; `agtree setup` adds it"}
 	case !manager.Runs(ctx):
 		return finding{limited, "watch service", "it is installed, but not running; `agtree watch install` starts it, or says why not"}
 	case runtime.GOOS == "linux" && !service.Lingers(proctable.UserName(os.Geteuid())):
@@ -231,7 +231,7 @@ func checkHook(kind string) finding {
 		return finding{limited, topic, "its settings cannot be checked; `agtree hook install --dry-run " + kind + "` says why"}
 	}
 	if !removal.Changes() {
-		return finding{off, topic, "`agtree hook install " + kind + "` adds it"}
+		return finding{off, topic, "`agtree setup` adds it, and so does `agtree hook install " + kind + "`"}
 	}
 	again, err := planInstall(kind)
 	if err == nil && again.AddsGuard() {

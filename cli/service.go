@@ -3,17 +3,14 @@ package cli
 import (
 	"cmp"
 	"fmt"
-	"os"
 	"runtime"
 	"strings"
 
 	"github.com/spf13/cobra"
 
-	"github.com/agtree/agtree/cli/watch/notify"
 	"github.com/agtree/agtree/cli/watch/service"
 	"github.com/agtree/agtree/engine/config"
 	"github.com/agtree/agtree/internal/text"
-	"github.com/agtree/agtree/proctable"
 )
 
 func installCommand() *cobra.Command {
@@ -28,7 +25,7 @@ func installCommand() *cobra.Command {
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			c, configErr := config.Load()
 			program, programErr := ownPath()
-			manager, _, err := findService()
+			manager, _, err := service.Find()
 			if err := cmp.Or(f.check(cmd), configErr, programErr, err); err != nil {
 				return err
 			}
@@ -44,7 +41,7 @@ func installCommand() *cobra.Command {
 				_, err := fmt.Print(manager.Text(argv))
 				return err
 			}
-			if err := manager.Write(manager.Text(argv)); err != nil {
+			if err := manager.Write(argv); err != nil {
 				return err
 			}
 			return printLines(startService(cmd, manager, len(c.Rules)))
@@ -53,14 +50,6 @@ func installCommand() *cobra.Command {
 	f.add(cmd)
 	cmd.Flags().BoolVarP(&dryRun, "dry-run", "n", false, "print the service's file, and change nothing")
 	return cmd
-}
-
-func findService() (_ *service.Manager, installed bool, _ error) {
-	manager, err := service.For(runtime.GOOS)
-	if err == nil {
-		installed, err = manager.Installed()
-	}
-	return manager, installed, err
 }
 
 // startService returns what the user must know.
@@ -73,10 +62,8 @@ func startService(cmd *cobra.Command, manager *service.Manager, rules int) strin
 	if rules == 0 {
 		said = append(said, "With no rule it stops nothing; `agtree config add old-leftovers` adds one.")
 	}
-	if runtime.GOOS == "darwin" {
-		said = append(said, "It runs while you are logged in.", "Note: "+notify.Caveat(runtime.GOOS)+".")
-	} else if !service.Lingers(proctable.UserName(os.Geteuid())) {
-		said = append(said, "It ends when you log out, unless you run `loginctl enable-linger` once, which may need sudo and your name.")
+	if caveat := service.Caveat(runtime.GOOS); caveat != "" {
+		said = append(said, caveat)
 	}
 	return strings.Join(said, "\n")
 }
@@ -89,7 +76,7 @@ func uninstallCommand() *cobra.Command {
 		Example: "  agtree watch uninstall",
 		Args:    noArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			manager, installed, err := findService()
+			manager, installed, err := service.Find()
 			switch {
 			case err != nil:
 				return err

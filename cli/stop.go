@@ -195,7 +195,12 @@ func (s *session) Stop(ctx context.Context, plan *view.Plan, o view.StopOptions)
 
 func ask(plan *view.Plan) bool {
 	_ = printReport(os.Stderr, plan.Report, "")
-	fmt.Fprintf(os.Stderr, "Stop %s (%s)? [y/N] ", text.Clean(plan.Title), plan.Summary())
+	return confirm(fmt.Sprintf("Stop %s (%s)?", text.Clean(plan.Title), plan.Summary()))
+}
+
+// confirm puts a question to the user, for which the default is no.
+func confirm(question string) bool {
+	fmt.Fprint(os.Stderr, question+" [y/N] ")
 	answer, _ := bufio.NewReader(os.Stdin).ReadString('\n')
 	return isYes(answer)
 }

@@ -1,13 +1,17 @@
 package hook
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 
+	"github.com/agtree/agtree/internal/files"
 	"github.com/agtree/agtree/model/agents"
 )
 
@@ -21,6 +25,29 @@ type place struct {
 
 // Kinds lists the agents whose hooks can be installed.
 func Kinds() []string { return agents.With(func(a *agents.Agent) bool { return a.Hook != nil }) }
+
+// InstalledKinds lists those of them that this user has.
+func InstalledKinds() []string {
+	return agents.With(func(a *agents.Agent) bool { return a.Hook != nil && isInstalled(a) })
+}
+
+// isInstalled also goes by the agent's folder, since an editor's extension or an alias puts no command on the PATH.
+func isInstalled(a *agents.Agent) bool {
+	if _, err := exec.LookPath(a.Kind); err == nil {
+		return true
+	}
+	folder, err := os.Stat(a.Home.Path(os.Getenv))
+	return err == nil && folder.IsDir()
+}
+
+// IsMentioned reports whether an agent's files name agtree at all. It can tell that of a file that cannot be edited.
+func IsMentioned(kind string) bool {
+	places, _ := placesOf(kind)
+	return slices.ContainsFunc(places, func(p place) bool {
+		content, _, _ := files.Read(p.path, maxSettings)
+		return bytes.Contains(files.UTF8(content), []byte("agtree"))
+	})
+}
 
 func placesOf(kind string) (places []place, err error) {
 	a := agents.Find(kind)

@@ -20,14 +20,27 @@ func launchd(home string) *Manager {
 	domain := "gui/" + strconv.Itoa(os.Getuid())
 	unload := []string{"launchctl", "bootout", domain + "/" + label}
 	return &Manager{
-		Path: path, Logs: "tail " + text.ShellWord(log),
-		reset: unload, start: [][]string{{"launchctl", "bootstrap", domain, path}}, stop: [][]string{unload},
+		Path:  path,
+		Logs:  "tail " + text.ShellWord(log),
+		text:  func(argv []string, env map[string]string) string { return plistText(argv, env, log) },
+		parse: parsePlist,
+		ping:  []string{"launchctl", "print", domain},
+		reset: unload,
+		start: [][]string{{"launchctl", "bootstrap", domain, path}},
+		stop:  [][]string{unload},
 		// print succeeds for any job that is loaded.
 		check: []string{"launchctl", "print", domain + "/" + label}, running: "\n\tstate = running\n",
 		// bootout returns while the old job is still exiting, which launchd allows 20 s. Until then bootstrap fails.
 		settleTime: 25 * time.Second,
-		text:       func(argv []string, env map[string]string) string { return plistText(argv, env, log) },
 	}
+}
+
+func parsePlist(text []byte) []string {
+	var plist struct {
+		Argv []string `xml:"dict>array>string"`
+	}
+	_ = xml.Unmarshal(text, &plist) // a file that is broken has no command
+	return plist.Argv
 }
 
 func plistText(argv []string, env map[string]string, log string) string {

@@ -4,7 +4,6 @@
 package service
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -15,8 +14,10 @@ import (
 	"strings"
 	"time"
 
+	"github.com/agtree/agtree/cli/watch/notify"
 	"github.com/agtree/agtree/engine/docker"
 	"github.com/agtree/agtree/internal/files"
+	"github.com/agtree/agtree/proctable"
 )
 
 // signature is in the first lines of each file.
@@ -26,7 +27,11 @@ const signature = "Written by agtree watch install"
 type Manager struct {
 	// Path is the service's file.
 	Path string
-	text func(argv []string, env map[string]string) string
+	// text makes that file, and parse finds its argv again.
+	text  func(argv []string, env map[string]string) string
+	parse func(text []byte) []string
+	// ping succeeds if the system's service manager is there for this user.
+	ping []string
 	// reset, start and stop are the commands to run after the file is written, and before it is removed. Reset may fail.
 	reset       []string
 	start, stop [][]string
@@ -39,8 +44,7 @@ type Manager struct {
 	Logs string
 }
 
-// For returns the manager of an operating system.
-func For(system string) (*Manager, error) {
+func managerOf(system string) (*Manager, error) {
 	home := os.Getenv("HOME")
 	switch {
 	case !filepath.IsAbs(home):
@@ -62,24 +66,29 @@ func (m *Manager) Text(argv []string) string {
 	return m.text(argv, env)
 }
 
-// Installed reports whether there is a file, which is an error if agtree did not write it.
-func (m *Manager) Installed() (bool, error) {
-	content, _, err := files.Read(m.Path, 4<<10)
-	switch {
-	case files.Absent(err):
-		return false, nil
-	case err == nil && !bytes.Contains(files.UTF8(content), []byte(signature)):
-		return true, fmt.Errorf("%s was not written by agtree, and is left as it is", m.Path)
+// Caveat says when the service does not run or cannot notify, or "".
+func Caveat(system string) string {
+	if system == "darwin" {
+		return "The watcher runs while you are logged in. Note: " + notify.Caveat(system) + "."
 	}
-	return true, err
+	if !Lingers(proctable.UserName(os.Geteuid())) {
+		return "The watcher ends when you log out, unless you run `loginctl enable-linger` once, which may need sudo and your name."
+	}
+	return ""
 }
 
-// Write puts the file in place.
-func (m *Manager) Write(text string) error {
+// Answers reports whether there is a service manager to start the service.
+func (m *Manager) Answers(ctx context.Context) bool {
+	_, err := run(ctx, m.ping)
+	return err == nil
+}
+
+// Write puts the file for a command in place.
+func (m *Manager) Write(argv []string) error {
 	if err := files.MakeFolder(filepath.Dir(m.Path)); err != nil {
 		return err
 	}
-	return files.Write(m.Path, []byte(text), 0o644)
+	return files.Write(m.Path, []byte(m.Text(argv)), 0o644)
 }
 
 // Start starts the service, now and at each login, and waits until it runs. Its error says what to run by hand.

@@ -1,7 +1,6 @@
 package service
 
 import (
-	"encoding/xml"
 	"os"
 	"path/filepath"
 	"slices"
@@ -16,11 +15,14 @@ func TestAnyPathStaysOneWord(t *testing.T) {
 			t.Errorf("no %s in:\n%s", want, got)
 		}
 	}
-	var plist struct {
-		Argv []string `xml:"dict>array>string"`
-	}
-	if err := xml.Unmarshal([]byte(plistText(argv, env, "/log")), &plist); err != nil || !slices.Equal(plist.Argv, argv) {
-		t.Errorf("got %q, %v", plist.Argv, err)
+	for _, m := range []*Manager{systemd(t.TempDir()), launchd(t.TempDir())} {
+		m.Path = filepath.Join(t.TempDir(), "service")
+		if err := m.Write(argv); err != nil {
+			t.Fatal(err)
+		}
+		if program, flags := m.installedCommand(); program != argv[0] || !slices.Equal(flags, argv[2:]) {
+			t.Errorf("%s: got %q and %q back", m.Logs, program, flags)
+		}
 	}
 }
 

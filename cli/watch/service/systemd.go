@@ -4,6 +4,7 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"unicode"
@@ -20,9 +21,15 @@ func systemd(home string) *Manager {
 	// It is enabled by its path, since the manager may not have this shell's XDG_CONFIG_HOME.
 	path := filepath.Join(configHome, "systemd", "user", unit)
 	return &Manager{
-		Path: path, text: unitText, Logs: "journalctl --user -u agtree",
-		reset: systemctl("daemon-reload"), start: [][]string{systemctl("enable", path), systemctl("restart", unit)},
-		stop: [][]string{systemctl("disable", "--now", unit)}, check: systemctl("is-active", unit),
+		Path:  path,
+		Logs:  "journalctl --user -u agtree",
+		text:  unitText,
+		parse: parseUnit,
+		ping:  systemctl("show", "--property=Version"),
+		reset: systemctl("daemon-reload"),
+		start: [][]string{systemctl("enable", path), systemctl("restart", unit)},
+		stop:  [][]string{systemctl("disable", "--now", unit)},
+		check: systemctl("is-active", unit),
 	}
 }
 
@@ -56,6 +63,20 @@ KillMode=mixed
 [Install]
 WantedBy=default.target
 `
+}
+
+// parseUnit undoes the quoting of unitText.
+func parseUnit(text []byte) (argv []string) {
+	command := regexp.MustCompile(`(?m)^\s*ExecStart\s*=(.*)$`).FindSubmatch(text)
+	if command == nil {
+		return nil
+	}
+	unescape := strings.NewReplacer(`\\`, `\`, `\"`, `"`, `\n`, "\n", `\r`, "\r", "%%", "%", "$$", "$")
+	quotedOrBare := regexp.MustCompile(`"((?:\\.|[^"\\])*)"|(\S+)`)
+	for _, word := range quotedOrBare.FindAllStringSubmatch(string(command[1]), -1) {
+		argv = append(argv, unescape.Replace(word[1]+word[2]))
+	}
+	return argv
 }
 
 // isRefusedInProgram is for what systemd takes in an argument, but not in the path of a program, however it is quoted.
