@@ -10,7 +10,7 @@ GORELEASER = github.com/goreleaser/goreleaser/v2@v2.17.0
 # The race detector needs cgo, and so a C compiler.
 RACE = $(shell [ "$$(go env CGO_ENABLED)" = 1 ] && command -v "$$(go env CC)" >/dev/null && echo -race)
 
-.PHONY: run demo build install test test-mac test-system soak fuzz lint bench screenshots manual dist clean
+.PHONY: run demo build install test test-mac test-system soak fuzz lint bench screenshots manual dist publish clean
 
 run: build
 	./agtree $(ARGS)
@@ -76,6 +76,14 @@ manual:
 dist: manual
 	AGTREE_VERSION=$$(git describe --exact-match --tags 2>/dev/null || echo "$(RELEASE)+g$$(git rev-parse --short HEAD)") \
 		go run $(GORELEASER) release --clean --snapshot
+	go run ./dev/npm
+
+# For the workflow that a tag starts. The platforms' packages go first, since the picker depends on them.
+publish: manual
+	test "$$(git describe --exact-match --tags)" = "v$(RELEASE)"
+	go run $(GORELEASER) release --clean
+	go run ./dev/npm
+	set -e; for package in ./dist/npm/agtree-[a-z]*.tgz ./dist/npm/agtree-$(RELEASE).tgz; do npm publish --provenance --access public $$package; done
 
 clean:
 	rm -rf agtree build dist

@@ -9,7 +9,7 @@ import (
 )
 
 // release is the version of this source. A release build sets it from the tag.
-var release = "0.2.0"
+var release = "0.3.0"
 
 // versionFlag stands in for Cobra's, whose wording only a template can change. Any use of
 // its templates makes the linker keep every method, which adds 4 MB to the binary.
