@@ -81,12 +81,28 @@ func (p population) compare(s *stage.Stage) {
 	if *peers {
 		cheapest := slices.MinFunc(medians[firstPeer:], func(a, b cost) int { return cmp.Compare(a.cpuPerSecond, b.cpuPerSecond) })
 		fmt.Printf("CPU against the cheapest 1/%.1f, and the goal is 1/%g\n", ms(cheapest.cpuPerSecond)/ms(medians[0].cpuPerSecond), p.goal)
-		fmt.Printf("ps axf %.0f ms, ", ms(timeCommand(s, 3, "ps", "axf")))
 	}
 	fmt.Printf("a key to its frame %.0f ms at worst\n", ms(medians[0].key))
+	compareListings(s)
+}
+
+// compareListings times the commands that print once. They take turns, as the monitors do.
+func compareListings(s *stage.Stage) {
+	var commands [][]string
+	if *peers {
+		commands = append(commands, []string{"ps", "axf"})
+	}
 	for _, build := range append([]string{"agtree"}, otherBuilds()...) {
-		ls, status := timeCommand(s, 5, build, "ls"), timeCommand(s, 5, build, "status")
-		fmt.Printf("%-14s ls %.0f ms, status %.0f ms\n", filepath.Base(build), ms(ls), ms(status))
+		commands = append(commands, []string{build, "ls", "--json"}, []string{build, "ls"}, []string{build, "status"})
+	}
+	times := make([][]time.Duration, len(commands))
+	for range 3 * *rounds {
+		for i, argv := range commands {
+			times[i] = append(times[i], timeCommand(s, 1, argv...))
+		}
+	}
+	for i, argv := range commands {
+		fmt.Printf("%-26s %5.0f ms\n", filepath.Base(strings.Join(argv, " ")), ms(median(times[i])))
 	}
 }
 
