@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"runtime/debug"
 	"slices"
 	"strings"
 
@@ -37,6 +38,7 @@ func lsCommand() *cobra.Command {
 			if f.onlyIDs && (f.asJSON || len(hostsOf(cmd)) > 1) {
 				return usage(cmd, "-q prints the ids of one machine, so it goes with neither --json nor a second --host")
 			}
+			debug.SetGCPercent(400) // it is soon over, and keeps most of what it makes
 			s, err := openSession(cmd, engine.Options{Roots: pids})
 			if err != nil {
 				return err

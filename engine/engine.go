@@ -100,6 +100,8 @@ type Engine struct {
 
 	// latest is the refresh that Preview and Detail answer from.
 	latest atomic.Pointer[refresh]
+	// isOutdated means that something has been kept or marked since then.
+	isOutdated atomic.Bool
 	// subscriptionLooked holds at most one word that a subscription has refreshed.
 	subscriptionLooked chan struct{}
 	// inspected is the latest inspection for a Detail.

@@ -45,14 +45,16 @@ func (e *Engine) beginRecording(o Options) {
 	}
 }
 
-// record is given the usual time between two listings, if that is known.
-func (e *Engine) record(l *view.Listing, interval time.Duration) {
-	if e.archive == nil || l.Foreign {
+// record says who has made a look, and takes the config's interval if the look has none.
+func (e *Engine) record(look recorder.Look) {
+	if e.archive == nil || look.Listing.Foreign {
 		return
 	}
-	c, by := e.config.Load(), e.recorder
-	by.Bounds = history.Bounds{Age: c.History, Size: c.HistorySize}
-	e.archive.Add(recorder.Look{Listing: l, By: by, Interval: cmp.Or(interval, c.Interval)})
+	c := e.config.Load()
+	look.By = e.recorder
+	look.By.Bounds = history.Bounds{Age: c.History, Size: c.HistorySize}
+	look.Interval = cmp.Or(look.Interval, c.Interval)
+	e.archive.Add(look)
 }
 
 // recordsOfChange returns a stop event for each agent of which a change takes something.

@@ -11,6 +11,7 @@ import (
 // Keep tells every rule and stop to leave a process alone unless it is named, with the job that it is part of;
 // or, without keep, takes that back.
 func (e *Engine) Keep(_ context.Context, written string, keep bool) (view.ID, error) {
+	defer e.isOutdated.Store(true)
 	id, err := identify(written)
 	switch {
 	case err != nil:

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/agtree/agtree/engine/internal/observe"
+	"github.com/agtree/agtree/engine/internal/recorder"
 	"github.com/agtree/agtree/engine/tmux"
 	"github.com/agtree/agtree/model"
 	"github.com/agtree/agtree/proctable"
@@ -22,6 +23,8 @@ var errNoRefresh = errors.New("nothing has been seen yet")
 type refresh struct {
 	look
 	listing *view.Listing
+	// query is nil for a watcher's.
+	query *view.Query
 }
 
 // Preview is Plan on the latest Refresh. It reads no process, so a display can ask on every key.
@@ -61,6 +64,7 @@ func (e *Engine) ToggleMark(_ context.Context, agent view.ID) (time.Time, error)
 	}
 	e.mutex.Lock()
 	defer e.mutex.Unlock()
+	defer e.isOutdated.Store(true)
 	maps.DeleteFunc(e.marks, func(id view.ID, _ time.Duration) bool { return e.latest.Load().Lookup(id) == nil })
 	if _, marked := e.marks[agent]; marked {
 		delete(e.marks, agent)
@@ -89,16 +93,41 @@ func (e *Engine) Refresh(ctx context.Context, q view.Query) (*view.Listing, erro
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
+	display, latest := observe.Display{Everyone: q.All, Hurried: true}, e.latest.Load()
+	if isOutdated := e.isOutdated.Swap(false); !isOutdated && latest.answers(q) {
+		display.Shown = latest.Forest
+	}
 	e.mutex.Lock()
-	marks := maps.Clone(e.marks)
+	display.Marks = maps.Clone(e.marks)
 	e.mutex.Unlock()
-	f, err := e.observer().Refresh(observe.Display{Marks: marks, Everyone: q.All, Hurried: true})
+	f, err := e.observer().Refresh(display)
 	if err != nil {
 		return nil, err
 	}
+	if f == display.Shown {
+		return e.repeat(latest), nil
+	}
 	s := e.completeLook(e.observer(), f, q.All)
 	l := e.list(s, q)
-	e.latest.Store(&refresh{s, l})
-	e.record(l, 0)
+	e.latest.Store(&refresh{s, l, &q})
+	e.record(recorder.Look{Listing: l})
 	return l, nil
+}
+
+// answers reports whether a refresh would do for a query, if the agents were at rest. That says nothing of strangers or of memory.
+func (r *refresh) answers(q view.Query) bool {
+	if r == nil || r.query == nil || *r.query != q {
+		return false
+	}
+	return !q.All && r.listing.Shortage == nil
+}
+
+// repeat returns the listing of a refresh, with the time and the machine's figures of now.
+func (e *Engine) repeat(r *refresh) *view.Listing {
+	l := new(*r.listing)
+	l.Time = view.At(proctable.Now().Wall)
+	l.Machine = view.Machine{HighestPID: l.Machine.HighestPID}
+	addMachine(l, *r.query)
+	e.record(recorder.Look{Listing: l, IsRepeat: true})
+	return l
 }

@@ -120,7 +120,7 @@ func (w *runawayWatch) refresh() {
 		return // the subscription tells of it
 	}
 	s := e.completeLook(e.observer(), f, false)
-	w.own.Store(&refresh{s, e.listing(&present.Presenter{}, s, view.Query{}, withoutProblems)})
+	w.own.Store(&refresh{look: s, listing: e.listing(&present.Presenter{}, s, view.Query{}, withoutProblems)})
 	e.pressure.See(f, s.Kept)
 }
 

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/agtree/agtree/engine/internal/observe"
+	"github.com/agtree/agtree/engine/internal/recorder"
 	"github.com/agtree/agtree/engine/present"
 	"github.com/agtree/agtree/view"
 )
@@ -80,8 +81,8 @@ func (s *subscription) refresh() []view.Event {
 	defer e.observer().SaveSoon()
 	seen := e.completeLook(e.observer(), f, false)
 	now := e.listing(&s.presenter, seen, view.Query{}, withProblemsInFull)
-	e.latest.Store(&refresh{seen, now})
-	e.record(now, s.Interval)
+	e.latest.Store(&refresh{look: seen, listing: now})
+	e.record(recorder.Look{Listing: now, Interval: s.Interval})
 	select {
 	case e.subscriptionLooked <- struct{}{}:
 	default:

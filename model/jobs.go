@@ -141,7 +141,7 @@ func (n *Node) AgentScript() string {
 
 // Worker returns the process that does a job's work: the one inside its wrappers.
 func (n *Node) Worker() *Node {
-	for n.Wraps() {
+	for len(n.Children) > 0 && n.Wraps() {
 		child := n.onlyChild()
 		if child == nil || !n.Carries(child) || child.isAgent {
 			break

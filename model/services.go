@@ -35,7 +35,7 @@ func (a *Agent) IsOwnHelper(service *Node) bool {
 
 // isPlumbing is for a helper that an agent needs for its tools, and does not speak to on stdio.
 func (a *Agent) isPlumbing(n *Node) bool {
-	return !n.isAgent && !n.Zombie() && !n.IsShell() && cmdline.HasArg(n.Argv, agents.Find(a.spec.Name).PlumbingArgs)
+	return !n.isAgent && !n.Zombie() && cmdline.HasArg(n.Argv, agents.Find(a.spec.Name).PlumbingArgs) && !n.IsShell()
 }
 
 // markPlumbing takes in the forks in which it serves each connection.

@@ -26,9 +26,8 @@ var stuck = struct {
 
 // detailReader reads what processes were started with. It never changes, so Readers share it.
 type detailReader struct {
-	root string
-	// markers and places name the variables that are kept.
-	markers, places map[string]bool
+	root   string
+	wanted uses
 }
 
 // carryOver gives a process the details that it had in the last snapshot, if they still hold.

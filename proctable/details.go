@@ -116,33 +116,56 @@ func (v Vars) Get(name string) string {
 	return ""
 }
 
-// pick copies the named variables out of an environment block. The rest may be
-// secret, and never leaves the read buffer.
-func pick(block []byte, names map[string]bool) Vars {
-	var kept []byte
-	for entry := range bytes.SplitSeq(block, []byte{0}) {
-		if i := bytes.IndexByte(entry, '='); i > 0 && len(entry) <= maxVar && names[string(entry[:i])] {
-			kept = append(append(kept, entry...), 0)
-		}
+// use is what a variable is kept for. It can be both.
+type use uint8
+
+const (
+	asMarker use = 1 << iota
+	asPlace
+)
+
+// uses has the only variables that are kept, by name.
+type uses map[string]use
+
+func usesOf(markers, places []string) uses {
+	all := uses{}
+	for _, name := range markers {
+		all[name] |= asMarker
 	}
-	return Vars(kept)
+	for _, name := range places {
+		all[name] |= asPlace
+	}
+	return all
 }
 
 // environSeed is new in each run, so that a digest says nothing outside it.
 var environSeed = maphash.MakeSeed()
 
-// sumOf is Details.EnvironSum. The order of the variables does not matter.
-func sumOf(block []byte, markers map[string]bool) (sum uint64) {
+// takeEnvironment copies the wanted variables out of an environment block. The rest may be
+// secret, and never leaves the read buffer.
+func (d *Details) takeEnvironment(block []byte, wanted uses) {
+	var markers, places []byte
 	for entry := range bytes.SplitSeq(block, []byte{0}) {
-		if name, _, isVariable := bytes.Cut(entry, []byte("=")); isVariable && !markers[string(name)] {
-			sum += maphash.Bytes(environSeed, entry)
+		end := bytes.IndexByte(entry, '=')
+		if end < 0 {
+			continue
+		}
+		use := wanted[string(entry[:end])]
+		if use&asMarker == 0 {
+			d.EnvironSum += maphash.Bytes(environSeed, entry) // a sum, since the order of the variables does not matter
+		}
+		d.HasPWD = d.HasPWD || string(entry[:end]) == "PWD"
+		if len(entry) > maxVar {
+			continue
+		}
+		if use&asMarker != 0 {
+			markers = append(append(markers, entry...), 0)
+		}
+		if use&asPlace != 0 {
+			places = append(append(places, entry...), 0)
 		}
 	}
-	return sum
-}
-
-func hasPWD(block []byte) bool {
-	return bytes.HasPrefix(block, []byte("PWD=")) || bytes.Contains(block, []byte("\x00PWD="))
+	d.Markers, d.Places = Vars(markers), Vars(places)
 }
 
 func splitArgv(block []byte) []string {

@@ -117,10 +117,7 @@ func (r *detailReader) readImage(dir procDir, j *job, d *Details, buffer []byte)
 	if PlaysMac && IsSystemProgram(d.Exe) {
 		block, d.Withheld = nil, true
 	}
-	d.Markers = pick(block, r.markers)
-	d.Places = pick(block, r.places)
-	d.HasPWD = hasPWD(block)
-	d.EnvironSum = sumOf(block, r.markers)
+	d.takeEnvironment(block, r.wanted)
 	d.Stdin = string(dir.link("fd/0", buffer))
 	d.Namespace = dir.namespace(buffer)
 	// A marker or a tag can make a target, and an exit or an exec empties any environment for a moment.

@@ -42,11 +42,11 @@ func (h Hoard) IsEmpty() bool {
 	return h.Scarce == Scarce{} && len(h.Deleted) == 0 && h.Output.Bytes == 0
 }
 
-// Hoard reads what a process holds now, even if it has not run: somebody else may have deleted one of its files.
+// Hoard returns what a process holds now. If it has a file open it is read even if it has not run, since somebody else may have deleted that.
 func (d *Descriptors) Hoard(s *Snapshot, p *Process) Hoard {
 	d.mutex.Lock()
 	defer d.mutex.Unlock()
-	if d.known[p.ID].began < s.Began {
+	if was := d.known[p.ID]; was.Holdings != nil && was.hasFile && was.began < s.Began {
 		delete(d.known, p.ID)
 	}
 	held := d.current(s, p)

@@ -13,6 +13,8 @@ type Holdings struct {
 	wakeUp int64
 	// files changes when a file that it holds open for writing does.
 	files uint64
+	// hasFile means that it holds any regular file.
+	hasFile bool
 	// network is its network namespace, if it holds a socket.
 	network  uint64 //nolint:unused,nolintlint // only on Linux
 	hasTimer bool   //nolint:unused,nolintlint // only on Linux

@@ -82,6 +82,7 @@ func (h *Holdings) addFile(fds procDir, fd int, path []byte) {
 		fifo.Address = string(path)
 		h.Pipes = append(h.Pipes, fifo)
 	case unix.S_IFREG:
+		h.hasFile = true
 		h.addToHoard(fd, path, &file)
 		if fds.writes(strconv.Itoa(fd)) {
 			h.files += file.Size + uint64(file.Mtime.Sec)<<32 + uint64(file.Mtime.Nsec)

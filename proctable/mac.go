@@ -64,10 +64,7 @@ func (m mac) details(r *detailReader, pid int, procargs []byte) *Details {
 		d.Exe = exe
 		d.Argv = argv
 		d.EnvironUnread = false
-		d.Markers = pick(environ, r.markers)
-		d.Places = pick(environ, r.places)
-		d.HasPWD = hasPWD(environ)
-		d.EnvironSum = sumOf(environ, r.markers)
+		d.takeEnvironment(environ, r.wanted)
 	}
 	if exe := m.Exe(pid); exe != "" {
 		d.Exe = exe

@@ -230,7 +230,7 @@ func TestATitleShowsNoVariable(t *testing.T) {
 		"\x03\x00\x00\x00/bin/node\x00\x00a very long title\x00TOKEN=secret\x00PWD=/\x00": "[a very long title]",
 		"\x03\x00\x00\x00/bin/env\x00\x00env\x00A=b\x00make\x00PWD=/\x00":                 "[env A=b make]",
 	} {
-		if _, argv, environ, _ := parseProcArgs([]byte(raw)); fmt.Sprint(argv) != want || !hasPWD(environ) {
+		if _, argv, environ, _ := parseProcArgs([]byte(raw)); fmt.Sprint(argv) != want || !environmentOf(environ).HasPWD {
 			t.Errorf("the arguments are %q, and the environment %q", argv, environ)
 		}
 	}

@@ -48,7 +48,7 @@ const procArgs = "\x03\x00\x00\x00/bin/node\x00\x00\x00node\x00\x00a=b\x00SECRET
 
 func TestProcArgs(t *testing.T) {
 	exe, argv, environ, err := parseProcArgs([]byte(procArgs))
-	kept := pick(environ, set([]string{"MARK", "a"}))
+	kept := environmentOf(environ, "MARK", "a").Markers
 	if err != nil || exe != "/bin/node" || !slices.Equal(argv, []string{"node", "", "a=b"}) || kept != "MARK=1\x00" {
 		t.Errorf("got %q %q %q %v", exe, argv, kept, err)
 	}
@@ -59,7 +59,7 @@ func FuzzDetails(f *testing.F) {
 	f.Fuzz(func(t *testing.T, raw []byte) {
 		_, _, environ, _ := parseProcArgs(raw)
 		for _, block := range [][]byte{raw, environ} {
-			for entry := range strings.SplitSeq(string(pick(block, set([]string{"MARK"}))), "\x00") {
+			for entry := range strings.SplitSeq(string(environmentOf(block, "MARK").Markers), "\x00") {
 				if entry != "" && !strings.HasPrefix(entry, "MARK=") {
 					t.Errorf("%q was kept", entry)
 				}
@@ -108,4 +108,10 @@ func TestClocksConvertBothWays(t *testing.T) {
 	if got := c.ToBoot(c.ToWall(time.Minute)); got != time.Minute || c.ToBoot(time.Time{}) > 0 {
 		t.Errorf("got %v, and %v for the year 1", got, c.ToBoot(time.Time{}))
 	}
+}
+
+func environmentOf(block []byte, markers ...string) *Details {
+	d := new(Details)
+	d.takeEnvironment(block, usesOf(markers, nil))
+	return d
 }

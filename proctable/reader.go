@@ -34,18 +34,10 @@ func NewReader(o Options) *Reader {
 	root := cmp.Or(o.Root, "/proc")
 	return &Reader{
 		scanner: scanner{root: root},
-		details: &detailReader{root: root, markers: set(o.Markers), places: set(o.Places)},
+		details: &detailReader{root: root, wanted: usesOf(o.Markers, o.Places)},
 		matters: o.Matters,
 		last:    &Snapshot{},
 	}
-}
-
-func set(names []string) map[string]bool {
-	s := make(map[string]bool, len(names))
-	for _, name := range names {
-		s[name] = true
-	}
-	return s
 }
 
 // Snapshot reads every process afresh.

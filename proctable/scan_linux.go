@@ -79,7 +79,7 @@ func (sc *scanPass) run(focus Focus) error {
 	if err := sc.pids.update(sc.dir, sc.last, sc.wayToFindPIDs(focus)); err != nil {
 		return err
 	}
-	if len(sc.last.Processes) == 0 && (sc.usesClocks || focus.Matters != nil) {
+	if len(sc.last.Processes) == 0 {
 		sc.readAhead()
 	}
 	sc.period = max(rotation, (len(sc.pids.inUse)-len(focus.Bystanders))/roundrobin.PerRound)
@@ -247,8 +247,7 @@ func (sc *scanPass) rereadOrphans() error {
 				}
 				lost = lost || parent.Details == nil
 			}
-			was := sc.last.Find(p.PPID)
-			reborn = parent != nil && was != nil && was.ID != parent.ID
+			reborn = parent != nil && sc.hasNewHolder(parent)
 		}
 		parentRuns := parent != nil && parent.Details != nil && !parent.Zombie()
 		if parentRuns && !reborn && parent.Start <= p.Start {
@@ -263,6 +262,15 @@ func (sc *scanPass) rereadOrphans() error {
 		s.Processes = slices.DeleteFunc(s.Processes, func(p Process) bool { return p.Details == nil })
 	}
 	return nil
+}
+
+// hasNewHolder reports whether a process's pid was another's in the last snapshot.
+func (sc *scanPass) hasNewHolder(p *Process) bool {
+	if p.Started+resolution < sc.last.Began {
+		return false
+	}
+	was := sc.last.Find(p.PID)
+	return was != nil && was.ID != p.ID
 }
 
 // Read reads one process now, without its details.

@@ -55,9 +55,10 @@ type service struct {
 
 func (f *finder) find(s *proctable.Snapshot) running {
 	r := running{endpoints: map[string]endpoint{}, monitored: map[string]string{}}
+	user := os.Geteuid()
 	for i := range s.Processes {
 		if p := &s.Processes[i]; !p.Zombie() {
-			r.addEngine(p)
+			r.addEngine(p, p.UID == user)
 		}
 	}
 	if time.Since(f.contextsRead) > staleAfter {
@@ -72,8 +73,8 @@ func (f *finder) find(s *proctable.Snapshot) running {
 	return r
 }
 
-func (r *running) addEngine(p *proctable.Process) {
-	isOwn := p.UID == os.Geteuid()
+func (r *running) addEngine(p *proctable.Process, isOwn bool) {
+	monitored := model.MonitoredContainer(p)
 	switch {
 	case p.Name == "dockerd" && isOwn && p.UID != 0:
 		r.addDocker(endpoint{isNative: true}, filepath.Join(runtimeFolder(), "docker.sock"))
@@ -82,8 +83,8 @@ func (r *running) addEngine(p *proctable.Process) {
 	case !isOwn:
 	case p.Name == podman && slices.Contains(p.Argv, "system") && slices.Contains(p.Argv, "service"):
 		r.add(podmanSocket(p.Argv), endpoint{name: podman, isNative: true})
-	case fullID().MatchString(model.MonitoredContainer(p)):
-		r.monitored[model.MonitoredContainer(p)] = p.ID.String()
+	case monitored != "" && fullID().MatchString(monitored):
+		r.monitored[monitored] = p.ID.String()
 	case strings.HasPrefix(p.Name, "com.docker.back"):
 		r.addDocker(endpoint{isGuess: true}, inHome(".docker/desktop/docker.sock"), inHome(".docker/run/docker.sock"))
 	case strings.HasPrefix(p.Name, "OrbStack"): // with no window, there is only OrbStack Helper

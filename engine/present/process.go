@@ -19,7 +19,8 @@ type Presenter struct {
 	// woke is the same for the clock of Look.Awake.
 	woke  time.Time
 	shown map[int]*shown
-	round int
+	// round counts the listings, and shownNow the processes of the latest.
+	round, shownNow int
 	// epoch counts the changes of boot and woke.
 	epoch int
 	// child is the reason of parent's children, which siblings share.
@@ -59,14 +60,13 @@ func (p *Presenter) begin(s Look) {
 		p.woke, p.epoch = woke, p.epoch+1
 	}
 	p.Look = s
-	p.round++
+	p.round, p.shownNow = p.round+1, 0
 }
 
-// end lets go of the forest, and now and then of the processes that have left it.
+// end lets go of the forest, and of the processes that have left it once they are many.
 func (p *Presenter) end() {
-	const pruneEvery = 16
 	p.Look, p.parent = (Look{}), nil
-	if p.round%pruneEvery != 0 {
+	if len(p.shown) <= p.shownNow+p.shownNow/4 {
 		return
 	}
 	for pid, s := range p.shown {
@@ -141,6 +141,7 @@ func (p *Presenter) process(n *model.Node, below int, active time.Duration) *vie
 	s.details = n.Details
 	s.wrapper = n.Wrapper
 	s.round = p.round
+	p.shownNow++
 	s.started = n.Started
 	s.active = active
 	s.epoch = p.epoch

@@ -7,14 +7,18 @@ package roundrobin
 const PerRound = 16
 
 // Turns gives each of many things a turn now and then. The zero value is ready.
-type Turns struct{ round, period, asked int }
+type Turns struct {
+	round, period, asked int
+	isHastened           bool
+}
 
 // Begin starts a round, in which things are asked about in much the same order as in the last.
 func (r *Turns) Begin(afresh bool) {
 	r.period = max((r.asked+PerRound-1)/PerRound, 2)
-	if afresh {
+	if afresh || (r.isHastened && r.period == 2) {
 		r.period = 1
 	}
+	r.isHastened = false
 	r.round, r.asked = r.round+1, 0
 }
 
@@ -52,6 +56,9 @@ func (a *Answers[Key, Stamp, Value]) Begin(afresh bool) {
 	}
 	a.turns.Begin(afresh)
 }
+
+// Hasten makes it everybody's turn in the next round, if there are few things. It is for a round that was left out.
+func (a *Answers[Key, Stamp, Value]) Hasten() { a.turns.isHastened = true }
 
 // Get reads a thing that is new, has another stamp than before, or whose turn it is; but only once in a round.
 func (a *Answers[Key, Stamp, Value]) Get(key Key, stamp Stamp, read func() Value) Value {

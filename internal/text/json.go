@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
+	"slices"
 	"unicode"
 	"unicode/utf8"
 )
@@ -21,7 +22,7 @@ func JSON(value any, prefix, indent string) ([]byte, error) {
 
 func escapeControls(encoded []byte) []byte {
 	isControl := func(r rune) bool { return r > '~' && r <= 0xffff && unicode.In(r, unicode.Cc, unicode.Cf) }
-	if !bytes.ContainsFunc(encoded, isControl) {
+	if !slices.ContainsFunc(encoded, func(b byte) bool { return b > '~' }) {
 		return encoded
 	}
 	var safe []byte

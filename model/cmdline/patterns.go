@@ -20,6 +20,9 @@ func HasCommand(argv, patterns []string) bool {
 
 // argMatches lets a wildcard cross slashes, since an argument is not a path.
 func argMatches(glob, arg string) bool {
+	if glob != "" && arg != "" && glob[0] != arg[0] && !strings.ContainsRune(`*?[\`, rune(glob[0])) {
+		return false // as for most arguments, and far sooner
+	}
 	ok, _ := path.Match(strings.ReplaceAll(glob, "/", "\x00"), strings.ReplaceAll(arg, "/", "\x00"))
 	return ok
 }

@@ -6,8 +6,8 @@
 package paint
 
 import (
+	"bytes"
 	"io"
-	"strings"
 
 	"github.com/charmbracelet/x/ansi"
 )
@@ -26,6 +26,8 @@ type Painter struct {
 	enter, leave string
 	entered      bool
 	shown        []string
+	// frame is kept for its room.
+	frame bytes.Buffer
 }
 
 // New returns a Painter, which asks for mouse events too if mouse is set.
@@ -65,7 +67,9 @@ func (p *Painter) Clear(height int) {
 
 // Paint shows lines, each of which must fit, in one write.
 func (p *Painter) Paint(lines []string) {
-	var frame strings.Builder
+	p.frame.Reset()
+	p.frame.WriteString(ansi.SetModeSynchronizedOutput)
+	hasChanged := false
 	for y := range p.shown {
 		line := ""
 		if y < len(lines) {
@@ -73,12 +77,14 @@ func (p *Painter) Paint(lines []string) {
 		}
 		if line != p.shown[y] {
 			// Erased first: in the last column, erasing afterwards would take the last cell too.
-			frame.WriteString(ansi.CursorPosition(1, y+1) + ansi.EraseLineRight + line)
-			p.shown[y] = line
+			p.frame.WriteString(ansi.CursorPosition(1, y+1) + ansi.EraseLineRight)
+			p.frame.WriteString(line)
+			p.shown[y], hasChanged = line, true
 		}
 	}
-	if frame.Len() > 0 {
-		p.write(ansi.SetModeSynchronizedOutput + frame.String() + ansi.ResetModeSynchronizedOutput)
+	if hasChanged {
+		p.frame.WriteString(ansi.ResetModeSynchronizedOutput)
+		_, _ = p.out.Write(p.frame.Bytes())
 	}
 }
 

@@ -89,10 +89,12 @@ func (j *job) noteProcesses() {
 	look, top := j.jobs.Look, j.top()
 	j.Role, j.IsSuspect = roles[top.Mark], top.Suspect()
 	j.ServesNobody = top.ServesNobody && top.State != 'T'
-	j.Seen = look.Awake - look.Activity(top.ID).First
 	j.Age, j.WasAlwaysQuiet = look.Now-top.Started, true
 	for _, n := range j.members {
 		activity := look.Activity(n.ID)
+		if n == top {
+			j.Seen = look.Awake - activity.First
+		}
 		j.active = max(j.active, activity.Last)
 		j.Age = min(j.Age, look.Now-n.Started)
 		j.WasAlwaysQuiet = j.WasAlwaysQuiet && activity.Last <= activity.First

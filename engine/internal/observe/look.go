@@ -36,6 +36,8 @@ type Display struct {
 	Everyone bool
 	// Hurried means that somebody waits for the first frame, so that of very many processes it may leave some for the second.
 	Hurried bool
+	// Shown, if set, is the forest on display. The refresh may return it again, if the machine is at rest.
+	Shown *model.Forest
 }
 
 // request says what one look reads.
@@ -85,13 +87,20 @@ func (o *Observer) look(r request) (*model.Forest, error) {
 		o.hasRefreshed = true
 		r.Effort = o.effortOfRefresh()
 	}
-	f, err := o.readAndJudge(r)
-	if err == nil && r.display != nil && hasStaleMember(f) {
-		o.focus = proctable.Focus{}
-		f, err = o.readAndJudge(r)
-	}
+	snapshot, err := o.read(r)
 	if err != nil {
 		return nil, err
+	}
+	if r.display != nil && o.mayShowAgain(r.display.Shown, snapshot) {
+		return r.display.Shown, nil
+	}
+	f := o.build(snapshot, r)
+	if r.display != nil && hasStaleMember(f) {
+		o.focus = proctable.Focus{}
+		if snapshot, err = o.read(r); err != nil {
+			return nil, err
+		}
+		f = o.build(snapshot, r)
 	}
 	isFirst := o.last == nil
 	o.last = f
@@ -109,7 +118,7 @@ func (o *Observer) look(r request) (*model.Forest, error) {
 	return f, nil
 }
 
-func (o *Observer) readAndJudge(r request) (*model.Forest, error) {
+func (o *Observer) read(r request) (*proctable.Snapshot, error) {
 	snapshot, err := o.takeSnapshot(r)
 	if reserve.LacksDescriptors(err) {
 		defer reserve.Lend()()
@@ -124,7 +133,7 @@ func (o *Observer) readAndJudge(r request) (*model.Forest, error) {
 	if o.Marker != "" {
 		snapshot, o.hidden = only(snapshot, o.Marker, o.Dress), map[int]bool{}
 	}
-	return o.build(snapshot, r), nil
+	return snapshot, nil
 }
 
 func (o *Observer) takeSnapshot(r request) (*proctable.Snapshot, error) {
@@ -207,16 +216,17 @@ func (o *Observer) addHoldings(f *model.Forest) (hasNewDevice bool) {
 // measure gives each member and each container its size.
 func (o *Observer) measure(f *model.Forest, r request) {
 	var members []*model.Node
-	var subjects []proctable.Subject
 	for n := range f.All() {
-		if n.Agent == nil {
-			continue
+		if n.Agent != nil {
+			members = append(members, n)
 		}
-		subject := proctable.Subject{Process: n.Process}
+	}
+	subjects := make([]proctable.Subject, len(members))
+	for i, n := range members {
+		subjects[i].Process = n.Process
 		if n.Parent != nil {
-			subject.Parent = n.Parent.Process
+			subjects[i].Parent = n.Parent.Process
 		}
-		members, subjects = append(members, n), append(subjects, subject)
 	}
 	if o.Dress != nil {
 		for _, n := range members {

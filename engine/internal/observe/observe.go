@@ -76,6 +76,8 @@ type Observer struct {
 	hidden map[int]bool
 	// focus is that of the latest refresh.
 	focus proctable.Focus
+	// refreshesAtRest counts those in a row that have found the machine so.
+	refreshesAtRest int
 }
 
 // shared is what an Observer has in common with its forks.

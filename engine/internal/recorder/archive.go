@@ -39,6 +39,8 @@ type Look struct {
 	Listing  *view.Listing
 	By       store.Recorder
 	Interval time.Duration
+	// IsRepeat means that only its time is new.
+	IsRepeat bool
 }
 
 // Open starts an Archive. Warn hears when it begins to fail.
@@ -83,6 +85,10 @@ func (a *Archive) run() {
 }
 
 func (a *Archive) add(look Look) {
+	if look.IsRepeat {
+		a.recorder.Pass(look.Listing.Time.Time)
+		return
+	}
 	a.bounds = look.By.Bounds
 	if a.bounds.Age > 0 && a.store.ClaimHistory(look.By) {
 		a.write(a.recorder.Add(look.Listing, look.Interval))

@@ -68,7 +68,7 @@ func (o *owner) add(event view.HistoryEvent) {
 // seeUse counts in a job that has come and gone since the last listing, since its CPU is in the load of whoever has reaped it.
 func (o *owner) seeUse(processes []*view.Process) {
 	record, use := o.record(), filter.UseOf(processes...)
-	record.CPU += use.Load * float32(o.recorder.elapsed.Seconds())
+	record.CPU += use.Load * float32(o.recorder.loadTime.Seconds())
 	if record.PeakAt == 0 || use.Memory > record.Peak {
 		record.Peak, record.PeakAt = use.Memory, record.To
 		record.Largest = largest(processes)

@@ -30,6 +30,9 @@ type Recorder struct {
 	// now is the time of the latest listing, and elapsed the time since the one before, or 0 after a gap.
 	now     time.Time
 	elapsed time.Duration
+	// passed is the time of the latest repeat, and loadTime the part of elapsed since then, over which loads were measured.
+	passed   time.Time
+	loadTime time.Duration
 	// periodBegan is when all records were last closed, and eventsWritten when those with events were.
 	periodBegan, eventsWritten time.Time
 	// running returns the processes and containers of the latest listing.
@@ -47,6 +50,7 @@ func (r *Recorder) Add(l *view.Listing, interval time.Duration) (complete []hist
 		r.periodBegan, r.eventsWritten = l.Time.Time, time.Time{}
 	}
 	r.now, r.elapsed = l.Time.Time, elapsed
+	r.loadTime = max(min(elapsed, r.now.Sub(r.passed)), 0)
 	r.running = sync.OnceValue(func() map[view.ID]bool { return runningIn(l) })
 	r.Exits.countOOMKills()
 
@@ -65,6 +69,9 @@ func (r *Recorder) Add(l *view.Listing, interval time.Duration) (complete []hist
 	}
 	return append(complete, r.closeWhatIsDue()...)
 }
+
+// Pass notes that the agents were at rest from the latest listing until a time.
+func (r *Recorder) Pass(until time.Time) { r.passed = until }
 
 // Flush returns all records, complete or not, and starts afresh.
 func (r *Recorder) Flush() []history.Record {
@@ -121,7 +128,7 @@ func (r *Recorder) seeAgents(l *view.Listing) {
 			continue
 		}
 		// What a daemon does for a console is told as that console's.
-		ownerOfThread := map[string]*owner{"": owners[a.ID]}
+		ownerOfThread := map[string]*owner{}
 		for _, t := range a.Threads {
 			ownerOfThread[t.ID] = cmp.Or(owners[t.Console], owners[a.ID])
 			owners[a.ID].seeTurn(t.ID, t.Turn, t.Saying, ownerOfThread[t.ID])

@@ -93,7 +93,7 @@ func (o *owner) seeJob(top *view.Process, below view.Trees) {
 	if isNew {
 		s.due = s.Time.Add(eventDelay) // most are over by then, and so take one event
 	}
-	s.CPU += float64(use.Load) * r.elapsed.Seconds()
+	s.CPU += float64(use.Load) * r.loadTime.Seconds()
 	if !o.about.Gone { // what a leftover used before is in its agent's story
 		s.CPU = max(s.CPU, use.Time)
 	}
