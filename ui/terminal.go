@@ -74,13 +74,14 @@ func (t *terminal) run(program *tea.Program) (err error) {
 	if t.Theme == "auto" {
 		t.query.ask(t.out, program)
 	}
-	t.console.Update(t.refresh(0)()) // so that the first frame has its agents
+	first := t.refresh(0)() // so that the first frame has its agents
 	size := t.windowSize()
 	if size == (tea.WindowSizeMsg{}) { // a serial line, or a pty that nobody sized
 		size = tea.WindowSizeMsg{Width: 80, Height: 24}
 	}
 	t.painter.Clear(size.Height)
-	t.show(size)
+	t.console.Update(size)
+	t.show(first)
 	switch _, err = program.Run(); {
 	case t.crash != nil:
 		return t.crash

@@ -139,6 +139,8 @@ func (m monitor) measure(s *stage.Stage) (c cost) {
 
 	if m.argv[0] == "agtree" {
 		profile(s, t.Process.Pid)
+	}
+	if m.first == console.first { // any build of agtree
 		// Each filter makes all the rows again, which is the most that a key does.
 		_, c.key = repeat(25, func() time.Duration {
 			t.Type("/")

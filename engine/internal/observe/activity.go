@@ -223,6 +223,11 @@ func (l activityLook) hasWorked(n *model.Node, a *store.Activity, was store.Acti
 	return l.countersMoved(n, a, was) || hasWorked
 }
 
+// isFleeting is for a process so young that a display does not read its descriptors yet. Most such are gone by the next refresh.
+func isFleeting(f *model.Forest, n *model.Node) bool {
+	return f.Refreshed && f.Now-n.Started < time.Second
+}
+
 // countersMoved reads the counters of a process, if they are due.
 func (l activityLook) countersMoved(n *model.Node, a *store.Activity, was store.Activity) bool {
 	if n.IsSleep() {
@@ -235,7 +240,7 @@ func (l activityLook) countersMoved(n *model.Node, a *store.Activity, was store.
 	if a.Reading == nil && was.Active <= was.First {
 		a.First = l.now // what it did before its first reading is unknown
 	}
-	if !l.mayRead() {
+	if isFleeting(l.forest, n) || !l.mayRead() {
 		return a.RanUnread && was.Active >= l.previous // until its turn it stays as active as it was
 	}
 	now := l.descriptors.Activity(l.forest.Snapshot, n.Process, len(n.Children) > 0)

@@ -50,6 +50,9 @@ func (h *hoards) read(f *model.Forest, descriptors *proctable.Descriptors, from,
 		if n.PID < from || n.Agent == nil || n.Spared != nil || n.Zombie() {
 			continue
 		}
+		if isFleeting(f, n) {
+			continue
+		}
 		if most == 0 {
 			return n.PID
 		}

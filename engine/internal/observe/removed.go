@@ -19,6 +19,9 @@ import (
 // filePatience is how long a look waits for files, which may be on a dead mount.
 const filePatience = 200 * time.Millisecond
 
+// fewJobs is how many the first frame waits to have read. More are left to the second.
+const fewJobs = 32
+
 // Removed is what a process has lost from the disk.
 type Removed struct {
 	// Folder is the path of its working directory, if that has been removed. IsFolderBack means that there is a new one.
@@ -33,6 +36,8 @@ type removals struct {
 	// queue keeps two looks from taking each other for a read that hangs.
 	queue   sync.Mutex
 	reading atomic.Bool
+	// wasAsked is false until the first look.
+	wasAsked bool
 	known   roundrobin.Answers[proctable.ID, struct{}, Removed]
 }
 
@@ -44,6 +49,11 @@ func (o *Observer) Removed(f *model.Forest, of []*model.Node) map[proctable.ID]R
 	r := &o.removals
 	r.queue.Lock()
 	defer r.queue.Unlock()
+	isFirstFrame := f.Refreshed && !r.wasAsked
+	r.wasAsked = true
+	if isFirstFrame && len(of) > fewJobs {
+		return nil
+	}
 	lost, _ := reserve.Alone(&r.reading, filePatience, func() map[proctable.ID]Removed {
 		lost := map[proctable.ID]Removed{}
 		r.known.Begin(!f.Refreshed)

@@ -10,9 +10,7 @@ import (
 // A machine is at rest while no process comes, goes or changes, and every member uses too little CPU to count as working.
 // A display then judges it only about as often as a watcher does, and shows the same forest in between.
 const (
-	// settling is how many refreshes of a machine at rest are judged all the same. They read what earlier ones put off.
-	settling = 1
-	// judgeEvery is in how many refreshes one is judged after that, and longestRest bounds the time.
+	// judgeEvery is in how many refreshes one is judged, and longestRest bounds the time.
 	judgeEvery  = 3
 	longestRest = 2500 * time.Millisecond
 )
@@ -24,7 +22,8 @@ func (o *Observer) mayShowAgain(shown *model.Forest, s *proctable.Snapshot) bool
 		return false
 	}
 	o.refreshesAtRest++
-	if o.refreshesAtRest <= settling || (o.refreshesAtRest-settling)%judgeEvery == 0 || s.Now-shown.Now > longestRest {
+	isDue := o.refreshesAtRest%judgeEvery == 1 // so also the first, which reads what the one before it put off
+	if isDue || s.Now-shown.Now > longestRest {
 		return false
 	}
 	o.recent.statuses.Hasten()

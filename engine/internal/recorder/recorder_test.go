@@ -188,3 +188,15 @@ func TestHowAnAgentEnded(t *testing.T) {
 		}
 	}
 }
+
+func TestWorkAfterARestCountsOnlyForItsOwnTime(t *testing.T) {
+	var r Recorder
+	idle, busy := claude(10), claude(10)
+	busy.Core.Load = 1
+	records := r.Add(&view.Listing{Time: at(0), Agents: []*view.Agent{idle}}, time.Second)
+	r.Pass(at(2).Time)
+	records = append(records, r.Add(&view.Listing{Time: at(3), Agents: []*view.Agent{busy}}, time.Second)...)
+	if cpu := read(t, history.Lines(append(records, r.Flush()...)))[0].CPU; cpu != 1 {
+		t.Errorf("got %v s of CPU", cpu)
+	}
+}
