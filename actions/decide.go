@@ -158,5 +158,8 @@ func (s *scope) wasBornInLeftSession(n *model.Node) bool {
 
 // predatesPlan is for a process that the plan could have listed, and did not.
 func (s *scope) predatesPlan(n *model.Node) bool {
+	if s.made == 0 {
+		return false // there is no plan yet, and the demo's processes can be older than the boot
+	}
 	return n.Started < s.made-forkSlack && !s.confirmed[n.ID] && !n.Zombie()
 }

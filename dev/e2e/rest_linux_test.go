@@ -70,12 +70,12 @@ func TestAMachineAtRest(t *testing.T) {
 		},
 		"is not at rest while a member works": func(s *stage.Stage) {
 			s.Must(syscall.Mkfifo(s.Home+"/go", 0o600))
-			script := "read _ <" + s.Home + "/go; while :; do :; done"
-			d := displayAtRest(s, claude("agent", proc{Name: "job", Exec: []string{"sh", "-c", script}}))
-			s.Await("the shell", func() bool { return d.refresh(view.Query{}) && d.latest.Agents[0].Processes[0].Name == "sh" })
+			scriptedAgent(s, `tool sh -c 'echo $$ >job.pid; read _ <go; while :; do :; done'`)
+			job := awaitProgram(s, "job")
+			d := displayAtRest(s)
 			s.Await("a judgement", func() bool { return !d.refresh(view.Query{}) })
 			s.Must(os.WriteFile(s.Home+"/go", []byte("\n"), 0o600))
-			s.Await("its work", func() bool { return len(stage.Stat(s.PID("job"), 14)) > 1 })
+			s.Await("its work", func() bool { return len(stage.Stat(job.pid, 14)) > 1 })
 			equal(s, "whether it is a repeat", d.refresh(view.Query{}), false)
 		},
 	})

@@ -189,8 +189,8 @@ func TestAMachineInTrouble(t *testing.T) {
 func TestACrashRestoresTheTerminal(t *testing.T) {
 	crash := func(trace string, cause func(s *stage.Stage, t *stage.Terminal, pid int)) func(*stage.Stage) {
 		return func(s *stage.Stage) {
-			// With echo, the rest of a flood of keys would bury the trace.
-			t := s.Terminal(100, 3000, "sh", "-c", "stty -echo; agtree --all --interval 100ms; stty -a >modes; echo ended; sleep 60")
+			// With echo, the rest of a flood of keys would bury the trace. The screen is tall for the trace's sake; the console gets 40 rows of it.
+			t := s.Terminal(100, 3000, "sh", "-c", "stty -echo rows 40; agtree --all --interval 100ms; stty -a >modes; echo ended; sleep 60")
 			t.See(`NAME +STATUS`)
 			s.Await("the guard", func() bool { return len(named("agtree-guard")) == 1 })
 			cause(s, t, named("agtree")[0])
