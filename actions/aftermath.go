@@ -59,7 +59,7 @@ func (s *Stop) noteStarter(head *model.Node, starters []*model.Node, after *mode
 	}
 	for _, child := range starter.Children {
 		if s.mayReplace(child, head) {
-			const format = "this may not hold: its parent, %s, has gone on to start %s; %s"
+			const format = "its parent, %s, has gone on to start %s, and could start it again; %s"
 			s.note(fmt.Sprintf(format, named(starter), named(child), offer(starter)))
 			return true
 		}

@@ -15,7 +15,7 @@ const (
 	mostRelooks = 5
 )
 
-var budgetEnded = &view.Doubt{Kind: view.DoubtUnfinished, Reason: "members may remain: the budget ended before a look came back clean"}
+var budgetEnded = &view.Doubt{Kind: view.DoubtUnfinished, Reason: "some processes may remain: time ran out before a check found none left"}
 
 // latestLook is the latest reading of the whole table, and what has been met since.
 type latestLook struct {
@@ -130,7 +130,7 @@ func (s *Stop) confirmNoneLeft() *view.Doubt {
 		return nil
 	}
 	if err := s.latest.err; err != nil {
-		return &view.Doubt{Kind: view.DoubtBlind, Reason: "members may remain, because the last look failed: " + err.Error()}
+		return &view.Doubt{Kind: view.DoubtBlind, Reason: "some processes may remain, because the last check failed: " + err.Error()}
 	}
 	return budgetEnded
 }

@@ -10,7 +10,7 @@ import (
 	"github.com/agtree/agtree/view"
 )
 
-// explain notes what a plan leaves running, what it may not signal, and why it might not hold.
+// explain notes what a plan leaves running, what it may not signal, and what could start its targets again.
 func (p *planner) explain() {
 	denied := 0
 	for _, n := range p.Targets {
@@ -24,7 +24,7 @@ func (p *planner) explain() {
 	}
 	for _, n := range p.Suspects {
 		if p.scope.guessedThreads[n.Thread] {
-			p.note(fmt.Sprintf("by its folder, thread %s is this console's, so its tools are suspects; `agtree stop thread:%[1]s` ends them",
+			p.note(fmt.Sprintf("thread %s may be this console's, so its tools are only suspects; `agtree stop thread:%[1]s` ends them",
 				text.Clean(view.ShortThread(n.Thread))))
 		}
 	}
@@ -82,21 +82,21 @@ func (p *planner) noteDaemon(daemon *model.Agent) {
 func (p *Plan) whyItWillNotHold(head *model.Node) string {
 	a := head.AsAgent()
 	if a != nil && a.StopWith != "" && !p.scope.covers(a.Parent) {
-		return fmt.Sprintf("this will not hold: its daemon restarts a session that was stopped; `%s` ends it for good", a.StopWith)
+		return fmt.Sprintf("its daemon will start this session again; `%s` ends it for good", a.StopWith)
 	}
 	for _, starter := range p.startersOf(head) {
 		if command := starter.StopsJobsWith(); command != "" {
-			return fmt.Sprintf("this will not hold: %s restarts what it runs; `%s` ends it for good", named(starter), command)
+			return fmt.Sprintf("%s will start it again; `%s` ends it for good", named(starter), command)
 		}
 		if starter.Loops() && !starter.Asker {
-			return fmt.Sprintf("this may not hold: it runs in a loop, %s; %s", named(starter), offer(starter))
+			return fmt.Sprintf("it runs in a loop, so %s could start it again; %s", named(starter), offer(starter))
 		}
 	}
 	if a != nil || head.Zombie() || p.scope.covers(head.Agent) {
 		return ""
 	}
 	if head.InMidTurn() && !head.WakesItsAgent() { // which has a note of its own
-		return fmt.Sprintf("this may not hold: %s is in mid-turn, and may start it again", text.Clean(head.Agent.Title()))
+		return fmt.Sprintf("%s is still at work, and could start it again", text.Clean(head.Agent.Title()))
 	}
 	return ""
 }
@@ -131,7 +131,7 @@ func (s *Stop) interrupt() {
 		}
 		if busy {
 			thread := text.Clean(view.ShortThread(t.id))
-			s.notes = append(s.notes, "this may not hold: thread "+thread+" is in mid-turn, and may start its tools again")
+			s.notes = append(s.notes, "thread "+thread+" is still at work, and could start its tools again")
 		}
 	}
 }

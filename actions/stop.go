@@ -201,7 +201,7 @@ func (s *Stop) run(fresh *model.Forest) {
 func (s *Stop) climb(fresh *model.Forest, stopContainers func()) {
 	defer func() {
 		if cause := recover(); cause != nil {
-			reason := fmt.Sprintf("members may remain, because agtree failed in mid-stop: %v", cause)
+			reason := fmt.Sprintf("some processes may remain, because agtree failed during the stop: %v", cause)
 			s.failure = &view.Doubt{Kind: view.DoubtUnfinished, Reason: reason}
 		}
 	}()

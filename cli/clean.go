@@ -34,7 +34,8 @@ func cleanCommand() *cobra.Command {
 safe to stop are ticked: leftovers, and old jobs in a removed folder, that
 provably serve nobody. Tick others by their numbers, and confirm once.
 
-` + filterHelp + `
+` + filterPointer + `
+
 
 Exit 0 when done, 1 with survivors or if you answer no, 2 on bad usage or a
 failure, 3 when a guard refuses.`,

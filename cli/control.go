@@ -33,12 +33,12 @@ func treeCommand(action view.Action, short, more string) *cobra.Command {
 	})
 	cmd.Use = string(action) + " TARGET... | --pidfile FILE | --leftovers | --where FILTER"
 	cmd.Short = short
-	cmd.Long = short + ".\n" + more + "\n\n" + filterHelp
+	cmd.Long = short + ".\n" + more + "\n\n" + filterPointer
 	cmd.Example = fmt.Sprintf("  agtree %s 41200\n  agtree %[1]s --where 'live dir:.'", action)
 	cmd.Flags().StringArrayVar(&c.PIDFiles, "pidfile", nil, "take the process that this `FILE` names (repeatable)")
 	completeFiles(cmd, "pidfile")
-	cmd.Flags().BoolVar(&c.Leftovers, "leftovers", false, "take what your agents that are gone left behind")
-	cmd.Flags().BoolVar(&c.Suspects, "suspects", false, "take suspects too")
+	cmd.Flags().BoolVar(&c.Leftovers, "leftovers", false, "take what your ended agents left running")
+	cmd.Flags().BoolVar(&c.Suspects, "suspects", false, "also take suspects, which may be the agent's or your own")
 	whereFlag(cmd, &c.Where)
 	return cmd
 }

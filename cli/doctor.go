@@ -81,7 +81,7 @@ func checkTable() []finding {
 	}
 	hidden := finding{works, "hidepid", "no process is hidden"}
 	if s.Restricted != "" {
-		hidden = finding{limited, "hidepid", s.Restricted + "; verdicts can be live or unknown, but not settled"}
+		hidden = finding{limited, "hidepid", s.Restricted + "; so agtree can never be sure that an agent's work has ended"}
 	}
 	ports := finding{works, "ports", "listening TCP ports can be read"}
 	if _, err := proctable.NewPortFinder(proctable.NewDescriptors()).Ports(&proctable.Snapshot{}, func(func(*proctable.Process) bool) {}); err != nil {
@@ -157,13 +157,14 @@ func checkSignals() []finding {
 		}
 	}
 	if mode != view.ModeGroup {
-		groups = finding{limited, "group signals", "unavailable (they need Linux 6.9); groups are signalled member by member"}
+		groups = finding{limited, "group signals", "unavailable (they need Linux 6.9); processes are signalled one by one"}
 	}
 	if runtime.GOOS == "darwin" {
-		pidfds.detail, groups.detail = "not on macOS; the start time is checked before each kill", "not on macOS; groups are signalled member by member"
+		pidfds.detail = "not on macOS; the start time is checked before each kill"
+		groups.detail = "not on macOS; processes are signalled one by one"
 	}
 	if !supervisor.CanContain() {
-		run = finding{limited, "containment", "there is no subreaper here, so `agtree run` relies on its group and its marker"}
+		run = finding{limited, "containment", "there is no subreaper here, so `agtree run` goes by process groups and environments"}
 	}
 	return []finding{pidfds, groups, run}
 }
@@ -174,10 +175,10 @@ func checkTag() finding {
 		return finding{off, "tagging", "the config says tag = false"}
 	}
 	if runtime.GOOS == "darwin" {
-		return finding{off, "tagging", "not on macOS; an orphan whose environment is withheld is at most a suspect"}
+		return finding{off, "tagging", "not on macOS; an orphan whose environment is hidden is stopped only if you ask"}
 	}
 	if err := tag.Self(); err != nil {
-		return finding{limited, "tagging", err.Error() + "; an orphan that has lost its environment is at most a suspect"}
+		return finding{limited, "tagging", err.Error() + "; an orphan that has lost its environment is stopped only if you ask"}
 	}
 	return finding{works, "tagging", "the console, hooks and `agtree run` write an agent's identity into its RLIMIT_LOCKS"}
 }

@@ -66,8 +66,8 @@ failure, 3 when a guard refuses.`,
 	}
 	flags := cmd.Flags()
 	flags.StringArrayVar(&f.request.PIDFiles, "pidfile", nil, "stop the process that this `FILE` names (repeatable)")
-	flags.BoolVar(&f.request.Leftovers, "leftovers", false, "stop what your agents that are gone left behind")
-	flags.BoolVar(&f.request.Suspects, "suspects", false, "stop suspects too")
+	flags.BoolVar(&f.request.Leftovers, "leftovers", false, "stop what your ended agents left running")
+	flags.BoolVar(&f.request.Suspects, "suspects", false, "also stop suspects, which may be the agent's or your own")
 	flags.BoolVarP(&f.dryRun, "dry-run", "n", false, "show the plan, and send no signal")
 	flags.BoolVarP(&f.yes, "yes", "y", false, "do not ask")
 	flags.BoolVar(&f.force, "force", false, "go straight to SIGKILL, also for what is still saving")

@@ -53,8 +53,8 @@ func watchCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "watch",
 		Short: "Stay running: print events, record history and apply rules",
-		Long: `Stay running: tag agents, remember their members, record history, print events
-and apply the config's rules. With no rule it stops nothing. It reads the config
+		Long: `Stay running: keep track of what agents start, record history, print events and
+apply the config's rules. With no rule it stops nothing. It reads the config
 again when that changes.`,
 		Example: "  agtree watch --dry-run\n  agtree watch --json --listen :9464",
 		Args:    noArgs,

@@ -13,6 +13,9 @@ import (
 
 var filterHelp = "A filter is words that must all match; !word negates one:\n\n" + filter.Help()
 
+// filterPointer stands for that list where it would bury a command's own help.
+const filterPointer = `"agtree ls --help" lists the words of a filter.`
+
 // words is a flag whose every use adds to it, as the words of a filter add up.
 type words string
 

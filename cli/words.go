@@ -10,7 +10,7 @@ func wordsTopic() *cobra.Command {
 		Long: `The words that agtree uses:
 
   turn       the time from one of your prompts to the next
-  member     a process that an agent has started, at any depth
+  job        one command that an agent ran, with everything below it
   live       started in this turn; of an agent, some such work still runs
   settled    started before that; of an agent, nothing is live
   service    a server on the agent's stdio, such as MCP, which is never work
@@ -18,6 +18,7 @@ func wordsTopic() *cobra.Command {
   abandoned  an agent that has lost its terminal, or whatever read its output
   problem    something wrong with a job or an agent; "agtree clean" lists them
   suspect    perhaps the agent's, perhaps yours; stopped only if you ask
+  quiet      it writes nothing, sends nothing, and uses almost no CPU
   spared     shared, such as tmux or a database; stopped only if you name it
   tag        a number in a process's limits, which traces it to its agent
   rule       a filter in the config, and what "agtree watch" does to a match

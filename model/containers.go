@@ -32,9 +32,9 @@ type Container struct {
 
 // Why a container is taken for an agent's.
 const (
-	whyClient     = "a member of the agent's tree was the client that last started it"
+	whyClient     = "one of the agent's commands last started it"
 	whyMonitor    = "Podman's monitor of it descends from this very agent"
-	whyContested  = "a member may have started it, but so may another client"
+	whyContested  = "one of the agent's commands may have started it, but so may another command"
 	whyFolder     = "it started in the agent's lifetime and uses its folder, but was not seen starting"
 	whyOnceOwned  = "it was this agent's before, and nobody saw who started it again"
 	whyLostClient = "it was started attached to a client, which has gone"

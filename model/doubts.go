@@ -23,9 +23,9 @@ type unseen struct {
 var doubtReasons = map[view.DoubtKind]string{
 	view.DoubtProgram:     "the command line of pid %d (%s) cannot be read",
 	view.DoubtEnvironment: "the environment of pid %d (%s), which has detached from its parent, cannot be read",
-	view.DoubtMute:        "pid %d (%s) has detached, and its environment is silent on who started it",
+	view.DoubtMute:        "pid %d (%s) has detached, and its environment does not say who started it",
 	view.DoubtOwner:       "pid %d (%s) has detached, and any of several agents could have started it",
-	view.DoubtUser:        "pid %d (%s) carries the agent's markers, but runs as another user",
+	view.DoubtUser:        "pid %d (%s) has the agent's name in its environment, but runs as another user",
 	view.DoubtMultiplexer: "a terminal multiplexer has started pid %d (%s) in the agent's folder, perhaps for the agent",
 }
 

@@ -14,9 +14,9 @@ func (n *Node) Why() string {
 	case a == nil:
 		return "it belongs to no agent"
 	case n == a.Core && a.Kind == kindRoot:
-		return "it was named as a root"
+		return "it was named with --pid"
 	case n == a.Core && a.ByBehaviour:
-		return "it is the agent's own process, by its status file or the marks of its children"
+		return "it is the agent's own process, by its status file or its children's environment"
 	case n == a.Core:
 		return "it is the agent's own process"
 	case n.isAgent:
@@ -28,9 +28,9 @@ func (n *Node) Why() string {
 	case EvidenceSeen:
 		return "it has detached, but was seen in the agent's tree earlier"
 	case EvidenceGroup:
-		return "it has detached, but is in a session or process group that a member created"
+		return "it has detached, but is in a session or process group that the agent's work created"
 	case EvidenceTag:
-		return "it has detached, but has inherited this very agent's tag"
+		return "it has detached, but has inherited the tag that agtree put on this very agent"
 	case EvidenceCgroup:
 		return "it has detached, but is in the cgroup that this very agent was limited to"
 	case EvidenceMarker:
@@ -52,7 +52,7 @@ func (n *Node) WhySuspect() string {
 	case suspectOtherTerminal:
 		return "it came through another terminal"
 	case suspectDisagreement:
-		return "its marks name two agents"
+		return "its environment names two agents"
 	}
 	return ""
 }

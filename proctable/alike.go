@@ -16,8 +16,10 @@ func (s *Snapshot) HasSameTableAs(other *Snapshot) bool {
 
 // withoutFigures clears what changes whenever a process runs, so that any field that is added later counts.
 func (p Process) withoutFigures() Process {
-	p.CPU, p.clock, p.reapedCPU = 0, 0, 0
-	p.Load, p.RSS, p.Reaped = 0, 0, 0
+	p.CPU, p.clock = 0, 0
+	p.Reaped, p.reapedCPU = 0, 0
+	p.Load = 0
+	p.RSS = 0
 	p.Threads = min(p.Threads, 2) // which tells a zombie from a process whose main thread has exited
 	p.checks = checks{}
 	if p.State == 'R' || p.State == 'D' {

@@ -42,7 +42,8 @@ func (h Hoard) IsEmpty() bool {
 	return h.Scarce == Scarce{} && len(h.Deleted) == 0 && h.Output.Bytes == 0
 }
 
-// Hoard returns what a process holds now. If it has a file open it is read even if it has not run, since somebody else may have deleted that.
+// Hoard returns what a process holds now. If it has a file open it is read
+// even if it has not run, since somebody else may have deleted that.
 func (d *Descriptors) Hoard(s *Snapshot, p *Process) Hoard {
 	d.mutex.Lock()
 	defer d.mutex.Unlock()

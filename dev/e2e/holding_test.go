@@ -29,7 +29,7 @@ func TestAStopSaysWhatFollows(t *testing.T) {
 			r := stop(s, 0, patient, ":3005")
 			if notes := strings.Join(r.Notes, "\n"); !strings.Contains(notes, want) || !strings.Contains(notes, fmt.Sprintf("`agtree stop %d`", shell.Process.Pid)) {
 				s.Fatalf("the notes do not offer the loop: %s", notes)
-			} else if strings.Contains(notes, "may not hold") && len(r.FreedPorts) > 0 {
+			} else if !strings.Contains(notes, "still runs") && len(r.FreedPorts) > 0 {
 				s.Fatalf("%v is called freed", r.FreedPorts)
 			}
 		}

@@ -42,7 +42,8 @@ func TestAMachineAtRest(t *testing.T) {
 	scenes(t, map[string]func(*stage.Stage){
 		"is still judged in every third refresh": func(s *stage.Stage) {
 			d := displayAtRest(s, agent)
-			equal(s, "whether three in a row are repeats", d.refresh(view.Query{}) && d.refresh(view.Query{}), false)
+			second, third := d.refresh(view.Query{}), d.refresh(view.Query{})
+			equal(s, "whether three in a row are repeats", second && third, false)
 		},
 		"shows a new process at once": func(s *stage.Stage) {
 			d := displayAtRest(s, agent)

@@ -48,7 +48,7 @@ func (s *Store) SaveSeen(memory *model.Memory, snapshot *proctable.Snapshot) {
 		return s.locked(func() error { return s.untimed().mergeSeen(memory, snapshot) })
 	})
 	if err != nil {
-		s.complain("members cannot be remembered for the next run", err)
+		s.complain("whose each process is cannot be stored for the next run", err)
 	}
 }
 

@@ -38,7 +38,7 @@ type removals struct {
 	reading atomic.Bool
 	// wasAsked is false until the first look.
 	wasAsked bool
-	known   roundrobin.Answers[proctable.ID, struct{}, Removed]
+	known    roundrobin.Answers[proctable.ID, struct{}, Removed]
 }
 
 // Removed returns what has been removed of those processes that have lost anything. It returns nil if that takes too long.
