@@ -74,7 +74,7 @@ func printSetup(plan *setup.Plan, remove bool) error {
 	var lines []string
 	switch {
 	case len(plan.Steps) > 0:
-		lines = append(lines, "This would:")
+		lines = append(lines, "Changes to make:")
 	case len(plan.Failures) > 0:
 	case remove:
 		lines = append(lines, "Nothing to remove.")
