@@ -44,7 +44,7 @@ func (p *planner) explainTarget(n *model.Node) {
 		p.noteDaemon(n.Agent.Daemon)
 	}
 	if n.WakesItsAgent() && !p.scope.covers(n.Agent) {
-		const format = "this will wake %s %d, which calls its model when one of its background commands ends"
+		const format = "this wakes %s %d, which calls its model when one of its background commands ends"
 		p.note(fmt.Sprintf(format, text.Clean(n.Agent.Title()), n.Agent.ID.PID))
 	}
 }

@@ -96,7 +96,11 @@ func checkRunaways() finding {
 	} else if err != nil {
 		return finding{limited, "runaways", "available memory cannot be read: " + err.Error()}
 	}
-	if c, err := config.Load(); err == nil && slices.ContainsFunc(c.Rules, (*config.Rule).TakesRunaways) {
+	c, err := config.Load()
+	if err != nil {
+		return finding{limited, "runaways", "no rule can be applied until the config is mended"}
+	}
+	if slices.ContainsFunc(c.Rules, (*config.Rule).TakesRunaways) {
 		return finding{works, "runaways", "while `agtree watch` runs, a rule takes the job that makes memory run out"}
 	}
 	return finding{off, "runaways", "they are shown, but not stopped; `agtree config add out-of-memory` adds the rule"}
@@ -148,7 +152,7 @@ func checkContainer(ctx context.Context) (findings []finding) {
 func checkSignals() []finding {
 	pidfds := finding{works, "pidfds", "a signal cannot reach a later holder of a pid"}
 	groups := finding{works, "group signals", "a whole group is signalled at once, through its leader's pidfd"}
-	run := finding{works, "containment", "`agtree run` is a subreaper, and can prove that nothing is left"}
+	run := finding{works, "containment", "`agtree run` adopts every orphan, and so can prove that nothing is left"}
 	mode := actions.SignalMode()
 	if mode == view.ModeKill {
 		pidfds = finding{
@@ -164,7 +168,7 @@ func checkSignals() []finding {
 		groups.detail = "not on macOS; processes are signalled one by one"
 	}
 	if !supervisor.CanContain() {
-		run = finding{limited, "containment", "there is no subreaper here, so `agtree run` goes by process groups and environments"}
+		run = finding{limited, "containment", "`agtree run` cannot adopt orphans here, so it goes by process groups and environments"}
 	}
 	return []finding{pidfds, groups, run}
 }
@@ -211,13 +215,18 @@ func checkState() finding {
 }
 
 func checkService(ctx context.Context) finding {
+	program, _ := ownPath() // with none, the service is not up to date
 	switch manager, installed, err := service.Find(); {
 	case err != nil:
 		return finding{limited, "watch service", err.Error()}
+	case !installed && !manager.Answers(ctx):
+		return finding{off, "watch service", "there is no service manager here; rules apply only while you run `agtree watch` yourself"}
 	case !installed:
 		return finding{off, "watch service", "no rule is applied in the background; `agtree setup` adds it"}
 	case !manager.Runs(ctx):
 		return finding{limited, "watch service", "it is installed, but not running; `agtree watch install` starts it, or says why not"}
+	case !manager.IsUpToDate(program):
+		return finding{limited, "watch service", "it runs another or an older agtree than this; `agtree setup` mends it"}
 	case runtime.GOOS == "linux" && !service.Lingers(proctable.UserName(os.Geteuid())):
 		return finding{limited, "watch service", "it ends when you log out; `loginctl enable-linger` keeps it"}
 	default:
@@ -234,12 +243,15 @@ func checkHook(kind string) finding {
 	if !removal.Changes() {
 		return finding{off, topic, "`agtree setup` adds it, and so does `agtree hook install " + kind + "`"}
 	}
+	if why := hook.WhyOff(kind); why != "" {
+		return finding{limited, topic, why}
+	}
 	again, err := planInstall(kind)
 	if err == nil && again.AddsGuard() {
 		return finding{limited, topic, "it works, but does not check kills; installing it again adds the guard: `agtree hook install " + kind + "`"}
 	}
 	if err != nil || again.Changes() {
-		return finding{limited, topic, "it is incomplete, or runs another agtree than this; `agtree hook install " + kind + "` mends it"}
+		return finding{limited, topic, "it is incomplete, or names an agtree that is elsewhere or gone; `agtree hook install " + kind + "` mends it"}
 	}
 	return finding{works, topic, removal.Paths()}
 }

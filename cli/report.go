@@ -26,7 +26,7 @@ func headline(plan *view.Plan, r *view.Report) string {
 	case len(r.Doubts) > 0 || r.EnginesUnasked:
 		return "Stopped " + r.Target + ": " + r.Summary() + "; not everything could be seen."
 	}
-	return "Stopped " + r.Target + ": " + r.Summary() + "; no other found."
+	return "Stopped " + r.Target + ": " + r.Summary() + "; no other process found."
 }
 
 // printReport writes a line for each process, and then what the reader must know.

@@ -14,6 +14,8 @@ func wordsTopic() *cobra.Command {
   live       started in this turn; of an agent, some such work still runs
   settled    started before that; of an agent, nothing is live
   service    a server on the agent's stdio, such as MCP, which is never work
+  launcher   a process that only starts an agent and waits for it, such as npx
+  thread     one conversation in a daemon that an agent's windows share
   leftover   still running, although its agent is gone
   abandoned  an agent that has lost its terminal, or whatever read its output
   problem    something wrong with a job or an agent; "agtree clean" lists them

@@ -29,7 +29,7 @@ func (m *monitor) account(report *view.Report) string {
 	if cause == "" {
 		cause = "cleaned up after " + string(m.Argv[0])
 	}
-	rest := "no other found"
+	rest := "no other process found"
 	if report.Proven {
 		rest = "none left"
 	} else if report.Outcome != view.Stopped {

@@ -11,6 +11,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tidwall/gjson"
+
 	"github.com/agtree/agtree/internal/files"
 	"github.com/agtree/agtree/model/agents"
 )
@@ -47,6 +49,18 @@ func IsMentioned(kind string) bool {
 		content, _, _ := files.Read(p.path, maxSettings)
 		return bytes.Contains(files.UTF8(content), []byte("agtree"))
 	})
+}
+
+// WhyOff says which setting of an agent keeps it from running any hook, or "".
+func WhyOff(kind string) string {
+	places, _ := placesOf(kind)
+	for _, p := range places {
+		content, _, _ := files.Read(p.path, maxSettings)
+		if off := p.OffSwitch; off.Path != "" && gjson.GetBytes(files.UTF8(content), off.Path).Raw == off.Value {
+			return fmt.Sprintf("%s runs no hook while %s is %s in %s", kind, off.Path, off.Value, p.path)
+		}
+	}
+	return ""
 }
 
 func placesOf(kind string) (places []place, err error) {

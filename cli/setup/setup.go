@@ -66,12 +66,19 @@ func (p *Plan) addHooks(program string) {
 		p.note("No agent that takes a hook is installed. Run `agtree setup` again when one is.")
 	}
 	for _, kind := range kinds {
+		if why := hook.WhyOff(kind); why != "" {
+			p.note("Note: %s.", why)
+		}
+		verb, preposition := "add", "to"
+		if removal, _ := hook.Uninstall(kind); removal.Changes() {
+			verb, preposition = "update", "in"
+		}
 		edits, err := hook.Install(kind, program)
 		if err != nil {
 			p.Failures = append(p.Failures, err)
 		} else if edits.Changes() {
 			p.Steps = append(p.Steps, Step{
-				What:   "add agtree's hooks for " + kind + " to " + edits.Paths(),
+				What:   fmt.Sprintf("%s agtree's hooks for %s %s %s", verb, kind, preposition, edits.Paths()),
 				Apply:  func(context.Context) error { return edits.Apply() },
 				Advice: strings.TrimSpace("If " + kind + " is running, restart it. " + edits[0].Advice),
 			})
@@ -131,7 +138,7 @@ func (p *Plan) removeRules() {
 				Apply: func(context.Context) error { return rule.Remove() },
 			})
 		case rule.IsIn(c):
-			p.note("The rule %s stays in %s, since you have changed it.", rule.Name, config.Path())
+			p.note("The rule %s stays in %s, since it is not as setup writes it.", rule.Name, config.Path())
 		}
 	}
 }

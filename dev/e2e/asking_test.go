@@ -158,7 +158,7 @@ signal.signal(signal.SIGTERM, save); ready(); idle()`
 			agent := scriptedAgent(s, status+"; tool sleep 601; detached sleep 602")
 			s.Await("both", func() bool { return len(only(s, list(s, "--where", "sleep !setsid !env").Agents).Processes) == 2 })
 			wakes := func(args ...string) bool {
-				return strings.Contains(s.Agtree(append([]string{"stop", "--dry-run"}, args...)...).Want(0).Stdout, "will wake claude")
+				return strings.Contains(s.Agtree(append([]string{"stop", "--dry-run"}, args...)...).Want(0).Stdout, "wakes claude")
 			}
 			equal(s, "for a background command", wakes("--where", "'sleep 601'"), true)
 			equal(s, "for what has detached", wakes("--where", "'sleep 602'"), false)

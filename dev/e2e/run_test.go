@@ -212,7 +212,7 @@ func TestRun(t *testing.T) {
 			wait := s.Begin(s.Command("env", s.Play(scene.Proc{Deny: scene.Pidfds, Exec: []string{"env", s.Play(inner), "actor"}}), "actor"))
 			s.AwaitTrees(tree)
 			s.Signal("command", syscall.SIGTERM)
-			equal(s, "the fatal signal", wait().Want(-1, "no other found").Status.Signal(), syscall.SIGTERM)
+			equal(s, "the fatal signal", wait().Want(-1, "no other process found").Status.Signal(), syscall.SIGTERM)
 			s.Gone("grouped", "marked")
 		},
 	})

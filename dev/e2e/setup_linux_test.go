@@ -91,6 +91,7 @@ func TestSetup(t *testing.T) {
 			userWithAgents(s, "#!/bin/sh\nexit 1")
 			s.Agtree("setup", "--yes").Want(0, "no service manager", "Made 5 changes")
 			s.Agtree("setup").Want(0, "Nothing to do", "no service manager")
+			s.Agtree("doctor").Want(0, "no service manager")
 			equal(s, "whether there is a unit", exists(filepath.Join(s.Home, unitFile)), false)
 		},
 		"settings that cannot be edited hold up nothing else": func(s *stage.Stage) {
@@ -125,11 +126,18 @@ func TestSetup(t *testing.T) {
 			s.Must(err)
 			for range 2 {
 				moved := s.Write("new/agtree", string(binary))
+				s.Begin(s.Command(moved, "doctor"))().Want(0, "another or an older agtree")
 				s.Begin(s.Command(moved, "setup", "--yes"))().Want(0, "start `agtree watch` again")
 				want := `ExecStart="` + moved + `" "watch" "--listen" "127.0.0.1:9464"`
 				equal(s, "whether the unit has "+want, strings.Contains(homeFile(s, unitFile), want), true)
 				s.Begin(s.Command(moved, "setup"))().Want(0, "Nothing to do")
 			}
+		},
+		"hooks that are switched off are not called working": func(s *stage.Stage) {
+			userWithAgents(s, systemctl)
+			s.Write(claudeFile, `{"disableAllHooks": true}`)
+			s.Agtree("setup", "--yes").Want(0, "claude runs no hook while disableAllHooks is true")
+			s.Agtree("doctor").Want(0, "limited  hook claude", "ok       hook codex")
 		},
 		"doctor mentions only agents that are installed": func(s *stage.Stage) {
 			userWithAgents(s, systemctl)

@@ -48,6 +48,7 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 
 func TestAMistakeNamesItsLine(t *testing.T) {
 	for text, want := range map[string]string{
+		"[[rule]]\nconfirm = true":                      `line 2: confirm must stand above`,
 		"\nintervall = '1s'":                            `line 2: there is no setting "intervall"`,
 		"# a\n\ninterval = 2":                           "line 3: interval is 2; write a duration",
 		"\ngrace\u00a0= '1s'":                           "line 2: this line has a no-break space",

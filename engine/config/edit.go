@@ -63,7 +63,7 @@ func (e Example) cutFrom(text string) (rest string, found bool) {
 		if !slices.EqualFunc(lines[start:end], table, hasSameWords) || startsWithKey(lines[end:]) {
 			continue
 		}
-		if start > 0 && hasSameWords(lines[start-1], e.comment()) {
+		if start > 0 && strings.HasPrefix(lines[start-1], "## ") { // its words differ from one release to another
 			start--
 		}
 		if start > 0 && strings.TrimSpace(lines[start-1]) == "" {

@@ -45,9 +45,7 @@ var Examples = []Example{
 }
 
 // Text returns it as it stands in a config.
-func (e Example) Text() string { return e.comment() + e.table() }
-
-func (e Example) comment() string { return "## " + e.About + "\n" }
+func (e Example) Text() string { return "## " + e.About + "\n" + e.table() }
 
 func (e Example) table() string {
 	table := fmt.Sprintf("[[rule]]\nname = %q\nwhen = %q\n", e.Name, e.when)

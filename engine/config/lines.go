@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"reflect"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode"
@@ -17,7 +19,11 @@ import (
 func explain(text []byte, err error) error {
 	if unknown, ok := errors.AsType[*toml.StrictMissingError](err); ok {
 		line, _ := unknown.Errors[0].Position()
-		setting := strings.Join(unknown.Errors[0].Key(), ".")
+		key := unknown.Errors[0].Key()
+		if len(key) == 2 && isTopLevel(key[1]) {
+			return fmt.Errorf("line %d: %s must stand above the first line that starts with [; here it is taken for a part of that table", line, key[1])
+		}
+		setting := strings.Join(key, ".")
 		return fmt.Errorf("line %d: there is no setting %q; `agtree config` shows them all", line, setting)
 	}
 	mistake, ok := errors.AsType[*toml.DecodeError](err)
@@ -40,6 +46,13 @@ func explain(text []byte, err error) error {
 		}
 	}
 	return fmt.Errorf("line %d: %s", line, reason)
+}
+
+// isTopLevel reports whether a key is a setting that belongs in no table.
+func isTopLevel(key string) bool {
+	return slices.ContainsFunc(reflect.VisibleFields(reflect.TypeFor[file]()), func(f reflect.StructField) bool {
+		return f.Tag.Get("toml") == key
+	})
 }
 
 // lineOf returns the line that sets a key such as "agent.0.kind", or else the

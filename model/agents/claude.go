@@ -17,6 +17,7 @@ var claude = Agent{
 	Status: claudeStatus, StatusFiles: "sessions", Unwrap: unwrapClaude, WorkerArgs: []string{"--bg-pty-host", "--bg-spare"},
 	Hook: &Hook{
 		Settings: "settings.json", Notices: []string{"<task-notification>"},
+		OffSwitch: Switch{"disableAllHooks", "true"},
 		Events: map[string]string{
 			TurnStart: "UserPromptSubmit", TurnEnd: "Stop", SessionStart: "SessionStart", Asked: "PermissionRequest",
 			Command: "PreToolUse", Answered: "PostToolUse", Failure: "PostToolUseFailure",

@@ -16,7 +16,7 @@ var gemini = Agent{
 	Kind: "gemini", Home: Folder{Variable: "GEMINI_CLI_HOME", Below: ".gemini"},
 	Status: geminiStatus, Title: geminiTitle, Unwrap: unwrapGemini, ResumeWith: "gemini --resume ",
 	Hook: &Hook{
-		Settings: "settings.json",
+		Settings: "settings.json", OffSwitch: Switch{"hooksConfig.enabled", "false"},
 		Events: map[string]string{
 			TurnStart: "BeforeAgent", TurnEnd: "AfterAgent", SessionStart: "SessionStart", Asked: "Notification",
 			Command: "BeforeTool", Answered: "AfterTool",

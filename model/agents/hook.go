@@ -32,6 +32,8 @@ type Hook struct {
 	Events map[string]string
 	// Settings, if set, is the user's own file in the agent's home, to which agtree adds entries.
 	Settings string
+	// OffSwitch, if set, is the setting in that file by which the user turns all hooks off.
+	OffSwitch Switch
 	// Files are otherwise agtree's alone.
 	Files []File
 	// Replies is nil if it takes no answer from a hook.
@@ -45,6 +47,9 @@ type Hook struct {
 	// SubagentsHaveSessions means that nothing tells a subagent's task from a prompt, except that it comes in another session's turn.
 	SubagentsHaveSessions bool
 }
+
+// Switch is a setting, by its path in a JSON file, with one of its values.
+type Switch struct{ Path, Value string }
 
 // IsNotice reports whether a prompt is one that the agent sent itself.
 func (h *Hook) IsNotice(prompt string) bool {

@@ -72,7 +72,7 @@ func Caveat(system string) string {
 		return "The watcher runs while you are logged in. Note: " + notify.Caveat(system) + "."
 	}
 	if !Lingers(proctable.UserName(os.Geteuid())) {
-		return "The watcher ends when you log out, unless you run `loginctl enable-linger` once, which may need sudo and your name."
+		return "The watcher ends when you log out, unless you run `loginctl enable-linger` once. If that is refused, run `sudo loginctl enable-linger $USER`."
 	}
 	return ""
 }
