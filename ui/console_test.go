@@ -279,7 +279,7 @@ func TestColoursSuitTheTerminal(t *testing.T) {
 		colorprofile.ANSI: "16 colours, inverse true", colorprofile.ASCII: "0 colours, inverse true",
 	} {
 		screen, colours := sit(120, 32, profile, "", machine()...).View().Content, 0
-		for sign, count := range map[string]int{"38;2;": 1 << 24, "38;5;": 256, "[32m": 16} {
+		for sign, count := range map[string]int{"38;2;": 1 << 24, "38;5;": 256, "[92m": 16} {
 			if strings.Contains(screen, sign) {
 				colours = max(colours, count)
 			}

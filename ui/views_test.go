@@ -81,7 +81,7 @@ func TestWhatAnAgentAsksToRunIsNeverCutShort(t *testing.T) {
 }
 
 func TestOnlyWhoNeedsMeHasItsColour(t *testing.T) {
-	for profile, colour := range map[colorprofile.Profile]string{colorprofile.TrueColor: "38;2;255;106;200", colorprofile.ANSI: "35m"} {
+	for profile, colour := range map[colorprofile.Profile]string{colorprofile.TrueColor: "38;2;255;106;200", colorprofile.ANSI: "95m"} {
 		for _, status := range []string{view.Waiting, view.Busy} {
 			o := sit(160, 40, profile, "", machine()...).amended(func(l *view.Listing) {
 				addProblems(l)

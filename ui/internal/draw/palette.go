@@ -7,7 +7,7 @@ import (
 	"github.com/charmbracelet/colorprofile"
 )
 
-// hue is one colour, for a dark and for a light background. With 16 colours it is the terminal's own, which suits either.
+// hue is one colour, for a dark and for a light background. With 16 colours it is one of the terminal's own.
 type hue struct {
 	onDark, onLight string
 	basic           color.Color
@@ -35,6 +35,15 @@ var (
 	paper = hue{"#16181d", "#ffffff", none}
 )
 
+// brighter stands in for those of the 16 that are hard to read on black. Even the bright blue is.
+var brighter = map[color.Color]color.Color{
+	lipgloss.Blue:    lipgloss.BrightCyan,
+	lipgloss.Magenta: lipgloss.BrightMagenta,
+	lipgloss.Red:     lipgloss.BrightRed,
+	lipgloss.Green:   lipgloss.BrightGreen,
+	lipgloss.Yellow:  lipgloss.BrightYellow,
+}
+
 // palette turns hues into what one terminal can show.
 type palette struct{ Terminal }
 
@@ -48,6 +57,8 @@ func (p palette) colour(h hue) color.Color {
 	switch {
 	case p.Profile < colorprofile.ANSI:
 		return none
+	case p.Profile == colorprofile.ANSI && p.IsDark && brighter[h.basic] != nil:
+		return brighter[h.basic]
 	case p.Profile == colorprofile.ANSI:
 		return h.basic
 	}
