@@ -48,7 +48,7 @@ func findPeers(s *stage.Stage) {
 	s.Need("ps")
 	for _, m := range others {
 		s.Need(m.argv[0])
-		said, _ := s.Command(m.argv[0], "-V").Output()
+		said, _ := s.Command(m.argv[0], "--version").Output()
 		version, _, _ := strings.Cut(ansi.Strip(string(said)), "\n")
 		fmt.Println(version)
 	}
@@ -80,7 +80,7 @@ func (p population) compare(s *stage.Stage) {
 	}
 	if *peers {
 		cheapest := slices.MinFunc(medians[firstPeer:], func(a, b cost) int { return cmp.Compare(a.cpuPerSecond, b.cpuPerSecond) })
-		fmt.Printf("CPU against the cheapest 1/%.1f, and the goal is 1/%g\n", ms(cheapest.cpuPerSecond)/ms(medians[0].cpuPerSecond), p.goal)
+		fmt.Printf("CPU against the cheapest 1/%.1f\n", ms(cheapest.cpuPerSecond)/ms(medians[0].cpuPerSecond))
 	}
 	fmt.Printf("a key to its frame %.0f ms at worst\n", ms(medians[0].key))
 	compareListings(s)

@@ -12,19 +12,18 @@ import (
 	"github.com/agtree/agtree/dev/stage/scene"
 )
 
-// population is a machine's processes, and the share of the cheapest peer's CPU that the console is to stay under.
+// population is a machine's processes.
 type population struct {
 	name  string
 	trees []scene.Proc
-	goal  float64
 }
 
 var populations = []population{
-	{"1,000, one in fifty waking", mixed(1000), 3.5},
-	{"10,000, one in fifty waking", mixed(10000), 10},
-	{"1,000, and 100 programs a second", spawning(1000, 100), 2},
-	{"10,000, all waking", allWaking(10000), 4},
-	{"3,000 in 300 agents", crowded(300, 10), 3},
+	{"1,000, one in fifty waking", mixed(1000)},
+	{"10,000, one in fifty waking", mixed(10000)},
+	{"1,000, and 100 programs a second", spawning(1000, 100)},
+	{"10,000, all waking", allWaking(10000)},
+	{"3,000 in 300 agents", crowded(300, 10)},
 }
 
 func agent(name string) scene.Proc {

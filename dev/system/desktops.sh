@@ -21,6 +21,8 @@ scene_broken() {
 	tidy_up
 }
 
+owns_only_web() { has '["web client"]' || has '["db suspect", "web client"]'; }
+
 scene_clock() {
 	for ahead in -300 300; do
 		proxy "$work/clock$ahead.sock" --ahead "$ahead"
@@ -28,7 +30,8 @@ scene_clock() {
 		project
 		compose up -d db
 		agent "docker compose up"
-		check "clock: $ahead s ahead, the agent has its container and not the user's" soon has '["web client"]'
+		# The user's is a suspect if the engine was too slow to tell its time at the first look.
+		check "clock: $ahead s ahead, the agent has its container and not the user's" soon owns_only_web
 		quietly agtree stop --yes "$agent"
 		unset DOCKER_HOST
 		kill "$proxy"

@@ -7,6 +7,7 @@ scene_limit() {
 	check "limit: it caps a running agent" says 'limited' limit "$agent" --mem 64M --cpu 150% --tasks 100
 	check "limit: the kernel has all three" listed ".agents[] | select(.pid == $agent) | .limits | .mem_bytes == 67108864 and .cpu_percent == 150 and .tasks == 100"
 	touch "project/go-$agent"
+	soon quietly pgrep -fx '/bin/sleep 901' # before its exec, it has a shell's environment without the marker
 	check "limit: an env -i escapee is a member by cgroup" soon listed "any(.agents[].processes[]; .evidence == \"cgroup\" and (.command | contains(\"901\")))"
 	tmux -S "$work/tmux" new -d -x 110 -y 20 "${own[*]} $work/agtree"
 	screen() { tmux -S "$work/tmux" capture-pane -p | tee screen | grep -q "$1"; }
