@@ -32,7 +32,7 @@ func growth(s *stage.Stage) {
 	}{{"agents", manyAgents, 3000}, {"gone agents", goneAgents, 2000}, {"nested agents", nestedAgents, 500}} {
 		for _, size := range []int{shape.size / 10, shape.size} {
 			s.Must(s.Command("bash", s.Write("populate", shape.script), strconv.Itoa(size)).Run())
-			t, _ := monitor{[]string{"agtree"}, "AGENT / PROCESS"}.start(s)
+			t, _ := monitor{[]string{"agtree"}, "STATUS"}.start(s)
 			cpu, peak := cpuPerSecond(t.Process.Pid), peakMB(t.Process.Pid)
 			end(s, t)
 			ls, asJSON, began := timeCommand(s, 3, "agtree", "ls"), s.Command("agtree", "ls", "--json"), time.Now()
