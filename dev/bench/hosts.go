@@ -41,7 +41,7 @@ func hosts(s *stage.Stage) {
 	fmt.Printf("the console uses %.1f ms of CPU a second, and %.1f MB\n", ms(cpu), peakMB(t.Process.Pid))
 	median, worst := repeat(25, func() time.Duration {
 		t.Type("/")
-		took := t.Time("Nothing matches", func() { t.Type("~") })
+		took := t.Time("no match", func() { t.Type("~") })
 		time.Sleep(37 * time.Millisecond)
 		took = max(took, t.Time("claude", func() { t.Type("\x7f") }))
 		t.Type("\r")

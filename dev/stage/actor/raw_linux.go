@@ -50,7 +50,9 @@ func forkSleeper(pause *unix.Timespec, onTerm *[4]uint64, hop, sessions bool) {
 	if !fork() {
 		return
 	}
-	_, _, _ = syscall.RawSyscall6(unix.SYS_RT_SIGACTION, uintptr(unix.SIGTERM), uintptr(unsafe.Pointer(onTerm)), 0, maskSize, 0, 0)
+	for _, sig := range [...]syscall.Signal{unix.SIGTERM, unix.SIGINT} { // with Go's handler, it would seem to listen for Ctrl-C
+		_, _, _ = syscall.RawSyscall6(unix.SYS_RT_SIGACTION, uintptr(sig), uintptr(unsafe.Pointer(onTerm)), 0, maskSize, 0, 0)
+	}
 	setMask(^uint64(1 << (unix.SIGTERM - 1)))
 	for range mostSteps {
 		if sessions {
