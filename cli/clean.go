@@ -36,7 +36,6 @@ provably serve nobody. Tick others by their numbers, and confirm once.
 
 ` + filterPointer + `
 
-
 Exit 0 when done, 1 with survivors or if you answer no, 2 on bad usage or a
 failure, 3 when a guard refuses.`,
 		Example: "  agtree clean\n  agtree clean --yes\n  agtree clean --dry-run --where dir:.",

@@ -37,7 +37,7 @@ type manifest struct {
 	Version     string            `json:"version"`
 	Description string            `json:"description"`
 	License     string            `json:"license"`
-	Repository  string            `json:"repository"`
+	Repository  map[string]string `json:"repository"`
 	OS          []string          `json:"os"`
 	CPU         []string          `json:"cpu,omitempty"`
 	Bin         map[string]string `json:"bin,omitempty"`
@@ -63,7 +63,8 @@ func packAll(root string) error {
 		return err
 	}
 	version, _, _ := strings.Cut(gjson.GetBytes(metadata, "version").Str, "+") // npm ignores the commit there
-	common := manifest{Version: version, License: "MIT", Repository: "github:agtree/agtree"}
+	repository := map[string]string{"type": "git", "url": "git+https://github.com/agtree/agtree.git"}
+	common := manifest{Version: version, License: "MIT", Repository: repository}
 
 	top := common
 	top.Name = name

@@ -72,7 +72,8 @@ func Caveat(system string) string {
 		return "The watcher runs while you are logged in. Note: " + notify.Caveat(system) + "."
 	}
 	if !Lingers(proctable.UserName(os.Geteuid())) {
-		return "The watcher ends when you log out, unless you run `loginctl enable-linger` once. If that is refused, run `sudo loginctl enable-linger $USER`."
+		return "The watcher ends when you log out, unless you run `loginctl enable-linger` once. " +
+			"If that is refused, run `sudo loginctl enable-linger $USER`."
 	}
 	return ""
 }
