@@ -273,7 +273,7 @@ var races = map[string]func(*race){
 			}
 			return nil
 		}
-		r.want(r.stop(r.agent), view.Survivors, "the last look failed: no procfs")
+		r.want(r.stop(r.agent), view.Survivors, "the last check failed: no procfs")
 		r.gone(r.agent, r.tool)
 	},
 	"no pass comes back clean": func(r *race) {
@@ -286,7 +286,7 @@ var races = map[string]func(*race){
 			}
 			return nil
 		}
-		r.want(r.stop(r.agent), view.Survivors, "before a look came back clean")
+		r.want(r.stop(r.agent), view.Survivors, "before a check found none left")
 	},
 	"descriptors run out between the freeze and the kill": func(r *race) {
 		server, failures := r.start(r.agent, "server", sim.Stubborn), 0
@@ -307,7 +307,7 @@ var races = map[string]func(*race){
 	},
 	"agtree panics between the freeze and the kill": func(r *race) {
 		r.once(sim.Pass, func() bool { return r.tool.State == 'T' }, func() { panic("a bug") })
-		r.want(r.stop(r.agent), view.Survivors, "failed in mid-stop: a bug")
+		r.want(r.stop(r.agent), view.Survivors, "failed during the stop: a bug")
 		r.gone(r.tool)
 	},
 	"a command line cannot be read": func(r *race) {
