@@ -25,6 +25,12 @@ type place struct {
 	own *agents.File
 }
 
+// content is for a glance at the file, and is empty if that cannot be read. An edit needs open.
+func (p place) content() []byte {
+	content, _, _ := files.Read(p.path, maxSettings)
+	return files.UTF8(content)
+}
+
 // Kinds lists the agents whose hooks can be installed.
 func Kinds() []string { return agents.With(func(a *agents.Agent) bool { return a.Hook != nil }) }
 
@@ -45,18 +51,14 @@ func isInstalled(a *agents.Agent) bool {
 // IsMentioned reports whether an agent's files name agtree at all. It can tell that of a file that cannot be edited.
 func IsMentioned(kind string) bool {
 	places, _ := placesOf(kind)
-	return slices.ContainsFunc(places, func(p place) bool {
-		content, _, _ := files.Read(p.path, maxSettings)
-		return bytes.Contains(files.UTF8(content), []byte("agtree"))
-	})
+	return slices.ContainsFunc(places, func(p place) bool { return bytes.Contains(p.content(), []byte("agtree")) })
 }
 
 // WhyOff says which setting of an agent keeps it from running any hook, or "".
 func WhyOff(kind string) string {
 	places, _ := placesOf(kind)
 	for _, p := range places {
-		content, _, _ := files.Read(p.path, maxSettings)
-		if off := p.OffSwitch; off.Path != "" && gjson.GetBytes(files.UTF8(content), off.Path).Raw == off.Value {
+		if off := p.OffSwitch; off.Path != "" && gjson.GetBytes(p.content(), off.Path).Raw == off.Value {
 			return fmt.Sprintf("%s runs no hook while %s is %s in %s", kind, off.Path, off.Value, p.path)
 		}
 	}
